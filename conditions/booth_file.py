@@ -1,0 +1,53 @@
+"""The booth file: what one room's hardware is."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from conditions.keys import Key
+from conditions.toml_files import Model, read_toml, validated
+
+
+class BoothFile(Model):
+    name: str = "unnamed"
+    screen: int = Field(default=0, ge=0)
+    windowed: bool = False
+    screen_height_cm: float | None = Field(default=None, gt=0)
+    distance_cm: float | None = Field(default=None, gt=0)
+    refresh_hz: float | None = Field(default=None, ge=20, le=1000)
+    allow_unsynced: bool = False
+    photodiode: bool = False
+    keyboard_layout: Literal["auto", "us", "de", "fr"] = "auto"
+    left_key: Key | None = None
+    right_key: Key | None = None
+    next_key: Key | None = None
+    trigger: str | None = None
+    baud: int | None = Field(default=None, gt=0)
+    pulse_ms: int = Field(default=10, ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _pairs_are_whole(self) -> "BoothFile":
+        for first, second in (("screen_height_cm", "distance_cm"), ("left_key", "right_key")):
+            if (getattr(self, first) is None) != (getattr(self, second) is None):
+                raise ValueError(f"{first} and {second} go together: give both or neither")
+        if self.left_key and self.left_key == self.right_key:
+            raise ValueError("left_key and right_key must differ")
+        if self.baud == 1200:
+            raise ValueError("baud cannot be 1200, which puts many Arduinos into their bootloader")
+        return self
+
+    def screen_share(self, degrees: float) -> float | None:
+        """The share of the screen's height that subtends this angle; None without the geometry."""
+        if self.distance_cm is None or self.screen_height_cm is None:
+            return None
+        return 2 * self.distance_cm * math.tan(math.radians(degrees) / 2) / self.screen_height_cm
+
+
+def load_booth(path: Path | None, lab: Path | None = None, **flags: object) -> BoothFile:
+    """The named file, else the study folder's `booth.toml`, else defaults; flags that were given win."""
+    if path is None and lab and (lab / "booth.toml").is_file():
+        path = lab / "booth.toml"
+    values = {**(read_toml(path) if path else {}), **{name: value for name, value in flags.items() if value}}
+    return validated(BoothFile, values, str(path or "the booth settings"))

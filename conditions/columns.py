@@ -1,0 +1,51 @@
+"""Declaring a table's columns once, on the dataclass that holds its rows."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+# `needed`: scoring cannot do without the column. `used`: scoring reads it where present. `extra`: a record.
+Role = Literal["needed", "used", "extra"]
+_UNITS = {"_ms": "ms", "_s": "s", "_pct": "%"}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: type
+    about: str
+    role: Role = "extra"
+    levels: tuple[str, ...] = ()
+    minimum: float | None = None
+    may_be_empty: bool = True
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.name)
+
+
+def unit_of(name: str) -> str:
+    return next((unit for suffix, unit in _UNITS.items() if name.endswith(suffix)), "")
+
+
+def column(
+    about: str,
+    role: Role = "extra",
+    *,
+    levels: tuple[str, ...] = (),
+    minimum: float | None = None,
+    default: object = dataclasses.MISSING,
+) -> Any:
+    """A dataclass field that is also a CSV column. `| None` in its type lets a cell be empty."""
+    facts = {"about": about, "role": role, "levels": levels, "minimum": minimum}
+    return dataclasses.field(default=default, metadata=facts)
+
+
+@functools.cache
+def columns_of(row: type) -> tuple[Column, ...]:
+    columns = []
+    for field in dataclasses.fields(row):
+        kinds = get_args(field.type) or (field.type,)
+        columns.append(Column(field.name, kinds[0], may_be_empty=type(None) in kinds, **field.metadata))
+    return tuple(columns)

@@ -1,0 +1,1 @@
+"""Eucalculia, relational mode."""

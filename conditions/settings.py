@@ -1,0 +1,112 @@
+"""What every task's settings share, and how files, protocols and `--set` combine."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field, model_validator
+
+from conditions.errors import NumboothError, nearest
+from conditions.ids import folded
+from conditions.keys import Key
+from conditions.seeds import derive
+from conditions.toml_files import SHIPPED, Model, merged, parse_value, read_toml, validated
+
+Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+Ms = Annotated[int, Field(ge=0, le=600_000)]
+PositiveMs = Annotated[int, Field(ge=1, le=600_000)]
+Count = Annotated[int, Field(ge=0, le=100_000)]
+PositiveCount = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class Look(Model):
+    font: str
+    background: Colour
+    text: Colour
+    muted: Colour
+    panel: Colour
+    accent: Colour
+    right: Colour
+    wrong: Colour
+    caution: Colour
+
+
+class TaskSettings(Model):
+    show_results: bool
+    stimulus_height: float = Field(gt=0, le=0.6)
+    stimulus_deg: float = Field(gt=0, le=40)
+    look: Look
+
+    def for_participant(self: "S", participant: str, key_mapping: str | None) -> "S":
+        """The settings with whatever depends on the participant decided."""
+        return self
+
+
+S = TypeVar("S", bound=TaskSettings)
+
+
+class TwoKeySettings(TaskSettings):
+    """For tasks answered with one of two keys."""
+
+    true_key: Key
+    false_key: Key
+    key_mapping: Literal["standard", "swapped", "counterbalanced"]
+    key_hints: bool
+
+    @model_validator(mode="after")
+    def _keys_differ(self) -> "TwoKeySettings":
+        if self.true_key == self.false_key:
+            raise ValueError(f"true_key and false_key must differ, and both are '{self.true_key}'")
+        return self
+
+    def for_participant(self: "K", participant: str, key_mapping: str | None) -> "K":
+        if self.key_mapping != "counterbalanced":
+            return self
+        digits = re.findall(r"\d", participant)
+        odd = (int(digits[-1]) if digits else derive(0, folded(participant))) % 2
+        return self.model_copy(update={"key_mapping": key_mapping or ("standard" if odd else "swapped")})
+
+
+K = TypeVar("K", bound=TwoKeySettings)
+
+
+def parse_overrides(pairs: Sequence[str]) -> dict[str, Any]:
+    """`KEY=VALUE` pairs as a table. A dot in a key reaches into a table, as in `look.text`."""
+    layers = []
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise NumboothError(f"--set takes KEY=VALUE, not '{pair}'.")
+        value = parse_value(text.strip())
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        layers.append(value)
+    return merged(*layers)
+
+
+def _layers(name: str, lab: Path | None) -> list[Mapping[str, Any]]:
+    """The shipped file, then a study folder's own copy where it has one."""
+    paths = [SHIPPED / name, *([lab / "conditions" / name] if lab else [])]
+    return [read_toml(path) for path in paths if path.is_file()]
+
+
+def load_look(lab: Path | None = None) -> Look:
+    return validated(Look, merged(*_layers("look.toml", lab)), "look.toml")
+
+
+def load_settings(
+    model: type[S],
+    task: str,
+    protocol: str = "standard",
+    overrides: Mapping[str, Any] | None = None,
+    lab: Path | None = None,
+) -> S:
+    values = merged({"look": merged(*_layers("look.toml", lab))}, *_layers(f"{task}/settings.toml", lab))
+    protocols = values.pop("protocols", {})
+    if not isinstance(protocols, Mapping) or not all(isinstance(one, Mapping) for one in protocols.values()):
+        raise NumboothError(f"In the {task} settings, a protocol must be a table: [protocols.NAME].")
+    protocols = {"standard": {}, **protocols}
+    if protocol not in protocols:
+        raise NumboothError(f"{task} has no protocol '{protocol}'. {nearest(protocol, protocols)}")
+    return validated(model, merged(values, protocols[protocol], overrides or {}), f"the {task} settings")

@@ -1,0 +1,14 @@
+"""The row that records a subitizing trial."""
+
+from dataclasses import dataclass
+
+from conditions.columns import column
+from conditions.eucalculia.settings import FlashRow
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(FlashRow):
+    value: int = column("The quantity shown.", "needed", minimum=0)
+    response: int | None = column("The number entered.", "needed")
+    submit_ms: float | None = column("Time from onset_s to the press that ended the answer.")
+    mask_end_ms: float | None = column("Time from onset_s to the end of the mask.")

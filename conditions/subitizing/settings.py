@@ -1,0 +1,24 @@
+"""The settings' types and limits. `settings.toml` holds their values and meanings."""
+
+from pydantic import model_validator
+
+from conditions.eucalculia.settings import FlashSettings
+from conditions.settings import Count, Ms, PositiveCount, PositiveMs
+
+
+class Settings(FlashSettings):
+    trials: PositiveCount
+    trials_per_value: Count
+    fast_ms: Ms
+    mastered_ms: PositiveMs
+    until_response: bool
+
+    @model_validator(mode="after")
+    def _possible(self) -> "Settings":
+        if self.training and (self.trials_per_value or self.until_response):
+            raise ValueError(
+                "trials_per_value and until_response need training = false, as in the assessment"
+            )
+        if self.adapts and self.mastered_ms < self.min_exposure_ms:
+            raise ValueError(f"mastered_ms must be at least min_exposure_ms, {self.min_exposure_ms}")
+        return self

@@ -1,0 +1,89 @@
+"""Reading TOML into validated models, with errors that name the setting."""
+
+import functools
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from conditions.decoding import decode, read_bytes
+from conditions.errors import NumboothError, nearest
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+SHIPPED = Path(__file__).parent
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+M = TypeVar("M", bound=Model)
+
+
+def read_toml(path: Path) -> Mapping[str, Any]:
+    try:
+        return _parse(decode(read_bytes(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise NumboothError(f"{path} is not valid TOML: {error}.") from None
+
+
+@functools.lru_cache(maxsize=32)
+def _parse(text: str) -> Mapping[str, Any]:
+    parsed: Mapping[str, Any] = tomllib.loads(text)
+    return parsed
+
+
+def parse_value(text: str) -> Any:
+    """A value typed on a command line: TOML where it is, else plain text."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables laid over one another, the later winning key by key."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both_tables = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = merged(result[key], value) if both_tables else value
+    return result
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def validated(model: type[M], values: Mapping[str, Any], source: str) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also shows up as a missing one; the misspelling is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    name = ".".join(part for part in fault["loc"] if isinstance(part, str))
+    message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if fault["type"] == "extra_forbidden":
+        hint = nearest(str(fault["loc"][-1]), _field_names(model))
+        raise NumboothError(f"There is no setting '{name}' in {source}. {hint}")
+    if fault["type"] == "missing":
+        raise NumboothError(f"The setting '{name}' is missing from {source}.")
+    if not name:
+        raise NumboothError(f"In {source}, {message}.")
+    raise NumboothError(f"In {source}, '{name}' cannot be {fault['input']!r}: {message}.")
+
+
+def _field_names(annotation: Any) -> list[str]:
+    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, Model):
+        fields = annotation.model_fields
+        return [*fields, *(name for field in fields.values() for name in _field_names(field.annotation))]
+    return [name for inner in get_args(annotation) for name in _field_names(inner)]
