@@ -1,0 +1,158 @@
+"""The functions behind `numbooth analyze`, for notebooks."""
+
+import functools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from analysis import groups
+from analysis.dictionary import data_dictionary
+from analysis.outputs import table_text, write_results
+from analysis.problems import Problems
+from analysis.progress import track
+from analysis.quality import Rules
+from analysis.reading import read_trials
+from analysis.reliability import RELIABILITY_COLUMNS, reliability
+from analysis.summary import Scored, score_task
+from conditions.errors import NumboothError
+from conditions.registry import known_task
+
+PathLike = str | os.PathLike[str]
+
+
+class Results:
+    """Scored runs, as returned by `load` and `analyze`. Each table equals the CSV of the same name."""
+
+    def __init__(self, scored: Mapping[str, Scored], problems: Problems, progress: bool) -> None:
+        self._scored, self._problems, self._progress = scored, problems, progress
+
+    @property
+    def tasks(self) -> list[str]:
+        """The tasks that have at least one run."""
+        return list(self._scored)
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        """All that was skipped or repaired. Look at it: a file that cannot be read raises nothing."""
+        return self._problems.frame()
+
+    def summary(self, task: str) -> pd.DataFrame:
+        """One row per run."""
+        return self._task(task).summary.copy()
+
+    def trials(self, task: str) -> pd.DataFrame:
+        """One row per trial, practice included, untrimmed."""
+        return self._task(task).all_trials()
+
+    def wide(self) -> pd.DataFrame:
+        """One row per participant and session, across tasks."""
+        return groups.wide(self._scored.values())
+
+    def groups(self) -> pd.DataFrame:
+        """Group means with 95% intervals."""
+        return groups.table_of(
+            (row for task in self._scored.values() for row in groups.group_means(task)), groups.GROUP_COLUMNS
+        )
+
+    def reliability(self) -> pd.DataFrame:
+        """Split-half reliability or alpha for each main score."""
+        return self._reliability.copy()
+
+    def retest(self) -> pd.DataFrame:
+        """Correlations between the first two sessions."""
+        return groups.table_of(
+            (row for task in self._scored.values() for row in groups.retest(task)), groups.RETEST_COLUMNS
+        )
+
+    def change(self) -> pd.DataFrame:
+        """Change from the first session to the last, by study arm."""
+        return groups.table_of(
+            (row for task in self._scored.values() for row in groups.change_by_arm(task)),
+            groups.CHANGE_COLUMNS,
+        )
+
+    @functools.cached_property
+    def _reliability(self) -> pd.DataFrame:
+        tasks = track(list(self._scored.values()), "Reliability", self._progress)
+        return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
+
+    def _task(self, task: str) -> Scored:
+        if known_task(task) not in self._scored:
+            raise NumboothError(
+                f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}."
+            )
+        return self._scored[task]
+
+
+def _load(paths: PathLike | Iterable[PathLike], rules: Rules, every_column: bool, progress: bool) -> Results:
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    problems = Problems()
+    read = read_trials(given, problems, every_column, progress)
+    if not read and not problems.errors:
+        problems.add("error", given[0], "No trials were found.")
+    return Results({task: score_task(data, rules) for task, data in read.items()}, problems, progress)
+
+
+def load(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    exclude: Sequence[str] = (),
+    min_rt_ms: float | None = None,
+    max_rt_ms: float | None = None,
+    trim_sd: float | None = None,
+    progress: bool = False,
+) -> Results:
+    """Read and score every run in some files or folders, writing nothing.
+
+    `exclude` names quality flags whose runs stay out of group figures. The three limits leave outlying
+    times out of the time scores. With the defaults, summaries equal the result screens.
+    """
+    return _load(paths, Rules(tuple(exclude), min_rt_ms, max_rt_ms, trim_sd), True, progress)
+
+
+def analyze(
+    paths: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    report: bool = True,
+    exclude: Sequence[str] = (),
+    min_rt_ms: float | None = None,
+    max_rt_ms: float | None = None,
+    trim_sd: float | None = None,
+    progress: bool = False,
+) -> Results:
+    """As `load`, and write the tables and report.html into the folder `out`.
+
+    `report=False` is the fast way: it skips the report, the all-trials tables and reliability, and reads
+    only the columns that scoring uses, so the result's `trials` has only those.
+    """
+    rules = Rules(tuple(exclude), min_rt_ms, max_rt_ms, trim_sd)
+    results = _load(paths, rules, report, progress)
+    tasks = results._scored
+    tables = {
+        "wide": results.wide(),
+        "groups": results.groups(),
+        "retest": results.retest(),
+        "change": results.change(),
+    }
+    tables["dictionary"] = data_dictionary(task.scorer for task in tasks.values())
+    for name, task in tasks.items():
+        tables[f"{name}_summary"] = task.summary
+        details = [
+            detail for detail in task.scorer.detail_columns if report or detail == task.scorer.tabulated
+        ]
+        tables |= {f"{name}_{detail}": task.labelled(detail) for detail in details}
+    files = {}
+    if report:
+        from analysis.report.page import render
+
+        tables |= {f"{name}_trials": task.all_trials() for name, task in tasks.items()}
+        tables["reliability"] = results.reliability()
+        files["report.html"] = render(tasks, tables, rules, results._problems, progress)
+    tables["problems"] = results.problems
+    files |= {f"{name}.csv": table_text(table) for name, table in tables.items()}
+    write_results(Path(out), files, {"rules": asdict(rules)})
+    return results

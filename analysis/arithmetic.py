@@ -1,0 +1,223 @@
+"""Scoring arithmetic verification."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from analysis.runs import Array, Runs, ratio
+from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, is_complete, listed
+from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
+
+STRENGTH_FROM_PCT = 85
+HARDER_FROM_PCT = 70
+SLOWER_FROM_MS = 150
+LARGE_GAP_FROM_MS = 250
+USES_SIZE_OVER_MS = 50
+WEAK_OVER_MS = 0
+SOLID_FROM_PCT = 75
+TYPICAL_SPEED_RATIO = 1.2
+# Both break parity, which an offset of 2 keeps.
+NEAR, FAR = 1, 5
+
+SIZE_CUTOFFS = (SLOWER_FROM_MS, LARGE_GAP_FROM_MS)
+SPLIT_CUTOFFS = (WEAK_OVER_MS, USES_SIZE_OVER_MS)
+
+
+def _interval_scores(effect: str) -> tuple[Score, ...]:
+    return (
+        Score(f"{effect}_low_ms", "Lower end of the effect's 95% Welch interval."),
+        Score(f"{effect}_high_ms", "Upper end of the effect's 95% Welch interval."),
+        Score(
+            f"{effect}_spans_cutoff", "1 if the interval holds a cut-off, so that the band is unsure.", bool
+        ),
+    )
+
+
+def _operation_scores(name: str) -> tuple[Score, ...]:
+    bands = f"strength from {STRENGTH_FROM_PCT}%, harder from {HARDER_FROM_PCT}%, else challenge."
+    return (
+        Score(
+            f"{name}_accuracy_pct",
+            "Share of right answers.",
+            label=name.capitalize(),
+            cutoffs=(HARDER_FROM_PCT, STRENGTH_FROM_PCT),
+        ),
+        Score(f"{name}_mean_rt_ms", "Mean time of right answers."),
+        Score(f"{name}_band", bands, str),
+    )
+
+
+class Arithmetic(Scorer):
+    name = "arithmetic"
+    title = "Arithmetic verification"
+    row = Row
+    scores = (
+        Score("n_trials", "Test trials.", int),
+        Score(
+            "accuracy_pct", "Share of right answers.", label="Accuracy", main=True, cutoffs=(SOLID_FROM_PCT,)
+        ),
+        Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
+        *(score for name in CALCULATE for score in _operation_scores(name)),
+        Score("small_rt_ms", "Mean time of right answers to small problems."),
+        Score("large_rt_ms", "Mean time of right answers to large problems."),
+        Score("size_effect_ms", "Large minus small.", int, "Size effect", main=True, cutoffs=SIZE_CUTOFFS),
+        *_interval_scores("size_effect"),
+        Score(
+            "size_band",
+            f"large_gap from {LARGE_GAP_FROM_MS} ms, slower from {SLOWER_FROM_MS}, else steady.",
+            str,
+            "Size band",
+        ),
+        Score("speed_ratio", "Large over small."),
+        Score(
+            "split_gradient_ms",
+            f"Time to reject answers off by {NEAR}, minus off by {FAR}.",
+            int,
+            "Split gradient",
+            main=True,
+            cutoffs=SPLIT_CUTOFFS,
+        ),
+        *_interval_scores("split_gradient"),
+        Score(
+            "split_band",
+            f"uses_size over {USES_SIZE_OVER_MS} ms, weak over {WEAK_OVER_MS}, else absent.",
+            str,
+            "Split band",
+        ),
+        Score("headline", "solid, mixed or some_difficulty.", str, "Headline"),
+    )
+    detail_columns: ClassVar = {
+        "sizes": (
+            Score("operation", "The operation.", str),
+            Score("size", "small or large.", str),
+            *BREAKDOWN,
+        ),
+        "distances": (Score("distance", "How far the answer was off; 0 is true.", int), *BREAKDOWN),
+    }
+    curves = (
+        Curve(
+            "Problem-size effect",
+            "sizes",
+            "size",
+            "mean_rt_ms",
+            "Problem size",
+            "Mean time (ms)",
+            "operation",
+        ),
+        Curve(
+            "Split effect",
+            "distances",
+            "distance",
+            "mean_rt_ms",
+            "Answer off by (0 is true)",
+            "Mean time (ms)",
+        ),
+    )
+    strata = ("size", "distance")
+
+    def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
+        a, b, shown = (trials[name].to_numpy() for name in ("operand1", "operand2", "shown"))
+        kinds = [(trials["operation"] == name).to_numpy() for name in CALCULATE]
+        answer = np.select(kinds, [calculate(a, b) for calculate in CALCULATE.values()])
+        is_true = shown == answer
+        large = a + b > trials["small_max_sum"].fillna(SMALL_MAX_SUM).to_numpy()
+        return {
+            "correct": np.where(is_true, trials["response"] == "T", trials["response"] == "F"),
+            "answer": answer,
+            "is_true": is_true,
+            "size": pd.Categorical.from_codes(large.astype(int), ["small", "large"]),
+            "offset": shown - answer,
+            "distance": np.abs(shown - answer),
+        }
+
+    def score(self, runs: Runs) -> Mapping[str, Array]:
+        right, rt_ms = runs["correct"] == 1, runs["rt_ms"]
+        # The cut-offs were set for whole equations, not for an answer that follows its problem.
+        banded = runs.count(runs.has("protocol", "eeg") | (runs["sequential"] == 1)) == 0
+
+        def band(value: Array, tests: dict[str, Array], otherwise: str) -> Array:
+            names = np.select(list(tests.values()), list(tests), otherwise).astype(object)
+            return np.where(banded & ~np.isnan(value), names, np.array(None))
+
+        accuracy = runs.percent(right)
+        scores = {"n_trials": runs.count(), "accuracy_pct": accuracy, "mean_rt_ms": runs.mean(rt_ms, right)}
+        for name in CALCULATE:
+            share = scores[f"{name}_accuracy_pct"] = runs.percent(right, runs.has("operation", name))
+            scores[f"{name}_mean_rt_ms"] = runs.mean(rt_ms, right & runs.has("operation", name))
+            tests = {"strength": share >= STRENGTH_FROM_PCT, "harder": share >= HARDER_FROM_PCT}
+            scores[f"{name}_band"] = band(share, tests, "challenge")
+
+        small, large = right & runs.has("size", "small"), right & runs.has("size", "large")
+        near, far = right & (runs["distance"] == NEAR), right & (runs["distance"] == FAR)
+        scores |= {"small_rt_ms": runs.mean(rt_ms, small), "large_rt_ms": runs.mean(rt_ms, large)}
+        scores["speed_ratio"] = ratio(scores["large_rt_ms"], scores["small_rt_ms"])
+        scores |= _effect("size_effect", runs, large, small, SIZE_CUTOFFS, banded)
+        scores |= _effect("split_gradient", runs, near, far, SPLIT_CUTOFFS, banded)
+
+        size, split = scores["size_effect_ms"], scores["split_gradient_ms"]
+        large_gap, slower = size >= LARGE_GAP_FROM_MS, size >= SLOWER_FROM_MS
+        uses_size, absent = split > USES_SIZE_OVER_MS, split <= WEAK_OVER_MS
+        scores["size_band"] = band(size, {"large_gap": large_gap, "slower": slower}, "steady")
+        scores["split_band"] = band(split, {"uses_size": uses_size, "absent": absent}, "weak")
+        difficulty, solid = large_gap | absent, (accuracy >= SOLID_FROM_PCT) & ~slower & uses_size
+        readable = is_complete(self, runs) & (difficulty | ~np.isnan(size + split))
+        scores["headline"] = band(
+            np.where(readable, 0, np.nan), {"some_difficulty": difficulty, "solid": solid}, "mixed"
+        )
+        return scores
+
+    def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
+        return {"sizes": runs.breakdown("operation", "size"), "distances": runs.breakdown("distance")}
+
+    def methods(self, settings: Mapping[str, Any]) -> str:
+        fixation = f"{settings['fixation_ms']}"
+        if settings["fixation_jitter_ms"]:
+            fixation += f" to {settings['fixation_ms'] + settings['fixation_jitter_ms']}"
+        problems = (
+            f"{settings['blocks']} block(s) of {settings['problems_per_operation']} equations each of "
+            f"{listed(settings['operations'])}; half were true, and the rest off by {listed(settings['distances'])}"
+        )
+        if settings["conditions_file"]:
+            problems = f"the equations listed in {settings['conditions_file']}"
+        display = (
+            f"the operands and operator appeared for {settings['part_ms']} ms each, with "
+            f"{settings['part_blank_ms']} ms blanks, and the proposed answer stayed until the response"
+            if settings["sequential"]
+            else "the equation stayed until the response"
+        )
+        return (
+            f"After {settings['practice_problems']} practice problems, participants verified {problems}. "
+            f"After {fixation} ms of fixation, {display}. Problems were small if their operands summed to "
+            f"{settings['small_max_sum']} or less. Mean times use correct responses. The size effect is large "
+            f"minus small, and the split gradient is the time to reject answers off by {NEAR} minus off by {FAR}."
+        )
+
+
+def _effect(
+    name: str, runs: Runs, slow: Array, fast: Array, cutoffs: tuple[int, int], banded: Array
+) -> dict[str, Array]:
+    """A difference of mean times, rounded half away from zero, with its 95% Welch interval."""
+    rt_ms, means, errors, freedoms = runs["rt_ms"], [], [], []
+    for where in (slow, fast):
+        mean, n = runs.mean(rt_ms, where), runs.count(where & ~np.isnan(rt_ms))
+        means.append(mean)
+        errors.append(ratio(runs.mean((rt_ms - mean[runs.index]) ** 2, where), n - 1))
+        freedoms.append(ratio(errors[-1] ** 2, n - 1))
+    # Rounding first keeps a true half, such as 149.5, from falling short by a floating-point hair.
+    difference, variance = np.round(means[0] - means[1], 6), errors[0] + errors[1]
+    margin = stdtrit(ratio(variance**2, freedoms[0] + freedoms[1]), 0.975) * np.sqrt(variance)
+    margin = np.where(variance == 0, 0, margin)
+    low, high = difference - margin, difference + margin
+    spans = np.any([(low < cutoff) & (cutoff < high) for cutoff in cutoffs], axis=0)
+    return {
+        f"{name}_ms": np.sign(difference) * np.floor(np.abs(difference) + 0.5),
+        f"{name}_low_ms": low,
+        f"{name}_high_ms": high,
+        f"{name}_spans_cutoff": np.where(banded & ~np.isnan(margin), spans, np.nan),
+    }
+
+
+SCORER = Arithmetic()

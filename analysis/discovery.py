@@ -1,0 +1,75 @@
+"""Finding the tables in the files and folders that a user names."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.outputs import earlier_outputs
+from analysis.problems import Problems, Severity
+from conditions.errors import NumboothError, reason
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+STUDY_RECORDS = ("participants.tsv", "roster.tsv")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    expected: bool  # Named by the user or called a trials file, so that skipping it is an error.
+
+
+def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
+    sources: dict[str, Source] = {}
+    given = list(paths)
+    if not any(path.exists() for path in given):
+        raise NumboothError(f"There is no file or folder {' or '.join(map(str, given))}.")
+    visited: set[str] = set()
+    for path in given:
+        real = str(path.resolve())
+        if path.is_dir():
+            sources = dict(_walk(path, real, visited, problems)) | sources
+        elif path.exists():
+            sources[real] = Source(path, expected=not path.name.endswith(("_events.csv", "_meta.json")))
+        else:
+            problems.add("error", path, "There is no such file or folder.")
+    return [sources[key] for key in sorted(sources)]
+
+
+def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Iterator[tuple[str, Source]]:
+    """Sources by their real path, so that a folder reached twice or through a link is read once."""
+    if real in visited:
+        return
+    visited.add(real)
+    try:
+        with os.scandir(folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+    except OSError as error:
+        problems.add("error", folder, f"The folder cannot be read: {reason(error)}.")
+        return
+    results = earlier_outputs(folder, entries)
+    for name, entry in entries.items():
+        inside = f"{real}{os.sep}{name}"
+        stem, _, kind = name.rpartition("_")
+        if entry.is_dir():
+            if not name.startswith("."):
+                yield from _walk(
+                    folder / name,
+                    str(Path(inside).resolve()) if entry.is_symlink() else inside,
+                    visited,
+                    problems,
+                )
+        elif name.startswith((".", "~$")):
+            problems.add("note", folder / name, "Skipped: a hidden, lock or resource file.")
+        elif name in results:
+            problems.add("note", folder / name, "Skipped: an earlier result.")
+        elif kind in ("events.csv", "meta.json") and name.startswith("sub-"):
+            if kind == "meta.json" and not any(
+                f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES
+            ):
+                problems.add("error", folder / name, "This run's trials file is not beside it.")
+        elif name.lower().endswith(TABLE_SUFFIXES) and name not in STUDY_RECORDS and entry.is_file():
+            yield inside, Source(folder / name, expected=name.startswith("sub-") and "_trials" in name)
+        elif name not in STUDY_RECORDS:
+            severity: Severity = "error" if name.startswith("sub-") and "_trials" in name else "note"
+            problems.add(severity, folder / name, "Skipped: not a CSV or xlsx file.")

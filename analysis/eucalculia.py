@@ -1,0 +1,50 @@
+"""Scores that the two Eucalculia modes share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from analysis.runs import Array, Runs
+from analysis.scorer import Score, listed
+
+SCORES = (
+    Score("n_trials", "Test trials.", int),
+    Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True),
+    Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
+    Score("best_streak", "The most right answers in a row.", int, "Best streak"),
+    Score("level", "The level of the last trial.", int, "Level", across_days=True),
+    Score("max_value", "The top of that level's value range.", int),
+    Score("bad_flashes", "Flashes that dropped a frame or were repeated.", int),
+)
+
+
+def shared_scores(runs: Runs) -> dict[str, Array]:
+    right, flash_ok = runs["correct"] == 1, runs["flash_ok"]
+    return {
+        "n_trials": runs.count(),
+        "accuracy_pct": runs.percent(right),
+        "mean_rt_ms": runs.mean(runs["rt_ms"], right),
+        "best_streak": runs.longest_streak(right),
+        "level": runs.last(runs["level"]),
+        "max_value": runs.last(runs["max_value"]),
+        "bad_flashes": np.where(runs.count(~np.isnan(flash_ok)) > 0, runs.count(flash_ok == 0), np.nan),
+    }
+
+
+def flash_methods(settings: Mapping[str, Any]) -> str:
+    text = (
+        f"The task is an independent implementation of Alberto Flaño Lombardo's Eucalculia. Quantities were drawn "
+        f"as {listed(settings['formats'])}, after {settings['fixation_ms']} ms of fixation"
+    )
+    if settings.get("until_response"):
+        return f"{text}, and stayed until the response."
+    text += f" and before a {settings['mask_ms']} ms mask."
+    if not (settings["training"] and settings["adaptive"]):
+        return f"{text} Level and exposure did not adapt (set to level {settings['start_level']} and {settings['exposure_ms']} ms)."
+    return (
+        f"{text} Exposure began at {settings['exposure_ms']} ms and adapted between {settings['min_exposure_ms']} and "
+        f"{settings['max_exposure_ms']} ms, in steps of {settings['shorter_ms']} ms down and {settings['longer_ms']} ms "
+        f"up. The largest value rose by level from {settings['levels'][0]} to {settings['levels'][-1]}, and "
+        "progress carried over between runs."
+    )

@@ -1,0 +1,159 @@
+"""Figures across participants. Simulated and real runs, protocols, arms and sessions are never pooled."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from analysis.runs import Array
+from analysis.scorer import Score
+from analysis.summary import CONTEXT, WHO, Scored, typed
+
+COHORT = ["protocol", "simulated"]
+MIN_FOR_CORRELATION = 4
+
+_NAMED = {score.name: score for score in (*WHO, *CONTEXT)}
+KEYS = (Score("task", "The task.", str), *(_NAMED[name] for name in (*COHORT, "arm")))
+SESSION = (_NAMED["session"], _NAMED["timepoint"])
+SCORE_AND_N = (Score("score", "The summary column.", str), Score("n", "Participants.", int))
+_TWO_SESSIONS = (
+    Score("first_session", "The earlier session.", int),
+    Score("second_session", "The later session.", int),
+    Score("first_timepoint", "The earlier visit's name.", str),
+    Score("second_timepoint", "The later visit's name.", str),
+)
+INTERVAL = (
+    Score("ci_low", "Lower end of the 95% interval."),
+    Score("ci_high", "Upper end of the 95% interval."),
+)
+GROUP_COLUMNS = (
+    *KEYS,
+    *SESSION,
+    *SCORE_AND_N,
+    Score("mean", "The mean."),
+    Score("sd", "The sample SD."),
+    *INTERVAL,
+)
+RETEST_COLUMNS = (
+    *KEYS,
+    *_TWO_SESSIONS,
+    *SCORE_AND_N,
+    Score("r", "Pearson's r between the sessions."),
+    *INTERVAL,
+)
+CHANGE_COLUMNS = (
+    *KEYS,
+    *_TWO_SESSIONS,
+    *SCORE_AND_N,
+    Score("pre", "Mean in the earlier session."),
+    Score("post", "Mean in the later session."),
+    Score("change", "Mean of post minus pre."),
+    *INTERVAL,
+)
+
+
+def table_of(rows: Iterable[Mapping[str, Any]], columns: tuple[Score, ...]) -> pd.DataFrame:
+    frame = pd.DataFrame(list(rows), columns=[column.name for column in columns])
+    return typed(frame.astype(object).where(frame.notna(), np.nan), columns)
+
+
+def one_per_session(summary: pd.DataFrame) -> pd.DataFrame:
+    """Each participant's first complete run of a session, or failing that the first; excluded runs last."""
+    ranked = summary.sort_values(["excluded", "complete"], ascending=[True, False], kind="stable")
+    return ranked.drop_duplicates(["participant", "session", *COHORT]).sort_index()
+
+
+def split_by(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    for values, part in frame.groupby(keys, dropna=False):
+        yield {key: None if pd.isna(value) else value for key, value in zip(keys, values, strict=True)}, part
+
+
+def included(scored: Scored) -> pd.DataFrame:
+    chosen = one_per_session(scored.summary)
+    return chosen[chosen["excluded"] == 0]
+
+
+def main_scores(scored: Scored) -> list[str]:
+    return [score.name for score in scored.scorer.scores if score.main]
+
+
+def numbers(values: pd.Series) -> Array:
+    found: Array = values.to_numpy(dtype=float, na_value=np.nan)
+    return found
+
+
+def mean_interval(values: Array) -> dict[str, float]:
+    values = values[~np.isnan(values)]
+    n = len(values)
+    mean, sd = float(values.mean()) if n else np.nan, float(values.std(ddof=1)) if n > 1 else np.nan
+    margin = float(stdtrit(n - 1, 0.975) * sd / np.sqrt(n)) if n > 1 else np.nan
+    return {"n": n, "mean": mean, "sd": sd, "ci_low": mean - margin, "ci_high": mean + margin}
+
+
+def correlation(first: Array, second: Array) -> float:
+    both = ~np.isnan(first + second)
+    if both.sum() < MIN_FOR_CORRELATION or np.ptp(first[both]) == 0 or np.ptp(second[both]) == 0:
+        return np.nan
+    return float(np.corrcoef(first[both], second[both])[0, 1])
+
+
+def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
+    names = [score.name for score in scored.scorer.scores if score.label and score.kind is not str]
+    for keys, group in split_by(included(scored), [*COHORT, "arm", "session", "timepoint"]):
+        for name in names:
+            if group[name].notna().any():
+                yield {
+                    "task": scored.scorer.name,
+                    **keys,
+                    "score": name,
+                    **mean_interval(numbers(group[name])),
+                }
+
+
+def _paired(scored: Scored, second: int, names: list[str]) -> Iterator[tuple[dict[str, Any], Array, Array]]:
+    """Scores of those who did both the first session of their arm and the one at index `second`."""
+    for keys, arm in split_by(included(scored), [*COHORT, "arm"]):
+        sessions = [part.set_index("participant") for _, part in arm.groupby("session")]
+        if len(sessions) < 2:
+            continue
+        early, late = sessions[0].align(sessions[second], join="inner", axis=0)
+        for name in names:
+            both = (early[name].notna() & late[name].notna()).to_numpy()
+            if both.any():
+                pairs = itertools.product((("first", early), ("second", late)), ("session", "timepoint"))
+                when = {f"{which}_{key}": part[key].iloc[0] for (which, part), key in pairs}
+                row = {"task": scored.scorer.name, **keys, **when, "score": name, "n": both.sum()}
+                yield row, numbers(early[name])[both], numbers(late[name])[both]
+
+
+def retest(scored: Scored) -> Iterator[dict[str, Any]]:
+    for row, first, second in _paired(scored, 1, main_scores(scored)):
+        r = correlation(first, second)
+        if not np.isnan(r):
+            z, margin = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)), 1.959964 / np.sqrt(len(first) - 3)
+            yield row | {"r": r, "ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
+
+
+def change_by_arm(scored: Scored) -> Iterator[dict[str, Any]]:
+    for row, pre, post in _paired(scored, -1, main_scores(scored)):
+        if row["arm"] is not None:
+            change = mean_interval(post - pre)
+            yield row | change | {"pre": pre.mean(), "post": post.mean(), "change": change["mean"]}
+
+
+def wide(tasks: Iterable[Scored]) -> pd.DataFrame:
+    """One row per participant and session. Columns are <task>_<score>, or <task>_<protocol>_<score>."""
+    keys, blocks, labels = ["participant", "session", "simulated"], [], []
+    for scored in tasks:
+        names = ["complete", *(score.name for score in scored.scorer.scores), "flags", "excluded"]
+        chosen = one_per_session(scored.summary)
+        labels.append(chosen[[*keys, "arm", "timepoint"]])
+        for protocol, runs in chosen.groupby(chosen["protocol"].fillna("standard")):
+            prefix = scored.scorer.name + ("" if protocol == "standard" else f"_{protocol}")
+            blocks.append(runs.drop_duplicates(keys).set_index(keys)[names].add_prefix(f"{prefix}_"))
+    if not blocks:
+        return pd.DataFrame(columns=[*keys, "arm", "timepoint"])
+    return pd.concat([pd.concat(labels).groupby(keys).first(), *blocks], axis=1).sort_index().reset_index()

@@ -1,0 +1,123 @@
+"""Which rows make a run, and counting each run once."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from analysis.problems import Problems
+from analysis.runs import Array
+from analysis.scorer import Scorer
+from conditions.ids import skeleton
+
+IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated"]
+RUN_COLUMNS = [*IDENTITY, "arm", "timepoint", "started_at"]
+
+
+def distinct_runs(
+    scorer: Scorer, trials: pd.DataFrame, faulty: Array, files: Array, problems: Problems
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One row per usable run, sorted, and those runs' trials with their `run_index`."""
+    trials = trials.fillna({"session": 1, "run": 1, "simulated": 0})
+    copy = trials.groupby(["_source", *IDENTITY], sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    firsts = np.unique(copy, return_index=True)[1]
+    runs = trials[[*RUN_COLUMNS, "_source"]].iloc[firsts].reset_index(drop=True)
+    runs = runs.astype(dict.fromkeys(runs.select_dtypes("category").columns, object))
+    runs["file"] = files[runs.pop("_source").to_numpy()]
+
+    repeated = _repeated_rows(trials, copy, files, problems)
+    runs["rows"] = np.bincount(copy[~repeated], minlength=len(runs))
+    spoilt = runs.index.isin(copy[faulty])
+    # A bad cell in one of the identifying columns splits its row off from the rest of its run.
+    spoilt |= _sharing(runs, spoilt & runs["run_id"].notna(), ["file", "run_id"])
+    runs = runs[~spoilt]
+    runs = runs.drop(
+        index=_second_copies(
+            scorer, runs, trials[~repeated] if repeated.any() else trials, copy[~repeated], problems
+        )
+    )
+    runs = runs.sort_values(["participant", "session", "run", "started_at"], kind="stable")
+    _warn_of_confusions(runs, problems)
+
+    position = np.full(len(firsts), -1)
+    position[runs.index] = np.arange(len(runs))
+    trials = trials.assign(run_index=position[copy])
+    kept = (position[copy] >= 0) & ~repeated
+    return runs.drop(columns="rows").reset_index(drop=True), trials if kept.all() else trials[kept]
+
+
+def _sharing(runs: pd.DataFrame, chosen: Array, keys: list[str]) -> Array:
+    index = pd.MultiIndex.from_frame(runs[keys].astype(str)) if chosen.any() else None
+    shared: Array = (
+        np.zeros(len(runs), dtype=bool) if index is None else index.isin(index[np.asarray(chosen)])
+    )
+    return shared
+
+
+def _repeated_rows(trials: pd.DataFrame, copy: Array, files: Array, problems: Problems) -> Array:
+    """Trials that stand twice in one file. Only our own trial numbers are known to be unique in a run."""
+    numbers = trials["trial"].to_numpy()
+    if not np.any((np.diff(copy) < 0) | ((np.diff(copy) == 0) & (np.diff(numbers) <= 0))):
+        return np.zeros(len(trials), dtype=bool)
+    ours = trials["run_id"].notna().to_numpy() & ~np.isnan(numbers)
+    repeated: Array = ours & pd.DataFrame({"copy": copy, "trial": numbers}).duplicated().to_numpy()
+    for source, rows in trials.loc[repeated, "_row"].groupby(trials.loc[repeated, "_source"]):
+        problems.add(
+            "warning",
+            files[source],
+            f"{len(rows)} row(s) repeat an earlier trial and were counted once.",
+            int(rows.iloc[0]),
+        )
+    return repeated
+
+
+def _second_copies(
+    scorer: Scorer, runs: pd.DataFrame, trials: pd.DataFrame, copy: Array, problems: Problems
+) -> list[int]:
+    """Runs that are another's copy: by `run_id`, or without one by being the same person's same answers."""
+    place = ["participant", "session", "run"]
+    suspects = runs[
+        (runs["run_id"].notna() & runs.duplicated("run_id", keep=False)) | runs.duplicated(place, keep=False)
+    ]
+    if suspects.empty:
+        return []
+    rows = np.isin(copy, suspects.index)
+    needed = [column.name for column in scorer.columns if column.role == "needed"]
+    content = pd.util.hash_pandas_object(trials.loc[rows, needed], index=False).groupby(copy[rows]).sum()
+    # The fullest copy is kept, and of equal ones the likeliest original.
+    original = suspects["file"].str.contains(r"_run-\d+_trials\.csv$")
+    ranked = suspects.assign(copied=~original, foreign=suspects["run_id"].isna())
+    kept: dict[object, int] = {}
+    copies = []
+    for run in ranked.sort_values(
+        ["foreign", "rows", "copied"], ascending=[True, False, True], kind="stable"
+    ).itertuples():
+        answers = (run.participant, run.session, run.run, content[run.Index])
+        first = kept.setdefault(answers if run.foreign else run.run_id, run.Index)
+        kept.setdefault(answers, first)
+        if first != run.Index:
+            copies.append(run.Index)
+            same = content[first] == content[run.Index]
+            how = "a copy" if same else "a shorter or altered copy"
+            message = f"Participant {run.participant}'s run was counted once: this is {how} of {runs.loc[first, 'file']}."
+            problems.add("note" if same else "warning", run.file, message)
+    return copies
+
+
+def _warn_of_confusions(runs: pd.DataFrame, problems: Problems) -> None:
+    for run in runs[runs.duplicated(["participant", "session", "run", "protocol", "simulated"])].itertuples():
+        problems.add(
+            "warning",
+            run.file,
+            f"Another, different run has participant {run.participant}'s session and run number. Both were kept.",
+        )
+    spellings: dict[str, dict[str, str]] = defaultdict(dict)
+    for participant, file in zip(runs["participant"], runs["file"], strict=True):
+        spellings[skeleton(participant)].setdefault(participant, file)
+    for similar in spellings.values():
+        if len(similar) > 1:
+            problems.add(
+                "warning",
+                next(iter(similar.values())),
+                f"The IDs {', '.join(similar)} look alike, and were treated as different people.",
+            )

@@ -1,0 +1,71 @@
+"""Writing a results folder. It replaces earlier results of ours, and nothing else."""
+
+import json
+from collections.abc import Collection, Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from conditions.cells import spreadsheet_safe
+from conditions.errors import NumboothError, reason
+
+MANIFEST = "analysis.json"
+
+
+def earlier_outputs(folder: Path, names: Collection[str] = (MANIFEST,)) -> set[str]:
+    """The files in a folder that an earlier analysis wrote."""
+    if MANIFEST not in names:
+        return set()
+    try:
+        return {
+            MANIFEST,
+            *(Path(name).name for name in json.loads((folder / MANIFEST).read_bytes())["files"]),
+        }
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()
+
+
+def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> str:
+    """A table in which no text can run as a formula."""
+    safe = {}
+    for name in frame.select_dtypes(exclude="number").columns:
+        risky = {
+            cell: spreadsheet_safe(cell)
+            for cell in frame[name].dropna().unique()
+            if spreadsheet_safe(str(cell)) != str(cell)
+        }
+        if risky:
+            safe[name] = frame[name].astype(object).replace(risky)
+    return str(
+        frame.assign(**safe).round(6).to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n")
+    )
+
+
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    for name, content in files.items():
+        path = folder / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8", "replace"))
+        except OSError as error:
+            raise NumboothError(
+                f"{path} cannot be written: {reason(error)}. Is it open in another program?"
+            ) from None
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def write_results(folder: Path, files: Mapping[str, str], record: Mapping[str, object]) -> None:
+    earlier = earlier_outputs(folder)
+    for name in (*files, MANIFEST):
+        if name not in earlier and (folder / name).exists():
+            raise NumboothError(f"{folder / name} exists and is not an earlier result. Choose another --out.")
+    # Until the last file is written the manifest covers old and new, so a failed attempt can be repeated.
+    manifest = {"numbooth": version("numbooth"), **record, "files": sorted({*earlier, *files} - {MANIFEST})}
+    write_files(folder, {MANIFEST: json_text(manifest), **files})
+    for stale in earlier - {*files, MANIFEST}:
+        (folder / stale).unlink(missing_ok=True)
+    write_files(folder, {MANIFEST: json_text(manifest | {"files": sorted(files)})})

@@ -1,0 +1,111 @@
+"""From files to one checked table of trials per task, each run in it once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from analysis import repaired, untouched
+from analysis.discovery import Source, discover
+from analysis.files import RunFiles
+from analysis.identity import distinct_runs
+from analysis.problems import Problems
+from analysis.progress import track
+from analysis.runs import Runs
+from analysis.scorer import Scorer, scorer_for
+from conditions.decoding import read_bytes
+from conditions.errors import NumboothError
+from conditions.registry import SCRIPTS
+
+FILES_PER_BATCH = 500
+
+
+@dataclass(frozen=True)
+class TaskData:
+    scorer: Scorer
+    runs: pd.DataFrame  # One row per run: who, when and from which file.
+    trials: pd.DataFrame  # `run_index` points into `runs`.
+
+    def test_runs(self) -> Runs:
+        test = self.trials[(self.trials["phase"] != "practice").to_numpy()]
+        return Runs(test, test["run_index"].to_numpy(), len(self.runs))
+
+
+def read_trials(
+    paths: Iterable[Path], problems: Problems, every_column: bool = True, progress: bool = False
+) -> dict[str, TaskData]:
+    """`every_column=False` reads only what scoring uses."""
+    sources = discover(paths, problems)
+    tables: dict[str, list[pa.Table]] = defaultdict(list)
+    for start in track(range(0, len(sources), FILES_PER_BATCH), "Reading", progress):
+        batch = range(start, min(start + FILES_PER_BATCH, len(sources)))
+        for task, table in _read_batch(sources, batch, every_column, problems):
+            tables[task].append(table)
+    files = np.array([str(source.path) for source in sources], dtype=object)
+    read = {
+        task: _task_data(scorer_for(task), tables.pop(task), files, problems)
+        for task in SCRIPTS
+        if task in tables
+    }
+    return {task: data for task, data in read.items() if len(data.runs)}
+
+
+def _read_batch(
+    sources: Sequence[Source], batch: range, every_column: bool, problems: Problems
+) -> list[tuple[str, pa.Table]]:
+    tables: list[tuple[str, pa.Table]] = []
+    candidates: dict[str, list[untouched.Candidate]] = defaultdict(list)
+
+    def read_carefully(index: int, data: bytes) -> None:
+        try:
+            tables.extend(repaired.read(sources[index], index, data, every_column, problems))
+        except NumboothError as error:
+            problems.add("error", sources[index].path, str(error))
+
+    for index in batch:
+        path = sources[index].path
+        try:
+            data = read_bytes(path)
+        except NumboothError as error:
+            problems.add("error", path, str(error))
+            continue
+        named = RunFiles.of(path)
+        if named and (candidate := untouched.recognise(index, named, data)):
+            candidates[named.task].append(candidate)
+        else:
+            read_carefully(index, data)
+    for task, files in candidates.items():
+        clean, doubtful = untouched.parse(task, repaired.wanted_columns(task, every_column), files)
+        tables += [(task, table) for table in clean]
+        for file in doubtful:
+            read_carefully(file.source, file.data)
+    return tables
+
+
+def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, problems: Problems) -> TaskData:
+    trials = pa.concat_tables(tables, promote_options="default").to_pandas(strings_to_categorical=True)
+    tables.clear()
+    faulty = (
+        (trials.pop("_faulty") == 1).to_numpy() if "_faulty" in trials else np.zeros(len(trials), dtype=bool)
+    )
+    for mask, name, why in scorer.faults(trials):
+        fresh = mask.to_numpy(dtype=bool) & ~faulty
+        for source, row in (
+            trials.loc[fresh, ["_source", "_row"]]
+            .groupby("_source")
+            .head(repaired.MAX_MESSAGES_PER_FILE)
+            .to_numpy()
+        ):
+            problems.add(
+                "error",
+                files[source],
+                f"Row {row}, column {name}: the cell {why}. Its run was left out.",
+                int(row),
+            )
+        faulty = faulty | fresh
+    runs, trials = distinct_runs(scorer, trials, faulty, files, problems)
+    return TaskData(scorer, runs, trials.assign(**scorer.derive(trials)))

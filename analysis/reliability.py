@@ -1,0 +1,101 @@
+"""Internal consistency of the main scores, within each cohort's first session."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.groups import (
+    COHORT,
+    INTERVAL,
+    KEYS,
+    MIN_FOR_CORRELATION,
+    SCORE_AND_N,
+    SESSION,
+    correlation,
+    included,
+    main_scores,
+    split_by,
+)
+from analysis.runs import Array, Runs
+from analysis.scorer import Score, Scorer
+from analysis.summary import Scored
+
+SPLITS = 200
+SEED = 1  # The same data always give the same figure.
+RELIABILITY_COLUMNS = (
+    *KEYS[:-1],
+    SESSION[0],
+    *SCORE_AND_N,
+    Score("method", "split_half (with Spearman-Brown) or alpha.", str),
+    Score("reliability", "The estimate."),
+    *(
+        Score(end.name, f"For split_half, the {centile} centile over the splits.")
+        for end, centile in zip(INTERVAL, ("2.5th", "97.5th"), strict=True)
+    ),
+)
+
+
+def cronbach_alpha(items: pd.DataFrame) -> float:
+    count, total = items.shape[1], items.sum(axis=1).var()
+    if count < 2 or len(items) < MIN_FOR_CORRELATION or not total > 0:
+        return np.nan
+    return float(count / (count - 1) * (1 - items.var().sum() / total))
+
+
+def spearman_brown(r: Array) -> Array:
+    """A negative correlation is stepped up by its size, so that the result stays above −1."""
+    stepped: Array = 2 * r / (1 + np.abs(r))
+    return stepped
+
+
+def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Array]:
+    """The correlation between halves for each random split, scored by the task's own scorer."""
+    rng, rows = np.random.default_rng(SEED), len(runs.index)
+    cells = (
+        runs.trials.assign(_run=runs.index)
+        .groupby(["_run", *scorer.strata], observed=True, dropna=False)
+        .ngroup()
+        .to_numpy()
+    )
+    found = {name: np.empty(SPLITS) for name in names}
+    for split in range(SPLITS):
+        half = np.empty(rows, dtype=int)
+        half[np.argsort(cells + rng.random(rows))] = np.arange(rows) % 2
+        half ^= rng.integers(2, size=cells.max() + 1)[cells]
+        scores = scorer.score(runs.regrouped(2 * runs.index + half, 2 * runs.size))
+        for name in names:
+            found[name][split] = correlation(scores[name][0::2], scores[name][1::2])
+    return found
+
+
+def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
+    scorer, chosen = scored.scorer, included(scored)
+    for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
+        group = cohort[cohort["session"] == cohort["session"].min()]
+        if len(group) < MIN_FOR_CORRELATION:
+            continue
+        rows = np.isin(scored.runs.index, group.index)
+        runs = Runs(
+            scored.runs.trials[rows], np.searchsorted(group.index, scored.runs.index[rows]), len(group)
+        )
+        row = {"task": scorer.name, **keys, "session": group["session"].iloc[0]}
+        if alphas := scorer.items(runs):
+            for name, items in alphas.items():
+                # Items that most lack come from a longer form, and people who lack the others from a shorter one.
+                shared = items.loc[:, items.notna().mean() > 0.5].dropna()
+                yield row | {
+                    "score": name,
+                    "n": len(shared),
+                    "method": "alpha",
+                    "reliability": cronbach_alpha(shared),
+                }
+            continue
+        names = [name for name in main_scores(scored) if group[name].notna().any()]
+        for name, r in _split_halves(scorer, runs, names).items():
+            result = row | {"score": name, "n": group[name].notna().sum(), "method": "split_half"}
+            if len(r := r[~np.isnan(r)]) >= SPLITS / 2:
+                low, high = np.percentile(spearman_brown(r), [2.5, 97.5])
+                result |= {"reliability": float(spearman_brown(r.mean())), "ci_low": low, "ci_high": high}
+            yield result

@@ -1,0 +1,198 @@
+"""The careful way in: a trials file from any program or spreadsheet, with a message for all that was not plain."""
+
+import functools
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from analysis.discovery import Source
+from analysis.files import RunFiles
+from analysis.problems import Problems
+from analysis.scorer import scorer_for
+from conditions.cells import convert
+from conditions.columns import Column
+from conditions.errors import NumboothError
+from conditions.ids import folded
+from conditions.numerals import readings
+from conditions.registry import SCRIPTS
+from conditions.tables import Table, parse_table
+
+MAX_MESSAGES_PER_FILE = 20
+_MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_SPREADSHEET_BAIT = re.compile(
+    rf"\d+(-\d+)+|\d+e-?\d+|(\d+-?)?{_MONTH}-?\d*|true|false|wahr|falsch", re.IGNORECASE
+)
+
+
+@functools.cache
+def _needed(task: str) -> frozenset[str]:
+    return frozenset(column.name for column in scorer_for(task).columns if column.role == "needed")
+
+
+@functools.cache
+def _known_names() -> frozenset[str]:
+    return frozenset(column.name for task in SCRIPTS for column in scorer_for(task).columns)
+
+
+def whole_rows(path: Path, data: bytes, problems: Problems, names: Collection[str] | None = None) -> Table:
+    """The file's table without a last row that a power cut tore."""
+    if data.startswith((b"participant,session,run,run_id", b"trial,event,onset_s")):
+        # Our rows end in a digit, so anything else is the stump of a character that would spoil the decoding.
+        data = data.rstrip(bytes([0, *range(128, 256)]))
+    table = parse_table(data, path.name, names or _known_names())
+    if table.ends_mid_line and _is_torn(table):
+        message = f"Row {table.lines[-1]} is cut short, as by a power cut, and was left out. Earlier rows were used."
+        problems.add("error", path, message, table.lines[-1])
+        return replace(table, rows=table.rows[:-1], lines=table.lines[:-1], ends_mid_line=False)
+    return table
+
+
+def _is_torn(table: Table) -> bool:
+    """Whether a last line with no line end lacks cells, or ends in a cell shorter than any above it."""
+    *earlier, last = table.rows
+    width = max((at + 1 for at, heading in enumerate(table.header) if heading), default=0)
+    above = [row[width - 1] for row in earlier if len(row) >= width]
+    if len(last) < width:
+        return True
+    if not last[width - 1]:
+        return all(above)
+    return bool(above) and _whole_digits(last[width - 1]) < min(
+        map(_whole_digits, filter(None, above)), default=0
+    )
+
+
+def _whole_digits(cell: str) -> float:
+    return len(re.split(r"[.,]", cell)[0]) if readings(cell) else math.inf
+
+
+def read(
+    source: Source, index: int, data: bytes, every_column: bool, problems: Problems
+) -> Iterator[tuple[str, pa.Table]]:
+    """A table for each task in the file. `_faulty` marks rows whose run cannot be scored."""
+    path = source.path
+    table = whole_rows(path, data, problems)
+    parts = _by_task(table, path)
+    if not parts:
+        if source.expected:
+            raise NumboothError(
+                "The file is empty." if not data.strip() else "No task's columns were found in it."
+            )
+        problems.add("note", path, "Skipped: not a trials table.")
+    elif not table.rows:
+        problems.add("warning", path, "It has a header but no trials.")
+    elif table.ends_mid_line and table.header[-1] in ("rt_ms", "shown", "operand2", "value"):
+        problems.add(
+            "note", path, "The last line has no line end. It looks whole and was used.", table.lines[-1]
+        )
+    for task, part in parts.items():
+        if missing := sorted(_needed(task) - set(table.header)):
+            problems.add(
+                "error", path, f"To be scored as {task} it needs the column(s) {', '.join(missing)}."
+            )
+        elif part.rows:
+            yield task, _typed(part, wanted_columns(task, every_column), path, index, problems)
+
+
+def wanted_columns(task: str, every_column: bool) -> list[Column]:
+    return [column for column in scorer_for(task).columns if every_column or column.role != "extra"]
+
+
+def _by_task(table: Table, path: Path) -> dict[str, Table]:
+    header, named = set(table.header), RunFiles.of(path)
+    lacking = {task: len(_needed(task) - header) for task in SCRIPTS}
+    fitting = [task for task in SCRIPTS if not lacking[task]]
+    if named and named.task in SCRIPTS and "_trials" in path.name and (named.task in fitting or not fitting):
+        fitting = [named.task] if header & _needed(named.task) else []
+    elif not fitting and {"rt_ms", "response", "recalled"} & header and min(lacking.values()) == 1:
+        fitting = [min(lacking, key=lacking.__getitem__)]
+    if "task" not in header or not table.rows or not (fitting or "run_id" in header):
+        said = [""] * len(table.rows)
+    else:
+        at = table.header.index("task")
+        said = [row[at].casefold() if at < len(row) else "" for row in table.rows]
+    if len(fitting) > 1 and not all(task in SCRIPTS for task in said):
+        raise NumboothError(
+            f"Its columns fit {' and '.join(fitting)}. Say which on every row, in a task column."
+        )
+    tasks = [task if task in SCRIPTS else next(iter(fitting), "") for task in said]
+    parts = {}
+    for task in [task for task in SCRIPTS if task in tasks] or fitting[:1]:
+        kept = [at for at, own in enumerate(tasks) if own == task]
+        parts[task] = replace(
+            table, rows=[table.rows[at] for at in kept], lines=[table.lines[at] for at in kept]
+        )
+    return parts
+
+
+def _typed(table: Table, columns: Sequence[Column], path: Path, index: int, problems: Problems) -> pa.Table:
+    def lenient(column: Column) -> Column:
+        """An optional column may be absent, and one with nothing in it counts as absent."""
+        at = table.header.index(column.name)
+        unused = column.role == "extra" or (
+            column.role == "used" and not any(row[at : at + 1] != [""] for row in table.rows if at < len(row))
+        )
+        return replace(column, may_be_empty=True) if unused else column
+
+    values, faults = convert(table, [lenient(column) for column in columns if column.name in table.header])
+    fatal = [fault for fault in faults if fault.column.role != "extra"]
+    for fault in fatal[:MAX_MESSAGES_PER_FILE]:
+        problems.add("error", path, f"{fault.message} Its run was left out.", table.lines[fault.index])
+    if len(fatal) > MAX_MESSAGES_PER_FILE:
+        problems.add("error", path, f"{len(fatal) - MAX_MESSAGES_PER_FILE} more cells cannot be read.")
+    counts = Counter(fault.column for fault in faults if fault.column.role == "extra")
+    for column, count in counts.items():
+        first = next(fault for fault in faults if fault.column == column)
+        message = f"{first.message} {count} such cell(s) were left empty; scores do not use this column."
+        problems.add("warning", path, message, table.lines[first.index])
+
+    values["participant"] = _restored(values["participant"], path, problems)
+    size, bad = len(table.rows), {fault.index for fault in fatal}
+    arrays = {
+        column.name: pa.array(cells, pa.string())
+        if column.kind is str
+        else pa.array([None if cell is None else float(cell) for cell in cells], pa.float64())
+        for column in columns
+        for cells in [values.get(column.name, [None] * size)]
+    }
+    marks = {
+        "_source": [index] * size,
+        "_row": table.lines,
+        "_faulty": [int(at in bad) for at in range(size)],
+    }
+    return pa.table(arrays | {name: pa.array(cells, pa.int64()) for name, cells in marks.items()})
+
+
+def _restored(ids: list[str | None], path: Path, problems: Problems) -> list[str | None]:
+    """IDs that a spreadsheet made into numbers, dates or question marks, put back from the file's name."""
+    named, distinct = RunFiles.of(path), set(filter(None, ids))
+    if not named:
+        return ids
+    true_id, mangled = named.participant, set()
+    for cell in sorted(distinct):
+        if (folded(cell) == folded(true_id) and not _SPREADSHEET_BAIT.fullmatch(true_id)) or cell == true_id:
+            continue
+        if true_id.isascii() and true_id.isdigit():
+            tolerance = 0.01 if "e" in cell.lower() else 1e-14
+            is_mangled = any(
+                math.isclose(value, int(true_id), rel_tol=tolerance) for value in readings(cell).values()
+            )
+            is_mangled |= len(true_id) > 15 and cell[:1] == true_id.lstrip("0")[:1]
+        else:
+            is_mangled = len(distinct) == 1 and bool(
+                _SPREADSHEET_BAIT.fullmatch(true_id) or not true_id.isascii()
+            )
+        if is_mangled:
+            mangled.add(cell)
+            problems.add(
+                "warning", path, f"The ID '{cell}' was restored to '{true_id}' from the file's name."
+            )
+        elif len(distinct) == 1:
+            problems.add(
+                "warning", path, f"The file is named for '{true_id}' but holds '{cell}', which was used."
+            )
+    return [true_id if cell in mangled else cell for cell in ids]

@@ -1,0 +1,83 @@
+"""Sums and means for many runs at once. Scorers are written against this, so one run and ten thousand
+go through the same code."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def ratio(top: Array, bottom: Array, scale: float = 1) -> Array:
+    """NaN where there is nothing to divide by."""
+    quotient: Array = np.divide(scale * top, bottom, out=np.full(np.shape(top), np.nan), where=bottom != 0)
+    return quotient
+
+
+@dataclass(frozen=True)
+class Runs:
+    trials: pd.DataFrame  # Test rows only, in the order they were run.
+    index: Array  # Each row's run, from 0.
+    size: int
+    _cache: dict[object, Array] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Array:
+        """A numeric column, NaN where empty."""
+        if name not in self._cache:
+            self._cache[name] = self.trials[name].to_numpy(dtype=float)
+        return self._cache[name]
+
+    def has(self, name: str, value: object) -> Array:
+        if (name, value) not in self._cache:
+            self._cache[name, value] = (self.trials[name] == value).to_numpy(dtype=bool)
+        return self._cache[name, value]
+
+    def regrouped(self, index: Array, size: int) -> "Runs":
+        return replace(self, index=index, size=size)
+
+    def count(self, where: Array | None = None) -> Array:
+        return np.bincount(self.index if where is None else self.index[where], minlength=self.size)
+
+    def sum(self, values: Array, where: Array) -> Array:
+        return np.bincount(self.index[where], weights=values[where], minlength=self.size)
+
+    def mean(self, values: Array, where: Array | bool = True) -> Array:
+        kept = where & ~np.isnan(values)
+        return ratio(self.sum(values, kept), self.count(kept))
+
+    def percent(self, hits: Array, where: Array | bool = True) -> Array:
+        kept = np.broadcast_to(where, hits.shape)
+        return ratio(self.count(hits & kept), self.count(kept), 100)
+
+    def max(self, values: Array, where: Array | bool = True) -> Array:
+        kept, largest = where & ~np.isnan(values), np.full(self.size, np.nan)
+        np.fmax.at(largest, self.index[kept], values[kept])
+        return largest
+
+    def last(self, values: Array) -> Array:
+        """Each run's last value that is not empty."""
+        rows = self.max(np.arange(len(values), dtype=float), ~np.isnan(values))
+        found: Array = np.append(values, np.nan)[np.nan_to_num(rows, nan=-1).astype(int)]
+        return found
+
+    def longest_streak(self, hits: Array) -> Array:
+        order = np.argsort(self.index, kind="stable")
+        streaks = np.cumsum(~hits[order] | (np.diff(self.index[order], prepend=-1) != 0))
+        lengths = np.empty(len(hits))
+        lengths[order] = np.bincount(streaks, weights=hits[order])[streaks]
+        return self.max(lengths)
+
+    def breakdown(self, *by: str, **means: Array) -> pd.DataFrame:
+        """Trials, accuracy and mean correct time for each run and each value of some columns."""
+        right = self["correct"] == 1
+        measures = {
+            "accuracy_pct": 100.0 * right,
+            "mean_rt_ms": np.where(right, self["rt_ms"], np.nan),
+            **means,
+        }
+        frame = self.trials[list(by)].assign(run_index=self.index, **measures)
+        groups = frame.groupby(["run_index", *by], observed=True)
+        return groups.size().to_frame("trials").join(groups[list(measures)].mean()).reset_index()

@@ -1,0 +1,117 @@
+"""What a task's scorer declares. Each `analysis/<task>.py` holds one, as `SCORER`."""
+
+import functools
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from analysis.runs import Array, Runs
+from conditions.columns import Column
+from conditions.registry import known_task
+from conditions.trial import Trial, trial_columns
+
+
+@dataclass(frozen=True)
+class Score:
+    """A column of results."""
+
+    name: str
+    about: str
+    kind: type = float
+    label: str = ""  # A score with a label is shown in the report.
+    main: bool = False  # A main score gets group figures and reliability.
+    cutoffs: tuple[float, ...] = ()
+    across_days: bool = False  # Whether it shows training progress.
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A plot of a detail table: the group's mean `y` at each `x`, one line for each `series`."""
+
+    title: str
+    detail: str
+    x: str
+    y: str
+    x_label: str
+    y_label: str
+    series: str | None = None
+
+
+BREAKDOWN = (
+    Score("trials", "Test trials.", int, "Trials"),
+    Score("accuracy_pct", "Share of right answers.", label="Accuracy"),
+    Score("mean_rt_ms", "Mean time of right answers.", label="Mean time"),
+)
+
+
+class Scorer(ABC):
+    name: str
+    title: str
+    row: type[Trial]
+    scores: tuple[Score, ...]
+    # Tables with several rows per run, written as <task>_<name>.csv, and their columns.
+    detail_columns: ClassVar[Mapping[str, tuple[Score, ...]]] = {}
+    tabulated: str | None = None  # The detail table that is always written, and printed in the report.
+    curves: tuple[Curve, ...] = ()
+    strata: tuple[str, ...] = ()  # Split halves are balanced on these columns.
+    own_flags: tuple[str, ...] = ()  # Yes-or-no scores that are also quality flags.
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return trial_columns(self.row)
+
+    @abstractmethod
+    def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
+        """Every derived column, `correct` above all, worked out afresh from the needed ones."""
+
+    @abstractmethod
+    def score(self, runs: Runs) -> Mapping[str, Array]:
+        """One value per run for each of `scores`."""
+
+    @abstractmethod
+    def methods(self, settings: Mapping[str, Any]) -> str:
+        """The procedure in a few sentences, from a run's saved settings."""
+
+    def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        """Rows that cannot be scored, as a mask with the column at fault and the reason."""
+        return ()
+
+    def counted(self, runs: Runs) -> Array:
+        """The rows that count towards `trials_planned`."""
+        return np.ones(len(runs.index), dtype=bool)
+
+    def chance(self, runs: Runs) -> Array:
+        """Each row's chance of a right guess; NaN for rows that are not speeded choices."""
+        return np.full(len(runs.index), 0.5)
+
+    def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
+        return {}
+
+    def items(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
+        """Runs by items, for scores whose reliability is Cronbach's alpha instead of split-half."""
+        return {}
+
+
+@functools.cache
+def scorer_for(task: str) -> Scorer:
+    scorer: Scorer = importlib.import_module(f"analysis.{known_task(task)}").SCORER
+    return scorer
+
+
+def is_complete(scorer: Scorer, runs: Runs) -> Array:
+    """For runs with test rows: whether they have all that were planned. With no plan on record, they do."""
+    complete: Array = ~(runs.count(scorer.counted(runs)) < runs.max(runs["trials_planned"])) & (
+        runs.count() > 0
+    )
+    return complete
+
+
+def listed(items: Iterable[object]) -> str:
+    """For prose: `a, b and c`."""
+    *most, last = [str(item).replace("_", "-") for item in items]
+    return f"{', '.join(most)} and {last}" if most else last

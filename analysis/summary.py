@@ -1,0 +1,104 @@
+"""Per-run summaries. The result screens and the batch analysis both come through here."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.problems import Problems
+from analysis.quality import MEASURES, Rules, assess
+from analysis.reading import TaskData, read_trials
+from analysis.runs import Runs
+from analysis.scorer import Score, Scorer, is_complete
+from conditions.columns import Column, columns_of
+from conditions.errors import NumboothError
+from conditions.trial import Stamp
+
+_STAMP = {column.name: Score(column.name, column.about, column.kind) for column in columns_of(Stamp)}
+WHO = tuple(_STAMP[name] for name in ("participant", "session", "run"))
+CONTEXT = tuple(_STAMP[name] for name in ("protocol", "arm", "timepoint", "simulated", "run_id"))
+
+
+def summary_columns(scorer: Scorer) -> tuple[Score, ...]:
+    complete, file = (
+        Score("complete", "1 if the run has all its planned trials.", bool),
+        Score("file", "Its trials file.", str),
+    )
+    return (*WHO, complete, *scorer.scores, *MEASURES, *CONTEXT, _STAMP["started_at"], file)
+
+
+def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
+    """These columns in order, with whole numbers and flags as integers that may be missing."""
+
+    def cast(column: Score | Column) -> Any:
+        cells = np.asarray(values[column.name], dtype=object if column.kind is str else float)
+        if column.kind in (int, bool):
+            return pd.arrays.IntegerArray(np.nan_to_num(cells).astype(np.int64), np.isnan(cells))
+        return cells
+
+    return pd.DataFrame({column.name: cast(column) for column in columns})
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One task's runs, scored under some rules."""
+
+    data: TaskData
+    runs: Runs  # Test rows, trimmed.
+    summary: pd.DataFrame
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.data.scorer
+
+    @functools.cached_property
+    def details(self) -> Mapping[str, pd.DataFrame]:
+        return self.scorer.details(self.runs)
+
+    def labelled(self, detail: str) -> pd.DataFrame:
+        """A detail table with each row's participant and context in place of `run_index`."""
+        table = self.details[detail]
+        who = self.data.runs.iloc[table["run_index"].to_numpy(dtype=int)].reset_index(drop=True)
+        return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT))
+
+    def all_trials(self) -> pd.DataFrame:
+        trials = self.data.trials.sort_values("run_index", kind="stable").assign(task=self.scorer.name)
+        return typed(trials, [column for column in self.scorer.columns if column.name in trials])
+
+
+def score_task(data: TaskData, rules: Rules) -> Scored:
+    scorer, raw = data.scorer, data.test_runs()
+    runs, complete = rules.trimmed(raw), is_complete(scorer, raw)
+    scores = scorer.score(runs)
+    measures, flags = assess(scorer, raw, complete)
+    flags |= {name: scores[name] == 1 for name in scorer.own_flags}
+    raised = [
+        [name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)
+    ]
+    values = {
+        **{name: data.runs[name] for name in data.runs},
+        **scores,
+        **measures,
+        "complete": complete,
+        "trimmed_trials": runs.count(np.isnan(runs["rt_ms"]) & ~np.isnan(raw["rt_ms"])),
+        "flags": [" ".join(names) or None for names in raised],
+        "excluded": [any(name in rules.exclude for name in names) for names in raised],
+    }
+    return Scored(data, runs, typed(values, summary_columns(scorer)))
+
+
+def score_file(path: Path) -> Scored:
+    """One run's saved trials, for its result screen."""
+    problems = Problems()
+    for data in read_trials([path], problems, every_column=False).values():
+        return score_task(data, Rules())
+    raise NumboothError(f"{path} cannot be scored. {' '.join(problem.message for problem in problems.found)}")
+
+
+def first_run(scored: Scored) -> dict[str, Any]:
+    """The first summary row as plain values, None where empty."""
+    return {name: None if pd.isna(value) else value for name, value in scored.summary.iloc[0].items()}
