@@ -1,0 +1,4 @@
+"""Present it and record it: one script per task, the booth runtime and the command line.
+
+The `numbooth` command and the scripts are public; the modules here are not.
+"""

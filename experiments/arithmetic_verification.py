@@ -1,0 +1,118 @@
+"""Arithmetic verification: is `7 × 8 = 54` right?"""
+
+from collections.abc import Sequence
+
+from conditions.arithmetic.design import Plan, make_plan
+from conditions.arithmetic.problem import SYMBOLS, Problem, Row, make_row
+from conditions.arithmetic.settings import Settings
+from conditions.seeds import stream
+from experiments.booth.booth import Booth
+from experiments.booth.layout import FIXATION, Layout
+from experiments.booth.screens import Element, Screen, Text, prompt, timed
+from experiments.booth.triggers import with_practice
+from experiments.cli import launch
+from experiments.models.arithmetic import model
+from experiments.results.arithmetic import results
+from experiments.task import Run, Task
+
+# A stimulus code's tens give operation and size, and its units the distance, with 9 for anything further.
+CODES = with_practice(
+    {"operand1": 11, "operator": 12, "operand2": 13}
+    | {
+        f"{operation}/{size}/off_by_{distance}": 20 * (place + 1) + 10 * large + distance
+        for place, operation in enumerate(SYMBOLS)
+        for large, size in enumerate(("small", "large"))
+        for distance in range(10)
+    }
+)
+
+
+def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
+    settings, text = run.settings, run.text
+    how = booth.layout.how_to_answer(booth.layout.either(settings, buttons=settings.buttons))
+    version = "_sequential" if settings.sequential else "_short" if settings.short_instructions else ""
+    booth.page(text("title"), text(f"instructions{version}", how=how))
+
+    with booth.practice():
+        practice = plan.practice[len(run.saved) :]
+        if practice and not settings.short_instructions:
+            booth.page(text("practice_title"), text("practice_body", count=len(practice)))
+        for problem in practice:
+            row = trial(booth, run, problem, block=None)
+            booth.show(
+                timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=settings.feedback_ms),
+                after=row,
+            )
+            booth.show(timed("blank", ms=settings.blank_after_ms), after=row)
+
+    done = len(run.saved) - len(plan.practice)
+    if done < len(plan.test):
+        booth.page(text("test_title"), text("test_body", count=len(plan.test) - done, how=how))
+        booth.countdown(settings.countdown_s)
+    for index in range(done, len(plan.test)):
+        if settings.rest_every and index > done and index % settings.rest_every == 0:
+            booth.rest()
+            booth.countdown(settings.countdown_s)
+        bar = booth.layout.progress_bar(index / len(plan.test)) if settings.progress_bar else ()
+        row = trial(booth, run, plan.test[index], block=index // plan.block_length + 1, bar=bar)
+        booth.show(timed("blank", ms=settings.blank_after_ms), backdrop=bar, after=row)
+
+
+def trial(
+    booth: Booth, run: Run[Settings, Row], problem: Problem, block: int | None, bar: Sequence[Element] = ()
+) -> Row:
+    settings, size = run.settings, booth.stimulus_size
+    jitter_ms = (
+        stream(run.seed, "fixation", len(run.saved)).uniform(0, settings.fixation_jitter_ms)
+        if settings.fixation_jitter_ms
+        else 0
+    )
+    screens: list[Screen] = [timed("fixation", FIXATION, ms=settings.fixation_ms + jitter_ms)]
+    if settings.sequential:
+        for name, part in zip(("operand1", "operator", "operand2"), problem.parts, strict=False):
+            screens.append(
+                timed(name.rstrip("12"), Text(part, size=size), ms=settings.part_ms, trigger=booth.code(name))
+            )
+            screens.append(timed("blank", ms=settings.part_blank_ms))
+
+    large = problem.is_large(settings.small_max_sum)
+    code = booth.code(
+        f"{problem.operation}/{'large' if large else 'small'}/off_by_{min(9, abs(problem.off_by))}"
+    )
+    choices = booth.layout.either(settings, buttons=settings.buttons)
+    answer = booth.ask(
+        *screens,
+        prompt("stimulus", to_judge(problem, settings, size), trigger=code),
+        choices=choices,
+        expected="F" if problem.off_by else "T",
+        about=problem,
+        backdrop=(*bar, *choices.buttons),
+    )
+    return booth.record(
+        make_row(problem, answer.value, block, settings.small_max_sum, settings.sequential), answer
+    )
+
+
+def to_judge(problem: Problem, settings: Settings, size: float) -> Text:
+    return Text(problem.parts[-1] if settings.sequential else problem.equation, size=size)
+
+
+def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
+    longest = max((*plan.practice, *plan.test), key=lambda problem: len(problem.equation))
+    return (
+        *layout.progress_bar(0.5),
+        *layout.either(run.settings).buttons,
+        to_judge(longest, run.settings, size),
+    )
+
+
+def plan_run(run: Run[Settings, Row]) -> Plan:
+    return make_plan(run.settings, run.seed, run.conditions)
+
+
+TASK = Task(
+    "arithmetic", Settings, CODES, plan_run, procedure, results, model, heaviest, takes_conditions=True
+)
+
+if __name__ == "__main__":
+    launch(TASK.name)

@@ -1,0 +1,1 @@
+"""The only modules that import PsychoPy, pyglet or Psychtoolbox."""

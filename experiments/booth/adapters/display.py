@@ -1,0 +1,152 @@
+"""The PsychoPy window."""
+
+import ctypes
+import functools
+import math
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyglet
+from psychopy import core, logging, visual
+
+from conditions.booth_file import BoothFile
+from conditions.errors import NumboothError
+from conditions.settings import Look
+from experiments.booth.adapters.clock import steady
+from experiments.booth.raster import colour_of, rasterise
+from experiments.booth.screens import Box, Element, TimeBar
+
+CACHED_STIMULI = 160
+WINDOWED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class _Built:
+    element: Element
+    stimulus: Any
+
+
+class PsychoPyDisplay:
+    def __init__(self, booth: BoothFile, look: Look) -> None:
+        screens = pyglet.canvas.get_display().get_screens()
+        if booth.screen >= len(screens):
+            raise NumboothError(
+                f"The booth file asks for screen {booth.screen}, and the screens here are 0 to {len(screens) - 1}."
+            )
+        screen, share = screens[booth.screen], WINDOWED_SHARE if booth.windowed else 1
+        self.window = visual.Window(
+            size=(2 * round(screen.width * share / 2), 2 * round(screen.height * share / 2)),
+            fullscr=not booth.windowed,
+            screen=booth.screen,
+            units="height",
+            color=look.background,
+            allowGUI=booth.windowed,
+            checkTiming=False,
+            autoLog=False,
+            winType="pyglet",
+        )
+        self.window.winHandle.set_caption("Numbooth")
+        self._width_px, self._height_px = map(int, self.window.size)
+        self.aspect = self._width_px / self._height_px
+        self.screen_to_window = screen.height / self.window.winHandle.height
+        self.focused, self.lost_focus = True, False
+        self._look, self._booth = look, booth
+        self._built = functools.lru_cache(CACHED_STIMULI)(self._build_one)
+        self._period_s: float | None = None
+        if sys.platform == "win32":
+            # Without this a sleep lasts 15.6 ms on Python 3.10.
+            ctypes.windll.winmm.timeBeginPeriod(1)
+            core.rush(True)
+
+    def describe(self) -> Mapping[str, Any]:
+        return {
+            "index": self._booth.screen,
+            "width_px": self._width_px,
+            "height_px": self._height_px,
+            "full_screen": not self._booth.windowed,
+            "renderer": str(pyglet.gl.gl_info.get_renderer()),
+        }
+
+    def now(self) -> float:
+        return time.perf_counter()
+
+    def wait(self, seconds: float) -> None:
+        """Exact even where sleeping is coarse, and still lets other threads run."""
+        until = time.perf_counter() + seconds
+        while time.perf_counter() < until:
+            time.sleep(0)
+
+    def use(self, look: Look) -> None:
+        if look != self._look:
+            self._look, self.window.color = look, look.background
+            self._built.cache_clear()
+
+    def build(self, elements: Sequence[Element]) -> list[_Built]:
+        return [self._built(element) for element in dict.fromkeys(elements)]
+
+    def fits(self, elements: Sequence[Element]) -> bool:
+        def inside(stimulus: Any) -> bool:
+            (x, y), (width, height) = stimulus.pos, stimulus.size
+            return bool(abs(x) + width / 2 <= self.aspect / 2 and abs(y) + height / 2 <= 0.5)
+
+        return all(
+            inside(built.stimulus) for built in self.build(elements) if not isinstance(built.element, Box)
+        )
+
+    def flip(self, picture: list[_Built], time_left: float = 1.0) -> float:
+        # Clearing here rather than inside PsychoPy's flip keeps it from delaying the stamp and the trigger.
+        self.window.clearBuffer()
+        for built in picture:
+            if isinstance(bar := built.element, TimeBar):
+                built.stimulus.size = (max(1e-6, bar.width * time_left), bar.height)
+            built.stimulus.draw()
+        if self._period_s:
+            pyglet.gl.glFinish()
+            now = time.perf_counter()
+            time.sleep((math.floor(now / self._period_s) + 1) * self._period_s - now)
+        return steady(self.window.flip(clearBuffer=False) + logging.defaultClock.getLastResetTime())
+
+    def skip(self, frames: float) -> int:
+        return 0
+
+    def pace(self, period_s: float) -> None:
+        self._period_s = period_s
+
+    def close(self) -> None:
+        if sys.platform == "win32":
+            core.rush(False)
+            ctypes.windll.winmm.timeEndPeriod(1)
+        self._built.cache_clear()
+        self.window.close()
+
+    def _build_one(self, element: Element) -> _Built:
+        if isinstance(element, Box):
+            stimulus = visual.Rect(
+                self.window,
+                size=(max(1e-6, element.width), element.height),
+                pos=(element.x - element.width / 2, element.y),
+                anchor="center-left",
+                fillColor=colour_of(self._look, element.colour),
+                lineColor=None,
+                opacity=element.opacity,
+                interpolate=False,
+                autoLog=False,
+            )
+        else:
+            sprite, scale = rasterise(element, self._look, self._height_px), self._height_px
+            width, height = sprite.image.size
+            # On a window with an odd number of pixels, the centre lies in the middle of one.
+            x, y = sprite.left + (width + self._width_px % 2) / 2, sprite.top - (height + scale % 2) / 2
+            stimulus = visual.ImageStim(
+                self.window,
+                sprite.image,
+                size=(width / scale, height / scale),
+                pos=(x / scale, y / scale),
+                autoLog=False,
+            )
+        # The first draw is the slow one. The next flip clears it away unseen.
+        stimulus.draw()
+        return _Built(element, stimulus)

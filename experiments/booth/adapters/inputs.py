@@ -1,0 +1,128 @@
+"""Real input: the Psychtoolbox key queue, and the window's own events."""
+
+import sys
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import pyglet
+from psychopy.hardware import keyboard
+
+from experiments.booth.adapters.clock import steady
+from experiments.booth.adapters.display import PsychoPyDisplay
+from experiments.booth.keymap import WINDOWS_CLEAR, queue_names, window_names
+from experiments.booth.parts import Press
+from experiments.booth.screens import Choices
+
+WINDOWS = sys.platform == "win32"
+_POSITIONS = {**keyboard.keyNames, **({WINDOWS_CLEAR: "clear"} if WINDOWS else {})}
+
+
+class KeyQueue:
+    """Reads the queue itself, because `Keyboard.getKeys` skips a key that is already up when it is polled."""
+
+    def __init__(self, layout: str) -> None:
+        if not keyboard.havePTB:
+            raise OSError("Psychtoolbox cannot be loaded")
+        from psychtoolbox import hid
+
+        # Windows has one queue for all keyboards; elsewhere each, a button box included, has its own.
+        indices = [None] if WINDOWS else hid.get_keyboard_indices()[0]
+        if not indices:
+            raise OSError("Psychtoolbox finds no keyboard")
+        self._layout, self._queues = layout, [hid.Keyboard(index) for index in indices]
+        self._down: set[tuple[int, int]] = set()
+        for queue in self._queues:
+            queue.queue_start()
+
+    def poll(self) -> Sequence[Press]:
+        presses = []
+        for index, queue in enumerate(self._queues):
+            # Flush type 0 only counts what is waiting.
+            while queue.flush(0):
+                event = queue.queue_get_event()[0]
+                code = int(event["Keycode"])
+                if not event["Pressed"]:
+                    self._down.discard((index, code))
+                elif (index, code) not in self._down:
+                    self._down.add((index, code))
+                    position = _POSITIONS.get(code, f"key_{code}")
+                    names = queue_names(position, int(event.get("CookedKey", 0)), self._layout, WINDOWS)
+                    presses.append(Press(steady(event["Time"]), names, "keyboard", hardware_timed=True))
+        return presses
+
+    def cue(self, onset_s: float, choices: Choices, about: object) -> None:
+        """A person needs no telling."""
+
+    def close(self) -> None:
+        for queue in self._queues:
+            queue.queue_stop()
+
+
+class WindowEvents:
+    """Clicks, taps, focus and closing; and keys where there is no queue. They arrive during a flip and carry
+    no time of their own."""
+
+    def __init__(self, display: PsychoPyDisplay, layout: str, with_keys: bool) -> None:
+        self._display, self._layout, self._with_keys = display, layout, with_keys
+        self._handle: Any = display.window.winHandle
+        self._presses: deque[Press] = deque()
+        self._down: set[int] = set()
+        self._pointer_shown = True
+        self._show_pointer(False)
+        self._handle.push_handlers(self)
+
+    def poll(self) -> Sequence[Press]:
+        return [self._presses.popleft() for _ in range(len(self._presses))]
+
+    def cue(self, onset_s: float, choices: Choices, about: object) -> None:
+        """A person needs no telling."""
+
+    def close(self) -> None:
+        self._handle.remove_handlers(self)
+
+    def _show_pointer(self, shown: bool) -> None:
+        """The pointer would sit on the stimulus, so it shows only while the mouse is in use."""
+        if shown != self._pointer_shown:
+            self._pointer_shown = shown
+            self._handle.set_mouse_visible(shown)
+
+    # pyglet's handlers. Returning True keeps an event from PsychoPy's buffers, which would only grow.
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
+        # Escape must work even if the queue turns out to be deaf.
+        if symbol not in self._down and (self._with_keys or names[0] == "escape"):
+            self._presses.append(Press(time.perf_counter(), names, "window", hardware_timed=False))
+        self._down.add(symbol)
+        self._show_pointer(False)
+        return True
+
+    def on_key_release(self, symbol: int, modifiers: int) -> bool:
+        self._down.discard(symbol)
+        return True
+
+    def on_text(self, text: str) -> bool:
+        return True
+
+    def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
+        width, height = self._handle.width, self._handle.height
+        position = (x - width / 2) / height, (y - height / 2) / height
+        self._presses.append(Press(time.perf_counter(), ("click",), "mouse", False, position))
+        return True
+
+    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
+        self._show_pointer(self._pointer_shown or bool(dx or dy))
+        return True
+
+    def on_activate(self) -> None:
+        self._display.focused = True
+
+    def on_deactivate(self) -> None:
+        self._display.focused, self._display.lost_focus = False, True
+        self._down.clear()
+
+    def on_close(self) -> bool:
+        self._presses.append(Press(time.perf_counter(), ("escape",), "window", hardware_timed=False))
+        return True

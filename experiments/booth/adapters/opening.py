@@ -1,0 +1,34 @@
+"""Loading PsychoPy, which is slow and fails without a display, and opening the window and its inputs."""
+
+import os
+
+from conditions.booth_file import BoothFile
+from conditions.errors import NumboothError, reason
+from conditions.settings import Look
+from experiments.booth.parts import Display, Input
+
+
+def open_window(booth: BoothFile, look: Look) -> tuple[Display, Input, Input | None, str | None]:
+    """The display, its events, and the key queue or else the reason why there is none."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        from psychopy import logging
+
+        logging.console.setLevel(logging.ERROR)
+        from experiments.booth.adapters.display import PsychoPyDisplay
+        from experiments.booth.adapters.inputs import KeyQueue, WindowEvents
+
+        display = PsychoPyDisplay(booth, look)
+    except NumboothError:
+        raise
+    except Exception as error:  # Each platform's window system has exceptions of its own.
+        raise NumboothError(
+            f"No window can be opened: {reason(error)}. Is there a display, with OpenGL drivers?"
+        ) from None
+    try:
+        queue, why_not = KeyQueue(booth.keyboard_layout), None
+    except (
+        Exception
+    ) as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
+        queue, why_not = None, reason(error)
+    return display, WindowEvents(display, booth.keyboard_layout, with_keys=queue is None), queue, why_not

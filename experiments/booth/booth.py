@@ -1,0 +1,242 @@
+"""The verbs that a task script is written in."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import TracebackType
+from typing import Any, TypeVar
+
+from analysis.files import Event
+from conditions.settings import TaskSettings
+from conditions.text import Wording
+from conditions.trial import Stamp, Trial
+from experiments.booth.frames import Shown
+from experiments.booth.parts import Press
+from experiments.booth.recorder import DECIMALS, Recorder
+from experiments.booth.responses import Window
+from experiments.booth.screens import Choices, Element, Screen, Text, timed
+from experiments.booth.stage import Stage
+from experiments.booth.station import Station
+from experiments.booth.triggers import CODES
+
+R = TypeVar("R", bound=Trial)
+
+
+def _ms(seconds: float) -> float:
+    """Rounded as it will be saved, so that adapting live and from the file give the same result."""
+    return round(1000 * seconds, DECIMALS["ms"])
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: str | None  # None if the time ran out.
+    correct: bool
+    onset_s: float
+    rt_ms: float | None  # To the first press.
+    submit_ms: float | None  # To the last.
+    first: Press | None
+    last: Press | None
+    shown: Sequence[Shown]
+    repeated: bool  # Whether lost focus made the sequence start again.
+
+    def exposure(self, event: str) -> tuple[float, bool]:
+        """How long a screen was up in ms, and whether it was shown once with no frame dropped."""
+        screen = next(one for one in self.shown if one.event.event == event)
+        return _ms(screen.event.duration_s or 0), not (screen.dropped or self.repeated)
+
+    def ms_to_end_of(self, *events: str) -> float:
+        ends = (
+            one.event.onset_s + (one.event.duration_s or 0) for one in self.shown if one.event.event in events
+        )
+        return _ms(max(ends) - self.onset_s)
+
+
+def stimulus_size(station: Station, settings: TaskSettings) -> float:
+    """As a share of the window's height: in degrees where the booth file gives the geometry."""
+    share = station.booth.screen_share(settings.stimulus_deg)
+    return settings.stimulus_height if share is None else share * station.display.screen_to_window
+
+
+class Booth:
+    """One run. Leaving the `with` block, in any way, saves everything and idles the trigger lines."""
+
+    def __init__(
+        self,
+        station: Station,
+        recorder: Recorder,
+        stamp: Stamp,
+        settings: TaskSettings,
+        text: Wording,
+        codes: Mapping[str, int],
+        saved: list[Any],
+    ) -> None:
+        self._station, self._recorder, self._stamp = station, recorder, stamp
+        self._codes, self._saved = {**codes, **CODES}, saved
+        self._stage = Stage(station, text, recorder.settled)
+        self._origin_s = station.display.now()
+        self._events: list[Event] = []
+        self._phase, self._in_trial, self._may_pause = "test", False, True
+        self.layout, self.stimulus_size = self._stage.layout, stimulus_size(station, settings)
+
+    def __enter__(self) -> "Booth":
+        self._stage.loop.mark("run_start", CODES["run_start"])
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        try:
+            name = "run_stopped" if kind else "run_end"
+            self._stage.loop.mark(name, CODES[name])
+        finally:
+            self._save()
+            self._recorder.close("aborted" if kind else "complete")
+
+    def page(
+        self, title: str, body: str, illustration: Sequence[Element] = (), after: Trial | None = None
+    ) -> None:
+        """Text that stays until Space or a click. With `after`, it is that trial's review."""
+        with self._events_of(after.trial if after else None, pause_first=not after):
+            self._stage.page(title, body, illustration, "review" if after else "instructions")
+
+    def rest(self) -> None:
+        with self._events_of(None, pause_first=True):
+            self._stage.rest()
+
+    def countdown(self, seconds: int) -> None:
+        self.show(
+            *(
+                timed("countdown", Text(str(left), size=0.1, colour="muted"), ms=1000)
+                for left in range(seconds, 0, -1)
+            )
+        )
+
+    def show(self, *screens: Screen, backdrop: Sequence[Element] = (), after: Trial | None = None) -> None:
+        """Timed screens that take no answer. They belong to the trial in progress, or to the one named."""
+        if any(screen.ms for screen in screens):
+            trial = after.trial if after else len(self._saved) + 1 if self._in_trial else None
+            with self._events_of(trial, pause_first=not after):
+                self._stage.play(screens, backdrop=backdrop)
+
+    def ask(
+        self,
+        *screens: Screen,
+        choices: Choices,
+        expected: str | None,
+        about: object,
+        backdrop: Sequence[Element] = (),
+    ) -> Answer:
+        """Show screens and take one answer. `about` is for a model participant. The backdrop stays up after."""
+        kinds = {
+            name: self.code(name)
+            for name in ("entry", "response/correct", "response/wrong", "response/unscored")
+        }
+
+        def code(value: str | None) -> int:
+            outcome = (
+                "unscored" if expected is None else "correct" if value and _same(value, expected) else "wrong"
+            )
+            return kinds["entry" if value is None else f"response/{outcome}"]
+
+        with self._events_of(len(self._saved) + 1, pause_first=True):
+            if not self._in_trial:
+                self._in_trial, self._stage.loop.dropped = True, 0
+            shown, window, repeated = self._stage.play(screens, Window(choices, about, code), backdrop)
+        assert window
+        first, last = (window.first, window.last) if window.done else (None, None)
+        return Answer(
+            value=window.value if window.done else None,
+            correct=window.done and expected is not None and _same(window.value, expected),
+            onset_s=window.open_s,
+            rt_ms=_ms(first.time_s - window.open_s) if first else None,
+            submit_ms=_ms(last.time_s - window.open_s) if last else None,
+            first=first,
+            last=last,
+            shown=shown,
+            repeated=repeated,
+        )
+
+    def record(self, row: R, answer: Answer) -> R:
+        """Complete the row from the answer and save it. No later screen appears until it is on disk."""
+        first, last = answer.first, answer.last
+        row = replace(
+            row,
+            phase=self._phase,
+            trial=len(self._saved) + 1,
+            correct=answer.correct,
+            rt_ms=answer.rt_ms,
+            onset_s=round(answer.onset_s - self._origin_s, DECIMALS["s"]),
+            response_key=last.names[0] if last else None,
+            response_device=first.device if first else None,
+            hardware_timed=first.hardware_timed if first else None,
+            dropped_frames=self._stage.loop.dropped,
+            interrupted=self._stage.interrupted or self._station.display.lost_focus,
+        )
+        self._in_trial = self._stage.interrupted = False
+        self._saved.append(row)
+        self._save(row)
+        return row
+
+    def prepare(self, elements: Iterable[Element]) -> None:
+        """Build elements now, so that a later sequence can follow the one before without a gap."""
+        self._stage.loop.prepare(list(elements))
+
+    def code(self, name: str) -> int:
+        """A code from the task's table; during practice, its practice twin."""
+        return self._codes[f"practice/{name}" if self._phase == "practice" else name]
+
+    @contextlib.contextmanager
+    def practice(self) -> Iterator[None]:
+        self._phase = "practice"
+        yield
+        self._phase = "test"
+
+    @contextlib.contextmanager
+    def unbroken(self) -> Iterator[None]:
+        """Hold the operator's pause until these trials are over."""
+        with self._events_of(None, pause_first=True):
+            self._may_pause = False
+        yield
+        self._may_pause = True
+
+    @contextlib.contextmanager
+    def _events_of(self, trial: int | None, pause_first: bool) -> Iterator[None]:
+        if pause_first and not self._in_trial:
+            self._stage.between_trials(self._may_pause)
+        self._claim(None)
+        try:
+            yield
+        finally:
+            self._claim(trial)
+
+    def _claim(self, trial: int | None) -> None:
+        loop = self._stage.loop
+        for event in loop.events:
+            event.trial = trial
+        self._events += loop.events
+        loop.events = []
+
+    def _save(self, row: Trial | None = None) -> None:
+        self._claim(None)
+        origin_s, shared = (
+            self._origin_s,
+            {"segment": self._stamp.segment, "simulated": self._stamp.simulated},
+        )
+        events = [
+            vars(event)
+            | shared
+            | {
+                "onset_s": event.onset_s - origin_s,
+                "trigger_s": None if event.trigger_s is None else event.trigger_s - origin_s,
+            }
+            for event in sorted(
+                self._events, key=lambda event: event.onset_s if event.trigger_s is None else event.trigger_s
+            )
+        ]
+        self._events = []
+        self._recorder.write(events, vars(self._stamp) | vars(row) if row else None)
+
+
+def _same(given: str, expected: str) -> bool:
+    """07 is 7."""
+    return int(given) == int(expected) if given.isdecimal() and expected.isdecimal() else given == expected

@@ -1,0 +1,85 @@
+"""The result screen's content and its layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from conditions.text import Wording
+from experiments.booth.screens import Box, Element, Text
+
+WIDTH = 1.16
+ROW_HEIGHT = 0.039
+Rows = Sequence[Sequence[str]]  # The first is the header.
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    lead: str
+    tiles: Sequence[tuple[str, str]]  # A figure and what it is.
+    tables: Sequence[Rows] = ()
+    notes: Sequence[str] = ()
+    warning: str = ""
+
+
+def amount(text: Wording, value: float | None, unit: str = "") -> str:
+    """A whole number with its unit, or a dash where there is none."""
+    return text("no_value") if value is None else text.number(value) + unit
+
+
+def percent(text: Wording, value: float | None) -> str:
+    """With a decimal where there is one, so that 84.6 never reads as a cut-off of 85."""
+    return (
+        text("no_value") if value is None else text.number(value, 0 if round(value, 1) % 1 == 0 else 1) + "%"
+    )
+
+
+def lay_out(card: Card, footer: str) -> list[Element]:
+    used = sum(ROW_HEIGHT * len(table) + 0.018 for table in card.tables) + 0.13 * bool(card.warning)
+    y = 0.435 - max(0.0, 0.31 - used) / 2
+    elements: list[Element] = [
+        Text(card.title, y=y, size=0.034, bold=True, box=(WIDTH, 0.07)),
+        Text(card.lead, y=y - 0.076, size=0.018, box=(WIDTH, 0.075)),
+    ]
+    step = (WIDTH + 0.015) / len(card.tiles)
+    for at, (figure, label) in enumerate(card.tiles):
+        x, inside = (at - (len(card.tiles) - 1) / 2) * step, step - 0.035
+        elements += [
+            Box(x, y - 0.19, step - 0.015, 0.13, "panel"),
+            Text(figure, x, y - 0.165, 0.026, "accent", bold=True, box=(inside, 0.05)),
+            Text(label, x, y - 0.22, 0.014, "muted", box=(inside, 0.056)),
+        ]
+    y -= 0.272
+    for table in card.tables:
+        elements += _table(table, y)
+        y -= ROW_HEIGHT * len(table) + 0.018
+    if card.warning:
+        elements.append(Text(card.warning, y=y - 0.06, size=0.018, colour="caution", box=(WIDTH, 0.12)))
+        y -= 0.13
+    room = min(0.14, y + 0.315)
+    return [
+        *elements,
+        Text(" ".join(filter(None, card.notes)), y=y - room / 2, size=0.016, box=(WIDTH, room)),
+        Text(footer, y=-0.338, size=0.012, colour="muted", box=(WIDTH, 0.044)),
+    ]
+
+
+def _table(rows: Rows, top: float) -> list[Element]:
+    first = 0.36 if len(rows[0]) <= 5 else 0.2
+    step = (WIDTH - first) / max(1, len(rows[0]) - 1)
+    elements: list[Element] = [Box(0, top - ROW_HEIGHT, WIDTH, 0.002, "panel")]
+    for at, (name, *cells) in enumerate(rows):
+        y, colour = top - (at + 0.5) * ROW_HEIGHT, "text" if at else "muted"
+        elements.append(Text(name, -WIDTH / 2, y, 0.016, colour, align="left", box=(first, ROW_HEIGHT)))
+        elements += [
+            Text(
+                cell,
+                first - WIDTH / 2 + (column + 1) * step,
+                y,
+                0.016,
+                colour,
+                align="right",
+                box=(step - 0.01, ROW_HEIGHT),
+            )
+            for column, cell in enumerate(cells)
+        ]
+    return elements

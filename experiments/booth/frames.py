@@ -1,0 +1,210 @@
+"""The one frame loop. It alone turns milliseconds into frames, stamps onsets, counts dropped frames, fires
+onset triggers and draws the photodiode patch."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.files import Event
+from experiments.booth.responses import Window
+from experiments.booth.screens import Box, Element, Screen
+from experiments.booth.station import Station
+
+PATCH_SIZE = 0.05
+PATCH_EVENTS = ("stimulus", "question")
+EARLY_FLIP_S = 0.001
+
+
+class Stopped(Exception):
+    """The operator ended the run."""
+
+
+class FocusLost(Exception):
+    """The window lost the focus before the answer."""
+
+
+@dataclass
+class Shown:
+    """One screen's time on the display."""
+
+    event: Event
+    dropped: int = 0
+
+
+class FrameLoop:
+    def __init__(self, station: Station, overlay: Sequence[Element] = ()) -> None:
+        self._display, self._listener, self._line = station.display, station.listener, station.line
+        self.period_s = station.refresh.period_s
+        self.events: list[Event] = []  # Since the booth last took them.
+        self.dropped = 0  # Likewise.
+        left, top = (PATCH_SIZE - self._display.aspect) / 2, (1 - PATCH_SIZE) / 2
+        self._overlays = [
+            (
+                *overlay,
+                *([Box(left, top, PATCH_SIZE, PATCH_SIZE, colour)] if station.booth.photodiode else []),
+            )
+            for colour in ("black", "white")
+        ]
+        self._picture = self._build(())
+        self._current: Shown | None = None  # None in the gap between two sequences.
+        self._gap_from_s: float | None = None
+        self._last_flip_s = self._display.now()
+
+    def frames(self, ms: float) -> int:
+        return max(1, math.floor(ms / 1000 / self.period_s + 0.5))
+
+    def prepare(self, elements: Sequence[Element]) -> None:
+        self._display.build(elements)
+
+    def play(
+        self,
+        screens: Sequence[Screen],
+        window: Window | None = None,
+        backdrop: Sequence[Element] = (),
+        ready: Callable[[], bool] = lambda: True,
+        heed_focus: bool = True,
+    ) -> list[Shown]:
+        """Build every screen, wait in the gap until `ready`, show them, and end on the bare backdrop."""
+
+        def picture(screen: Screen) -> Any:
+            extra = window.view() if window and screen.waits else ()
+            return self._build((*backdrop, *screen.elements, *extra), lit=screen.event in PATCH_EVENTS)
+
+        screens = [screen for screen in screens if screen.ms != 0]
+        pictures, gap = [picture(screen) for screen in screens], self._build(backdrop)
+        while not ready():
+            self._flip()
+        shown: list[Shown] = []
+        scheduled = False  # Whether the screen before ran to its planned end.
+        try:
+            for at, screen in enumerate(screens):
+                self._heed(window, heed_focus)
+                if screen.waits and window and window.done:
+                    scheduled = False
+                    continue
+                if screen.trigger and not scheduled:
+                    self._await_line()
+                shown.append(self._begin(screen, pictures[at], window, screens[at + 1 :]))
+                scheduled = self._hold(screen, window, picture, heed_focus)
+            if scheduled and not screens[-1].elements and not screens[-1].waits:
+                # A closing blank looks like the gap, so the next sequence may start on its very next refresh.
+                self._end(self._last_flip_s + self.period_s)
+        finally:
+            self._line.reserved_s = math.inf
+            if self._current:
+                self._picture = gap
+                self._end(self._flip())
+            self._listener.shut()
+            self.events += window.events if window else []
+            while not self._line.drained and not self._listener.crash:
+                self._flip()
+        return shown
+
+    def mark(self, name: str, code: int) -> None:
+        """Send a code that belongs to no screen, and see its pulse through."""
+        self._wait_for_idle_line()
+        self.events.append(Event(event=name, onset_s=self._display.now(), trigger=code))
+        self._line.onset(self.events[-1])
+        self._wait_for_idle_line()
+
+    def _wait_for_idle_line(self) -> None:
+        while not self._line.idle_by(self._display.now()):
+            self._display.wait(0.001)
+            self._line.tick()
+
+    def _build(self, elements: Sequence[Element], lit: bool = False) -> Any:
+        return self._display.build((*elements, *self._overlays[lit]))
+
+    def _heed(self, window: Window | None, heed_focus: bool) -> None:
+        if self._listener.crash:
+            raise self._listener.crash
+        # An answered trial plays to its end, so that its row is saved.
+        if window and window.done:
+            return
+        if self._listener.stop_asked:
+            raise Stopped
+        if heed_focus and window and self._display.lost_focus:
+            raise FocusLost
+
+    def _await_line(self) -> None:
+        """Hold the picture until a code can go out with the next flip."""
+        self._line.reserved_s = math.inf
+        while not self._line.idle_by(
+            max(self._display.now(), self._last_flip_s + self.period_s - EARLY_FLIP_S)
+        ):
+            self._heed(None, heed_focus=False)
+            self._flip()
+
+    def _flip(self, time_left: float = 1.0, onset: Event | None = None, excused: bool = False) -> float:
+        flip_s = self._display.flip(self._picture, time_left)
+        if onset:
+            onset.onset_s = flip_s
+            self._line.onset(onset)
+        if self._current and not excused:
+            missed = max(0, round((flip_s - self._last_flip_s) / self.period_s) - 1)
+            self._current.dropped += missed
+            self.dropped += missed
+        self._last_flip_s = flip_s
+        return flip_s
+
+    def _begin(self, screen: Screen, picture: Any, window: Window | None, later: Sequence[Screen]) -> Shown:
+        planned = self.frames(screen.ms) if screen.ms else None
+        event = Event(event=screen.event, onset_s=0, frames_planned=planned, trigger=screen.trigger)
+        self._picture = picture
+        onset_s = self._flip(onset=event)
+        self._end(onset_s)
+        self._line.reserved_s = onset_s + self._frames_to_next_code(screen, later) * self.period_s
+        if window and screen.waits:
+            window.buttons_from_s = onset_s
+            window.close_s = onset_s + (planned or math.inf) * self.period_s
+        if window and screen.listens and window.open_s == math.inf:
+            self._listener.open(window, onset_s)
+        self.events.append(event)
+        self._current = Shown(event)
+        return self._current
+
+    def _frames_to_next_code(self, screen: Screen, later: Sequence[Screen]) -> float:
+        frames = 0.0
+        for current, following in zip((screen, *later), later, strict=False):
+            frames += self.frames(current.ms) if current.ms else math.inf
+            if following.trigger:
+                return frames
+        return math.inf
+
+    def _hold(
+        self, screen: Screen, window: Window | None, picture: Callable[[Screen], Any], heed_focus: bool
+    ) -> bool:
+        """Flip until the next refresh belongs to the next screen. True if this one ran its full time."""
+        assert self._current
+        event, flips, drawn = self._current.event, 1, ()
+        planned = event.frames_planned or math.inf
+        answering = window if screen.waits else None
+        while True:
+            # Counting refreshes, not flips, lets a screen end on time after a dropped frame.
+            frames = max(flips, round((self._last_flip_s - event.onset_s) / self.period_s) + 1)
+            if frames >= planned:
+                return True
+            if answering and answering.done:
+                return False
+            self._heed(window, heed_focus)
+            redraw = bool(answering and answering.choices.done and answering.entries != drawn)
+            if answering and redraw:
+                drawn, self._picture = answering.entries, picture(screen)
+            skipped = 0 if redraw else self._display.skip(planned - frames - 1)
+            self._last_flip_s += skipped * self.period_s
+            flips += skipped + 1
+            # Drawing what was just typed may take a frame, on a screen whose length does not matter.
+            self._flip(time_left=1 - (frames + skipped) / planned, excused=redraw)
+
+    def _end(self, time_s: float) -> None:
+        """Close the screen that is up, or the gap."""
+        if self._current:
+            ended, self._current, self._gap_from_s = self._current.event, None, time_s
+        elif self._gap_from_s is not None and time_s - self._gap_from_s > self.period_s / 2:
+            ended = Event(event="gap", onset_s=self._gap_from_s)
+            self.events.append(ended)
+        else:
+            return
+        ended.duration_s = time_s - ended.onset_s
+        ended.frames_shown = round(ended.duration_s / self.period_s)

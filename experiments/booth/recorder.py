@@ -1,0 +1,171 @@
+"""Writing a run's files. They stay open, only ever grow, and are synced away from the frame loop."""
+
+import concurrent.futures
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from analysis.files import Event, Meta, RunFiles
+from conditions.cells import csv_line, spreadsheet_safe
+from conditions.columns import Column, columns_of
+from conditions.errors import NumboothError, reason
+
+EVENT_COLUMNS = columns_of(Event)
+# Two decimals of a millisecond, never three: many locales would take 812.345 for 812345.
+DECIMALS = {"ms": 2, "s": 6}
+
+
+def header(columns: Iterable[Column]) -> bytes:
+    return csv_line(column.name for column in columns).encode("utf-8")
+
+
+def line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
+    return csv_line([_cell(values[column.name], column) for column in columns]).encode("utf-8")
+
+
+def _cell(value: object, column: Column) -> str:
+    if value is None:
+        return ""
+    if column.kind is str:
+        return spreadsheet_safe(" ".join(str(value).split()))
+    return f"{value:.{DECIMALS.get(column.unit, 6)}f}" if column.kind is float else f"{value:d}"
+
+
+class _GrowingFile:
+    def __init__(self, path: Path, columns: Sequence[Column], new: bool, durable: bool) -> None:
+        self.path, self._durable, self._header = path, durable, header(columns)
+        self._file = path.open("x+b" if new else "r+b", buffering=0)
+        self._saved = self._file.seek(0, os.SEEK_END)
+        self.unsaved = b"" if self._saved else self._header
+
+    def flush(self) -> None:
+        try:
+            written = 0
+            while written < len(self.unsaved):
+                written += self._file.write(self.unsaved[written:])
+            if self._durable and written:
+                os.fsync(self._file.fileno())
+                self.path.stat()  # An open file takes writes even after its folder was deleted.
+        except OSError:
+            with contextlib.suppress(OSError):
+                self._file.truncate(self._saved)
+            raise
+        self._saved, self.unsaved = self._saved + written, b""
+
+    def everything(self) -> bytes:
+        """The saved rows, if they can still be read, and the unsaved ones."""
+        try:
+            self._file.seek(0)
+            return self._file.readall()[: self._saved] + self.unsaved
+        except OSError:
+            return self._header + self.unsaved
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._file.close()
+
+
+class Recorder:
+    def __init__(self, files: RunFiles, meta: Meta, columns: Sequence[Column], durable: bool) -> None:
+        """Create the run's files, or for a later segment open them at their end."""
+        self.files, self._meta, self._columns, self._durable = files, meta, columns, durable
+        new = len(meta.segments) == 1
+        self._trials = _GrowingFile(files.trials, columns, new, durable)
+        self._events = _GrowingFile(files.events, EVENT_COLUMNS, new, durable)
+        self._failure: OSError | None = None
+        self._writer = concurrent.futures.ThreadPoolExecutor(1, "recorder") if durable else None
+        self._latest: concurrent.futures.Future[None] | None = None
+        self._trials.flush()
+        self._events.flush()
+        self._write_meta()
+
+    def write(self, events: Sequence[Mapping[str, object]], row: Mapping[str, object] | None = None) -> None:
+        texts = (
+            b"".join(line(event, EVENT_COLUMNS) for event in events),
+            line(row, self._columns) if row else b"",
+        )
+        if self._writer:
+            self._latest = self._writer.submit(self._append, *texts)
+        else:
+            self._append(*texts)
+
+    def settled(self, wait_s: float | None = 0.004) -> bool:
+        """Whether every row is on disk. Raises if one could not be put there."""
+        if self._latest and not concurrent.futures.wait([self._latest], wait_s).done:
+            return False
+        if self._failure:
+            raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
+        return True
+
+    def close(self, status: str) -> None:
+        if self._writer:
+            self._writer.shutdown()
+        self._meta = self._meta.model_copy(update={"status": status})
+        try:
+            self._write_meta()
+        except OSError as error:
+            self._failure = self._failure or error
+        try:
+            if self._failure:
+                raise NumboothError(
+                    f"The run stopped: {self.files.folder} cannot be written ({reason(self._failure)}). {self._rescue()}"
+                )
+        finally:
+            self._trials.close()
+            self._events.close()
+
+    def _append(self, events: bytes, row: bytes) -> None:
+        self._events.unsaved += events
+        self._trials.unsaved += row
+        try:
+            if not self._failure:
+                # Events first: a row on disk then always has its events there too.
+                self._events.flush()
+                self._trials.flush()
+        except OSError as error:
+            self._failure = error
+
+    def _meta_bytes(self) -> bytes:
+        return self._meta.model_dump_json(indent=2).encode("utf-8") + b"\n"
+
+    def _write_meta(self) -> None:
+        replace_file(self.files.meta, self._meta_bytes(), self._durable)
+
+    def _rescue(self) -> str:
+        contents = {file.path.name: file.everything() for file in (self._trials, self._events)}
+        contents[self.files.meta.name] = self._meta_bytes()
+        for parent in (Path.home, tempfile.gettempdir):
+            with contextlib.suppress(OSError, RuntimeError):
+                folder = Path(tempfile.mkdtemp(prefix="numbooth-rescue-", dir=str(parent())))
+                for name, content in contents.items():
+                    replace_file(folder / name, content)
+                return f"The run, unsaved rows included, is in {folder}."
+        print(
+            self._trials.unsaved.decode("utf-8"),
+            self._events.unsaved.decode("utf-8"),
+            sep="\n",
+            file=sys.stderr,
+        )
+        return "No other folder could be written either, so the unsaved rows are printed above."
+
+
+def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
+    """Leave either the old content or the new, whenever the power fails."""
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        if durable:
+            os.fsync(file.fileno())
+    draft.replace(path)
+    if durable:
+        # This makes new names last on POSIX systems. Windows neither allows nor needs it.
+        with contextlib.suppress(OSError):
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)

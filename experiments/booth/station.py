@@ -1,0 +1,108 @@
+"""A booth's hardware, opened once for one run or a whole battery."""
+
+import contextlib
+import gc
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from conditions.booth_file import BoothFile
+from conditions.errors import NumboothError
+from conditions.settings import Look
+from experiments.booth.devices import LslPort, open_port
+from experiments.booth.model_input import ModelInput
+from experiments.booth.parts import Display, Input, Port
+from experiments.booth.refresh import Refresh, measure, objection
+from experiments.booth.responses import Listener
+from experiments.booth.screens import Box
+from experiments.booth.triggers import TriggerLine
+
+SWITCH_INTERVAL_S = 0.0005  # By default a busy frame loop could keep the key thread waiting for 5 ms.
+
+
+@dataclass
+class Station:
+    booth: BoothFile
+    display: Display
+    listener: Listener
+    line: TriggerLine
+    refresh: Refresh
+    keyboard: str  # The back end's name.
+    reopen_port: Callable[[], Port]
+    model: ModelInput | None = None
+    durable: bool = True  # Whether rows are synced to disk, which a simulation can do without.
+    warnings: list[str] = field(default_factory=list)  # For the operator, before the first run.
+    given_up_on_port: bool = False
+
+
+@contextlib.contextmanager
+def open_station(
+    booth: BoothFile, look: Look, with_model: bool = False, refuse: bool = True
+) -> Iterator[Station]:
+    """The real window, keyboard and port. With `refuse`, a display that cannot keep time is an error."""
+    with contextlib.ExitStack() as stack:
+        # The port first, so that a missing one is refused before a window opens.
+        line = TriggerLine(open_port(booth) if booth.trigger else None, lambda: display.now())
+        stack.callback(line.close)
+        from experiments.booth.adapters.opening import open_window
+
+        display, window_input, keyboard, why_not = open_window(booth, look)
+        stack.callback(display.close)
+        model = ModelInput(display.now) if with_model else None
+        inputs: list[Input] = [source for source in (window_input, keyboard, model) if source]
+        listener = Listener(inputs, line, display)
+        stack.callback(listener.close)
+        stack.enter_context(_signals_stop(listener))
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_INTERVAL_S)
+        # A full collection over PsychoPy's objects would take several frames.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
+        listener.start()
+
+        blank = display.build([Box(0, 0, 9, 9, "black")] if booth.photodiode else [])
+        refresh = measure(display, blank, booth.refresh_hz)
+        if refuse and (why := objection(refresh, booth)):
+            raise NumboothError(why)
+        if refresh.fault:
+            display.pace(refresh.period_s)
+        display.lost_focus = not display.focused
+        station = Station(
+            booth,
+            display,
+            listener,
+            line,
+            refresh,
+            "ptb" if keyboard else "window",
+            lambda: open_port(booth),
+            model,
+        )
+        if why_not:
+            station.warnings.append(
+                f"Hardware keyboard timing is unavailable: {why_not}. Presses will be timed by the window, up to a "
+                "frame late, and the data will say so."
+            )
+        if isinstance(line.port, LslPort) and not line.port.has_listener:
+            station.warnings.append(
+                "Nothing is recording the LSL marker stream yet. Start the recorder, then go on."
+            )
+        yield station
+
+
+@contextlib.contextmanager
+def _signals_stop(listener: Listener) -> Iterator[None]:
+    """Ctrl-C and its kin act like Escape, instead of striking in the middle of a write."""
+    names = (
+        ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before = [signal.signal(number, lambda *_: setattr(listener, "stop_asked", True)) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler or signal.SIG_DFL)

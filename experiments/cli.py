@@ -1,0 +1,290 @@
+"""The `numbooth` command. Each command imports what it needs when it runs, so that `--help` answers at once.
+
+Exit status: 0 done, 1 ended early or some input could not be used, 2 refused before starting.
+"""
+
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+from typer import Argument, Exit, Option
+
+from conditions.errors import NumboothError
+from conditions.registry import SCRIPTS, known_task
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+TaskName = Annotated[str, Argument(metavar="TASK", help=", ".join(SCRIPTS))]
+DataFolder = Annotated[Path, Option(metavar="DIR", help="The data folder.")]
+OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
+Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Default: drawn afresh, and saved.")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting.")]
+Conditions = Annotated[Path | None, Option(metavar="FILE", help="A lab's own problems or sums.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Of the participant's text. Default: en.")]
+BoothPath = Annotated[Path | None, Option(metavar="FILE", help="Default: the study folder's booth.toml.")]
+Trigger = Annotated[str | None, Option(metavar="DEVICE:PORT", help="Such as serial:COM3.")]
+Photodiode = Annotated[bool, Option("--photodiode", help="Draw the patch in the top left corner.")]
+Windowed = Annotated[bool, Option("--windowed", help="Use a window instead of the full screen.")]
+Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display without vertical sync.")]
+
+
+def _finish(done: bool) -> NoReturn:
+    raise Exit(0 if done else 1)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False
+) -> None:
+    """Numerical cognition and working memory tasks. With no command, opens the start screen."""
+    if version:
+        from importlib import metadata
+
+        print(f"numbooth {metadata.version('numbooth')}")
+        raise Exit
+    if context.invoked_subcommand is None:
+        from experiments.start.window import show_start_screen
+
+        show_start_screen(Path.cwd())
+
+
+@app.command()
+def run(
+    task: TaskName,
+    participant: Annotated[
+        str | None, Option(metavar="ID", help="Asked for in a dialog if left out.")
+    ] = None,
+    session: Annotated[int, Option(metavar="N", min=1)] = 1,
+    protocol: Protocol = None,
+    seed: Seed = None,
+    out: DataFolder = Path("data"),
+    overrides: Overrides = None,
+    conditions: Conditions = None,
+    booth: BoothPath = None,
+    language: Language = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with this session's unfinished run.")] = False,
+    trigger: Trigger = None,
+    photodiode: Photodiode = False,
+    windowed: Windowed = False,
+    allow_unsynced: Unsynced = False,
+) -> None:
+    """Run one task for one participant."""
+    from conditions.booth_file import load_booth
+    from conditions.settings import parse_overrides
+    from experiments.request import Request
+    from experiments.single import run_single
+    from experiments.task import load_task
+
+    lab, script, changes = Path.cwd(), load_task(task), parse_overrides(overrides or [])
+    hardware = load_booth(
+        booth, lab, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
+    )
+    if participant is None:
+        from experiments.start.dialog import ask_participant
+
+        participant, session = ask_participant(task, session, out)
+    request = Request(participant, out, session, protocol, seed, changes, conditions, language, lab, resume)
+    _finish(run_single(script, request, hardware))
+
+
+@app.command()
+def study(
+    file: Annotated[Path, Argument(help="A study file.")],
+    participant: Annotated[str | None, Option(metavar="ID")] = None,
+    session: Annotated[
+        int | None, Option(metavar="N", min=1, help="Default: the visit that comes next.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: the study file's.")] = None,
+    booth: BoothPath = None,
+    resume: Annotated[bool, Option("--resume/--restart", help="What to do with an unfinished task.")] = True,
+    simulate: Annotated[
+        int | None, Option(metavar="N", min=1, help="Rehearse with N model participants.")
+    ] = None,
+    trigger: Trigger = None,
+    photodiode: Photodiode = False,
+    windowed: Windowed = False,
+    allow_unsynced: Unsynced = False,
+) -> None:
+    """Run a participant's next visit of a study."""
+    from conditions.study import load_study
+
+    from conditions.booth_file import load_booth
+    from experiments.battery import rehearse, run_visit
+
+    plan = load_study(file)
+    if simulate:
+        folder = out or plan.folder / "simulated-data"
+        print(f"Wrote {rehearse(plan, simulate, folder)} simulated runs to {folder}.")
+        return
+    if participant is None:
+        raise NumboothError("Name the participant with --participant ID, or rehearse with --simulate N.")
+    hardware = load_booth(
+        booth,
+        plan.folder,
+        trigger=trigger,
+        photodiode=photodiode,
+        windowed=windowed,
+        allow_unsynced=allow_unsynced,
+    )
+    _finish(run_visit(plan, participant, session, out or plan.data, hardware, resume))
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Make a study folder with editable settings and a launcher."""
+    from experiments.scaffold import make_study_folder
+
+    launcher = make_study_folder(folder)
+    print(
+        f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}."
+    )
+
+
+@app.command()
+def check(
+    out: DataFolder = Path("data"),
+    booth: BoothPath = None,
+    trigger: Trigger = None,
+    photodiode: Photodiode = False,
+    windowed: Windowed = False,
+    allow_unsynced: Unsynced = False,
+) -> None:
+    """Test the booth before a participant arrives."""
+    from conditions.booth_file import load_booth
+    from experiments.check.record import check_booth
+
+    hardware = load_booth(
+        booth,
+        Path.cwd(),
+        trigger=trigger,
+        photodiode=photodiode,
+        windowed=windowed,
+        allow_unsynced=allow_unsynced,
+    )
+    _finish(check_booth(hardware, out, Path.cwd()))
+
+
+@app.command()
+def simulate(
+    task: TaskName,
+    participants: Annotated[int, Option(metavar="N", min=1)],
+    sessions: Annotated[int, Option(metavar="N", min=1, help="Runs per participant.")] = 1,
+    seed: Seed = None,
+    out: DataFolder = Path("data"),
+    protocol: Protocol = None,
+    overrides: Overrides = None,
+    conditions: Conditions = None,
+    language: Language = None,
+) -> None:
+    """Run model participants through a task, with no window."""
+    from conditions.settings import parse_overrides
+    from experiments import simulation
+    from experiments.request import Request
+    from experiments.task import load_task
+
+    request = Request(
+        "", out, 1, protocol, seed, parse_overrides(overrides or []), conditions, language, Path.cwd()
+    )
+    runs = sum(1 for _ in simulation.simulate(load_task(task), request, participants, sessions))
+    print(f"Wrote {runs} simulated {task} run{'s' * (runs != 1)} to {out}.")
+
+
+@app.command()
+def analyze(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
+    out: OutFolder,
+    report: Annotated[
+        bool, Option(help="Without it, all-trials tables and reliability are skipped too.")
+    ] = True,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="FLAG", help="Keep flagged runs out of group figures.")
+    ] = None,
+    min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
+    max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
+    trim_sd: Annotated[
+        float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")
+    ] = None,
+) -> None:
+    """Score every run, and write tables and a report."""
+    import analysis
+
+    results = analysis.analyze(
+        paths,
+        out,
+        report=report,
+        exclude=exclude or (),
+        min_rt_ms=min_rt_ms,
+        max_rt_ms=max_rt_ms,
+        trim_sd=trim_sd,
+        progress=True,
+    )
+    counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
+    print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
+    found = results.problems
+    errors, warnings = (found[found["severity"] == level] for level in ("error", "warning"))
+    if len(errors) or len(warnings):
+        first = (
+            f" First: {Path(errors['file'].iloc[0]).name}: {errors['message'].iloc[0]}" if len(errors) else ""
+        )
+        print(
+            f"{len(errors)} error(s) and {len(warnings)} warning(s) are in {out / 'problems.csv'}.{first}",
+            file=sys.stderr,
+        )
+    _finish(errors.empty)
+
+
+@app.command()
+def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder) -> None:
+    """Export a BIDS dataset."""
+    from analysis.bids import export
+
+    runs, errors = export(path, out)
+    print(f"Wrote {runs} run{'s' * (runs != 1)} to {out}.")
+    for error in errors:
+        print(f"Left out of {error.file}: {error.message}", file=sys.stderr)
+    _finish(not errors)
+
+
+@app.command()
+def align(
+    recording: Annotated[Path, Argument(help="An EEG file that MNE reads.")],
+    events_csv: Annotated[Path, Argument(help="The run's events file.")],
+    out: OutFolder,
+) -> None:
+    """Put a run's events on an EEG recording's clock."""
+    from analysis.align import align_recording
+
+    lines, whole = align_recording(recording, events_csv, out)
+    print(*lines, sep="\n")
+    _finish(whole)
+
+
+@app.command()
+def demo(out: OutFolder = Path("demo-output")) -> None:
+    """Watch a model participant do every task, then see the data scored."""
+    from experiments.demo import run_demo
+
+    _finish(run_demo(out))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A Windows console may lack an ID's characters.
+    try:
+        app(arguments, prog_name="numbooth")
+    except NumboothError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except SystemExit as leaving:
+        # Typer reports Ctrl-C as 130.
+        sys.exit(1 if leaving.code == 130 else leaving.code)
+
+
+def launch(task: str) -> None:
+    """For a task script run by itself: it takes the flags of `numbooth run`."""
+    main(["run", known_task(task), *sys.argv[1:]])

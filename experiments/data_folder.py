@@ -1,0 +1,94 @@
+"""The data folder: which runs it holds, whether it can take another, and the lock on a live one."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from analysis.files import RunFiles
+from conditions.errors import NumboothError, reason
+from conditions.ids import folded
+
+MIN_FREE_MB = 20
+LONGEST_NAME = len("/sub-/.sub-_ses-100_task-subitizing_run-100_meta.json.draft")
+WINDOWS_MAX_PATH = 259
+
+
+def participants(out: Path) -> list[str]:
+    with contextlib.suppress(OSError), os.scandir(out) as entries:
+        return [entry.name[4:] for entry in entries if entry.name.startswith("sub-") and entry.is_dir()]
+    return []
+
+
+def runs_of(out: Path, participant: str, task: str | None = None) -> list[RunFiles]:
+    """Every run with any file left, under any letter case of the ID."""
+    who = folded(participant)
+    folders = [out / f"sub-{name}" for name in participants(out) if folded(name) == who]
+    found = {RunFiles.of(path) for folder in folders for path in folder.glob("sub-*")}
+    runs = [run for run in found if run and folded(run.participant) == who and task in (None, run.task)]
+    return sorted(runs, key=lambda run: (run.session, run.run, run.task))
+
+
+def check_writable(out: Path, participant: str | None = None) -> int:
+    """Refuse a folder that cannot take a run. Returns its free megabytes."""
+    if (
+        os.name == "nt"
+        and len(str(out.resolve())) + LONGEST_NAME + 2 * len(participant or "") > WINDOWS_MAX_PATH
+    ):
+        raise NumboothError(
+            f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path."
+        )
+    own = out / f"sub-{participant}"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=own if participant and own.exists() else out, buffering=0) as probe:
+            probe.write(b"probe")
+        free_mb = shutil.disk_usage(out).free // 10**6
+    except OSError as error:
+        raise NumboothError(
+            f"The data folder {out} cannot be written: {reason(error)}. Choose another with --out."
+        ) from None
+    if free_mb < MIN_FREE_MB:
+        raise NumboothError(
+            f"The disk of {out} has {free_mb} MB free, and a run needs {MIN_FREE_MB}. Free some space."
+        )
+    return free_mb
+
+
+@contextlib.contextmanager
+def locked(path: Path, wait_s: float = 0) -> Iterator[None]:
+    """Hold the lock that goes with a file, or raise Timeout. The system frees it if the process dies."""
+    lock_path = path.with_name(f".{path.name}.lock")
+    lock = FileLock(lock_path, timeout=wait_s)
+    lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+        # Those who wait for a lock share its file, so only one that nobody waits for is tidied away.
+        if not wait_s:
+            with contextlib.suppress(OSError):
+                lock_path.unlink()
+
+
+@contextlib.contextmanager
+def claim_new_run(out: Path, participant: str, session: int, task: str) -> Iterator[RunFiles]:
+    """The next free run number, held against other processes."""
+    number = max((run.run for run in runs_of(out, participant, task) if run.session == session), default=0)
+    folder = out / f"sub-{participant}"
+    folder.mkdir(exist_ok=True)
+    while True:
+        number += 1
+        files = RunFiles(folder, participant, session, task, number)
+        with contextlib.ExitStack() as stack:
+            try:
+                stack.enter_context(locked(files.trials))
+            except Timeout:
+                continue
+            if not any(path.exists() for path in (files.trials, files.events, files.meta)):
+                yield files
+                return

@@ -1,0 +1,142 @@
+"""Eucalculia, relational mode: questions about flashed pairs, about those answers, and about those."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from conditions.eucalculia.drawing import Quantity
+from conditions.relational.design import Plan, make_plan, quantities, sources
+from conditions.relational.row import Row
+from conditions.relational.settings import Settings
+from experiments import eucalculia
+from experiments.booth.booth import Booth
+from experiments.booth.layout import FIXATION, Layout
+from experiments.booth.screens import Element, Figure, Text, prompt, timed
+from experiments.booth.triggers import with_practice
+from experiments.cli import launch
+from experiments.models.relational import model
+from experiments.results.relational import results
+from experiments.task import Run, Task
+
+# A question's tens give its layer, and its units the right answer.
+CODES = with_practice(
+    {"pair": 5, "layer1/number": 23}
+    | {
+        f"layer{layer}/{truth}": 10 * (layer + 1) + unit
+        for layer in (0, 2, 3)
+        for unit, truth in ((1, "yes"), (2, "no"))
+    }
+)
+ANSWER_NAMES = {"Y": "yes", "N": "no"}
+# The worked examples that the lessons' text describes.
+EXAMPLE_PAIRS = [[Quantity(value, "dice", 1) for value in pair] for pair in ((3, 2), (1, 4))]
+RelationalRun = Run[Settings, Row]
+
+
+def procedure(booth: Booth, run: RelationalRun, plan: Plan) -> None:
+    settings, text = run.settings, run.text
+    how = booth.layout.how_to_answer(booth.layout.either(settings, yes_no=True))
+    eucalculia.introduce(
+        booth, run, text("instructions" if settings.depth else "instructions_pairs_only", how=how)
+    )
+
+    lessons = plan.layers_to_teach()
+    with booth.practice():
+        for layer in lessons:
+            examples = illustrate(EXAMPLE_PAIRS[: layer + 1] if layer < 2 else [])
+            booth.page(
+                f"{text('practice_title')}: {text(f'layer_{layer}')}", text(f"lesson_{layer}"), examples
+            )
+            cycle(booth, run, plan, depth=layer)
+    if lessons:
+        booth.page(text("test_title"), text("test_body"))
+    for _ in range(plan.cycles_left(run.saved)):
+        cycle(booth, run, plan, settings.depth)
+
+
+def cycle(booth: Booth, run: RelationalRun, plan: Plan, depth: int) -> None:
+    number = run.saved[-1].cycle + 1 if run.saved else 1
+    for unanswered in plan.cycle(number, depth, run.text):
+        row = trial(booth, run, unanswered)
+        plan.take(row)
+        give_feedback(booth, run, row)
+
+
+def trial(booth: Booth, run: RelationalRun, row: Row) -> Row:
+    settings, layout = run.settings, booth.layout
+    if row.layer == 0 and row.exposure_ms:
+        # The question is withheld until both quantities have gone.
+        screens = eucalculia.masked_flash(
+            settings, quantities(row), booth.stimulus_size, row.exposure_ms, booth.code("pair"), listen=False
+        )
+    else:
+        screens = [timed("fixation", FIXATION, ms=settings.fixation_ms)]
+    answer = booth.ask(
+        *screens,
+        prompt(
+            "question",
+            *question(row.question),
+            trigger=booth.code(f"layer{row.layer}/{ANSWER_NAMES.get(row.truth, 'number')}"),
+        ),
+        choices=layout.keypad(2) if row.layer == 1 else layout.either(settings, yes_no=True, arrows=True),
+        expected=row.truth,
+        about=row,
+    )
+    row = replace(row, response=str(int(answer.value or 0)) if row.layer == 1 else answer.value)
+    if row.layer == 0:
+        shown_ms, steady = answer.exposure("stimulus")
+        row = replace(row, exposure_shown_ms=shown_ms, flash_ok=steady)
+    return booth.record(row, answer)
+
+
+def question(wording: str) -> list[Text]:
+    lead, colon, rest = wording.partition(": ")
+    above = [Text(lead + colon, y=0.19, colour="muted", box=(1.1, 0.12))] if colon else []
+    return [*above, Text(rest or lead, y=0.03, size=0.04, box=(1.15, 0.18))]
+
+
+def give_feedback(booth: Booth, run: RelationalRun, row: Row) -> None:
+    """A review gives the right answer and what it rests on, so that it can be carried forward."""
+    text = run.text
+
+    def spoken(answer: str | None) -> str:
+        return text(ANSWER_NAMES[answer]).upper() if answer in ANSWER_NAMES else str(answer)
+
+    lines = [row.question, text("review_answer", truth=spoken(row.truth), response=spoken(row.response))]
+    if row.layer >= 2:
+        lines.insert(1, text("earlier", first=spoken(row.r1), second=spoken(row.r2)))
+    pairs = [row] if row.layer == 0 else sources(row, run.saved) if row.layer == 1 else []
+    eucalculia.feedback(
+        booth,
+        run,
+        row,
+        ("\n" if pairs else "\n\n").join(lines),
+        illustrate([quantities(pair) for pair in pairs]),
+    )
+
+
+def illustrate(pairs: Sequence[Sequence[Quantity]]) -> list[Figure]:
+    """One pair, or two with the first above."""
+    if len(pairs) == 1:
+        return eucalculia.figures(pairs[0], 0.38, y=-0.11)
+    return [
+        figure
+        for pair, y in zip(pairs, (0.0, -0.235), strict=False)
+        for figure in eucalculia.figures(pair, 0.22, y)
+    ]
+
+
+def heaviest(layout: Layout, size: float, run: RelationalRun, plan: Plan) -> Sequence[Element]:
+    return eucalculia.masks(eucalculia.figures(EXAMPLE_PAIRS[0], size), 0)
+
+
+def plan_run(run: RelationalRun) -> Plan:
+    earlier = eucalculia.training_so_far(run)
+    plan = make_plan(run.settings, run.seed, earlier.runs, run.saved, run.attempt)
+    eucalculia.note_progress(run, earlier, plan)
+    return plan
+
+
+TASK = Task("relational", Settings, CODES, plan_run, procedure, results, model, heaviest)
+
+if __name__ == "__main__":
+    launch(TASK.name)

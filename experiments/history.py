@@ -1,0 +1,72 @@
+"""A participant's earlier runs of a task, for tasks that carry progress from day to day."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from analysis.files import Meta, RunFiles, read_meta
+from analysis.problems import Problems
+from analysis.repaired import whole_rows
+from conditions.cells import rows_of
+from conditions.decoding import read_bytes
+from conditions.errors import NumboothError
+from conditions.settings import TaskSettings
+from conditions.toml_files import merged, validated
+from conditions.trial import Trial
+from experiments.data_folder import runs_of
+
+S = TypeVar("S", bound=TaskSettings)
+R = TypeVar("R", bound=Trial)
+
+
+def saved_rows(files: RunFiles, row: type[R]) -> list[R]:
+    """A run's whole rows. One torn by a power cut belongs to the trial that was in progress."""
+    return rows_of(whole_rows(files.trials, read_bytes(files.trials), Problems()), row, str(files.trials))
+
+
+def never_began(files: RunFiles) -> bool:
+    """Killed between making its files and writing meta.json."""
+    return not files.meta.exists() and files.trials.exists() and read_bytes(files.trials).count(b"\n") <= 1
+
+
+@dataclass(frozen=True)
+class Earlier(Generic[S, R]):
+    runs: Sequence[tuple[S, Sequence[R]]]  # In order of their start, each with its own settings.
+    day: int  # Which day of these runs today is, from 1.
+
+
+@dataclass(frozen=True)
+class History(Generic[S, R]):
+    out: Path
+    current: Meta
+    settings: S
+    row: type[R]
+
+    def read(self, wanted: Callable[[S], bool]) -> Earlier[S, R]:
+        """The runs before this one whose settings are `wanted`. Simulated and real runs never mix."""
+        found, start = [], datetime.fromisoformat(self.current.started_at)
+        for files in runs_of(self.out, self.current.participant, self.current.task):
+            try:
+                if never_began(files):
+                    continue
+                meta = read_meta(files.meta)
+                began = datetime.fromisoformat(meta.started_at)
+                # A new run follows every other, even if the clock has since been set back.
+                later = bool(self.current.segments) and began >= start
+                if later or meta.simulated != self.current.simulated:
+                    continue
+                # A setting that is newer than the run takes today's value.
+                values = merged(self.settings.model_dump(), meta.settings)
+                settings = validated(type(self.settings), values, str(files.meta))
+                if wanted(settings) and (rows := saved_rows(files, self.row)):
+                    found.append((began, settings, rows))
+            except (NumboothError, ValueError) as error:
+                raise NumboothError(
+                    f"{self.current.participant}'s training history cannot be read: {error} Restore the file, or "
+                    "move that run's files out of the folder to go on without it."
+                ) from None
+        found.sort(key=lambda run: run[0])
+        days = {start.date(), *(began.date() for began, _, _ in found)}
+        return Earlier([(settings, rows) for _, settings, rows in found], len(days))

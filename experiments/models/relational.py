@@ -1,0 +1,41 @@
+"""A model that errs more on deeper questions and larger values, and improves with practice."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+from conditions.relational.row import Row
+from experiments.booth.model_input import Reply
+from experiments.task import Person
+
+TYPICAL_MS = (1050, 2300, 1900, 1800)  # By layer.
+ERROR_RATES = (0.08, 0.2, 0.18, 0.22)
+
+
+@dataclass(frozen=True)
+class Reasoner:
+    slowness: float
+    fallibility: float
+    noise: Random
+
+    def __call__(self, row: Row) -> Reply:
+        error_rate = min(0.5, ERROR_RATES[row.layer] * self.fallibility * (0.6 + 0.1 * row.max_value))
+        rt_ms = (
+            TYPICAL_MS[row.layer]
+            * self.slowness
+            * (0.92 + 0.02 * row.max_value)
+            * self.noise.lognormvariate(0, 0.2)
+        )
+        if self.noise.random() >= error_rate:
+            return Reply(row.truth, rt_ms)
+        wrong = {"Y": "N", "N": "Y"}.get(row.truth) or str(int(row.truth) + self.noise.choice((1, 2)))
+        return Reply(wrong, rt_ms)
+
+
+def model(person: Person) -> Reasoner:
+    traits, ability, novelty = person.traits, person.ability, 0.75**person.experience
+    return Reasoner(
+        slowness=math.exp(-0.06 * ability + traits.gauss(0, 0.07)) * (0.8 + 0.2 * novelty),
+        fallibility=math.exp(-0.4 * ability + traits.gauss(0, 0.3)) * (0.4 + 0.6 * novelty),
+        noise=person.noise,
+    )

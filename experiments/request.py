@@ -1,0 +1,150 @@
+"""Everything about a run that can be decided, and refused, before a window opens."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from analysis.files import Meta, RunFiles
+from analysis.scorer import scorer_for
+from conditions.booth_file import BoothFile
+from conditions.decoding import read_bytes
+from conditions.errors import NumboothError
+from conditions.ids import folded, lookalikes, valid_id
+from conditions.seeds import SEED_LIMIT
+from conditions.settings import load_settings
+from conditions.text import load_wording
+from conditions.toml_files import merged
+from experiments.booth.fonts import check_glyphs
+from experiments.booth.triggers import CODES
+from experiments.data_folder import check_writable, participants, runs_of
+from experiments.history import History, saved_rows
+from experiments.resume import claim_unfinished, find_unfinished, refuse_changes
+from experiments.task import AnyTask, Plan, Run
+
+MAX_STIMULUS_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked for. On a resume, whatever is left out is taken from the saved run."""
+
+    participant: str
+    out: Path
+    session: int = 1
+    protocol: str | None = None
+    seed: int | None = None
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    conditions: Path | None = None
+    language: str | None = None
+    lab: Path | None = None  # A study folder, whose `conditions/` is laid over the shipped one.
+    resume: bool = False
+    simulated: bool = False
+    arm: str | None = None
+    timepoint: str | None = None
+    step: str | None = None
+    key_mapping: str | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    task: AnyTask
+    out: Path
+    meta: Meta
+    run: Run[Any, Any]
+    plan: Plan
+    unfinished: RunFiles | None
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="microseconds")
+
+
+def prepare(task: AnyTask, request: Request) -> Prepared:
+    request = replace(request, participant=valid_id(request.participant))
+    files, saved = None, None
+    if request.resume:
+        files, saved = find_unfinished(
+            request.out, request.participant, request.session, task.name, request.simulated, request.step
+        )
+        request = _filled_in(request, saved)
+    if request.conditions and not task.takes_conditions:
+        raise NumboothError(f"{task.name} draws its own trials and takes no conditions file.")
+
+    protocol, language = request.protocol or "standard", request.language or "en"
+    settings = load_settings(task.settings, task.name, protocol, request.overrides, request.lab)
+    settings = settings.for_participant(request.participant, request.key_mapping)
+    text = load_wording(language, task.name, request.lab)
+    meta = Meta(
+        participant=request.participant,
+        session=request.session,
+        run=0,  # Decided when the files are made.
+        run_id=f"r{secrets.token_hex(8)}",
+        started_at=now(),
+        task=task.name,
+        protocol=protocol,
+        simulated=request.simulated,
+        seed=secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed,
+        language=language,
+        arm=request.arm,
+        timepoint=request.timepoint,
+        step=request.step,
+        overrides=dict(request.overrides),
+        settings=settings.model_dump(mode="json"),
+        conditions_file=str(request.conditions.resolve()) if request.conditions else None,
+        conditions_sha256=hashlib.sha256(read_bytes(request.conditions)).hexdigest()
+        if request.conditions
+        else None,
+        trigger_codes={**task.codes, **CODES},
+    )
+    row, rows = scorer_for(task.name).row, []
+    if files and saved:
+        refuse_changes(saved, meta)
+        with claim_unfinished(files, saved, mend=False):
+            meta, rows = saved, saved_rows(files, row)
+    history = History(request.out, meta, settings, row)
+    run = Run(settings, text, meta.seed, request.conditions, len(meta.segments), rows, history)
+    return Prepared(task, request.out, meta, run, task.plan(run), files)
+
+
+def _filled_in(request: Request, saved: Meta) -> Request:
+    return replace(
+        request,
+        protocol=request.protocol or saved.protocol,
+        seed=saved.seed if request.seed is None else request.seed,
+        overrides=merged(saved.overrides, request.overrides),
+        conditions=request.conditions or (Path(saved.conditions_file) if saved.conditions_file else None),
+        language=request.language or saved.language,
+        key_mapping=saved.settings.get("key_mapping"),
+    )
+
+
+def check_for_booth(prepared: Prepared, booth: BoothFile) -> None:
+    """What only matters with a real screen and disk."""
+    settings = prepared.run.settings
+    check_glyphs(settings.look.font, prepared.run.text.strings)
+    if (booth.screen_share(settings.stimulus_deg) or 0) > MAX_STIMULUS_SHARE:
+        raise NumboothError(
+            f"stimulus_deg = {settings.stimulus_deg:g} does not fit the booth's screen. Lower it, or distance_cm."
+        )
+    check_writable(prepared.out, prepared.meta.participant)
+
+
+def id_notes(out: Path, participant: str, session: int, task: str | None) -> list[str]:
+    """A repeat or a near-duplicate, for the operator to notice."""
+    notes = []
+    if earlier := [run for run in runs_of(out, participant, task) if run.session == session]:
+        last = max(earlier, key=lambda run: run.run)
+        what = f"so this will be run {last.run + 1}" if task else "which will be kept"
+        notes.append(
+            f"The ID {last.participant} already has {task + ' ' if task else ''}data in session {session}, {what}."
+        )
+    for other in lookalikes(participant, participants(out)):
+        same = folded(other) == folded(participant)
+        notes.append(
+            f"The ID {participant} {'differs only in letter case from' if same else 'looks like'} {other}, which is already in {out}."
+        )
+    return notes

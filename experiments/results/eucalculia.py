@@ -1,0 +1,51 @@
+"""The result screen that the two Eucalculia modes share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from analysis.summary import Scored, first_run
+from conditions.eucalculia.progress import Progress
+from conditions.text import Wording
+from experiments.booth.card import Card, Rows, amount, percent
+
+
+def training_card(
+    text: Wording,
+    progress: Progress[Any, Any],
+    scored: Scored,
+    tables: Sequence[Rows],
+    towards: str,
+    rule: str = "",
+) -> Card:
+    """`towards` labels the progress to the next level, and `rule` says what that takes."""
+    score, settings = first_run(scored), progress.settings
+    tiles = [
+        (percent(text, score["accuracy_pct"]), text("accuracy")),
+        (amount(text, score["mean_rt_ms"], " ms"), text("mean_time")),
+        (amount(text, score["best_streak"]), text("best_streak")),
+    ]
+    if len(settings.levels) > 1:
+        tiles.append((text("level_of", level=score["level"], levels=len(settings.levels)), text("level")))
+    lead = ""
+    if settings.adapts and progress.at_top:
+        lead = text("top_level")
+    elif settings.adapts:
+        met, needed = progress.towards_next()
+        tiles.append((text("level_of", level=met, levels=needed), towards))
+        lead = f"{text('next_level', level=progress.level)} {rule}"
+    return Card(text("results_title"), lead, tiles, tables, [text("training_note")])
+
+
+def breakdown(text: Wording, scored: Scored, detail: str) -> list[tuple[int, str, str, str]]:
+    """A detail table's key, trials, accuracy and mean correct time, ready to show."""
+    table = scored.details[detail].drop(columns="run_index")
+    return [
+        (
+            int(key),
+            str(trials),
+            percent(text, round(accuracy)),
+            amount(text, None if math.isnan(rt_ms) else rt_ms),
+        )
+        for key, trials, accuracy, rt_ms in table.itertuples(index=False)
+    ]

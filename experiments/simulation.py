@@ -1,0 +1,55 @@
+"""Model participants, run through the real task scripts."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import replace
+
+from analysis.progress import track
+from conditions.errors import NumboothError
+from conditions.seeds import SEED_LIMIT, derive, stream
+from experiments.booth.station import Station
+from experiments.booth.virtual import virtual_station
+from experiments.data_folder import check_writable, runs_of
+from experiments.request import Prepared, Request, prepare
+from experiments.runner import Outcome, perform
+from experiments.task import AnyTask, Person
+
+
+def model_id(number: int) -> str:
+    return f"sim{number:03d}"
+
+
+def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
+    """One cohort seed and ID are the same person in every task and session."""
+    meta = prepared.meta
+    assert station.model and meta.simulated
+    person = Person(
+        ability=stream(cohort_seed, meta.participant).gauss(0, 1),
+        traits=stream(cohort_seed, meta.participant, meta.task),
+        noise=stream(meta.seed, "model", len(meta.segments)),
+        experience=len(runs_of(prepared.out, meta.participant, meta.task)) - bool(prepared.unfinished),
+    )
+    station.model.responder = prepared.task.model(person)
+
+
+def simulate_run(
+    task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None
+) -> Outcome:
+    earlier = len(runs_of(request.out, request.participant, task.name))
+    seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier)
+    prepared = prepare(task, replace(request, simulated=True, seed=seed))
+    check_writable(request.out)
+    station = station or virtual_station()
+    seat_model(station, prepared, cohort_seed)
+    outcome = perform(prepared, station)
+    if outcome.error:
+        raise NumboothError(outcome.error)
+    return outcome
+
+
+def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> Iterator[Outcome]:
+    """`request.seed` is the cohort's; its participant is ignored."""
+    seed = secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed
+    for number in track(range(1, count + 1), "Simulating"):
+        for session in range(1, sessions + 1):
+            yield simulate_run(task, replace(request, participant=model_id(number), session=session), seed)

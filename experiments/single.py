@@ -1,0 +1,39 @@
+"""`numbooth run`: one task for one participant."""
+
+from conditions.booth_file import BoothFile
+from experiments.booth.frames import Stopped
+from experiments.booth.station import Station, open_station
+from experiments.request import Request, check_for_booth, id_notes, prepare
+from experiments.runner import perform, tell
+from experiments.task import AnyTask
+
+
+def announce(station: Station) -> None:
+    for warning in station.warnings:
+        tell(warning)
+    if not station.refresh.frame_locked:
+        tell(
+            f"No vertical sync ({station.refresh.fault}): paced at {station.refresh.hz:.0f} Hz in software, and the data say so."
+        )
+
+
+def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
+    """True if the run was completed."""
+    prepared = prepare(task, request)
+    check_for_booth(prepared, booth)
+    meta = prepared.meta
+    resuming = [f"Resuming run {meta.run} after {len(prepared.run.saved)} saved trials."]
+    for note in (
+        *(resuming if request.resume else id_notes(request.out, meta.participant, meta.session, task.name)),
+        *prepared.run.notes,
+    ):
+        tell(note)
+    with open_station(booth, prepared.run.settings.look) as station:
+        announce(station)
+        try:
+            outcome = perform(prepared, station)
+        except Stopped:
+            tell("Ended before the run began.")
+            return False
+    tell(outcome.describe())
+    return outcome.complete
