@@ -81,9 +81,7 @@ class Results:
 
     def _task(self, task: str) -> Scored:
         if known_task(task) not in self._scored:
-            raise NumboothError(
-                f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}."
-            )
+            raise NumboothError(f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}.")
         return self._scored[task]
 
 
@@ -141,9 +139,7 @@ def analyze(
     tables["dictionary"] = data_dictionary(task.scorer for task in tasks.values())
     for name, task in tasks.items():
         tables[f"{name}_summary"] = task.summary
-        details = [
-            detail for detail in task.scorer.detail_columns if report or detail == task.scorer.tabulated
-        ]
+        details = [detail for detail in task.scorer.detail_columns if report or detail == task.scorer.tabulated]
         tables |= {f"{name}_{detail}": task.labelled(detail) for detail in details}
     files = {}
     if report:

@@ -30,9 +30,7 @@ def _interval_scores(effect: str) -> tuple[Score, ...]:
     return (
         Score(f"{effect}_low_ms", "Lower end of the effect's 95% Welch interval."),
         Score(f"{effect}_high_ms", "Upper end of the effect's 95% Welch interval."),
-        Score(
-            f"{effect}_spans_cutoff", "1 if the interval holds a cut-off, so that the band is unsure.", bool
-        ),
+        Score(f"{effect}_spans_cutoff", "1 if the interval holds a cut-off, so that the band is unsure.", bool),
     )
 
 
@@ -56,9 +54,7 @@ class Arithmetic(Scorer):
     row = Row
     scores = (
         Score("n_trials", "Test trials.", int),
-        Score(
-            "accuracy_pct", "Share of right answers.", label="Accuracy", main=True, cutoffs=(SOLID_FROM_PCT,)
-        ),
+        Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True, cutoffs=(SOLID_FROM_PCT,)),
         Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
         *(score for name in CALCULATE for score in _operation_scores(name)),
         Score("small_rt_ms", "Mean time of right answers to small problems."),

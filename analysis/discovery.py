@@ -64,9 +64,7 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
         elif name in results:
             problems.add("note", folder / name, "Skipped: an earlier result.")
         elif kind in ("events.csv", "meta.json") and name.startswith("sub-"):
-            if kind == "meta.json" and not any(
-                f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES
-            ):
+            if kind == "meta.json" and not any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES):
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
         elif name.lower().endswith(TABLE_SUFFIXES) and name not in STUDY_RECORDS and entry.is_file():
             yield inside, Source(folder / name, expected=name.startswith("sub-") and "_trials" in name)

@@ -41,10 +41,14 @@ def flash_methods(settings: Mapping[str, Any]) -> str:
         return f"{text}, and stayed until the response."
     text += f" and before a {settings['mask_ms']} ms mask."
     if not (settings["training"] and settings["adaptive"]):
-        return f"{text} Level and exposure did not adapt (set to level {settings['start_level']} and {settings['exposure_ms']} ms)."
+        return (
+            f"{text} Level and exposure did not adapt (set to level {settings['start_level']} and "
+            f"{settings['exposure_ms']} ms)."
+        )
     return (
         f"{text} Exposure began at {settings['exposure_ms']} ms and adapted between {settings['min_exposure_ms']} and "
-        f"{settings['max_exposure_ms']} ms, in steps of {settings['shorter_ms']} ms down and {settings['longer_ms']} ms "
+        f"{settings['max_exposure_ms']} ms, in steps of {settings['shorter_ms']} ms down and "
+        f"{settings['longer_ms']} ms "
         f"up. The largest value rose by level from {settings['levels'][0]} to {settings['levels'][-1]}, and "
         "progress carried over between runs."
     )

@@ -58,9 +58,7 @@ class Event:
     frames_shown: int | None = column("The refreshes that passed.", default=None)
     trigger: int | None = column("Its trigger code.", "needed", default=None)
     trigger_s: float | None = column("When the code went out; empty with no port.", default=None)
-    trigger_status: str | None = column(
-        "Empty with no port.", levels=("sent", "deferred", "failed"), default=None
-    )
+    trigger_status: str | None = column("Empty with no port.", levels=("sent", "deferred", "failed"), default=None)
     value: str | None = column("What a press meant.", default=None)
     segment: int = column("1, then one more after each resume.", default=1)
     simulated: bool = column("1 if a model, not a person, gave the answers.", default=False)
@@ -113,11 +111,7 @@ def read_meta(path: Path) -> Meta:
         meta = Meta.model_validate_json(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise NumboothError(
-            f"{path} is damaged: {' '.join(map(str, (*fault['loc'], fault['msg'])))}."
-        ) from None
+        raise NumboothError(f"{path} is damaged: {' '.join(map(str, (*fault['loc'], fault['msg'])))}.") from None
     if meta.format_version > FORMAT_VERSION:
-        raise NumboothError(
-            f"{path} is in format {meta.format_version}, from a later Numbooth. Upgrade to read it."
-        )
+        raise NumboothError(f"{path} is in format {meta.format_version}, from a later Numbooth. Upgrade to read it.")
     return meta

@@ -32,9 +32,7 @@ def distinct_runs(
     spoilt |= _sharing(runs, spoilt & runs["run_id"].notna(), ["file", "run_id"])
     runs = runs[~spoilt]
     runs = runs.drop(
-        index=_second_copies(
-            scorer, runs, trials[~repeated] if repeated.any() else trials, copy[~repeated], problems
-        )
+        index=_second_copies(scorer, runs, trials[~repeated] if repeated.any() else trials, copy[~repeated], problems)
     )
     runs = runs.sort_values(["participant", "session", "run", "started_at"], kind="stable")
     _warn_of_confusions(runs, problems)
@@ -48,9 +46,7 @@ def distinct_runs(
 
 def _sharing(runs: pd.DataFrame, chosen: Array, keys: list[str]) -> Array:
     index = pd.MultiIndex.from_frame(runs[keys].astype(str)) if chosen.any() else None
-    shared: Array = (
-        np.zeros(len(runs), dtype=bool) if index is None else index.isin(index[np.asarray(chosen)])
-    )
+    shared: Array = np.zeros(len(runs), dtype=bool) if index is None else index.isin(index[np.asarray(chosen)])
     return shared
 
 
@@ -99,7 +95,9 @@ def _second_copies(
             copies.append(run.Index)
             same = content[first] == content[run.Index]
             how = "a copy" if same else "a shorter or altered copy"
-            message = f"Participant {run.participant}'s run was counted once: this is {how} of {runs.loc[first, 'file']}."
+            message = (
+                f"Participant {run.participant}'s run was counted once: this is {how} of {runs.loc[first, 'file']}."
+            )
             problems.add("note" if same else "warning", run.file, message)
     return copies
 

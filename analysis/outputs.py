@@ -37,9 +37,7 @@ def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> 
         }
         if risky:
             safe[name] = frame[name].astype(object).replace(risky)
-    return str(
-        frame.assign(**safe).round(6).to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n")
-    )
+    return str(frame.assign(**safe).round(6).to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n"))
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -49,9 +47,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8", "replace"))
         except OSError as error:
-            raise NumboothError(
-                f"{path} cannot be written: {reason(error)}. Is it open in another program?"
-            ) from None
+            raise NumboothError(f"{path} cannot be written: {reason(error)}. Is it open in another program?") from None
 
 
 def json_text(value: object) -> str:

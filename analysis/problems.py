@@ -30,8 +30,6 @@ class Problems:
         return [problem for problem in self.found if problem.severity == "error"]
 
     def frame(self) -> pd.DataFrame:
-        ordered = sorted(
-            self.found, key=lambda one: (("error", "warning", "note").index(one.severity), one.file)
-        )
+        ordered = sorted(self.found, key=lambda one: (("error", "warning", "note").index(one.severity), one.file))
         frame = pd.DataFrame(map(astuple, ordered), columns=["file", "row", "severity", "message"])
         return frame.astype({"row": "Int64"})

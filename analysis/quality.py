@@ -61,32 +61,22 @@ class Rules:
             if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
                 raise NumboothError(f"{name} must be above 0, not {value:g}.")
         if (self.min_rt_ms or 0) >= (self.max_rt_ms or np.inf):
-            raise NumboothError(
-                f"min_rt_ms ({self.min_rt_ms:g}) must be below max_rt_ms ({self.max_rt_ms:g})."
-            )
+            raise NumboothError(f"min_rt_ms ({self.min_rt_ms:g}) must be below max_rt_ms ({self.max_rt_ms:g}).")
 
     def sentences(self) -> str:
         limits = [f"under {self.min_rt_ms:g} ms"] if self.min_rt_ms else []
         limits += [f"over {self.max_rt_ms:g} ms"] if self.max_rt_ms else []
         limits += [f"more than {self.trim_sd:g} SDs from the run's mean correct time"] if self.trim_sd else []
-        trimming = (
-            f"Times {' or '.join(limits)} were left out of time scores."
-            if limits
-            else "No times were trimmed."
-        )
+        trimming = f"Times {' or '.join(limits)} were left out of time scores." if limits else "No times were trimmed."
         reasons = "; or ".join(all_flags()[flag] for flag in self.exclude)
-        return f"{trimming} " + (
-            f"A run was excluded if: {reasons}." if reasons else "No runs were excluded."
-        )
+        return f"{trimming} " + (f"A run was excluded if: {reasons}." if reasons else "No runs were excluded.")
 
     def trimmed(self, runs: Runs) -> Runs:
         """The runs with outlying times emptied. Accuracy still counts those trials."""
         if not (self.min_rt_ms or self.max_rt_ms or self.trim_sd):
             return runs
         rt_ms = runs["rt_ms"]
-        rt_ms = np.where(
-            (rt_ms < (self.min_rt_ms or 0)) | (rt_ms > (self.max_rt_ms or np.inf)), np.nan, rt_ms
-        )
+        rt_ms = np.where((rt_ms < (self.min_rt_ms or 0)) | (rt_ms > (self.max_rt_ms or np.inf)), np.nan, rt_ms)
         if self.trim_sd:
             right = (runs["correct"] == 1) & ~np.isnan(rt_ms)
             away, n = rt_ms - runs.mean(rt_ms, right)[runs.index], runs.count(right)

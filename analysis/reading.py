@@ -46,11 +46,7 @@ def read_trials(
         for task, table in _read_batch(sources, batch, every_column, problems):
             tables[task].append(table)
     files = np.array([str(source.path) for source in sources], dtype=object)
-    read = {
-        task: _task_data(scorer_for(task), tables.pop(task), files, problems)
-        for task in SCRIPTS
-        if task in tables
-    }
+    read = {task: _task_data(scorer_for(task), tables.pop(task), files, problems) for task in SCRIPTS if task in tables}
     return {task: data for task, data in read.items() if len(data.runs)}
 
 
@@ -89,16 +85,11 @@ def _read_batch(
 def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, problems: Problems) -> TaskData:
     trials = pa.concat_tables(tables, promote_options="default").to_pandas(strings_to_categorical=True)
     tables.clear()
-    faulty = (
-        (trials.pop("_faulty") == 1).to_numpy() if "_faulty" in trials else np.zeros(len(trials), dtype=bool)
-    )
+    faulty = (trials.pop("_faulty") == 1).to_numpy() if "_faulty" in trials else np.zeros(len(trials), dtype=bool)
     for mask, name, why in scorer.faults(trials):
         fresh = mask.to_numpy(dtype=bool) & ~faulty
         for source, row in (
-            trials.loc[fresh, ["_source", "_row"]]
-            .groupby("_source")
-            .head(repaired.MAX_MESSAGES_PER_FILE)
-            .to_numpy()
+            trials.loc[fresh, ["_source", "_row"]].groupby("_source").head(repaired.MAX_MESSAGES_PER_FILE).to_numpy()
         ):
             problems.add(
                 "error",

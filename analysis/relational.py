@@ -52,9 +52,7 @@ class Relational(Scorer):
             Score("layer", "The question's layer.", int, "Layer"),
             Score("category", "The kind of question.", str, "Category"),
             *BREAKDOWN,
-            Score(
-                "yes_rate", "Share of questions whose right answer was yes, from 0 to 1.", label="Yes rate"
-            ),
+            Score("yes_rate", "Share of questions whose right answer was yes, from 0 to 1.", label="Yes rate"),
             Score(
                 "fallback_rate",
                 "Share that fell back on a wording with the other answer.",
@@ -92,9 +90,7 @@ class Relational(Scorer):
     def counted(self, runs: Runs) -> Array:
         """A cycle abandoned at a break never reached its deepest layer. Its trials are still scored."""
         top = pd.Series((runs["layer"] == runs["depth"]) | np.isnan(runs["depth"] + runs["cycle"]))
-        finished: Array = (
-            top.groupby([runs.index, np.nan_to_num(runs["cycle"])]).transform("any").to_numpy(dtype=bool)
-        )
+        finished: Array = top.groupby([runs.index, np.nan_to_num(runs["cycle"])]).transform("any").to_numpy(dtype=bool)
         return finished
 
     def chance(self, runs: Runs) -> Array:
@@ -126,9 +122,7 @@ class Relational(Scorer):
                 f"{settings['level_up_rt_ms']} ms over {settings['window_trials']} layer-0 trials "
                 f"({settings['window_growth']} more per level)."
             )
-        return text + (
-            f" Not asked: {listed(settings['categories_off'])}." if settings["categories_off"] else ""
-        )
+        return text + (f" Not asked: {listed(settings['categories_off'])}." if settings["categories_off"] else "")
 
 
 SCORER = Relational()

@@ -77,9 +77,7 @@ def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
         if len(group) < MIN_FOR_CORRELATION:
             continue
         rows = np.isin(scored.runs.index, group.index)
-        runs = Runs(
-            scored.runs.trials[rows], np.searchsorted(group.index, scored.runs.index[rows]), len(group)
-        )
+        runs = Runs(scored.runs.trials[rows], np.searchsorted(group.index, scored.runs.index[rows]), len(group))
         row = {"task": scorer.name, **keys, "session": group["session"].iloc[0]}
         if alphas := scorer.items(runs):
             for name, items in alphas.items():

@@ -24,9 +24,7 @@ from conditions.tables import Table, parse_table
 
 MAX_MESSAGES_PER_FILE = 20
 _MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
-_SPREADSHEET_BAIT = re.compile(
-    rf"\d+(-\d+)+|\d+e-?\d+|(\d+-?)?{_MONTH}-?\d*|true|false|wahr|falsch", re.IGNORECASE
-)
+_SPREADSHEET_BAIT = re.compile(rf"\d+(-\d+)+|\d+e-?\d+|(\d+-?)?{_MONTH}-?\d*|true|false|wahr|falsch", re.IGNORECASE)
 
 
 @functools.cache
@@ -61,9 +59,7 @@ def _is_torn(table: Table) -> bool:
         return True
     if not last[width - 1]:
         return all(above)
-    return bool(above) and _whole_digits(last[width - 1]) < min(
-        map(_whole_digits, filter(None, above)), default=0
-    )
+    return bool(above) and _whole_digits(last[width - 1]) < min(map(_whole_digits, filter(None, above)), default=0)
 
 
 def _whole_digits(cell: str) -> float:
@@ -79,21 +75,15 @@ def read(
     parts = _by_task(table, path)
     if not parts:
         if source.expected:
-            raise NumboothError(
-                "The file is empty." if not data.strip() else "No task's columns were found in it."
-            )
+            raise NumboothError("The file is empty." if not data.strip() else "No task's columns were found in it.")
         problems.add("note", path, "Skipped: not a trials table.")
     elif not table.rows:
         problems.add("warning", path, "It has a header but no trials.")
     elif table.ends_mid_line and table.header[-1] in ("rt_ms", "shown", "operand2", "value"):
-        problems.add(
-            "note", path, "The last line has no line end. It looks whole and was used.", table.lines[-1]
-        )
+        problems.add("note", path, "The last line has no line end. It looks whole and was used.", table.lines[-1])
     for task, part in parts.items():
         if missing := sorted(_needed(task) - set(table.header)):
-            problems.add(
-                "error", path, f"To be scored as {task} it needs the column(s) {', '.join(missing)}."
-            )
+            problems.add("error", path, f"To be scored as {task} it needs the column(s) {', '.join(missing)}.")
         elif part.rows:
             yield task, _typed(part, wanted_columns(task, every_column), path, index, problems)
 
@@ -116,16 +106,12 @@ def _by_task(table: Table, path: Path) -> dict[str, Table]:
         at = table.header.index("task")
         said = [row[at].casefold() if at < len(row) else "" for row in table.rows]
     if len(fitting) > 1 and not all(task in SCRIPTS for task in said):
-        raise NumboothError(
-            f"Its columns fit {' and '.join(fitting)}. Say which on every row, in a task column."
-        )
+        raise NumboothError(f"Its columns fit {' and '.join(fitting)}. Say which on every row, in a task column.")
     tasks = [task if task in SCRIPTS else next(iter(fitting), "") for task in said]
     parts = {}
     for task in [task for task in SCRIPTS if task in tasks] or fitting[:1]:
         kept = [at for at, own in enumerate(tasks) if own == task]
-        parts[task] = replace(
-            table, rows=[table.rows[at] for at in kept], lines=[table.lines[at] for at in kept]
-        )
+        parts[task] = replace(table, rows=[table.rows[at] for at in kept], lines=[table.lines[at] for at in kept])
     return parts
 
 
@@ -178,21 +164,13 @@ def _restored(ids: list[str | None], path: Path, problems: Problems) -> list[str
             continue
         if true_id.isascii() and true_id.isdigit():
             tolerance = 0.01 if "e" in cell.lower() else 1e-14
-            is_mangled = any(
-                math.isclose(value, int(true_id), rel_tol=tolerance) for value in readings(cell).values()
-            )
+            is_mangled = any(math.isclose(value, int(true_id), rel_tol=tolerance) for value in readings(cell).values())
             is_mangled |= len(true_id) > 15 and cell[:1] == true_id.lstrip("0")[:1]
         else:
-            is_mangled = len(distinct) == 1 and bool(
-                _SPREADSHEET_BAIT.fullmatch(true_id) or not true_id.isascii()
-            )
+            is_mangled = len(distinct) == 1 and bool(_SPREADSHEET_BAIT.fullmatch(true_id) or not true_id.isascii())
         if is_mangled:
             mangled.add(cell)
-            problems.add(
-                "warning", path, f"The ID '{cell}' was restored to '{true_id}' from the file's name."
-            )
+            problems.add("warning", path, f"The ID '{cell}' was restored to '{true_id}' from the file's name.")
         elif len(distinct) == 1:
-            problems.add(
-                "warning", path, f"The file is named for '{true_id}' but holds '{cell}', which was used."
-            )
+            problems.add("warning", path, f"The file is named for '{true_id}' but holds '{cell}', which was used.")
     return [true_id if cell in mangled else cell for cell in ids]

@@ -105,9 +105,7 @@ def scorer_for(task: str) -> Scorer:
 
 def is_complete(scorer: Scorer, runs: Runs) -> Array:
     """For runs with test rows: whether they have all that were planned. With no plan on record, they do."""
-    complete: Array = ~(runs.count(scorer.counted(runs)) < runs.max(runs["trials_planned"])) & (
-        runs.count() > 0
-    )
+    complete: Array = ~(runs.count(scorer.counted(runs)) < runs.max(runs["trials_planned"])) & (runs.count() > 0)
     return complete
 
 

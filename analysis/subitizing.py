@@ -55,9 +55,7 @@ class Subitizing(Scorer):
         value, rt_ms = runs["value"], runs["rt_ms"]
         usable = (runs["correct"] == 1) & ~np.isnan(rt_ms) & (value >= 1) & (value <= FIT_UP_TO)
         usable &= (value != runs["max_value"]) & ~_is_training(runs)[runs.index]
-        cells = pd.Series(rt_ms[usable]).groupby(
-            runs.index[usable] * FIT_UP_TO + value[usable].astype(int) - 1
-        )
+        cells = pd.Series(rt_ms[usable]).groupby(runs.index[usable] * FIT_UP_TO + value[usable].astype(int) - 1)
         found = cells.median()[cells.size() >= MIN_CORRECT_PER_VALUE]
         medians = np.full(runs.size * FIT_UP_TO, np.nan)
         medians[found.index.to_numpy(dtype=int)] = found.to_numpy()
@@ -74,9 +72,7 @@ class Subitizing(Scorer):
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         each, top = settings["trials_per_value"], settings["levels"][settings["start_level"] - 1]
-        trials = (
-            f"{each} trials for each value from 1 to {top}" if each else f"{settings['trials']} trials a run"
-        )
+        trials = f"{each} trials for each value from 1 to {top}" if each else f"{settings['trials']} trials a run"
         fit = (
             ""
             if settings["training"]
@@ -117,9 +113,7 @@ def fit_two_segments(medians: Array) -> Array:
         gain, gained, freedom = gains[best, each], explained[best, each], len(x) - 4
         residual = np.maximum((y_left**2).sum(axis=0) - gained, 1e-6)
         below = (project @ (y - gain * hinges[:, best]))[1]
-        supported = (
-            (gain > 0) & (below + gain > 0) & (fdtrc(2, freedom, gained / 2 / (residual / freedom)) < BEND_P)
-        )
+        supported = (gain > 0) & (below + gain > 0) & (fdtrc(2, freedom, gained / 2 / (residual / freedom)) < BEND_P)
         fits[:, rows] = np.where(supported, [bends[best].round(2), below, below + gain], np.nan)
     return fits
 

@@ -76,9 +76,7 @@ def score_task(data: TaskData, rules: Rules) -> Scored:
     scores = scorer.score(runs)
     measures, flags = assess(scorer, raw, complete)
     flags |= {name: scores[name] == 1 for name in scorer.own_flags}
-    raised = [
-        [name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)
-    ]
+    raised = [[name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)]
     values = {
         **{name: data.runs[name] for name in data.runs},
         **scores,

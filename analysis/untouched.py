@@ -34,18 +34,14 @@ def header_of(task: str) -> bytes:
 
 def recognise(source: int, named: RunFiles | None, data: bytes) -> Candidate | None:
     """A file with our header whose every line is whole and starts with the ID in its name."""
-    if not (
-        named and named.task in SCRIPTS and data.startswith(header_of(named.task)) and data.endswith(b"\n")
-    ):
+    if not (named and named.task in SCRIPTS and data.startswith(header_of(named.task)) and data.endswith(b"\n")):
         return None
     rows = data.count(b"\n") - 1
     line_start = f"\n{named.participant},".encode("utf-8", "replace")
     return Candidate(source, data, rows) if rows and data.count(line_start) == rows else None
 
 
-def parse(
-    task: str, columns: Sequence[Column], files: Sequence[Candidate]
-) -> tuple[list[pa.Table], list[Candidate]]:
+def parse(task: str, columns: Sequence[Column], files: Sequence[Candidate]) -> tuple[list[pa.Table], list[Candidate]]:
     """Tables of the clean files, with `_source` and `_row`, and the files that were not clean."""
     start, counts = len(header_of(task)), [file.rows for file in files]
     options = csv.ConvertOptions(
@@ -62,9 +58,7 @@ def parse(
             pa.BufferReader(joined), csv.ReadOptions(use_threads=len(files) > 1), convert_options=options
         )
         checks = [replace(column, levels=(task,)) if column.name == "task" else column for column in columns]
-        clean = table.num_rows == sum(counts) and all(
-            _is_clean(table[column.name], column) for column in checks
-        )
+        clean = table.num_rows == sum(counts) and all(_is_clean(table[column.name], column) for column in checks)
     except pa.ArrowInvalid:
         clean = False
     if clean:
@@ -77,17 +71,13 @@ def parse(
         ], []
     if len(files) == 1:
         return [], list(files)
-    first, second = (
-        parse(task, columns, half) for half in (files[: len(files) // 2], files[len(files) // 2 :])
-    )
+    first, second = (parse(task, columns, half) for half in (files[: len(files) // 2], files[len(files) // 2 :]))
     return first[0] + second[0], first[1] + second[1]
 
 
 def as_floats(table: pa.Table) -> pa.Table:
     """Every number and flag as a float, so that NaN can stand for an empty cell."""
-    fields = [
-        (field.name, pa.string() if field.type == pa.string() else pa.float64()) for field in table.schema
-    ]
+    fields = [(field.name, pa.string() if field.type == pa.string() else pa.float64()) for field in table.schema]
     return table.cast(pa.schema(fields), safe=False)
 
 
@@ -98,6 +88,4 @@ def _is_clean(values: pa.ChunkedArray, column: Column) -> bool:
         return set(pc.unique(values).to_pylist()) <= {*column.levels, None}
     if column.kind is float and pc.all(pc.is_finite(values)).as_py() is False:
         return False
-    return (
-        column.minimum is None or values.null_count == len(values) or pc.min(values).as_py() >= column.minimum
-    )
+    return column.minimum is None or values.null_count == len(values) or pc.min(values).as_py() >= column.minimum

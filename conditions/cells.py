@@ -45,9 +45,7 @@ def csv_line(cells: Iterable[str], delimiter: str = ",") -> str:
 def convert(table: Table, columns: Sequence[Column]) -> tuple[dict[str, list[Any]], list[Fault]]:
     """Values for each declared column that the table has. An empty or faulty cell becomes None."""
     present = {column: table.header.index(column.name) for column in columns if column.name in table.header}
-    texts = {
-        column: [row[at] if at < len(row) else "" for row in table.rows] for column, at in present.items()
-    }
+    texts = {column: [row[at] if at < len(row) else "" for row in table.rows] for column, at in present.items()}
     numeric = {cell for column in present if column.kind in (int, float) for cell in texts[column]}
     file_mark = None if table.dot_decimal else evident_mark(numeric)
     values: dict[str, list[Any]] = {}

@@ -1,7 +1,6 @@
 """Declaring a table's columns once, on the dataclass that holds its rows."""
 
 import dataclasses
-import functools
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -42,7 +41,6 @@ def column(
     return dataclasses.field(default=default, metadata=facts)
 
 
-@functools.cache
 def columns_of(row: type) -> tuple[Column, ...]:
     columns = []
     for field in dataclasses.fields(row):

@@ -34,6 +34,4 @@ def skeleton(participant: str) -> str:
 
 
 def lookalikes(participant: str, others: Iterable[str]) -> list[str]:
-    return sorted(
-        {other for other in others if other != participant and skeleton(other) == skeleton(participant)}
-    )
+    return sorted({other for other in others if other != participant and skeleton(other) == skeleton(participant)})

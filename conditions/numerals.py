@@ -12,9 +12,7 @@ _PATTERNS = {
     mark: re.compile(f"{_PLAIN}|{_GROUPED}".format(re.escape(mark), re.escape(other)), re.ASCII)
     for mark, other in (".,", ",.")
 }
-_DATE = re.compile(
-    r"\d+[./-]\d+[./-]\d+.*|\d+/\d+|\d+\.\d+\.|\d+[-. ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-. ]+\d+|\d+:\d\d.*"
-)
+_DATE = re.compile(r"\d+[./-]\d+[./-]\d+.*|\d+/\d+|\d+\.\d+\.|\d+[-. ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-. ]+\d+|\d+:\d\d.*")
 LARGEST = 1e15  # Beyond this a float no longer holds every whole number.
 
 
@@ -40,9 +38,7 @@ def parse_numbers(
 ) -> dict[str, float | ValueError]:
     """Each distinct cell of a column as a number, or as the reason why it is none."""
     found = {cell: readings(cell) for cell in cells}
-    certain = [
-        abs(value) for each in found.values() if len(set(each.values())) == 1 for value in each.values()
-    ]
+    certain = [abs(value) for each in found.values() if len(set(each.values())) == 1 for value in each.values()]
     column_mark = evident_mark(cells)
 
     def settle(cell: str) -> float | ValueError:

@@ -95,6 +95,19 @@ def load_look(lab: Path | None = None) -> Look:
     return validated(Look, merged(*_layers("look.toml", lab)), "look.toml")
 
 
+def _task_tables(task: str, lab: Path | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A task's standard values, and what each protocol changes."""
+    values = merged({"look": merged(*_layers("look.toml", lab))}, *_layers(f"{task}/settings.toml", lab))
+    protocols = values.pop("protocols", {})
+    if not isinstance(protocols, Mapping) or not all(isinstance(one, Mapping) for one in protocols.values()):
+        raise NumboothError(f"In the {task} settings, a protocol must be a table: [protocols.NAME].")
+    return values, {"standard": {}, **protocols}
+
+
+def protocol_names(task: str, lab: Path | None = None) -> list[str]:
+    return list(_task_tables(task, lab)[1])
+
+
 def load_settings(
     model: type[S],
     task: str,
@@ -102,11 +115,7 @@ def load_settings(
     overrides: Mapping[str, Any] | None = None,
     lab: Path | None = None,
 ) -> S:
-    values = merged({"look": merged(*_layers("look.toml", lab))}, *_layers(f"{task}/settings.toml", lab))
-    protocols = values.pop("protocols", {})
-    if not isinstance(protocols, Mapping) or not all(isinstance(one, Mapping) for one in protocols.values()):
-        raise NumboothError(f"In the {task} settings, a protocol must be a table: [protocols.NAME].")
-    protocols = {"standard": {}, **protocols}
+    values, protocols = _task_tables(task, lab)
     if protocol not in protocols:
         raise NumboothError(f"{task} has no protocol '{protocol}'. {nearest(protocol, protocols)}")
     return validated(model, merged(values, protocols[protocol], overrides or {}), f"the {task} settings")

@@ -47,9 +47,7 @@ def load_wording(language: str, task: str | None = None, lab: Path | None = None
             raise NumboothError(f"{path} lacks the string '{name}' under [{'] or ['.join(sections)}].")
         wanted, used = set(_PLACEHOLDER.findall(str(english))), set(_PLACEHOLDER.findall(string))
         if used - wanted:
-            raise NumboothError(
-                f"In {path}, '{name}' uses {{{min(used - wanted)}}}, which has no value there."
-            )
+            raise NumboothError(f"In {path}, '{name}' uses {{{min(used - wanted)}}}, which has no value there.")
         # A question without its threshold could not be answered.
         if "n" in wanted - used:
             raise NumboothError(f"In {path}, '{name}' must contain {{n}}.")

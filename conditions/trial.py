@@ -37,13 +37,9 @@ class Trial:
     response_device: str | None = column(
         "keyboard (hardware queue), window (window events), mouse (click or tap) or model.", default=None
     )
-    hardware_timed: bool | None = column(
-        "1 if rt_ms rests on the key queue's own time.", "used", default=None
-    )
+    hardware_timed: bool | None = column("1 if rt_ms rests on the key queue's own time.", "used", default=None)
     dropped_frames: int | None = column("Refreshes missed during the trial.", "used", minimum=0, default=None)
-    interrupted: bool | None = column(
-        "1 if a pause or lost focus preceded or broke it.", "used", default=None
-    )
+    interrupted: bool | None = column("1 if a pause or lost focus preceded or broke it.", "used", default=None)
 
 
 def trial_columns(row: type[Trial]) -> tuple[Column, ...]:

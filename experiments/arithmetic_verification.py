@@ -76,9 +76,7 @@ def trial(
             screens.append(timed("blank", ms=settings.part_blank_ms))
 
     large = problem.is_large(settings.small_max_sum)
-    code = booth.code(
-        f"{problem.operation}/{'large' if large else 'small'}/off_by_{min(9, abs(problem.off_by))}"
-    )
+    code = booth.code(f"{problem.operation}/{'large' if large else 'small'}/off_by_{min(9, abs(problem.off_by))}")
     choices = booth.layout.either(settings, buttons=settings.buttons)
     answer = booth.ask(
         *screens,
@@ -88,9 +86,7 @@ def trial(
         about=problem,
         backdrop=(*bar, *choices.buttons),
     )
-    return booth.record(
-        make_row(problem, answer.value, block, settings.small_max_sum, settings.sequential), answer
-    )
+    return booth.record(make_row(problem, answer.value, block, settings.small_max_sum, settings.sequential), answer)
 
 
 def to_judge(problem: Problem, settings: Settings, size: float) -> Text:
@@ -110,9 +106,7 @@ def plan_run(run: Run[Settings, Row]) -> Plan:
     return make_plan(run.settings, run.seed, run.conditions)
 
 
-TASK = Task(
-    "arithmetic", Settings, CODES, plan_run, procedure, results, model, heaviest, takes_conditions=True
-)
+TASK = Task("arithmetic", Settings, CODES, plan_run, procedure, results, model, heaviest, takes_conditions=True)
 
 if __name__ == "__main__":
     launch(TASK.name)

@@ -55,9 +55,7 @@ def start(
 @app.command()
 def run(
     task: TaskName,
-    participant: Annotated[
-        str | None, Option(metavar="ID", help="Asked for in a dialog if left out.")
-    ] = None,
+    participant: Annotated[str | None, Option(metavar="ID", help="Asked for in a dialog if left out.")] = None,
     session: Annotated[int, Option(metavar="N", min=1)] = 1,
     protocol: Protocol = None,
     seed: Seed = None,
@@ -95,24 +93,19 @@ def run(
 def study(
     file: Annotated[Path, Argument(help="A study file.")],
     participant: Annotated[str | None, Option(metavar="ID")] = None,
-    session: Annotated[
-        int | None, Option(metavar="N", min=1, help="Default: the visit that comes next.")
-    ] = None,
+    session: Annotated[int | None, Option(metavar="N", min=1, help="Default: the visit that comes next.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: the study file's.")] = None,
     booth: BoothPath = None,
     resume: Annotated[bool, Option("--resume/--restart", help="What to do with an unfinished task.")] = True,
-    simulate: Annotated[
-        int | None, Option(metavar="N", min=1, help="Rehearse with N model participants.")
-    ] = None,
+    simulate: Annotated[int | None, Option(metavar="N", min=1, help="Rehearse with N model participants.")] = None,
     trigger: Trigger = None,
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
 ) -> None:
     """Run a participant's next visit of a study."""
-    from conditions.study import load_study
-
     from conditions.booth_file import load_booth
+    from conditions.study import load_study
     from experiments.battery import rehearse, run_visit
 
     plan = load_study(file)
@@ -139,9 +132,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     from experiments.scaffold import make_study_folder
 
     launcher = make_study_folder(folder)
-    print(
-        f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}."
-    )
+    print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}.")
 
 
 @app.command()
@@ -186,9 +177,7 @@ def simulate(
     from experiments.request import Request
     from experiments.task import load_task
 
-    request = Request(
-        "", out, 1, protocol, seed, parse_overrides(overrides or []), conditions, language, Path.cwd()
-    )
+    request = Request("", out, 1, protocol, seed, parse_overrides(overrides or []), conditions, language, Path.cwd())
     runs = sum(1 for _ in simulation.simulate(load_task(task), request, participants, sessions))
     print(f"Wrote {runs} simulated {task} run{'s' * (runs != 1)} to {out}.")
 
@@ -197,17 +186,11 @@ def simulate(
 def analyze(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
     out: OutFolder,
-    report: Annotated[
-        bool, Option(help="Without it, all-trials tables and reliability are skipped too.")
-    ] = True,
-    exclude: Annotated[
-        list[str] | None, Option(metavar="FLAG", help="Keep flagged runs out of group figures.")
-    ] = None,
+    report: Annotated[bool, Option(help="Without it, all-trials tables and reliability are skipped too.")] = True,
+    exclude: Annotated[list[str] | None, Option(metavar="FLAG", help="Keep flagged runs out of group figures.")] = None,
     min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
     max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
-    trim_sd: Annotated[
-        float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")
-    ] = None,
+    trim_sd: Annotated[float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")] = None,
 ) -> None:
     """Score every run, and write tables and a report."""
     import analysis
@@ -227,9 +210,7 @@ def analyze(
     found = results.problems
     errors, warnings = (found[found["severity"] == level] for level in ("error", "warning"))
     if len(errors) or len(warnings):
-        first = (
-            f" First: {Path(errors['file'].iloc[0]).name}: {errors['message'].iloc[0]}" if len(errors) else ""
-        )
+        first = f" First: {Path(errors['file'].iloc[0]).name}: {errors['message'].iloc[0]}" if len(errors) else ""
         print(
             f"{len(errors)} error(s) and {len(warnings)} warning(s) are in {out / 'problems.csv'}.{first}",
             file=sys.stderr,

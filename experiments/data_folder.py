@@ -35,13 +35,8 @@ def runs_of(out: Path, participant: str, task: str | None = None) -> list[RunFil
 
 def check_writable(out: Path, participant: str | None = None) -> int:
     """Refuse a folder that cannot take a run. Returns its free megabytes."""
-    if (
-        os.name == "nt"
-        and len(str(out.resolve())) + LONGEST_NAME + 2 * len(participant or "") > WINDOWS_MAX_PATH
-    ):
-        raise NumboothError(
-            f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path."
-        )
+    if os.name == "nt" and len(str(out.resolve())) + LONGEST_NAME + 2 * len(participant or "") > WINDOWS_MAX_PATH:
+        raise NumboothError(f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path.")
     own = out / f"sub-{participant}"
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -53,9 +48,7 @@ def check_writable(out: Path, participant: str | None = None) -> int:
             f"The data folder {out} cannot be written: {reason(error)}. Choose another with --out."
         ) from None
     if free_mb < MIN_FREE_MB:
-        raise NumboothError(
-            f"The disk of {out} has {free_mb} MB free, and a run needs {MIN_FREE_MB}. Free some space."
-        )
+        raise NumboothError(f"The disk of {out} has {free_mb} MB free, and a run needs {MIN_FREE_MB}. Free some space.")
     return free_mb
 
 

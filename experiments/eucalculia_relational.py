@@ -35,17 +35,13 @@ RelationalRun = Run[Settings, Row]
 def procedure(booth: Booth, run: RelationalRun, plan: Plan) -> None:
     settings, text = run.settings, run.text
     how = booth.layout.how_to_answer(booth.layout.either(settings, yes_no=True))
-    eucalculia.introduce(
-        booth, run, text("instructions" if settings.depth else "instructions_pairs_only", how=how)
-    )
+    eucalculia.introduce(booth, run, text("instructions" if settings.depth else "instructions_pairs_only", how=how))
 
     lessons = plan.layers_to_teach()
     with booth.practice():
         for layer in lessons:
             examples = illustrate(EXAMPLE_PAIRS[: layer + 1] if layer < 2 else [])
-            booth.page(
-                f"{text('practice_title')}: {text(f'layer_{layer}')}", text(f"lesson_{layer}"), examples
-            )
+            booth.page(f"{text('practice_title')}: {text(f'layer_{layer}')}", text(f"lesson_{layer}"), examples)
             cycle(booth, run, plan, depth=layer)
     if lessons:
         booth.page(text("test_title"), text("test_body"))
@@ -119,9 +115,7 @@ def illustrate(pairs: Sequence[Sequence[Quantity]]) -> list[Figure]:
     if len(pairs) == 1:
         return eucalculia.figures(pairs[0], 0.38, y=-0.11)
     return [
-        figure
-        for pair, y in zip(pairs, (0.0, -0.235), strict=False)
-        for figure in eucalculia.figures(pair, 0.22, y)
+        figure for pair, y in zip(pairs, (0.0, -0.235), strict=False) for figure in eucalculia.figures(pair, 0.22, y)
     ]
 
 

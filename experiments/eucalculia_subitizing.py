@@ -21,9 +21,7 @@ CODES = {f"value/{value}": value for value in range(1, MAX_VALUE + 1)}
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     settings, text = run.settings, run.text
-    eucalculia.introduce(
-        booth, run, text("instructions_until_response" if settings.until_response else "instructions")
-    )
+    eucalculia.introduce(booth, run, text("instructions_until_response" if settings.until_response else "instructions"))
     for index in range(len(run.saved), plan.trials_planned):
         flash = plan.flash(index)
         row = trial(booth, run, flash, plan.level)
@@ -42,9 +40,7 @@ def trial(booth: Booth, run: Run[Settings, Row], flash: Flash, level: int) -> Ro
         # Time runs from the flash, and an early answer does not shorten it.
         screens = eucalculia.masked_flash(settings, [quantity], size, flash.exposure_ms, code, listen=True)
         screens.append(prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1))))
-    answer = booth.ask(
-        *screens, choices=keypad, expected=str(quantity.value), about=flash, backdrop=keypad.buttons
-    )
+    answer = booth.ask(*screens, choices=keypad, expected=str(quantity.value), about=flash, backdrop=keypad.buttons)
 
     shown_ms, steady = answer.exposure("stimulus")
     row = Row(

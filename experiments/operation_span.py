@@ -39,9 +39,7 @@ def procedure(booth: Booth, run: SpanRun, plan: Plan) -> None:
             again = sum(row.stage == "sums" for row in run.saved) >= settings.sum_practice
             booth.page(text("practice_title"), text("sums_again") if again else text("sums_body", how=how))
             for one in sums:
-                row = check_sum(
-                    booth, run, one, Row(set=None, kind="sum", set_size=None, block=None, stage="sums")
-                )
+                row = check_sum(booth, run, one, Row(set=None, kind="sum", set_size=None, block=None, stage="sums"))
                 booth.show(
                     timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=settings.sum_feedback_ms),
                     after=row,
@@ -69,9 +67,7 @@ def stage(booth: Booth, run: SpanRun, plan: Plan, name: str, title: str, body: s
 def run_set(booth: Booth, run: SpanRun, items: Set, limit_ms: int | None) -> None:
     settings, text, size = run.settings, run.text, len(items.letters)
     base = Row(set=items.number, kind="sum", set_size=size, block=items.block, stage=items.stage)
-    letters = [
-        show_letter(booth, settings, letter, position) for position, letter in enumerate(items.letters, 1)
-    ]
+    letters = [show_letter(booth, settings, letter, position) for position, letter in enumerate(items.letters, 1)]
     recall, title = (
         recall_choices(booth.layout, settings),
         Text(text("recall_title"), y=0.4, size=0.028, box=(1.15, 0.08)),
@@ -88,9 +84,7 @@ def run_set(booth: Booth, run: SpanRun, items: Set, limit_ms: int | None) -> Non
 
     errors = 0
     for one, letter, screens in zip(items.sums, items.letters, letters, strict=False):
-        errors += not check_sum(
-            booth, run, one, replace(base, letter=letter, deadline_ms=limit_ms), screens
-        ).correct
+        errors += not check_sum(booth, run, one, replace(base, letter=letter, deadline_ms=limit_ms), screens).correct
 
     alone = [] if items.sums else [screen for screens in letters for screen in screens]
     answer = booth.ask(
@@ -138,16 +132,12 @@ def check_sum(booth: Booth, run: SpanRun, one: Sum, row: Row, then: Sequence[Scr
             expected="T" if one.is_true else "F",
             about=about,
         )
-    row = replace(
-        row, problem=one.problem, shown=one.shown, response=answer.value, timed_out=answer.value is None
-    )
+    row = replace(row, problem=one.problem, shown=one.shown, response=answer.value, timed_out=answer.value is None)
     return booth.record(row, answer)
 
 
 def sum_lines(one: Sum, settings: Settings, size: float) -> list[Text]:
-    lines = (
-        [f"{one.problem} = ?", str(one.shown)] if settings.two_screens else [f"{one.problem} = {one.shown}"]
-    )
+    lines = [f"{one.problem} = ?", str(one.shown)] if settings.two_screens else [f"{one.problem} = {one.shown}"]
     return [Text(line, size=size) for line in lines]
 
 

@@ -95,9 +95,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         overrides=dict(request.overrides),
         settings=settings.model_dump(mode="json"),
         conditions_file=str(request.conditions.resolve()) if request.conditions else None,
-        conditions_sha256=hashlib.sha256(read_bytes(request.conditions)).hexdigest()
-        if request.conditions
-        else None,
+        conditions_sha256=hashlib.sha256(read_bytes(request.conditions)).hexdigest() if request.conditions else None,
         trigger_codes={**task.codes, **CODES},
     )
     row, rows = scorer_for(task.name).row, []
@@ -145,6 +143,7 @@ def id_notes(out: Path, participant: str, session: int, task: str | None) -> lis
     for other in lookalikes(participant, participants(out)):
         same = folded(other) == folded(participant)
         notes.append(
-            f"The ID {participant} {'differs only in letter case from' if same else 'looks like'} {other}, which is already in {out}."
+            f"The ID {participant} {'differs only in letter case from' if same else 'looks like'} {other}, "
+            f"which is already in {out}."
         )
     return notes

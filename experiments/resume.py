@@ -19,12 +19,8 @@ from experiments.data_folder import locked, runs_of
 from experiments.history import never_began
 
 
-def saved_runs(
-    out: Path, participant: str, task: str | None, simulated: bool = False
-) -> list[tuple[RunFiles, Meta]]:
-    runs = [
-        (files, read_meta(files.meta)) for files in runs_of(out, participant, task) if not never_began(files)
-    ]
+def saved_runs(out: Path, participant: str, task: str | None, simulated: bool = False) -> list[tuple[RunFiles, Meta]]:
+    runs = [(files, read_meta(files.meta)) for files in runs_of(out, participant, task) if not never_began(files)]
     return [(files, meta) for files, meta in runs if meta.simulated == simulated]
 
 
@@ -35,17 +31,13 @@ def find_unfinished(
     fitting = [run for run in runs if run[0].session == session and step in (None, run[1].step)]
     if not fitting:
         hint = f" Session {runs[-1][0].session} has one." if runs else ""
-        raise NumboothError(
-            f"{participant} has no unfinished {task} run in session {session} in {out}.{hint}"
-        )
+        raise NumboothError(f"{participant} has no unfinished {task} run in session {session} in {out}.{hint}")
     return fitting[-1]
 
 
 def refuse_changes(saved: Meta, wanted: Meta) -> None:
     def facts(meta: Meta) -> dict[str, object]:
-        return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | flattened(
-            meta.settings
-        )
+        return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | flattened(meta.settings)
 
     before, now = facts(saved), facts(wanted)
     for name in before:
@@ -67,9 +59,7 @@ def claim_unfinished(files: RunFiles, meta: Meta, mend: bool) -> Iterator[RunFil
         try:
             stack.enter_context(locked(files.trials))
         except Timeout:
-            raise NumboothError(
-                f"{files.stem} is still live in another process. End that one first."
-            ) from None
+            raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None
         if read_meta(files.meta) != meta:
             raise NumboothError(f"Another process has just resumed {files.stem}.")
         for path, columns in ((files.trials, scorer_for(meta.task).columns), (files.events, EVENT_COLUMNS)):
@@ -80,9 +70,7 @@ def claim_unfinished(files: RunFiles, meta: Meta, mend: bool) -> Iterator[RunFil
 def _check_file(path: Path, columns: Sequence[Column], meta: Meta, mend: bool) -> None:
     owner_files = (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#")
     if owner := next((name for name in owner_files if path.with_name(name).exists()), None):
-        raise NumboothError(
-            f"{path} is open in Excel or LibreOffice (there is a {owner}). Close it without saving."
-        )
+        raise NumboothError(f"{path} is open in Excel or LibreOffice (there is a {owner}). Close it without saving.")
     try:
         with path.open("r+b") as file:
             data = file.read()
@@ -109,14 +97,10 @@ def _as_written(data: bytes, columns: Sequence[Column], meta: Meta) -> bool:
         return False
     rows = list(csv.DictReader(io.StringIO(data.decode("utf-8", "replace"))))
     exact = {
-        one.name: re.compile(rf"(-?\d+\.\d{{{DECIMALS.get(one.unit, 6)}}})?")
-        for one in columns
-        if one.kind is float
+        one.name: re.compile(rf"(-?\d+\.\d{{{DECIMALS.get(one.unit, 6)}}})?") for one in columns if one.kind is float
     }
     if not all(pattern.fullmatch(row[name] or "") for row in rows for name, pattern in exact.items()):
         return False
     if columns is EVENT_COLUMNS:
         return True
-    return all(
-        (row["participant"], row["trial"]) == (meta.participant, str(at)) for at, row in enumerate(rows, 1)
-    )
+    return all((row["participant"], row["trial"]) == (meta.participant, str(at)) for at, row in enumerate(rows, 1))

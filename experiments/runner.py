@@ -97,7 +97,8 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
     stage, size = Stage(station, run.text), stimulus_size(station, run.settings)
     if not station.display.fits(task.heaviest(stage.layout, size, run, plan)):
         raise NumboothError(
-            f"The {task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a wider screen."
+            f"The {task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
+            "wider screen."
         )
     stage.warn_operator()
 
@@ -106,16 +107,12 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
             if prepared.unfinished:
                 files = stack.enter_context(claim_unfinished(prepared.unfinished, meta, mend=True))
             else:
-                files = stack.enter_context(
-                    claim_new_run(prepared.out, meta.participant, meta.session, meta.task)
-                )
+                files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
             segments = [*meta.segments, _segment(len(meta.segments) + 1, station, size)]
             meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
             recorder = Recorder(files, meta, scorer_for(task.name).columns, station.durable)
         except OSError as error:
-            raise NumboothError(
-                f"The run's files cannot be made in {prepared.out}: {reason(error)}."
-            ) from None
+            raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
         try:
             with Booth(
                 station,

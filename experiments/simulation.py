@@ -32,9 +32,7 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
     station.model.responder = prepared.task.model(person)
 
 
-def simulate_run(
-    task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None
-) -> Outcome:
+def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None) -> Outcome:
     earlier = len(runs_of(request.out, request.participant, task.name))
     seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier)
     prepared = prepare(task, replace(request, simulated=True, seed=seed))

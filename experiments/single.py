@@ -13,7 +13,8 @@ def announce(station: Station) -> None:
         tell(warning)
     if not station.refresh.frame_locked:
         tell(
-            f"No vertical sync ({station.refresh.fault}): paced at {station.refresh.hz:.0f} Hz in software, and the data say so."
+            f"No vertical sync ({station.refresh.fault}): paced at {station.refresh.hz:.0f} Hz in software, "
+            "and the data say so."
         )
 
 

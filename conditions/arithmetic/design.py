@@ -124,9 +124,7 @@ def _practice(settings: Settings, taken: Collection[Fact], rng: Random) -> list[
     for index, is_true in enumerate(truths):
         lap, place = divmod(index, len(operations))
         used = {_fact(problem) for problem in problems}
-        pool = [
-            fact for fact in _facts(operations[place], (lap + place) % 2 == 1, settings) if fact not in used
-        ]
+        pool = [fact for fact in _facts(operations[place], (lap + place) % 2 == 1, settings) if fact not in used]
         if not pool:
             raise NumboothError(
                 f"The {operations[place]} operand range and small_max_sum leave too few problems for "
@@ -140,9 +138,7 @@ def _practice(settings: Settings, taken: Collection[Fact], rng: Random) -> list[
     return rng.sample(problems, count)
 
 
-def _ordered(
-    problems: Sequence[Problem], before: Sequence[Problem], limit: int, rng: Random
-) -> list[Problem]:
+def _ordered(problems: Sequence[Problem], before: Sequence[Problem], limit: int, rng: Random) -> list[Problem]:
     """A random order with at most `limit` in a row of one truth or operation; empty if none was found."""
     both: list[Callable[[Problem], object]] = [lambda one: one.off_by == 0, lambda one: one.operation]
     traits = [trait for trait in both if len(set(map(trait, problems))) > 1]

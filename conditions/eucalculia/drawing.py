@@ -61,9 +61,7 @@ def _dots(count: int, rng: Random) -> list[Mark]:
                 _polar(reach * math.sqrt(rng.random()), rng.uniform(0, math.tau)),
                 radii[len(places)],
             )
-            if all(
-                math.dist(place, at) >= radius + r + CLEARANCE for at, r in zip(places, radii, strict=False)
-            ):
+            if all(math.dist(place, at) >= radius + r + CLEARANCE for at, r in zip(places, radii, strict=False)):
                 places.append(place)
 
 

@@ -41,9 +41,7 @@ class FlashSettings(TaskSettings):
             limits = f"{self.min_exposure_ms} and {self.max_exposure_ms}"
             raise ValueError(f"exposure_ms must lie between min_exposure_ms and max_exposure_ms, {limits}")
         if set(self.formats) == {"dots"} and self.levels[-1] > self.max_random_dots:
-            raise ValueError(
-                f"dots is the only format, so max_random_dots must be at least {self.levels[-1]}"
-            )
+            raise ValueError(f"dots is the only format, so max_random_dots must be at least {self.levels[-1]}")
         return self
 
     @property

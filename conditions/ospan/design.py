@@ -93,9 +93,7 @@ def make_plan(
     settings: Settings, seed: int, conditions: Path | None = None, attempt: int = 0, saved: Sequence[Row] = ()
 ) -> Plan:
     pool = read_sums(conditions) if conditions else all_sums(*settings.factors)
-    needed = (
-        settings.sum_practice + sum(settings.combined_practice) + settings.blocks * sum(settings.set_sizes)
-    )
+    needed = settings.sum_practice + sum(settings.combined_practice) + settings.blocks * sum(settings.set_sizes)
     if len(pool) < needed:
         source = str(conditions) if conditions else f"factors = {list(settings.factors)}"
         raise NumboothError(
@@ -126,12 +124,8 @@ def make_plan(
         ]
 
     # The test is dealt first, so that a short list of a lab's own sums is balanced where it counts.
-    test = [
-        one for block in range(1, settings.blocks + 1) for one in group("test", block, settings.set_sizes)
-    ]
-    practice = group("letters", None, settings.letter_practice) + group(
-        "combined", None, settings.combined_practice
-    )
+    test = [one for block in range(1, settings.blocks + 1) for one in group("test", block, settings.set_sizes)]
+    practice = group("letters", None, settings.letter_practice) + group("combined", None, settings.combined_practice)
     alone = tuple(deal(settings.sum_practice, stream(seed, "sums", 0)))
     broken_at = sum(row.kind == "recall" for row in saved) if attempt else None
     return Plan(settings, seed, attempt, broken_at, pool, (*practice, *test), alone)

@@ -12,9 +12,7 @@ BLANK = "_"
 class Row(Trial):
     correct: bool | None = column("1 for a right sum or a perfect recall.", "needed", default=None)
     rt_ms: float | None = column("Time from onset_s to the first press.", "used", minimum=0, default=None)
-    set: int | None = column(
-        "Set number through the run. A set restarted after a break gets a new one.", "needed"
-    )
+    set: int | None = column("Set number through the run. A set restarted after a break gets a new one.", "needed")
     kind: str = column("What the row records.", "needed", levels=("sum", "recall"))
     set_size: int | None = column("Letters in the set.")
     block: int | None = column("Test block, from 1.", "used")

@@ -34,9 +34,7 @@ def outcomes(operation: str, max_value: int) -> Counter[int]:
     """In how many of the m⁴ cases a layer-1 operation gives each answer."""
     rule = next(iter(CATALOGUE[1][operation].values())).answer
     # No operation depends on the order within a pair, and a difference is asked in its non-negative direction.
-    pairs = [
-        (a, b, 1 + (a != b)) for a, b in itertools.combinations_with_replacement(range(1, max_value + 1), 2)
-    ]
+    pairs = [(a, b, 1 + (a != b)) for a, b in itertools.combinations_with_replacement(range(1, max_value + 1), 2)]
     counts: Counter[int] = Counter()
     for (a, b, first_ways), (c, d, second_ways) in itertools.product(pairs, pairs):
         counts[abs(rule(a, b, c, d))] += first_ways * second_ways

@@ -22,9 +22,7 @@ def cycle_layers(depth: int) -> list[int]:
 def quantities(row: Row) -> tuple[Quantity, Quantity]:
     """A layer-0 row's left and right drawings."""
     assert row.left and row.right and row.format and row.drawing_seed is not None
-    return Quantity(row.left, row.format, row.drawing_seed), Quantity(
-        row.right, row.format, row.drawing_seed + 1
-    )
+    return Quantity(row.left, row.format, row.drawing_seed), Quantity(row.right, row.format, row.drawing_seed + 1)
 
 
 def sources(row: Row, earlier: Sequence[Row]) -> list[Row]:
@@ -62,9 +60,9 @@ class Plan(RelationalProgress):
         for place, layer in enumerate(cycle_layers(depth)):
             rng = stream(self.seed, "cycle", number, place, self.attempt)
             below = [row for row in asked if row.layer == layer - 1][-2:]
-            question, truth, details = (self._pair, self._number, self._about_numbers, self._about_answers)[
-                layer
-            ](below, rng)
+            question, truth, details = (self._pair, self._number, self._about_numbers, self._about_answers)[layer](
+                below, rng
+            )
             row = Row(
                 training=self.settings.training,
                 level=self.level,
@@ -114,9 +112,7 @@ class Plan(RelationalProgress):
         return question, truth, details | {"operation1": first, "operation2": second, "threshold": n}
 
     def _about_answers(self, below: Sequence[Row], rng: Random) -> tuple[Question, str, dict[str, Any]]:
-        return _balanced(
-            CATALOGUE[3][self._category(3, rng)].values(), [row.truth == "Y" for row in below], rng
-        )
+        return _balanced(CATALOGUE[3][self._category(3, rng)].values(), [row.truth == "Y" for row in below], rng)
 
 
 def _balanced(

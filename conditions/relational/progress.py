@@ -50,9 +50,7 @@ class RelationalProgress(Progress[Settings, Row]):
         settings, right = self.settings, row.response == row.truth
         outcome = (right, row.rt_ms or 0.0)
         if row.layer <= 1:
-            self.recent[row.category] = [*self.recent.get(row.category, []), outcome][
-                -settings.weight_memory :
-            ]
+            self.recent[row.category] = [*self.recent.get(row.category, []), outcome][-settings.weight_memory :]
         if row.layer:
             return
         self.earned_exposure_ms = self.bounded(

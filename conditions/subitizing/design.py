@@ -34,9 +34,7 @@ class Plan(Progress[Settings, Row]):
         return self.bounded(self.exposures.get(value))
 
     def towards_next(self) -> tuple[int, int]:
-        return sum(
-            self.exposure_ms(value) <= self.settings.mastered_ms for value in self.values
-        ), self.max_value
+        return sum(self.exposure_ms(value) <= self.settings.mastered_ms for value in self.values), self.max_value
 
     def adapt(self, row: Row) -> None:
         settings = self.settings

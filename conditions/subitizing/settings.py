@@ -16,9 +16,7 @@ class Settings(FlashSettings):
     @model_validator(mode="after")
     def _possible(self) -> "Settings":
         if self.training and (self.trials_per_value or self.until_response):
-            raise ValueError(
-                "trials_per_value and until_response need training = false, as in the assessment"
-            )
+            raise ValueError("trials_per_value and until_response need training = false, as in the assessment")
         if self.adapts and self.mastered_ms < self.min_exposure_ms:
             raise ValueError(f"mastered_ms must be at least min_exposure_ms, {self.min_exposure_ms}")
         return self

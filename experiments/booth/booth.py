@@ -45,9 +45,7 @@ class Answer:
         return _ms(screen.event.duration_s or 0), not (screen.dropped or self.repeated)
 
     def ms_to_end_of(self, *events: str) -> float:
-        ends = (
-            one.event.onset_s + (one.event.duration_s or 0) for one in self.shown if one.event.event in events
-        )
+        ends = (one.event.onset_s + (one.event.duration_s or 0) for one in self.shown if one.event.event in events)
         return _ms(max(ends) - self.onset_s)
 
 
@@ -92,9 +90,7 @@ class Booth:
             self._save()
             self._recorder.close("aborted" if kind else "complete")
 
-    def page(
-        self, title: str, body: str, illustration: Sequence[Element] = (), after: Trial | None = None
-    ) -> None:
+    def page(self, title: str, body: str, illustration: Sequence[Element] = (), after: Trial | None = None) -> None:
         """Text that stays until Space or a click. With `after`, it is that trial's review."""
         with self._events_of(after.trial if after else None, pause_first=not after):
             self._stage.page(title, body, illustration, "review" if after else "instructions")
@@ -105,10 +101,7 @@ class Booth:
 
     def countdown(self, seconds: int) -> None:
         self.show(
-            *(
-                timed("countdown", Text(str(left), size=0.1, colour="muted"), ms=1000)
-                for left in range(seconds, 0, -1)
-            )
+            *(timed("countdown", Text(str(left), size=0.1, colour="muted"), ms=1000) for left in range(seconds, 0, -1))
         )
 
     def show(self, *screens: Screen, backdrop: Sequence[Element] = (), after: Trial | None = None) -> None:
@@ -127,15 +120,10 @@ class Booth:
         backdrop: Sequence[Element] = (),
     ) -> Answer:
         """Show screens and take one answer. `about` is for a model participant. The backdrop stays up after."""
-        kinds = {
-            name: self.code(name)
-            for name in ("entry", "response/correct", "response/wrong", "response/unscored")
-        }
+        kinds = {name: self.code(name) for name in ("entry", "response/correct", "response/wrong", "response/unscored")}
 
         def code(value: str | None) -> int:
-            outcome = (
-                "unscored" if expected is None else "correct" if value and _same(value, expected) else "wrong"
-            )
+            outcome = "unscored" if expected is None else "correct" if value and _same(value, expected) else "wrong"
             return kinds["entry" if value is None else f"response/{outcome}"]
 
         with self._events_of(len(self._saved) + 1, pause_first=True):

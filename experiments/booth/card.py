@@ -28,9 +28,7 @@ def amount(text: Wording, value: float | None, unit: str = "") -> str:
 
 def percent(text: Wording, value: float | None) -> str:
     """With a decimal where there is one, so that 84.6 never reads as a cut-off of 85."""
-    return (
-        text("no_value") if value is None else text.number(value, 0 if round(value, 1) % 1 == 0 else 1) + "%"
-    )
+    return text("no_value") if value is None else text.number(value, 0 if round(value, 1) % 1 == 0 else 1) + "%"
 
 
 def lay_out(card: Card, footer: str) -> list[Element]:

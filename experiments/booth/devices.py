@@ -49,13 +49,9 @@ SERIAL_DEVICES = {
     "biosemi": Device(clears_itself=True, fixed_pulse_ms=8),
     "mmbt-pulse": Device(baud=9600, clears_itself=True, fixed_pulse_ms=8),
     "mmbt-simple": Device(baud=9600),
-    "cedrus": Device(
-        encode=lambda code: b"mh" + struct.pack("<H", code), clears_itself=True, greet=_greet_cedrus
-    ),
+    "cedrus": Device(encode=lambda code: b"mh" + struct.pack("<H", code), clears_itself=True, greet=_greet_cedrus),
     "bbtk": Device(encode=lambda code: b"%02X" % code, on_open=b"RR"),
-    "labhackers": Device(
-        baud=128_000, encode=lambda code: b"WRITE %d\n" % code, on_open=b"SET DATA_MODE WRITE\n"
-    ),
+    "labhackers": Device(baud=128_000, encode=lambda code: b"WRITE %d\n" % code, on_open=b"SET DATA_MODE WRITE\n"),
 }
 DEVICES = (*SERIAL_DEVICES, "parallel", "lsl")
 
@@ -106,9 +102,7 @@ class LslPort:
         except (ImportError, RuntimeError) as error:
             raise OSError(f"pylsl cannot be loaded ({error}); install Numbooth's lsl extra") from None
         self._clock = pylsl.local_clock
-        info = pylsl.StreamInfo(
-            name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", f"numbooth-{booth_name}-{name}"
-        )
+        info = pylsl.StreamInfo(name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", f"numbooth-{booth_name}-{name}")
         self._outlet = pylsl.StreamOutlet(info)
 
     def send(self, code: int, age_s: float) -> None:
@@ -133,9 +127,7 @@ def ports_present() -> list[str]:
 def open_port(booth: BoothFile) -> Port:
     name, _, address = (booth.trigger or "").partition(":")
     if name not in DEVICES:
-        raise NumboothError(
-            f"A trigger is DEVICE:PORT, and there is no device '{name}'. {nearest(name, DEVICES)}"
-        )
+        raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{name}'. {nearest(name, DEVICES)}")
     try:
         if name == "lsl":
             return LslPort(address or "Numbooth", booth.name)
@@ -147,11 +139,5 @@ def open_port(booth: BoothFile) -> Port:
             return ParallelPort(address, booth.pulse_ms)
         return SerialPort(SERIAL_DEVICES[name], address, booth.baud, booth.pulse_ms)
     except (OSError, ValueError) as error:
-        present = (
-            f" Serial ports present: {', '.join(ports_present()) or 'none'}."
-            if name in SERIAL_DEVICES
-            else ""
-        )
-        raise NumboothError(
-            f"The trigger port {booth.trigger} is missing or busy: {reason(error)}.{present}"
-        ) from None
+        present = f" Serial ports present: {', '.join(ports_present()) or 'none'}." if name in SERIAL_DEVICES else ""
+        raise NumboothError(f"The trigger port {booth.trigger} is missing or busy: {reason(error)}.{present}") from None

@@ -130,9 +130,7 @@ class FrameLoop:
     def _await_line(self) -> None:
         """Hold the picture until a code can go out with the next flip."""
         self._line.reserved_s = math.inf
-        while not self._line.idle_by(
-            max(self._display.now(), self._last_flip_s + self.period_s - EARLY_FLIP_S)
-        ):
+        while not self._line.idle_by(max(self._display.now(), self._last_flip_s + self.period_s - EARLY_FLIP_S)):
             self._heed(None, heed_focus=False)
             self._flip()
 
@@ -172,12 +170,11 @@ class FrameLoop:
                 return frames
         return math.inf
 
-    def _hold(
-        self, screen: Screen, window: Window | None, picture: Callable[[Screen], Any], heed_focus: bool
-    ) -> bool:
+    def _hold(self, screen: Screen, window: Window | None, picture: Callable[[Screen], Any], heed_focus: bool) -> bool:
         """Flip until the next refresh belongs to the next screen. True if this one ran its full time."""
         assert self._current
-        event, flips, drawn = self._current.event, 1, ()
+        event, flips = self._current.event, 1
+        drawn: tuple[str, ...] = ()
         planned = event.frames_planned or math.inf
         answering = window if screen.waits else None
         while True:

@@ -56,9 +56,7 @@ class Layout:
         for (key, arrow, x), name in zip(sides, ("yes", "no") if yes_no else ("true", "false"), strict=True):
             hint = self.key_name(key) if settings.key_hints else ""
             button = Button(self.text(name), x, BUTTON_ROW, 0.34, 0.12, hint) if buttons else None
-            options.append(
-                Option(name[0].upper(), (key, arrow) if arrows and arrow not in own else (key,), button)
-            )
+            options.append(Option(name[0].upper(), (key, arrow) if arrows and arrow not in own else (key,), button))
         return Choices(tuple(options))
 
     def how_to_answer(self, choices: Choices) -> str:
@@ -76,9 +74,7 @@ class Layout:
         """The undo and done options of a typed answer."""
 
         def option(name: str, key: str, x: float) -> Option:
-            return Option(
-                name, (key,), Button(self.text(name), x, y, 0.26, 0.1, self.key_name(key) if hints else "")
-            )
+            return Option(name, (key,), Button(self.text(name), x, y, 0.26, 0.1, self.key_name(key) if hints else ""))
 
         return option("undo", "backspace", undo_x), option("done", "return", done_x)
 
@@ -101,6 +97,4 @@ class Layout:
 
     def progress_bar(self, share: float) -> tuple[Element, ...]:
         width, y, height = share * self.aspect, 0.496, 0.008
-        return Box(0, y, self.aspect, height, "panel"), Box(
-            (width - self.aspect) / 2, y, width, height, "accent"
-        )
+        return Box(0, y, self.aspect, height, "panel"), Box((width - self.aspect) / 2, y, width, height, "accent")

@@ -111,7 +111,8 @@ class Recorder:
         try:
             if self._failure:
                 raise NumboothError(
-                    f"The run stopped: {self.files.folder} cannot be written ({reason(self._failure)}). {self._rescue()}"
+                    f"The run stopped: {self.files.folder} cannot be written ({reason(self._failure)}). "
+                    f"{self._rescue()}"
                 )
         finally:
             self._trials.close()

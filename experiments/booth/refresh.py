@@ -1,5 +1,6 @@
 """Measuring the refresh rate, and telling a real vertical sync from flips that are merely steady."""
 
+import itertools
 import statistics
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +13,7 @@ FASTEST_HZ = 400  # Faster flips are believed only where the booth file expects 
 RATE_TOLERANCE = 0.03
 REGULAR_WITHIN = 0.2
 REGULAR_SHARE = 0.8
-PROBE_DELAY = (
-    0.4  # Of a frame. A synced flip absorbs this much extra work; an unsynced one comes that much later.
-)
+PROBE_DELAY = 0.4  # Of a frame. A synced flip absorbs this much extra work; an unsynced one comes that much later.
 WARM_UP_FLIPS = 15
 MEASURE_S = 1.0
 
@@ -40,7 +39,7 @@ def flip_intervals(display: Display, picture: Any, count: int, delay_s: float = 
         if delay_s and index % 2:
             display.wait(delay_s)
         stamps.append(display.flip(picture))
-    return [later - earlier for earlier, later in zip(stamps, stamps[1:], strict=False)]
+    return [later - earlier for earlier, later in itertools.pairwise(stamps)]
 
 
 def regular_share(intervals: list[float], period_s: float) -> float:

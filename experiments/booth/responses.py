@@ -48,11 +48,7 @@ class Window:
         ]
         return (
             *buttons,
-            *(
-                [replace(choices.echo, text=choices.echo.text.join(entries))]
-                if choices.echo and entries
-                else []
-            ),
+            *([replace(choices.echo, text=choices.echo.text.join(entries))] if choices.echo and entries else []),
         )
 
     def take(self, press: Press) -> Event | None:
@@ -84,13 +80,9 @@ class Window:
 
     def _option(self, press: Press) -> Option | None:
         if press.position is None:
-            return next(
-                (option for name in press.names for option in self.choices.all if name in option.keys), None
-            )
+            return next((option for name in press.names for option in self.choices.all if name in option.keys), None)
         shown = self.choices.all if press.time_s >= self.buttons_from_s else ()
-        return next(
-            (option for option in shown if option.button and option.button.holds(*press.position)), None
-        )
+        return next((option for option in shown if option.button and option.button.holds(*press.position)), None)
 
 
 class Listener:

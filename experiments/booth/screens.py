@@ -73,16 +73,12 @@ class Screen:
     waits: bool
 
 
-def timed(
-    event: str, *elements: Element, ms: float, trigger: int | None = None, listen: bool = False
-) -> Screen:
+def timed(event: str, *elements: Element, ms: float, trigger: int | None = None, listen: bool = False) -> Screen:
     """A screen of fixed length. `listen` opens the response window here, ahead of the prompt."""
     return Screen(event, elements, ms, trigger, listens=listen, waits=False)
 
 
-def prompt(
-    event: str, *elements: Element, limit_ms: float | None = None, trigger: int | None = None
-) -> Screen:
+def prompt(event: str, *elements: Element, limit_ms: float | None = None, trigger: int | None = None) -> Screen:
     """A screen that lasts until the answer. It is skipped if the answer has already come."""
     return Screen(event, elements, limit_ms, trigger, listens=True, waits=True)
 

@@ -35,9 +35,7 @@ class Stage:
                 return self.loop.play(screens, attempt, backdrop, self._ready), attempt, repeated
             repeated = True
 
-    def page(
-        self, title: str, body: str, illustration: Sequence[Element] = (), event: str = "instructions"
-    ) -> None:
+    def page(self, title: str, body: str, illustration: Sequence[Element] = (), event: str = "instructions") -> None:
         self.wait_on(event, self.layout.page(title, body, illustration))
 
     def wait_on(self, event: str, elements: Sequence[Element]) -> None:
@@ -59,9 +57,7 @@ class Stage:
         station, text = self._station, self._text
         cause = station.line.failure
         while station.line.failure and not station.given_up_on_port:
-            retry = Option(
-                "retry", ("space",), Button(text("port_retry"), -0.25, -0.415, 0.46, 0.1, text("key_space"))
-            )
+            retry = Option("retry", ("space",), Button(text("port_retry"), -0.25, -0.415, 0.46, 0.1, text("key_space")))
             skip = Option("skip", ("c",), Button(text("port_skip"), 0.25, -0.415, 0.46, 0.1, "C"))
             if self._pause("port_title", text("port_body", cause=cause), Choices((retry, skip))) == "skip":
                 station.given_up_on_port = True

@@ -38,9 +38,7 @@ class Station:
 
 
 @contextlib.contextmanager
-def open_station(
-    booth: BoothFile, look: Look, with_model: bool = False, refuse: bool = True
-) -> Iterator[Station]:
+def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse: bool = True) -> Iterator[Station]:
     """The real window, keyboard and port. With `refuse`, a display that cannot keep time is an error."""
     with contextlib.ExitStack() as stack:
         # The port first, so that a missing one is refused before a window opens.
@@ -85,20 +83,14 @@ def open_station(
                 "frame late, and the data will say so."
             )
         if isinstance(line.port, LslPort) and not line.port.has_listener:
-            station.warnings.append(
-                "Nothing is recording the LSL marker stream yet. Start the recorder, then go on."
-            )
+            station.warnings.append("Nothing is recording the LSL marker stream yet. Start the recorder, then go on.")
         yield station
 
 
 @contextlib.contextmanager
 def _signals_stop(listener: Listener) -> Iterator[None]:
     """Ctrl-C and its kin act like Escape, instead of striking in the middle of a write."""
-    names = (
-        ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if threading.current_thread() is threading.main_thread() else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     before = [signal.signal(number, lambda *_: setattr(listener, "stop_asked", True)) for number in numbers]
     try:

@@ -93,6 +93,4 @@ def virtual_station(
         raise NumboothError("A simulation has no port to open.")
 
     booth = booth or BoothFile(name="simulated")
-    return Station(
-        booth, screen, listener, line, Refresh(1 / screen.hz), "model", no_port, model, durable=False
-    )
+    return Station(booth, screen, listener, line, Refresh(1 / screen.hz), "model", no_port, model, durable=False)

@@ -21,10 +21,7 @@ class Verifier:
         large, distance = problem.is_large(SMALL_MAX_SUM), abs(problem.off_by)
         nearness = max(0, 5 - distance) / 4 if distance else 0
         typical_ms = (
-            self.base_ms
-            + large * self.size_effect_ms
-            + bool(distance) * 60
-            + nearness * self.split_gradient_ms
+            self.base_ms + large * self.size_effect_ms + bool(distance) * 60 + nearness * self.split_gradient_ms
         )
         rt_ms = typical_ms + self.noise.gauss(0, 90) + self.noise.expovariate(1 / 200) - 200
         wrong = self.noise.random() < self.error_rate * (1.4 if large else 0.6)
@@ -34,9 +31,7 @@ class Verifier:
 def model(person: Person) -> Verifier:
     traits, ability = person.traits, person.ability
     return Verifier(
-        base_ms=950
-        * math.exp(-0.1 * ability + traits.gauss(0, 0.1))
-        * (0.93 + 0.07 * 0.5**person.experience),
+        base_ms=950 * math.exp(-0.1 * ability + traits.gauss(0, 0.1)) * (0.93 + 0.07 * 0.5**person.experience),
         size_effect_ms=165 * math.exp(-0.35 * ability + traits.gauss(0, 0.35)),
         split_gradient_ms=traits.gauss(110 + 25 * ability, 55),
         error_rate=min(0.35, 0.06 * math.exp(-0.45 * ability + traits.gauss(0, 0.4))),

@@ -40,10 +40,7 @@ class Rememberer:
     def _recall(self, letters: str) -> list[str]:
         strength = 0.9 * (self.capacity - len(letters)) + self.noise.gauss(0.8, 0.7)
         edges = {len(letters) - 1: 0.6, 1: 0.5, 0: 1.2}
-        kept = [
-            self.noise.random() < 1 / (1 + math.exp(-strength - edges.get(at, 0)))
-            for at in range(len(letters))
-        ]
+        kept = [self.noise.random() < 1 / (1 + math.exp(-strength - edges.get(at, 0))) for at in range(len(letters))]
         # Half-remembered letters turn up in the wrong places.
         strays = [
             letter if self.noise.random() < 0.5 else BLANK

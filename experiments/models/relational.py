@@ -21,10 +21,7 @@ class Reasoner:
     def __call__(self, row: Row) -> Reply:
         error_rate = min(0.5, ERROR_RATES[row.layer] * self.fallibility * (0.6 + 0.1 * row.max_value))
         rt_ms = (
-            TYPICAL_MS[row.layer]
-            * self.slowness
-            * (0.92 + 0.02 * row.max_value)
-            * self.noise.lognormvariate(0, 0.2)
+            TYPICAL_MS[row.layer] * self.slowness * (0.92 + 0.02 * row.max_value) * self.noise.lognormvariate(0, 0.2)
         )
         if self.noise.random() >= error_rate:
             return Reply(row.truth, rt_ms)

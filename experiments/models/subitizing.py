@@ -22,9 +22,7 @@ class Enumerator:
         value = flash.quantity.value
         beyond = max(0.0, value - self.range - (self.patterns if flash.exposure_ms else 0))
         rt_ms = (
-            self.base_ms
-            + (35 * (value - beyond) if not flash.exposure_ms else 10 * value)
-            + self.counting_ms * beyond
+            self.base_ms + (35 * (value - beyond) if not flash.exposure_ms else 10 * value) + self.counting_ms * beyond
         )
         time_enough = 1.0 if flash.exposure_ms is None else min(1.0, flash.exposure_ms / (30 + 160 * beyond))
         if self.noise.random() < self.lapse_rate + 0.012 * beyond + 0.6 * (1 - time_enough):
@@ -35,12 +33,9 @@ class Enumerator:
 def model(person: Person) -> Enumerator:
     traits, ability = person.traits, person.ability
     return Enumerator(
-        range=min(4.8, max(2.5, 3.5 + 0.25 * ability + traits.gauss(0, 0.35)))
-        + 0.3 * (1 - 0.7**person.experience),
+        range=min(4.8, max(2.5, 3.5 + 0.25 * ability + traits.gauss(0, 0.35))) + 0.3 * (1 - 0.7**person.experience),
         base_ms=500 * math.exp(-0.05 * ability + traits.gauss(0, 0.08)),
-        counting_ms=300
-        * math.exp(-0.1 * ability + traits.gauss(0, 0.15))
-        * (0.8 + 0.2 * 0.7**person.experience),
+        counting_ms=300 * math.exp(-0.1 * ability + traits.gauss(0, 0.15)) * (0.8 + 0.2 * 0.7**person.experience),
         patterns=0.5 + person.experience * 0.8 * math.exp(0.3 * ability),
         lapse_rate=0.02 * math.exp(traits.gauss(0, 0.4)),
         noise=person.noise,

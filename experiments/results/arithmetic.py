@@ -18,11 +18,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
 
     def interval(effect: str) -> str:
         low, high = score[f"{effect}_low_ms"], score[f"{effect}_high_ms"]
-        return (
-            text("no_value")
-            if low is None
-            else text("interval_value", low=text.number(low), high=text.number(high))
-        )
+        return text("no_value") if low is None else text("interval_value", low=text.number(low), high=text.number(high))
 
     ratio = score["speed_ratio"]
     slower = (

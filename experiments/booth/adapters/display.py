@@ -92,9 +92,7 @@ class PsychoPyDisplay:
             (x, y), (width, height) = stimulus.pos, stimulus.size
             return bool(abs(x) + width / 2 <= self.aspect / 2 and abs(y) + height / 2 <= 0.5)
 
-        return all(
-            inside(built.stimulus) for built in self.build(elements) if not isinstance(built.element, Box)
-        )
+        return all(inside(built.stimulus) for built in self.build(elements) if not isinstance(built.element, Box))
 
     def flip(self, picture: list[_Built], time_left: float = 1.0) -> float:
         # Clearing here rather than inside PsychoPy's flip keeps it from delaying the stamp and the trigger.

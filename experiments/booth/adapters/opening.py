@@ -27,8 +27,6 @@ def open_window(booth: BoothFile, look: Look) -> tuple[Display, Input, Input | N
         ) from None
     try:
         queue, why_not = KeyQueue(booth.keyboard_layout), None
-    except (
-        Exception
-    ) as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
+    except Exception as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
         queue, why_not = None, reason(error)
     return display, WindowEvents(display, booth.keyboard_layout, with_keys=queue is None), queue, why_not

@@ -10,9 +10,7 @@ class ParallelPort:
             raise OSError("no parallel port driver is installed; on Windows, install InpOut")
         try:
             # Not `setPortAddress`, which hides a failure. Windows takes a number and Linux a device's path.
-            self._port = parallel.ParallelPort(
-                int(address, 16) if address.lower().startswith("0x") else address
-            )
+            self._port = parallel.ParallelPort(int(address, 16) if address.lower().startswith("0x") else address)
             self.clear()
         except Exception as error:  # The drivers share no exception type.
             raise OSError(str(error)) from None

@@ -1,0 +1,1 @@
+"""report.html: one self-contained, printable page."""

@@ -1,0 +1,120 @@
+"""The report's plots, as SVG data URIs."""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.groups import mean_interval, numbers
+from analysis.scorer import Curve, Score
+from conditions.columns import unit_of
+
+# Okabe and Ito's palette, which readers with any colour vision can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "numbooth",
+    "font.size": 9,
+    "font.sans-serif": ["Segoe UI", "Helvetica", "Arial", "DejaVu Sans"],
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#8892a0",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+}
+SIZE_IN = (3.5, 2.7)
+MOST_VECTOR_POINTS = 500
+Chart = tuple[str, str]  # Its title and its picture.
+
+
+def heading(score: Score) -> str:
+    unit = unit_of(score.name)
+    return f"{score.label} ({unit})" if unit else score.label
+
+
+def _axes(title: str, simulated: bool) -> Any:
+    figure = Figure(figsize=SIZE_IN)
+    figure.subplots_adjust(left=0.17, right=0.93, top=0.84, bottom=0.19)
+    axes = figure.add_subplot()
+    axes.set_title(title, pad=14)
+    if simulated:
+        figure.text(0.99, 0.01, "simulated", ha="right", fontsize=7, color="#8a5a00")
+    return axes
+
+
+def _finished(axes: Any) -> Chart:
+    if len(axes.get_legend_handles_labels()[1]) > 1:
+        axes.legend(ncols=2 if len(axes.get_legend_handles_labels()[1]) > 4 else 1)
+    picture = io.BytesIO()
+    axes.figure.savefig(picture, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
+    return axes.get_title("left"), "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode("ascii")
+
+
+def _errors(means: Sequence[Mapping[str, float]]) -> Any:
+    return np.nan_to_num([one["ci_high"] - one["mean"] for one in means])
+
+
+def strip(score: Score, groups: Mapping[str, pd.DataFrame], simulated: bool) -> Chart:
+    """Every participant as a dot, the group's mean and interval, and the cut-offs."""
+    with matplotlib.rc_context(STYLE):
+        axes, rng = _axes(heading(score), simulated), np.random.default_rng(0)
+        arms = list(dict.fromkeys(str(group["arm"].iloc[0]) for group in groups.values()))
+        for place, group in enumerate(groups.values()):
+            values, colour = numbers(group[score.name]), COLOURS[arms.index(str(group["arm"].iloc[0])) % len(COLOURS)]
+            across = place - 0.08 + rng.uniform(-0.14, 0.14, len(values))
+            axes.scatter(
+                across, values, 13, colour, alpha=0.5, linewidths=0, rasterized=len(values) > MOST_VECTOR_POINTS
+            )
+            mean = mean_interval(values)
+            axes.errorbar(place + 0.2, mean["mean"], _errors([mean]), fmt="o", color="#1b2430", markersize=4, capsize=3)
+        for cutoff in score.cutoffs:
+            axes.axhline(cutoff, color="#8892a0", linestyle="--", linewidth=0.8, zorder=0)
+            axes.annotate(f" {cutoff:g}", (1, cutoff), xycoords=("axes fraction", "data"), va="center", fontsize=7)
+        axes.set_xticks(range(len(groups)), [name.replace(", ", "\n") for name in groups], fontsize=8)
+        axes.set_xlim(-0.6, len(groups) - 0.4)
+        return _finished(axes)
+
+
+def lines(curve: Curve, series: Mapping[str, pd.DataFrame], simulated: bool) -> Chart:
+    """The mean over participants at each x, with its 95% interval."""
+    with matplotlib.rc_context(STYLE):
+        axes = _axes(curve.title, simulated)
+        for at, (name, rows) in enumerate(series.items()):
+            points = {x: mean_interval(numbers(part[curve.y])) for x, part in rows.groupby(curve.x, observed=True)}
+            means, colour = list(points.values()), COLOURS[at % len(COLOURS)]
+            axes.errorbar(
+                list(points),
+                [one["mean"] for one in means],
+                _errors(means),
+                fmt="o-",
+                color=colour,
+                markersize=3,
+                linewidth=1.3,
+                elinewidth=0.6,
+                label=name,
+            )
+        if all(pd.api.types.is_numeric_dtype(rows[curve.x]) for rows in series.values()):
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        else:
+            axes.margins(x=0.3)
+        if unit_of(curve.y) == "%":
+            axes.set_ylim(max(-2, axes.get_ylim()[0]), min(102, axes.get_ylim()[1]))
+        axes.set(xlabel=curve.x_label, ylabel=curve.y_label)
+        return _finished(axes)
+
+
+def sparkline(values: Sequence[float]) -> Iterator[str]:
+    """Points for an SVG polyline in a 100 by 20 box."""
+    low, span = min(values), max(values) - min(values)
+    for at, value in enumerate(values):
+        yield f"{2 + 96 * at / (len(values) - 1):.1f},{18 - 16 * ((value - low) / span if span else 0.5):.1f}"

@@ -1,0 +1,68 @@
+"""The methods paragraph and the timing table, from what the runs' own files say."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.files import Meta, RunFiles
+from analysis.problems import Problems
+from analysis.quality import Rules
+from analysis.scorer import Scorer, listed
+from analysis.sidecars import meta_beside
+from conditions.errors import NumboothError
+
+
+def metas_of(summary: pd.DataFrame, problems: Problems) -> list[Meta]:
+    metas = []
+    for file, run_id in zip(summary["file"], summary["run_id"], strict=True):
+        try:
+            metas.append(meta_beside(Path(file), run_id))
+        except NumboothError as error:
+            problems.add("warning", file, f"{error} The run was scored, but the methods paragraph omits it.")
+    return [meta for meta in metas if meta]
+
+
+def paragraphs(scorer: Scorer, metas: Sequence[Meta], runs: int, rules: Rules) -> list[str]:
+    """One for each procedure that was actually used, then the apparatus and the analysis."""
+    procedures: Counter[str] = Counter()
+    for meta in metas:
+        listed_in = meta.conditions_file and meta.conditions_file.replace("\\", "/").rpartition("/")[2]
+        try:
+            procedures[scorer.methods(meta.settings | {"conditions_file": listed_in})] += 1
+        except (KeyError, TypeError, IndexError):
+            continue  # Settings that were edited by hand count as not on file.
+    texts = [
+        (f"In {count} of {runs} runs: " if count < runs else "") + text for text, count in procedures.most_common()
+    ]
+    if unknown := runs - procedures.total():
+        texts.append(f"The settings of {unknown} of {runs} runs are not on file, so their procedure is not described.")
+    return [*texts, f"{_apparatus(metas)} {rules.sentences()}".strip()]
+
+
+def _distinct(values: Iterable[object]) -> str:
+    return listed(sorted({str(value) for value in values}))
+
+
+def _apparatus(metas: Sequence[Meta]) -> str:
+    segments = [segment for meta in metas for segment in meta.segments]
+    if not segments:
+        return ""
+    software = f"Numbooth {_distinct(one.versions.get('numbooth') for one in segments)}"
+    if metas[0].simulated:
+        return f"These data were simulated with {software}'s model participants; no person took part."
+    text = (
+        f"The task ran in {software} on PsychoPy {_distinct(one.versions.get('psychopy') for one in segments)}, at a "
+        f"measured {_distinct(round(one.refresh_hz) for one in segments)} Hz."
+    )
+    if degrees := [one.stimulus["deg"] for one in segments if one.stimulus.get("deg")]:
+        text += f" Stimuli were {_distinct(f'{size:g}' for size in degrees)}° high."
+    if paced := sum(not all(one.frame_locked for one in meta.segments) for meta in metas):
+        text += f" In {paced} run(s) the display had no vertical sync and was paced in software."
+    return text
+
+
+def failed_triggers(summary: pd.DataFrame) -> int:
+    named = (RunFiles.of(Path(file)) for file in summary["file"])
+    return sum(files.events.read_bytes().count(b"failed") for files in named if files and files.events.is_file())

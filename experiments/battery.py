@@ -1,0 +1,117 @@
+"""`numbooth study`: one visit's tasks in one window."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.progress import track
+from conditions.booth_file import BoothFile
+from conditions.errors import NumboothError
+from conditions.ids import valid_id
+from conditions.study import Study
+from experiments.booth.frames import Stopped
+from experiments.booth.stage import Stage
+from experiments.booth.station import open_station
+from experiments.request import Prepared, Request, check_for_booth, id_notes, prepare
+from experiments.roster import FILE_NAME, enrol, read_roster
+from experiments.runner import perform, tell
+from experiments.schedule import Appointment, next_appointment, step_request
+from experiments.simulation import model_id, simulate_run
+from experiments.single import announce
+from experiments.task import AnyTask, load_task
+
+
+def try_every_step(study: Study, booth: BoothFile | None) -> Prepared:
+    """A mistake in the post-test should be found on the first day. Returns the first step, prepared for nobody."""
+    tried = []
+    with tempfile.TemporaryDirectory() as nowhere:
+        for name in dict.fromkeys(
+            name for arm in study.file.arms.values() for visit in arm.visits for name in visit.steps
+        ):
+            try:
+                tried.append(
+                    prepare(load_task(study.step(name).task), step_request(study, name, "trial", Path(nowhere)))
+                )
+                if booth:
+                    check_for_booth(tried[-1], booth)
+            except NumboothError as error:
+                raise NumboothError(f"Step {name}: {error}") from None
+    return tried[0]
+
+
+def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterator[tuple[AnyTask, Request]]:
+    entry = due.entry
+    for name in due.steps:
+        request = replace(
+            step_request(study, name, entry.participant, out),
+            session=due.session,
+            arm=entry.arm,
+            timepoint=due.timepoint,
+            key_mapping=entry.key_mapping,
+            resume=resume and name in due.unfinished,
+        )
+        yield load_task(study.step(name).task), request
+
+
+def run_visit(study: Study, participant: str, session: int | None, out: Path, booth: BoothFile, resume: bool) -> bool:
+    """True if the visit was completed."""
+    participant, sample = valid_id(participant), try_every_step(study, booth)
+    due = next_appointment(study, out, participant, session)
+    if due:
+        for task, request in _requests(study, due, out, resume):
+            check_for_booth(prepare(task, request), booth)
+    else:
+        for note in id_notes(out, participant, session or 1, None):
+            tell(note)
+    with open_station(booth, sample.run.settings.look) as station:
+        # Only now, so that a booth that refuses to start uses up no place in the roster.
+        enrol(study, out, participant)
+        due = next_appointment(study, out, participant, session)
+        assert due
+        tell(due.describe())
+        station.warnings += due.warnings
+        announce(station)
+        for place, (task, request) in enumerate(_requests(study, due, out, resume)):
+            try:
+                # Prepared afresh, since an earlier step may have added to this one's history.
+                prepared = prepare(task, request)
+                for note in prepared.run.notes:
+                    tell(note)
+                if place:
+                    Stage(station, prepared.run.text).rest(study.file.rest_s)
+                outcome = perform(prepared, station, thank=place == len(due.steps) - 1)
+            except (Stopped, NumboothError) as error:
+                if not place and isinstance(error, NumboothError):
+                    raise
+                tell(f"{error} The visit ended before {request.step}, and goes on from there next time.".strip())
+                return False
+            tell(f"{task.name}: {outcome.describe()}")
+            if not outcome.complete:
+                return False
+    enrol(study, out, participant, visits_done=due.session)
+    return True
+
+
+def rehearse(study: Study, count: int, out: Path) -> int:
+    """Take model participants through every visit. Returns the number of runs."""
+    try_every_step(study, None)
+    known = {entry.participant for entry in read_roster(out).values()}
+    if known - {model_id(number + 1) for number in range(len(known))}:
+        raise NumboothError(
+            f"{out / FILE_NAME} holds real participants, and models would take their places. Use another --out."
+        )
+    runs = 0
+    for number in track(range(len(known) + 1, len(known) + count + 1), "Simulating"):
+        entry = enrol(study, out, model_id(number))
+        for _ in study.visits(entry.arm):
+            due = next_appointment(study, out, entry.participant, simulated=True)
+            assert due
+            runs += len(
+                [
+                    simulate_run(task, request, study.file.seed)
+                    for task, request in _requests(study, due, out, resume=False)
+                ]
+            )
+        enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
+    return runs

@@ -1,0 +1,1 @@
+"""`numbooth check`: the booth self-test."""

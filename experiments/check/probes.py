@@ -1,0 +1,169 @@
+"""The self-test's measurements, each with its verdict and remedy."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from conditions.errors import NumboothError
+from conditions.settings import TwoKeySettings
+from experiments.booth.booth import stimulus_size
+from experiments.booth.recorder import replace_file
+from experiments.booth.refresh import flip_intervals, objection, regular_share
+from experiments.booth.responses import POLL_S, Window
+from experiments.booth.screens import Choices, Option, Text, prompt, timed
+from experiments.booth.stage import Stage
+from experiments.booth.station import Station
+from experiments.data_folder import check_writable
+from experiments.request import Prepared
+
+Verdict = Literal["pass", "warn", "fail"]
+LOAD_S = 3
+DROPPED_WARN, DROPPED_FAIL = 0.005, 0.05  # Shares of frames.
+SLEEP_WARN_MS, SLEEP_FAIL_MS = 2.5, 8
+SLOW_DISK_MS = 100
+LOW_DISK_MB = 500
+KEY_WAIT_S = 10
+WALK = tuple(1 << line for line in range(8))
+WALK_STEP_MS = 250
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    verdict: Verdict
+    measured: str
+    remedy: str = ""
+    intervals_ms: Sequence[float] = field(default=(), repr=False)
+
+
+def _graded(
+    name: str, measured: str, value: float, warn: float, fail: float, remedy: str, intervals_s: Sequence[float] = ()
+) -> Finding:
+    verdict: Verdict = "fail" if value > fail else "warn" if value > warn else "pass"
+    return Finding(
+        name, verdict, measured, "" if verdict == "pass" else remedy, [round(1000 * one, 3) for one in intervals_s]
+    )
+
+
+def refresh(station: Station) -> Iterator[Finding]:
+    measured, display = station.refresh, station.display
+    rate = (
+        f"{measured.hz:.2f} Hz"
+        if measured.frame_locked
+        else f"no vertical sync; paced at {measured.hz:.0f} Hz in software"
+    )
+    if why := objection(measured, station.booth):
+        yield Finding("Refresh rate", "fail", rate, why)
+    elif measured.fault:
+        yield Finding(
+            "Refresh rate", "warn", rate, "Onsets are not frame-locked. Switch vertical sync on before collecting data."
+        )
+    else:
+        yield Finding("Refresh rate", "pass", rate)
+    intervals = flip_intervals(display, display.build([]), round(LOAD_S * measured.hz))
+    off = 1 - regular_share(intervals, measured.period_s)
+    text = f"SD {1000 * statistics.stdev(intervals):.2f} ms; {off:.1%} of {len(intervals)} intervals are irregular"
+    yield _graded(
+        "Regularity", text, off, 0.02, 0.1, "Close other programs, and use full screen on one display.", intervals
+    )
+
+
+def load(station: Station, stage: Stage, prepared: Prepared) -> Finding:
+    task, run, display, period_s = prepared.task, prepared.run, station.display, station.refresh.period_s
+    display.use(run.settings.look)
+    elements = task.heaviest(stage.layout, stimulus_size(station, run.settings), run, prepared.plan)
+    name = f"Frames: {task.name}"
+    if not display.fits(elements):
+        return Finding(name, "fail", "its screens do not fit", "Lower stimulus_height or stimulus_deg.")
+    intervals = flip_intervals(display, display.build(elements), round(LOAD_S / period_s))
+    dropped = sum(max(0, round(interval / period_s) - 1) for interval in intervals)
+    remedy = "Close other programs, update the graphics driver, or lower the resolution or refresh rate."
+    return _graded(
+        name,
+        f"{dropped} dropped in {len(intervals)} frames",
+        dropped / len(intervals),
+        DROPPED_WARN,
+        DROPPED_FAIL,
+        remedy,
+        intervals,
+    )
+
+
+def keyboard(station: Station, stage: Stage, prepared: Sequence[Prepared]) -> Iterator[Finding]:
+    if station.keyboard == "ptb":
+        yield Finding("Keyboard back end", "pass", "Psychtoolbox queue")
+    else:
+        remedy = "Reinstall psychtoolbox. On macOS, allow Input Monitoring for the terminal."
+        yield Finding("Keyboard back end", "warn", "window events, with no hardware timing", remedy)
+    answering = [
+        stage.layout.either(one.run.settings) for one in prepared if isinstance(one.run.settings, TwoKeySettings)
+    ]
+    keys = list(
+        dict.fromkeys(option.keys[0] for choices in (stage.layout.onward(), *answering) for option in choices.options)
+    )
+    for done, key in enumerate(keys):
+        label = stage.layout.key_name(key)
+        page = stage.layout.page(
+            "Key test", f"Key {done + 1} of {len(keys)}. Press:", [Text(label, y=-0.05, size=0.07, colour="accent")]
+        )
+        _, window, _ = stage.play(
+            [prompt("key_test", *page, limit_ms=1000 * KEY_WAIT_S)], Window(Choices((Option(key, (key,)),)))
+        )
+        if not (window and window.done):
+            remedy = "If you did press it, check the cable, and keyboard_layout and the keys in the booth file."
+            yield Finding("Key test", "warn", f"{label} did not arrive within {KEY_WAIT_S} s", remedy)
+            return
+    yield Finding("Key test", "pass", f"{', '.join(map(stage.layout.key_name, keys))} arrived")
+
+
+def sleep() -> Finding:
+    slept_ms = []
+    for _ in range(200):
+        start = time.perf_counter()
+        time.sleep(POLL_S)
+        slept_ms.append(1000 * (time.perf_counter() - start))
+    usual, slow = statistics.median(slept_ms), statistics.quantiles(slept_ms, n=20)[-1]
+    text = f"a {1000 * POLL_S:g} ms sleep takes {usual:.2f} ms; 95% take under {slow:.2f} ms"
+    return _graded(
+        "Sleep",
+        text,
+        slow,
+        SLEEP_WARN_MS,
+        SLEEP_FAIL_MS,
+        "Response triggers will be this late. Use mains power and a high-performance power plan.",
+    )
+
+
+def triggers(station: Station, stage: Stage) -> Finding:
+    if not station.line.port:
+        return Finding("Triggers", "pass", "no device is set, so none was tested")
+    pages = (stage.layout.page("Trigger lines", f"Line {line + 1} of 8: code {code}") for line, code in enumerate(WALK))
+    stage.play([timed("walk", *page, ms=WALK_STEP_MS, trigger=code) for page, code in zip(pages, WALK, strict=True)])
+    if station.line.failure:
+        return Finding("Triggers", "fail", station.line.failure, "Reconnect the device and check again.")
+    return Finding("Triggers", "pass", f"sent {', '.join(map(str, WALK))}; see that the recorder shows exactly these")
+
+
+def data_folder(out: Path) -> Finding:
+    try:
+        free_mb = check_writable(out)
+    except NumboothError as error:
+        return Finding("Data folder", "fail", f"{out} cannot take a run", str(error))
+    with tempfile.TemporaryDirectory(dir=out) as scratch:
+        start = time.perf_counter()
+        for _ in range(5):
+            replace_file(Path(scratch) / "probe", b"probe")
+        sync_ms = 200 * (time.perf_counter() - start)
+    measured = f"{free_mb / 1000:.1f} GB free; a synced write takes {sync_ms:.0f} ms"
+    if free_mb < LOW_DISK_MB or sync_ms > SLOW_DISK_MS:
+        return Finding(
+            "Data folder",
+            "warn",
+            measured,
+            "Use a local disk with room to spare. A slow one lengthens the gaps between trials.",
+        )
+    return Finding("Data folder", "pass", measured)

@@ -1,0 +1,99 @@
+"""Running the self-test and saving its record."""
+
+import io
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+
+from analysis.outputs import json_text, write_files
+from conditions.booth_file import BoothFile
+from conditions.errors import NumboothError
+from conditions.registry import SCRIPTS
+from conditions.settings import load_look
+from conditions.text import load_wording
+from experiments.booth.devices import open_port
+from experiments.booth.frames import Stopped
+from experiments.booth.stage import Stage
+from experiments.booth.station import open_station
+from experiments.check import probes
+from experiments.check.probes import Finding
+from experiments.request import Request, now, prepare
+from experiments.runner import tell, versions
+from experiments.task import load_task
+
+FOLDER = "checks"
+
+
+def _findings(booth: BoothFile, out: Path, lab: Path) -> Iterator[Finding]:
+    with tempfile.TemporaryDirectory() as nowhere:
+        prepared = [prepare(load_task(name), Request("check", Path(nowhere), lab=lab)) for name in SCRIPTS]
+    yield probes.data_folder(out)
+    port_missing = False
+    try:
+        if booth.trigger:
+            open_port(booth).close()
+    except NumboothError as error:
+        port_missing, booth = True, booth.model_copy(update={"trigger": None})
+        yield Finding("Triggers", "fail", "the port cannot be opened", str(error))
+    with open_station(booth, load_look(lab), refuse=False) as station:
+        stage = Stage(station, load_wording("en"))
+        yield from probes.refresh(station)
+        yield from (probes.load(station, stage, one) for one in prepared)
+        yield probes.sleep()
+        if not port_missing:
+            yield probes.triggers(station, stage)
+        yield from probes.keyboard(station, stage, prepared)
+
+
+def _plot(findings: Sequence[Finding]) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    axes, start = figure.add_subplot(), 0
+    for finding in findings:
+        if count := len(finding.intervals_ms):
+            axes.plot(range(start, start + count), finding.intervals_ms, ".", markersize=3, label=finding.name)
+            start += count
+    axes.set(
+        xlabel="Frame",
+        ylabel="Time since the flip before (ms)",
+        title="Frame intervals",
+        ylim=(0, 1.3 * axes.get_ylim()[1]),
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(ncols=5, loc="lower center", frameon=False, fontsize=8, markerscale=3)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=130)
+    return picture.getvalue()
+
+
+def check_booth(booth: BoothFile, out: Path, lab: Path) -> bool:
+    """True unless something failed."""
+    findings = []
+    try:
+        for finding in _findings(booth, out, lab):
+            findings.append(finding)
+            print(f"{finding.verdict.upper():5} {finding.name}: {finding.measured}", flush=True)
+            if finding.remedy:
+                print(f"      {finding.remedy}", flush=True)
+    except Stopped:
+        tell("The check was ended early, and no record was saved.")
+        return False
+    verdict = max((finding.verdict for finding in findings), key=("pass", "warn", "fail").index)
+    record = {
+        "verdict": verdict,
+        "checked_at": now(),
+        "booth": booth.model_dump(),
+        "versions": versions(),
+        "findings": [asdict(one) for one in findings],
+    }
+    stem = f"check_{datetime.now():%Y%m%dT%H%M%S}"
+    try:
+        write_files(out / FOLDER, {f"{stem}.json": json_text(record), f"{stem}.png": _plot(findings)})
+    except NumboothError as error:
+        tell(str(error))
+        return False
+    print(f"Overall: {verdict}. The record and its plot are {out / FOLDER / stem}.json and .png.")
+    return verdict != "fail"

@@ -1,0 +1,50 @@
+"""`numbooth init`: a study folder of editable copies."""
+
+import os
+import secrets
+import shlex
+import sys
+from pathlib import Path
+
+from analysis.outputs import write_files
+from conditions.errors import NumboothError
+from conditions.seeds import SEED_LIMIT
+from conditions.toml_files import SHIPPED
+
+EDITABLE = ("look.toml", "*/settings.toml", "*/example.csv", "language/*.toml")
+
+
+def launcher(system: str, python: str) -> tuple[str, str]:
+    """The name and text of a file that opens the start screen in its own folder, with this Python."""
+    if system == "win32":
+        # Code page 65001 lets cmd read a path with any letters; the pause keeps an error on screen.
+        lines = [
+            "@echo off",
+            "chcp 65001 >nul",
+            'pushd "%~dp0"',
+            f'"{python.replace("%", "%%")}" -m experiments || pause',
+        ]
+        return "Start Numbooth.bat", "\r\n".join(lines) + "\r\n"
+    script = f'#!/bin/sh\ncd "$(dirname "$0")" && exec {shlex.quote(python)} -m experiments\n'
+    return "Start Numbooth.command" if system == "darwin" else "Start Numbooth.sh", script
+
+
+def make_study_folder(folder: Path) -> Path:
+    """Returns the launcher."""
+    name, script = launcher(sys.platform, sys.executable)
+    templates = {
+        name: (SHIPPED / "templates" / name).read_text(encoding="utf-8") for name in ("study.toml", "booth.toml")
+    }
+    templates["study.toml"] = templates["study.toml"].replace("{seed}", str(secrets.randbelow(SEED_LIMIT)))
+    copies = {
+        f"conditions/{path.relative_to(SHIPPED).as_posix()}": path.read_bytes()
+        for pattern in EDITABLE
+        for path in SHIPPED.glob(pattern)
+    }
+    files: dict[str, str | bytes] = {**templates, **copies, name: script}
+    if taken := next((one for one in files if (folder / one).exists()), None):
+        raise NumboothError(f"{folder / taken} exists, and nothing is overwritten. Choose a new folder.")
+    write_files(folder, files)
+    if os.name != "nt":
+        (folder / name).chmod(0o755)
+    return folder / name

@@ -1,0 +1,90 @@
+"""What comes next for a participant in a study, from the roster and the runs on disk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from conditions.allocation import ordered_steps
+from conditions.errors import NumboothError
+from conditions.ids import folded
+from conditions.study import Study
+from experiments.request import Request
+from experiments.resume import saved_runs
+from experiments.roster import FILE_NAME, Entry, read_roster
+
+
+@dataclass(frozen=True)
+class Appointment:
+    entry: Entry
+    session: int
+    visits: int
+    timepoint: str
+    steps: Sequence[str]  # Those still to do, in this participant's order.
+    unfinished: Sequence[str]
+    warnings: Sequence[str]
+
+    def describe(self) -> str:
+        """Without the arm, so that it gives no more away than the tasks do."""
+        return f"Visit {self.session} of {self.visits} ({self.timepoint}) for {self.entry.participant}."
+
+
+def step_request(study: Study, name: str, participant: str, out: Path) -> Request:
+    step = study.step(name)
+    return Request(
+        participant,
+        out,
+        protocol=step.protocol,
+        overrides={"show_results": study.file.show_results, **step.settings},
+        conditions=study.folder / step.conditions if step.conditions else None,
+        language=study.file.language,
+        lab=study.folder,
+        step=name,
+    )
+
+
+def next_appointment(
+    study: Study, out: Path, participant: str, session: int | None = None, simulated: bool = False
+) -> Appointment | None:
+    """None for someone who is not in the roster yet."""
+    entry = read_roster(out).get(folded(participant))
+    metas = [meta for _, meta in saved_runs(out, participant, None, simulated) if meta.step]
+    if entry is None:
+        if metas:
+            raise NumboothError(
+                f"{participant} has data from arm {metas[0].arm} but is not in {out / FILE_NAME}. Restore the roster, "
+                "so that they are not allocated again."
+            )
+        return None
+    if entry.arm not in study.file.arms:
+        raise NumboothError(f"The roster has {participant} in arm {entry.arm}, which the study file no longer has.")
+    visits = study.visits(entry.arm)
+
+    def left(number: int) -> list[str]:
+        done = {meta.step for meta in metas if meta.session == number and meta.status == "complete"}
+        return [name for name in ordered_steps(visits[number - 1], entry.order) if name not in done]
+
+    if session is None:
+        latest = max((meta.session for meta in metas), default=0)
+        session = max(entry.visits_done + 1, latest if 0 < latest <= len(visits) and left(latest) else latest + 1)
+        if session > len(visits):
+            raise NumboothError(f"{participant} has done all {len(visits)} visits of the study.")
+    elif session > len(visits):
+        raise NumboothError(f"{participant}'s arm has {len(visits)} visits, so there is no session {session}.")
+    elif not left(session):
+        raise NumboothError(f"{participant} has already completed session {session}.")
+    missing = [f"{number} ({visits[number - 1].timepoint})" for number in range(1, session) if left(number)]
+    warnings = [
+        f"{participant}'s data from visit {', '.join(missing)} are missing from {out}, or incomplete. "
+        "Training goes on from what is there."
+    ] * bool(missing)
+    begun = {meta.step for meta in metas if meta.session == session}
+    steps = left(session)
+    return Appointment(
+        entry,
+        session,
+        len(visits),
+        visits[session - 1].timepoint,
+        steps,
+        [name for name in steps if name in begun],
+        warnings,
+    )

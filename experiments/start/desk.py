@@ -1,0 +1,141 @@
+"""What the start screen knows and decides, apart from its widgets."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from conditions.booth_file import BoothFile, load_booth
+from conditions.errors import NumboothError
+from conditions.ids import valid_id
+from conditions.registry import SCRIPTS
+from conditions.settings import protocol_names
+from conditions.study import Study, load_study
+from experiments.booth.devices import open_port
+from experiments.booth.refresh import RATE_TOLERANCE
+from experiments.check.record import FOLDER
+from experiments.request import id_notes
+from experiments.resume import saved_runs
+from experiments.schedule import next_appointment
+
+STUDY_FILE = "study.toml"
+# In a process of its own, since a key queue that fails to load can take the process with it.
+KEYBOARD_PROBE = (
+    "import sys; from psychtoolbox import hid; sys.exit(not (sys.platform == 'win32' or hid.get_keyboard_indices()[0]))"
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    task: str | None = None  # None: the study.
+    protocol: str = "standard"
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What pressing Start would do."""
+
+    notes: Sequence[str]
+    start: Sequence[str] | None = None  # The arguments of a numbooth command.
+    resume: Sequence[str] | None = None
+    session: int | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    good: bool
+    text: str
+
+
+class Desk:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.study: Study | None = load_study(folder / STUDY_FILE) if (folder / STUDY_FILE).is_file() else None
+        self.booth: BoothFile = load_booth(None, folder)
+        self.out = self.study.data if self.study else folder / "data"
+        self.choices = [Choice(f"The study: {self.study.file.name}")] if self.study else []
+        self.choices += [
+            Choice(f"Only {task} ({name})", task, name) for task in SCRIPTS for name in protocol_names(task, folder)
+        ]
+
+    def outlook(self, participant: str, choice: Choice, session: int) -> Outlook:
+        if not participant:
+            return Outlook(["Enter the participant's ID."])
+        try:
+            participant = valid_id(participant)
+            who = ["--participant", participant, "--out", str(self.out)]
+            if self.study and not choice.task:
+                return self._visit(self.study, participant, ["study", str(self.folder / STUDY_FILE), *who])
+            return self._single(
+                choice, participant, session, ["run", str(choice.task), *who, "--session", str(session)]
+            )
+        except NumboothError as error:
+            return Outlook([str(error)])
+
+    def _visit(self, study: Study, participant: str, command: list[str]) -> Outlook:
+        due = next_appointment(study, self.out, participant)
+        if due is None:
+            return Outlook(
+                [
+                    f"{participant} is new to the study, and starts with visit 1.",
+                    *id_notes(self.out, participant, 1, None),
+                ],
+                command,
+                session=1,
+            )
+        notes = [f"This ID is already in the study. Next: {due.describe()}", *due.warnings]
+        if not due.unfinished:
+            return Outlook(notes, command, session=due.session)
+        notes.append(f"{study.step(due.unfinished[0]).task} is unfinished. Resume it, or start that task again.")
+        return Outlook(notes, [*command, "--restart"], command, due.session)
+
+    def _single(self, choice: Choice, participant: str, session: int, command: list[str]) -> Outlook:
+        notes = id_notes(self.out, participant, session, choice.task)
+        start = [
+            *command,
+            "--protocol",
+            choice.protocol,
+            *(["--language", self.study.file.language] if self.study else []),
+        ]
+        runs = [meta for _, meta in saved_runs(self.out, participant, choice.task) if meta.session == session]
+        if unfinished := [meta for meta in runs if meta.status != "complete"]:
+            notes.append(
+                f"Run {unfinished[-1].run} ({unfinished[-1].protocol}) is unfinished. Resume it, or start a new run."
+            )
+        return Outlook(notes or ["Ready."], start, [*command, "--resume"] if unfinished else None)
+
+    def status(self, screens: Sequence[tuple[int, int, float]]) -> Iterator[Status]:
+        """`screens` holds each one's width, height and nominal rate. Nothing is flashed, and no code is sent."""
+        booth = self.booth
+        if booth.screen < len(screens):
+            width, height, hz = screens[booth.screen]
+            wrong = bool(booth.refresh_hz and abs(hz / booth.refresh_hz - 1) > RATE_TOLERANCE)
+            text = f"{width} × {height}, set to {hz:.0f} Hz" + (
+                f", but the booth file expects {booth.refresh_hz:g}" if wrong else ""
+            )
+            yield Status(
+                "Display",
+                not (wrong or booth.allow_unsynced),
+                text + "; running without vertical sync is allowed" * booth.allow_unsynced,
+            )
+        else:
+            yield Status("Display", False, f"screen {booth.screen} is not connected")
+        hardware = not subprocess.run(
+            [sys.executable, "-c", KEYBOARD_PROBE], capture_output=True, check=False
+        ).returncode
+        yield Status("Keyboard", hardware, "hardware timing is available" if hardware else "no hardware timing")
+        try:
+            if booth.trigger:
+                open_port(booth).close()
+            yield Status("Triggers", True, f"{booth.trigger} opens" if booth.trigger else "not used")
+        except NumboothError as error:
+            yield Status("Triggers", False, str(error))
+        try:
+            last = json.loads(max((self.out / FOLDER).glob("check_*.json")).read_bytes())
+            yield Status("Last check", last["verdict"] == "pass", f"{last['verdict']}, on {last['checked_at'][:10]}")
+        except (OSError, ValueError, KeyError):
+            yield Status("Last check", False, "none yet")
