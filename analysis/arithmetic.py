@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, is_complete, listed
+from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, is_complete, listed
 from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
 
 STRENGTH_FROM_PCT = 85
@@ -173,7 +173,7 @@ class Arithmetic(Scorer):
         if settings["fixation_jitter_ms"]:
             fixation += f" to {settings['fixation_ms'] + settings['fixation_jitter_ms']}"
         problems = (
-            f"{settings['blocks']} block(s) of {settings['problems_per_operation']} equations each of "
+            f"{counted_as(settings['blocks'], 'block')} of {settings['problems_per_operation']} equations each of "
             f"{listed(settings['operations'])}; half were true, and the rest off by {listed(settings['distances'])}"
         )
         if settings["conditions_file"]:

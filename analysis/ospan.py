@@ -9,7 +9,7 @@ import pandas as pd
 from rapidfuzz.distance import DamerauLevenshtein
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import Curve, Score, Scorer, listed
+from analysis.scorer import Curve, Score, Scorer, counted_as, listed
 from conditions.ospan.row import BLANK, Row
 
 SUM_CRITERION_PCT = 85
@@ -108,12 +108,15 @@ class OperationSpan(Scorer):
             "_edit": [_edit_score(*pair) for pair in recalls],
         }
 
-    def counted(self, runs: Runs) -> Array:
+    def _by_set(self, runs: Runs, values: Array, how: str) -> Array:
+        """For each row, an aggregate over the rows of its set."""
         # Another program may number its sets within blocks, or leave the block off some rows.
         block = np.where(runs.count(np.isnan(runs["block"]))[runs.index] > 0, 0, runs["block"])
-        sets = pd.Series(runs.has("kind", "recall")).groupby([runs.index, block, runs["set"]])
-        recalled: Array = sets.transform("any").to_numpy(dtype=bool)
-        return recalled
+        spread: Array = pd.Series(values).groupby([runs.index, block, runs["set"]]).transform(how).to_numpy()
+        return spread
+
+    def counted(self, runs: Runs) -> Array:
+        return self._by_set(runs, runs.has("kind", "recall"), "any").astype(bool)
 
     def chance(self, runs: Runs) -> Array:
         return np.where(runs.has("kind", "sum") & self.counted(runs), 0.5, np.nan)
@@ -161,6 +164,7 @@ class OperationSpan(Scorer):
             "absolute_score": size * runs["correct"],
             "partial_unit": ratio(placed, size),
             "edit_distance_score": runs["_edit"],
+            "sum_accuracy_pct": self._by_set(runs, np.where(recall, np.nan, runs["correct"]), "mean"),
         }
         sets = pd.DataFrame({"run": runs.index, "size": size, **per_set})[recall]
         sets = sets.assign(nth=sets.groupby(["run", "size"]).cumcount())
@@ -181,7 +185,8 @@ class OperationSpan(Scorer):
             else "This form is not comparable with published operation span scores."
         )
         return (
-            f"Participants completed {settings['blocks']} block(s) of sets of {listed(settings['set_sizes'])} items in "
+            f"Participants completed {counted_as(settings['blocks'], 'block')} of sets of "
+            f"{listed(settings['set_sizes'])} items in "
             f"random order. In each item they {'solved' if settings['two_screens'] else 'verified'} a sum ({source}) "
             f"{limit}{', judged a proposed answer,' if settings['two_screens'] else ''} and saw a letter for "
             f"{settings['letter_ms']} ms; after each set they recalled the letters in order. A letter scored only in "

@@ -109,6 +109,10 @@ def is_complete(scorer: Scorer, runs: Runs) -> Array:
     return complete
 
 
+def counted_as(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
 def listed(items: Iterable[object]) -> str:
     """For prose: `a, b and c`."""
     *most, last = [str(item).replace("_", "-") for item in items]

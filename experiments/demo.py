@@ -19,7 +19,7 @@ from experiments.simulation import simulate_run
 from experiments.task import load_task
 
 SEED = 3
-COHORT = 10
+COHORT = 12
 
 
 def run_demo(out: Path) -> bool:

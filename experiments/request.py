@@ -25,7 +25,7 @@ from experiments.history import History, saved_rows
 from experiments.resume import claim_unfinished, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
 
-MAX_STIMULUS_SHARE = 0.9
+MAX_STIMULUS_SHARE = 0.66  # Larger would reach the buttons.
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,10 @@ STYLE: Any = {
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
     "legend.frameon": False,
-    "legend.fontsize": 8,
+    "legend.fontsize": 7.5,
 }
-SIZE_IN = (3.5, 2.7)
+SIZE_IN = (3.5, 2.9)
+LEGEND_CHARACTERS = 54
 MOST_VECTOR_POINTS = 500
 Chart = tuple[str, str]  # Its title and its picture.
 
@@ -44,17 +45,22 @@ def heading(score: Score) -> str:
 
 def _axes(title: str, simulated: bool) -> Any:
     figure = Figure(figsize=SIZE_IN)
-    figure.subplots_adjust(left=0.17, right=0.93, top=0.84, bottom=0.19)
+    figure.subplots_adjust(left=0.17, right=0.93, top=0.8, bottom=0.19)
     axes = figure.add_subplot()
-    axes.set_title(title, pad=14)
+    axes.set_title(title, pad=27)
     if simulated:
         figure.text(0.99, 0.01, "simulated", ha="right", fontsize=7, color="#8a5a00")
     return axes
 
 
 def _finished(axes: Any) -> Chart:
-    if len(axes.get_legend_handles_labels()[1]) > 1:
-        axes.legend(ncols=2 if len(axes.get_legend_handles_labels()[1]) > 4 else 1)
+    labels = axes.get_legend_handles_labels()[1]
+    if len(labels) > 1:
+        across = max(1, LEGEND_CHARACTERS // (max(map(len, labels)) + 4))
+        spacing = {"borderaxespad": 0, "borderpad": 0.2, "columnspacing": 0.8, "handlelength": 1, "labelspacing": 0.1}
+        axes.legend(ncols=across, loc="lower left", bbox_to_anchor=(0, 1), handletextpad=0.4, **spacing)
+    if "%" in axes.get_title("left") + axes.get_ylabel():
+        axes.set_ylim(max(-2, axes.get_ylim()[0]), min(102, axes.get_ylim()[1]))
     picture = io.BytesIO()
     axes.figure.savefig(picture, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
     return axes.get_title("left"), "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode("ascii")
@@ -107,8 +113,6 @@ def lines(curve: Curve, series: Mapping[str, pd.DataFrame], simulated: bool) -> 
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         else:
             axes.margins(x=0.3)
-        if unit_of(curve.y) == "%":
-            axes.set_ylim(max(-2, axes.get_ylim()[0]), min(102, axes.get_ylim()[1]))
         axes.set(xlabel=curve.x_label, ylabel=curve.y_label)
         return _finished(axes)
 

@@ -19,19 +19,20 @@ class Table:
     text_columns: int = 1  # These come first, and are set flush left.
 
 
-def number(value: Any, name: str = "") -> str:
-    """To the precision that suits the column's unit or the value's size."""
+def number(value: Any, name: str = "", like: Any = None) -> str:
+    """To the precision that suits the column's unit, or else the size of the value or of `like`."""
     if pd.isna(value):
         return DASH
     if isinstance(value, str):
         return value.replace("_", " ")
-    decimals = {"ms": 0, "%": 1}.get(unit_of(name), 0 if isinstance(value, int) else 2 if abs(value) < 10 else 1)
+    unitless = 0 if pd.api.types.is_integer(value) else 2 if abs(value if like is None else like) < 10 else 1
+    decimals = {"ms": 0, "%": 1}.get(unit_of(name), unitless)
     return f"{round(float(value), decimals) + 0:.{decimals}f}".replace("-", "−")
 
 
 def with_interval(row: Mapping[str, Any], value: str, name: str = "") -> str:
-    ends = "" if pd.isna(row["ci_low"]) else f" [{number(row['ci_low'], name)}, {number(row['ci_high'], name)}]"
-    return number(row[value], name) + ends
+    low, high = (number(row[end], name, like=row[value]) for end in ("ci_low", "ci_high"))
+    return number(row[value], name) + ("" if low == DASH else f" [{low}, {high}]")
 
 
 def text(value: Any, otherwise: str = DASH) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.files import Meta, RunFiles
 from analysis.problems import Problems
 from analysis.quality import Rules
-from analysis.scorer import Scorer, listed
+from analysis.scorer import Scorer, counted_as, listed
 from analysis.sidecars import meta_beside
 from conditions.errors import NumboothError
 
@@ -59,7 +59,7 @@ def _apparatus(metas: Sequence[Meta]) -> str:
     if degrees := [one.stimulus["deg"] for one in segments if one.stimulus.get("deg")]:
         text += f" Stimuli were {_distinct(f'{size:g}' for size in degrees)}° high."
     if paced := sum(not all(one.frame_locked for one in meta.segments) for meta in metas):
-        text += f" In {paced} run(s) the display had no vertical sync and was paced in software."
+        text += f" In {counted_as(paced, 'run')} the display had no vertical sync and was paced in software."
     return text
 
 

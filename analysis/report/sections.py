@@ -161,4 +161,5 @@ def uncertainty(cohort: Cohort) -> Iterator[str]:
     for score in cohort.scores.values():
         spans = runs.get(f"{score.name.removesuffix('_ms')}_spans_cutoff")
         if spans is not None and spans.notna().any():
-            yield f"{score.label}: in {spans.sum()} of {spans.count()} runs the 95% interval spans a cut-off, so the band is unsure."
+            runs_unsure = f"{spans.sum()} of {spans.count()} runs"
+            yield f"{score.label}: in {runs_unsure} the 95% interval spans a cut-off, so the band is unsure."

@@ -152,15 +152,15 @@ class FrameLoop:
         self._picture = picture
         onset_s = self._flip(onset=event)
         self._end(onset_s)
+        self.events.append(event)
+        self._current = shown = Shown(event)
         self._line.reserved_s = onset_s + self._frames_to_next_code(screen, later) * self.period_s
         if window and screen.waits:
             window.buttons_from_s = onset_s
             window.close_s = onset_s + (planned or math.inf) * self.period_s
         if window and screen.listens and window.open_s == math.inf:
             self._listener.open(window, onset_s)
-        self.events.append(event)
-        self._current = Shown(event)
-        return self._current
+        return shown
 
     def _frames_to_next_code(self, screen: Screen, later: Sequence[Screen]) -> float:
         frames = 0.0

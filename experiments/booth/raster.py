@@ -12,6 +12,7 @@ from experiments.booth.screens import Button, Figure, Text
 
 LINE_PITCH = 1.95  # In capital heights.
 SUPERSAMPLED_PX = 1400
+HINTED_BELOW_PX = 24
 FAINT = 110
 
 
@@ -51,7 +52,8 @@ def _wrapped(text: str, font: ImageFont.FreeTypeFont, width: float, split_words:
 
 def _tinted(mask: Image.Image, colour: str, left: int, top: int) -> Sprite:
     """Cropped to its ink, since a software renderer pays for every pixel."""
-    box = mask.getbbox() or (0, 0, 1, 1)
+    ink = mask.getbbox() or (0, 0, 0, 0)
+    box = (ink[0] - 1, ink[1] - 1, ink[2] + 1, ink[3] + 1)  # PsychoPy rejects an image one pixel wide.
     image = Image.new("RGBA", (box[2] - box[0], box[3] - box[1]), colour)
     image.putalpha(mask.crop(box))
     return Sprite(image, left + box[0], top - box[1])
@@ -60,6 +62,9 @@ def _tinted(mask: Image.Image, colour: str, left: int, top: int) -> Sprite:
 def _text(text: Text, look: Look, scale: int) -> Sprite:
     # Wording is checked before the run; an ID in a path may still be in any script.
     string = "".join(char if char in glyphs(look.font) else "?" for char in text.text)
+    # At small sizes the font's hinting spaces letters unevenly, so they are drawn large and reduced.
+    factor = 3 if text.size * scale < HINTED_BELOW_PX else 1
+    scale *= factor
     capital, lines = text.size * scale, [string]
     while True:
         font = _font(look.font, text.bold, round(capital, 1))
@@ -83,7 +88,7 @@ def _text(text: Text, look: Look, scale: int) -> Sprite:
         baseline += step
         pen.text((margin + across * (width - font.getlength(line)), round(baseline)), line, 255, font, "ls")
     left, top = round(text.x * scale - across * width) - margin, round(text.y * scale + height / 2) + margin
-    return _tinted(mask, colour_of(look, text.colour), left, top)
+    return _tinted(mask.reduce(factor), colour_of(look, text.colour), round(left / factor), round(top / factor))
 
 
 def _button(button: Button, look: Look, scale: int) -> Sprite:
@@ -93,8 +98,7 @@ def _button(button: Button, look: Look, scale: int) -> Sprite:
         (0, 0, 3 * width - 1, 3 * height - 1), 0.045 * scale, 70 if button.spent else 255
     )
     image = Image.new("RGBA", (width, height), look.panel)
-    image.putalpha(mask.reduce(3))
-    inside, colour = button.width - 0.03, "panel" if button.spent else "text"
+    inside, colour = button.width - 0.03, "muted" if button.spent else "text"
     size = 0.034 if len(button.label) == 1 else 0.023
     labels = [
         Text(
@@ -111,6 +115,7 @@ def _button(button: Button, look: Look, scale: int) -> Sprite:
     for label in labels:
         sprite = _text(label, look, scale)
         image.alpha_composite(sprite.image, (width // 2 + sprite.left, height // 2 - sprite.top))
+    image.putalpha(mask.reduce(3))
     return Sprite(image, round(button.x * scale - width / 2), round(button.y * scale + height / 2))
 
 

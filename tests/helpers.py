@@ -1,0 +1,124 @@
+"""Reading our files with the standard library alone, and running tasks on the virtual display."""
+
+import csv
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from conditions.settings import load_settings
+from experiments import simulation
+from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.request import Request, prepare
+from experiments.runner import perform
+from experiments.task import load_task
+
+ROOT = Path(__file__).resolve().parents[1]
+TASKS = ("arithmetic", "ospan", "subitizing", "relational")
+
+
+def read_csv(path, delimiter=","):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
+
+
+def write_csv(path, rows, delimiter=",", encoding="utf-8"):
+    with Path(path).open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)), delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+    return Path(path)
+
+
+def only(folder, pattern):
+    (path,) = Path(folder).rglob(pattern)
+    return path
+
+
+def trials(folder="data", which=""):
+    return read_csv(only(folder, f"sub-*{which}_*trials.csv"))
+
+
+def events(folder="data", which=""):
+    return read_csv(only(folder, f"sub-*{which}_*events.csv"))
+
+
+def meta(folder="data", which=""):
+    return json.loads(only(folder, f"sub-*{which}_*meta.json").read_text(encoding="utf-8"))
+
+
+def saved_count(folder="data", which=""):
+    return sum(max(0, path.read_bytes().count(b"\n") - 1) for path in Path(folder).rglob(f"sub-*{which}_*trials.csv"))
+
+
+def settings(task, protocol="standard", **overrides):
+    return load_settings(load_task(task).settings, task, protocol, overrides)
+
+
+def sets(**overrides):
+    """As command-line arguments."""
+    return [part for name, value in overrides.items() for part in ("--set", f"{name}={json.dumps(value)}")]
+
+
+def simulate(task, out="data", count=1, sessions=1, seed=1, protocol=None, **overrides):
+    request = Request("", Path(out), protocol=protocol, seed=seed, overrides=overrides)
+    return [outcome.files for outcome in simulation.simulate(load_task(task), request, count, sessions)]
+
+
+def play(task, responder=None, *, station=None, participant="P1", out="data", overrides=None, **request):
+    """One run through the real script, answered by `responder` or by the task's own model."""
+    request = Request(participant, Path(out), overrides=overrides or {}, simulated=True, **request)
+    prepared = prepare(load_task(task), request if request.resume or request.seed else replace(request, seed=1))
+    Path(out).mkdir(exist_ok=True)
+    station = station or virtual_station()
+    simulation.seat_model(station, prepared, 1)
+    if responder:
+        station.model.responder = responder
+    return perform(prepared, station)
+
+
+def stop_after(station, count, out="data"):
+    """Press Escape as soon as this many rows are on disk."""
+    flip = station.display.flip
+
+    def watched(*arguments):
+        station.listener.stop_asked |= saved_count(out) >= count
+        return flip(*arguments)
+
+    station.display.flip = watched
+    return station
+
+
+class SteppingDisplay(VirtualDisplay):
+    """Shows every frame, as a real display does, and keeps what it showed. `on_flip` can stall or meddle."""
+
+    def __init__(self, hz=60, on_flip=None):
+        super().__init__(hz)
+        self.frames, self.on_flip = [], on_flip
+
+    def skip(self, frames):
+        return 0
+
+    def flip(self, picture, time_left=1.0):
+        if self.on_flip:
+            self.on_flip(self, picture)
+        self.frames.append((super().flip(picture), picture, time_left))
+        return self.time_s
+
+
+class VirtualPort:
+    pulse_s = rest_s = 0.01
+
+    def __init__(self, display, lost_at_s=math.inf):
+        self.writes, self._display, self._lost_at_s = [], display, lost_at_s
+
+    def send(self, code, age_s):
+        if self._display.now() >= self._lost_at_s:
+            raise OSError("unplugged")
+        self.writes.append((self._display.now(), code))
+
+    def clear(self):
+        self.send(0, 0)
+
+    def close(self):
+        self.clear()
