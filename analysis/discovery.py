@@ -51,6 +51,8 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
     for name, entry in entries.items():
         inside = f"{real}{os.sep}{name}"
         stem, _, kind = name.rpartition("_")
+        if name.strip(".").removesuffix(".lock") in STUDY_RECORDS:
+            continue
         if entry.is_dir():
             if not name.startswith("."):
                 yield from _walk(
@@ -66,8 +68,8 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
         elif kind in ("events.csv", "meta.json") and name.startswith("sub-"):
             if kind == "meta.json" and not any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES):
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
-        elif name.lower().endswith(TABLE_SUFFIXES) and name not in STUDY_RECORDS and entry.is_file():
+        elif name.lower().endswith(TABLE_SUFFIXES) and entry.is_file():
             yield inside, Source(folder / name, expected=name.startswith("sub-") and "_trials" in name)
-        elif name not in STUDY_RECORDS:
+        else:
             severity: Severity = "error" if name.startswith("sub-") and "_trials" in name else "note"
             problems.add(severity, folder / name, "Skipped: not a CSV or xlsx file.")

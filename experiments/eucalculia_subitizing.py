@@ -42,7 +42,9 @@ def trial(booth: Booth, run: Run[Settings, Row], flash: Flash, level: int) -> Ro
         screens.append(prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1))))
     # The pad stays up for early taps, unless it would cover part of the quantity.
     clear = all(button.y + button.height / 2 <= -size / 2 for button in keypad.buttons)
-    answer = booth.ask(*screens, choices=keypad, expected=str(quantity.value), about=flash, backdrop=keypad.buttons * clear)
+    answer = booth.ask(
+        *screens, choices=keypad, expected=str(quantity.value), about=flash, backdrop=keypad.buttons * clear
+    )
 
     shown_ms, steady = answer.exposure("stimulus")
     row = Row(

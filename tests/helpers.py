@@ -69,7 +69,7 @@ def play(task, responder=None, *, station=None, participant="P1", out="data", ov
     """One run through the real script, answered by `responder` or by the task's own model."""
     request = Request(participant, Path(out), overrides=overrides or {}, simulated=True, **request)
     prepared = prepare(load_task(task), request if request.resume or request.seed else replace(request, seed=1))
-    Path(out).mkdir(exist_ok=True)
+    Path(out).mkdir(parents=True, exist_ok=True)
     station = station or virtual_station()
     simulation.seat_model(station, prepared, 1)
     if responder:

@@ -171,9 +171,7 @@ def test_the_blank_between_a_letter_and_the_next_sum_is_not_lengthened():
     play("ospan", responder())
     log = [event for event in events() if event["event"] in ("stimulus", "recall")]
     blanks = [
-        float(b["onset_s"]) - float(a["onset_s"]) - 1
-        for a, b in itertools.pairwise(log)
-        if a["frames_planned"] == "60"
+        float(b["onset_s"]) - float(a["onset_s"]) - 1 for a, b in itertools.pairwise(log) if a["frames_planned"] == "60"
     ]
     assert blanks == pytest.approx([0.25] * 27, abs=1e-5)
 

@@ -11,6 +11,7 @@ from typing import Literal
 from conditions.errors import NumboothError
 from conditions.settings import TwoKeySettings
 from experiments.booth.booth import stimulus_size
+from experiments.booth.layout import Layout
 from experiments.booth.recorder import replace_file
 from experiments.booth.refresh import flip_intervals, objection, regular_share
 from experiments.booth.responses import POLL_S, Window
@@ -72,10 +73,10 @@ def refresh(station: Station) -> Iterator[Finding]:
     )
 
 
-def load(station: Station, stage: Stage, prepared: Prepared) -> Finding:
+def load(station: Station, prepared: Prepared) -> Finding:
     task, run, display, period_s = prepared.task, prepared.run, station.display, station.refresh.period_s
     display.use(run.settings.look)
-    elements = task.heaviest(stage.layout, stimulus_size(station, run.settings), run, prepared.plan)
+    elements = task.heaviest(Layout(run.text, station.booth, display.aspect), stimulus_size(station, run.settings), run, prepared.plan)
     name = f"Frames: {task.name}"
     if not display.fits(elements):
         return Finding(name, "fail", "its screens do not fit", "Lower stimulus_height or stimulus_deg.")

@@ -40,7 +40,7 @@ def _findings(booth: BoothFile, out: Path, lab: Path) -> Iterator[Finding]:
     with open_station(booth, load_look(lab), refuse=False) as station:
         stage = Stage(station, load_wording("en"))
         yield from probes.refresh(station)
-        yield from (probes.load(station, stage, one) for one in prepared)
+        yield from (probes.load(station, one) for one in prepared)
         yield probes.sleep()
         if not port_missing:
             yield probes.triggers(station, stage)

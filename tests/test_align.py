@@ -1,0 +1,161 @@
+import json
+from pathlib import Path
+
+import edfio
+import mne
+import numpy as np
+import pandas as pd
+import pybv
+import pytest
+
+from experiments.booth.virtual import VirtualDisplay, virtual_station
+from tests.helpers import VirtualPort, events, only, play, sets, stop_after, trials
+
+HZ, START_S, DRIFT = 250, 7.3, 1.0002
+
+
+def amplifier(writes, drift=DRIFT):
+    """The trigger lines as a 250 Hz amplifier samples them, on a clock that runs fast."""
+    times = START_S + (np.array([time_s for time_s, _ in writes]) - writes[0][0]) * drift
+    samples = np.arange(int(times[-1] + 3) * HZ) / HZ
+    return np.array([0, *(code for _, code in writes)])[np.searchsorted(times, samples, side="right")]
+
+
+def found_by_mne(lines):
+    return mne.find_events(
+        mne.io.RawArray([lines], mne.create_info(["STI"], HZ, "stim"), verbose="error"), verbose="error"
+    )
+
+
+def save(lines, kind):
+    if kind == "bdf":
+        status = edfio.BdfSignal(
+            (lines + (1 << 20)).astype(float), HZ, label="Status", physical_range=(-(2**23), 2**23 - 1)
+        )
+        edfio.Bdf([edfio.BdfSignal(np.sin(np.arange(len(lines))), HZ, label="Cz"), status]).write("eeg.bdf")
+        return "eeg.bdf"
+    markers = found_by_mne(lines)[:, [0, 2]]
+    pybv.write_brainvision(
+        data=np.zeros((1, len(lines))),
+        sfreq=HZ,
+        ch_names=["Cz"],
+        fname_base="eeg",
+        folder_out=".",
+        events=markers,
+        overwrite=True,
+    )
+    return "eeg.vhdr"
+
+
+def recorded_run(task="arithmetic", display=None, **options):
+    display = display or VirtualDisplay()
+    port = VirtualPort(display)
+    station = virtual_station(display, port)
+    play(task, station=stop_after(station, options.pop("stop")) if "stop" in options else station, **options)
+    return port.writes
+
+
+def aligned(cli, recording, out="eeg-events", status=0):
+    assert cli("align", recording, only("data", "*_events.csv"), "--out", out)[0] == status
+    report = json.loads(only(out, "*_alignment.json").read_bytes())
+    return pd.read_csv(only(out, "*_events.tsv"), sep="\t", na_values="n/a", keep_default_na=False), report
+
+
+def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
+    quick = sets(
+        blocks=1,
+        problems_per_operation=6,
+        practice_problems=0,
+        fixation_ms=100,
+        fixation_jitter_ms=100,
+        part_ms=100,
+        part_blank_ms=50,
+        blank_after_ms=50,
+        countdown_s=0,
+    )
+    rig.run("arithmetic", "--protocol", "eeg", "--trigger", f"serial:{box.path}", *quick)
+    for at in range(18):
+        rig.next_stimulus()
+        rig.snap("arithmetic-eeg")
+        rig.answer("fj"[at % 2], after_s=0.05 + 0.013 * at)
+    assert rig.finish() == 0
+    box.unplug()
+    # A pty gives no arrival times: a busy machine reads bytes late and in bunches. So each is spaced from the
+    # one before by at least two samples, and the virtual tests check the true spacing.
+    writes = []
+    for time_s, code in box.received:
+        writes.append((max(time_s, writes[-1][0] + 0.0085) if writes else time_s, code))
+    lines, sent = amplifier(writes), [event for event in events() if event["trigger"]]
+    found = found_by_mne(lines)
+    assert found[:, 2].tolist() == [int(event["trigger"]) for event in sent]
+
+    stimuli = [at for at, event in enumerate(sent) if event["event"] == "stimulus"]
+    for at in (stimuli[3], stimuli[11] + 1):
+        lines[found[at, 0] : found[at + 1, 0]] = 0
+    for kind in ("vhdr", "bdf"):
+        table, report = aligned(cli, save(lines, kind), kind)
+        assert {(4, sent[stimuli[3]]["trigger"]), (12, sent[stimuli[11] + 1]["trigger"])} <= {
+            (one["trial"], str(one["value"])) for one in report["missing"]
+        }
+        answers = table[table["event"] == "stimulus"]
+        assert answers["shown"].tolist() == [int(row["shown"]) for row in trials()]
+        assert np.median(np.abs(answers["sample"] - found[stimuli, 0])) <= 1
+        assert abs(answers["sample"].iloc[3] - found[stimuli[3], 0]) <= 8
+        raw = mne.io.read_raw(f"eeg.{kind}", verbose="error")
+        marks = answers.assign(zero=0)[["sample", "zero", "value"]].to_numpy()
+        epochs = mne.Epochs(raw, marks, metadata=answers, tmin=-0.1, tmax=0.5, verbose="error")
+        assert len(epochs["operation == 'addition'"].events) == 6
+
+
+@pytest.mark.parametrize("kind", ["vhdr", "bdf"])
+def test_a_whole_eeg_run_with_drift_and_missing_and_extra_triggers(cli, kind):
+    writes = recorded_run(protocol="eeg")
+    lines, coded = amplifier(writes), [event for event in events() if event["trigger"]]
+    found = found_by_mne(lines)
+    assert found[:, 2].tolist() == [int(event["trigger"]) for event in coded]
+    for at in (9, 1500):
+        lines[found[at, 0] : found[at + 1, 0]] = 0
+    lines[100:103] = 77
+    table, report = aligned(cli, save(lines, kind))
+    assert table["onset"].to_numpy() == pytest.approx(
+        [START_S + DRIFT * float(event["onset_s"]) + 0.5 / HZ for event in coded], abs=0.001
+    )
+    assert table.index[table["recorded"] == 0].tolist() == [9, 1500]
+    assert report["extra"] == [{"onset": 0.4, "value": 77}]
+    (segment,) = report["segments"]
+    # Sampling alone spreads times evenly over 4 ms, which is an SD of 4 / sqrt(12).
+    assert (segment["drift_ppm"], segment["jitter_sd_ms"]) == (pytest.approx(200, abs=1), pytest.approx(1.15, abs=0.15))
+    assert set(json.loads(only("eeg-events", "*_events.json").read_bytes())) >= set(table.columns)
+    assert "simulated" in cli.stdout
+
+
+@pytest.mark.parametrize("task", ["ospan", "subitizing", "relational"])
+def test_every_task_aligns(cli, task):
+    table, report = aligned(cli, save(amplifier(recorded_run(task)), "vhdr"))
+    assert set(table["trial"].dropna()) == {int(row["trial"]) for row in trials()}
+    assert report["missing"] == report["extra"] == []
+
+
+def test_a_resumed_run_in_one_recording_and_in_two(cli):
+    first = recorded_run(stop=40)
+    second = [(time_s + first[-1][0] + 30, code) for time_s, code in recorded_run(resume=True)]
+    table, report = aligned(cli, save(amplifier(first + second), "vhdr"))
+    assert (len(report["segments"]), table["rt_ms"].notna().sum()) == (2, 2 * 96)
+    table, report = aligned(cli, save(amplifier(second), "vhdr"), "second", status=1)
+    assert (set(table["segment"]), report["not_in_recording"]) == ({2}, 2 * 40 + 2)
+
+
+def test_a_recording_of_another_run_is_refused(cli):
+    recorded_run(seed=1)
+    for other in ({"seed": 2}, {"seed": 1, "participant": "P2"}):
+        status, said = cli(
+            "align",
+            save(amplifier(recorded_run(out="other", **other)), "vhdr"),
+            only("data", "*events.csv"),
+            "--out",
+            "out",
+        )
+        assert (status, "not a recording of this run" in said) == (2, True)
+    Path("broken.bdf").write_bytes(b"nonsense")
+    status, said = cli("align", "broken.bdf", only("data", "*events.csv"), "--out", "out")
+    assert (status, "MNE cannot read" in said, Path("out").exists()) == (2, True, False)

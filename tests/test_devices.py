@@ -1,0 +1,135 @@
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from conditions.booth_file import BoothFile
+from conditions.errors import NumboothError
+from experiments.booth.devices import DEVICES, open_port
+from experiments.booth.triggers import CODES
+from experiments.task import load_task
+from tests.helpers import ROOT, TASKS
+
+RAW = b"\0" + b"\x06\0\xc8\0\xc8\0" + b"\0"
+# On opening, for the codes 6, 200 and 200, and on closing.
+EXPECTED = {
+    "serial": (115_200, RAW),
+    "arduino": (115_200, RAW),
+    "triggerbox": (115_200, RAW + b"\xff"),
+    "triggerbox-plus": (2_000_000, RAW),
+    "biosemi": (115_200, b"\x06\xc8\xc8"),
+    "mmbt-pulse": (9600, b"\x06\xc8\xc8"),
+    "mmbt-simple": (9600, RAW),
+    "cedrus": (115_200, b"_c1mp\x0a\0\0\0" + b"mh\x06\0mh\xc8\0mh\xc8\0"),
+    "bbtk": (115_200, b"RR00" + b"0600C800C800" + b"00"),
+    "labhackers": (
+        128_000,
+        b"SET DATA_MODE WRITE\nWRITE 0\n" + b"WRITE 6\nWRITE 0\n" + b"WRITE 200\nWRITE 0\n" * 2 + b"WRITE 0\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("device", [name for name in DEVICES if name not in ("parallel", "lsl")])
+def test_exact_bytes_and_baud_rate(make_box, device):
+    box, began = make_box({b"_c1": b"_xid0"}), time.perf_counter()
+    port = open_port(BoothFile(trigger=f"{device}:{box.path}"))
+    baud = box.baud()
+    for code in (6, 200, 200):
+        port.send(code, 0)
+        port.clear()
+    port.close()
+    box.unplug()
+    assert (baud, box.data) == EXPECTED[device]
+    assert (port.pulse_s, port.rest_s) == (0.008 if device in ("biosemi", "mmbt-pulse") else 0.01, 0.01)
+    assert device != "arduino" or box.received[0][0] - began >= 2
+
+
+def test_baud_and_pulse_width_come_from_the_booth_file(box):
+    port = open_port(BoothFile(trigger=f"serial:{box.path}", baud=57_600, pulse_ms=4))
+    assert (box.baud(), port.pulse_s) == (57_600, 0.004)
+    port.close()
+
+
+def test_a_silent_cedrus_and_a_busy_port_are_refused(box):
+    with pytest.raises(NumboothError, match="answers _xid0"):
+        open_port(BoothFile(trigger=f"cedrus:{box.path}"))
+    port = open_port(BoothFile(trigger=f"serial:{box.path}"))
+    with pytest.raises(NumboothError, match=r"missing or busy.*ports present"):
+        open_port(BoothFile(trigger=f"serial:{box.path}"))
+    port.close()
+
+
+@pytest.mark.parametrize(
+    ("trigger", "cause"),
+    [
+        ("serial:no-such-port", "Serial ports present: COM7"),
+        ("serail:COM3", "Did you mean 'serial'"),
+        ("serial", "no port is named"),
+    ],
+)
+def test_a_missing_port_refuses_the_run(cli, monkeypatch, trigger, cause):
+    monkeypatch.setattr("experiments.booth.devices.ports_present", lambda: ["COM7"])
+    status, said = cli("run", "arithmetic", "--participant", "P1", "--trigger", trigger)
+    assert (status, cause in said) == (2, True)
+
+
+def test_the_parallel_port_through_psychopy_with_a_stand_in_driver(monkeypatch):
+    from psychopy import parallel
+
+    with pytest.raises(NumboothError, match="missing or busy"):
+        open_port(BoothFile(trigger="parallel:no-such-port"))
+    calls = []
+
+    class Driver:
+        def __init__(self, address):
+            calls.append(address)
+            self.setData = calls.append
+
+    monkeypatch.setattr(parallel, "ParallelPort", Driver)
+    port = open_port(BoothFile(trigger="parallel:0x0378"))
+    port.send(200, 0)
+    port.close()
+    assert calls == [0x378, 0, 200, 0]
+
+
+LSL_SCRIPT = """
+import json, pylsl
+from conditions.booth_file import BoothFile
+from experiments.booth.devices import open_port
+port = open_port(BoothFile(trigger="lsl:Test", name="b1"))
+heard_before = port.has_listener
+(info,) = pylsl.resolve_byprop("name", "Test", timeout=20)
+inlet = pylsl.StreamInlet(info)
+inlet.open_stream(20)
+now = pylsl.local_clock()
+port.send(200, 5.0)
+sample, stamp = inlet.pull_sample(20)
+stream = [info.type(), info.channel_count(), info.nominal_srate(), info.source_id()]
+print(json.dumps([heard_before, *stream, sample, now - stamp]))
+"""
+
+
+def test_lsl_markers_carry_the_events_own_time():
+    """liblsl talks to the whole local network, so it runs only where there is nothing but loopback."""
+    raise_loopback = (
+        "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 0x41))"
+    )
+    isolated = ["unshare", "-n", sys.executable, "-c"]
+    if (
+        sys.platform != "linux"
+        or subprocess.run([*isolated, raise_loopback], capture_output=True, check=False).returncode
+    ):
+        pytest.skip("no network namespace can be made here")
+    printed = subprocess.run(
+        [*isolated, raise_loopback + LSL_SCRIPT], capture_output=True, check=True, timeout=90, cwd=ROOT
+    ).stdout
+    assert json.loads(printed) == [False, "Markers", 1, 0, "numbooth-b1-Test", ["200"], pytest.approx(5, abs=0.5)]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_codes_are_distinct_and_within_1_to_254(task):
+    codes = [*load_task(task).codes.values(), *CODES.values()]
+    assert len(set(codes)) == len(codes)
+    assert set(codes) <= set(range(1, 255))
