@@ -76,7 +76,9 @@ def refresh(station: Station) -> Iterator[Finding]:
 def load(station: Station, prepared: Prepared) -> Finding:
     task, run, display, period_s = prepared.task, prepared.run, station.display, station.refresh.period_s
     display.use(run.settings.look)
-    elements = task.heaviest(Layout(run.text, station.booth, display.aspect), stimulus_size(station, run.settings), run, prepared.plan)
+    elements = task.heaviest(
+        Layout(run.text, station.booth, display.aspect), stimulus_size(station, run.settings), run, prepared.plan
+    )
     name = f"Frames: {task.name}"
     if not display.fits(elements):
         return Finding(name, "fail", "its screens do not fit", "Lower stimulus_height or stimulus_deg.")
