@@ -4,6 +4,7 @@ It is the time from one flip's return until the next frame has been handed to Op
 graphics card would do, and frames that follow the building of a screen are left out.
 """
 
+import multiprocessing
 import os
 import tempfile
 import time
@@ -44,20 +45,28 @@ def instrument(station: Station, work_ms: list[float]) -> None:
     display.build = lambda elements: since.clear() or build(elements)
 
 
-def main() -> None:
+def measure() -> None:
     rows, work_ms = [], []
-    with xvfb(SCREEN) as name, tempfile.TemporaryDirectory() as out:
-        os.environ["DISPLAY"] = name
-        with open_station(BoothFile(allow_unsynced=True, photodiode=True), load_look(), with_model=True) as station:
-            instrument(station, work_ms)
-            for task in TASKS:
-                work_ms.clear()
-                request = Request("bench", Path(out), protocol="demo", overrides={"show_results": False})
-                simulate_run(load_task(task), request, 1, station)
-                median, slow = np.percentile(work_ms, [50, 99])
-                rows.append([task, len(work_ms), median, slow, slow / BUDGET_MS])
-        show(["task", "frames", "median (ms)", "99th centile (ms)", "99th centile / 240 Hz frame"], rows)
+    booth = BoothFile(allow_unsynced=True, photodiode=True)
+    with tempfile.TemporaryDirectory() as out, open_station(booth, load_look(), with_model=True) as station:
+        instrument(station, work_ms)
+        for task in TASKS:
+            work_ms.clear()
+            simulate_run(
+                load_task(task),
+                Request("bench", Path(out), protocol="demo", overrides={"show_results": False}),
+                1,
+                station,
+            )
+            median, slow = np.percentile(work_ms, [50, 99])
+            rows.append([task, len(work_ms), median, slow, slow / BUDGET_MS])
+    show(["task", "frames", "median (ms)", "99th centile (ms)", "99th centile / 240 Hz frame"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    # In a process of its own, which ends before its X server does.
+    with xvfb(SCREEN) as name:
+        os.environ["DISPLAY"] = name
+        child = multiprocessing.get_context("spawn").Process(target=measure)
+        child.start()
+        child.join()

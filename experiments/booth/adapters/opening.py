@@ -12,8 +12,11 @@ def open_window(booth: BoothFile, look: Look) -> tuple[Display, Input, Input | N
     """The display, its events, and the key queue or else the reason why there is none."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
+        import pyglet
         from psychopy import logging
 
+        # PsychoPy sets this too, but after pyglet has added an error check to every OpenGL call.
+        pyglet.options["debug_gl"] = False
         logging.console.setLevel(logging.ERROR)
         from experiments.booth.adapters.display import PsychoPyDisplay
         from experiments.booth.adapters.inputs import KeyQueue, WindowEvents
