@@ -26,7 +26,7 @@ SPLITS = 200
 SEED = 1  # The same data always give the same figure.
 RELIABILITY_COLUMNS = (
     *KEYS[:-1],
-    SESSION[0],
+    *SESSION,
     *SCORE_AND_N,
     Score("method", "split_half (with Spearman-Brown) or alpha.", str),
     Score("reliability", "The estimate."),
@@ -78,7 +78,7 @@ def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
             continue
         rows = np.isin(scored.runs.index, group.index)
         runs = Runs(scored.runs.trials[rows], np.searchsorted(group.index, scored.runs.index[rows]), len(group))
-        row = {"task": scorer.name, **keys, "session": group["session"].iloc[0]}
+        row = {"task": scorer.name, **keys, **group[["session", "timepoint"]].iloc[0]}
         if alphas := scorer.items(runs):
             for name, items in alphas.items():
                 # Items that most lack come from a longer form, and people who lack the others from a shorter one.

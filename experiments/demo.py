@@ -28,7 +28,6 @@ def run_demo(out: Path) -> bool:
     with open_station(
         BoothFile(name="demo", windowed=True, allow_unsynced=True), load_look(), with_model=True
     ) as station:
-        station.warnings.clear()  # They are about real keys.
         for name in SCRIPTS:
             outcome = simulate_run(load_task(name), Request("demo", folder / "window", protocol="demo"), SEED, station)
             if not outcome.complete:

@@ -46,7 +46,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         stack.callback(line.close)
         from experiments.booth.adapters.opening import open_window
 
-        display, window_input, keyboard, why_not = open_window(booth, look)
+        display, window_input, keyboard, why_not = open_window(booth, look, attended=not with_model)
         stack.callback(display.close)
         model = ModelInput(display.now) if with_model else None
         inputs: list[Input] = [source for source in (window_input, keyboard, model) if source]
@@ -73,7 +73,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
             listener,
             line,
             refresh,
-            "ptb" if keyboard else "window",
+            "model" if model else "ptb" if keyboard else "window",
             lambda: open_port(booth),
             model,
         )

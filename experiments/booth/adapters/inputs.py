@@ -64,8 +64,9 @@ class WindowEvents:
     """Clicks, taps, focus and closing; and keys where there is no queue. They arrive during a flip and carry
     no time of their own."""
 
-    def __init__(self, display: PsychoPyDisplay, layout: str, with_keys: bool) -> None:
+    def __init__(self, display: PsychoPyDisplay, layout: str, with_keys: bool, with_focus: bool) -> None:
         self._display, self._layout, self._with_keys = display, layout, with_keys
+        self._with_focus = with_focus
         self._handle: Any = display.window.winHandle
         self._presses: deque[Press] = deque()
         self._down: set[int] = set()
@@ -120,7 +121,8 @@ class WindowEvents:
         self._display.focused = True
 
     def on_deactivate(self) -> None:
-        self._display.focused, self._display.lost_focus = False, True
+        if self._with_focus:
+            self._display.focused, self._display.lost_focus = False, True
         self._down.clear()
 
     def on_close(self) -> bool:

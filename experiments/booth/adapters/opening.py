@@ -8,8 +8,11 @@ from conditions.settings import Look
 from experiments.booth.parts import Display, Input
 
 
-def open_window(booth: BoothFile, look: Look) -> tuple[Display, Input, Input | None, str | None]:
-    """The display, its events, and the key queue or else the reason why there is none."""
+def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, Input, Input | None, str | None]:
+    """The display, its events, and the key queue or else the reason why there is none.
+
+    Unattended, with a model answering, there is no queue and the focus does not matter.
+    """
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         import pyglet
@@ -29,7 +32,12 @@ def open_window(booth: BoothFile, look: Look) -> tuple[Display, Input, Input | N
             f"No window can be opened: {reason(error)}. Is there a display, with OpenGL drivers?"
         ) from None
     try:
-        queue, why_not = KeyQueue(booth.keyboard_layout), None
+        queue, why_not = KeyQueue(booth.keyboard_layout) if attended else None, None
     except Exception as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
         queue, why_not = None, reason(error)
-    return display, WindowEvents(display, booth.keyboard_layout, with_keys=queue is None), queue, why_not
+    return (
+        display,
+        WindowEvents(display, booth.keyboard_layout, with_keys=queue is None, with_focus=attended),
+        queue,
+        why_not,
+    )
