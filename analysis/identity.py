@@ -25,12 +25,10 @@ def distinct_runs(
     runs = runs.astype(dict.fromkeys(runs.select_dtypes("category").columns, object))
     runs["file"] = files[runs.pop("_source").to_numpy()]
 
+    copy = _rejoined(runs, copy, trials["_row"].to_numpy()[firsts], problems)
     repeated = _repeated_rows(trials, copy, files, problems)
     runs["rows"] = np.bincount(copy[~repeated], minlength=len(runs))
-    spoilt = runs.index.isin(copy[faulty])
-    # A bad cell in one of the identifying columns splits its row off from the rest of its run.
-    spoilt |= _sharing(runs, spoilt & runs["run_id"].notna(), ["file", "run_id"])
-    runs = runs[~spoilt]
+    runs = runs[(runs["rows"] > 0) & ~runs.index.isin(copy[faulty])]
     runs = runs.drop(
         index=_second_copies(scorer, runs, trials[~repeated] if repeated.any() else trials, copy[~repeated], problems)
     )
@@ -44,10 +42,20 @@ def distinct_runs(
     return runs.drop(columns="rows").reset_index(drop=True), trials if kept.all() else trials[kept]
 
 
-def _sharing(runs: pd.DataFrame, chosen: Array, keys: list[str]) -> Array:
-    index = pd.MultiIndex.from_frame(runs[keys].astype(str)) if chosen.any() else None
-    shared: Array = np.zeros(len(runs), dtype=bool) if index is None else index.isin(index[np.asarray(chosen)])
-    return shared
+def _rejoined(runs: pd.DataFrame, copy: Array, first_rows: Array, problems: Problems) -> Array:
+    """An edited ID or session splits its row off from the rest of its `run_id`. The majority decides."""
+    parts = runs[runs["run_id"].notna() & runs.duplicated(["file", "run_id"], keep=False)]
+    sizes, joined = np.bincount(copy), np.arange(len(runs))
+    for (file, _), same in parts.groupby(["file", "run_id"]):
+        joined[same.index] = most = same.index[sizes[same.index].argmax()]
+        for odd in same.index.drop(most):
+            name = next(name for name in IDENTITY if str(runs.loc[odd, name]) != str(runs.loc[most, name]))
+            message = (
+                f"Row {first_rows[odd]}, column {name}: it differs from the rest of its run, whose value was used."
+            )
+            problems.add("warning", file, message, int(first_rows[odd]))
+    rejoined: Array = joined[copy]
+    return rejoined
 
 
 def _repeated_rows(trials: pd.DataFrame, copy: Array, files: Array, problems: Problems) -> Array:

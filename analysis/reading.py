@@ -99,4 +99,14 @@ def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, proble
             )
         faulty = faulty | fresh
     runs, trials = distinct_runs(scorer, trials, faulty, files, problems)
+    if any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns):
+        untimed = (
+            trials[(trials["rt_ms"].isna() & trials["response"].notna()).to_numpy()]
+            if "response" in trials
+            else trials[:0]
+        )
+        for source, rows in untimed.groupby("_source")["_row"]:
+            where = f"Row {rows.iloc[0]}, column rt_ms"
+            message = f"{where}: {len(rows)} answer(s) have no time, and count towards accuracy only."
+            problems.add("warning", files[source], message, int(rows.iloc[0]))
     return TaskData(scorer, runs, trials.assign(**scorer.derive(trials)))

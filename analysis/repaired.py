@@ -23,6 +23,7 @@ from conditions.registry import SCRIPTS
 from conditions.tables import Table, parse_table
 
 MAX_MESSAGES_PER_FILE = 20
+_SUMMARY_LABEL = re.compile(r"(grand )?(total|mean|average|summe|gesamt|mittelwert):?", re.IGNORECASE)
 _MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _SPREADSHEET_BAIT = re.compile(rf"\d+(-\d+)+|\d+e-?\d+|(\d+-?)?{_MONTH}-?\d*|true|false|wahr|falsch", re.IGNORECASE)
 
@@ -72,6 +73,11 @@ def read(
     """A table for each task in the file. `_faulty` marks rows whose run cannot be scored."""
     path = source.path
     table = whole_rows(path, data, problems)
+    while len(table.rows) > 1 and _SUMMARY_LABEL.fullmatch(next(filter(None, table.rows[-1]))):
+        problems.add(
+            "warning", path, f"Row {table.lines[-1]} is a spreadsheet's summary, not a trial.", table.lines[-1]
+        )
+        table = replace(table, rows=table.rows[:-1], lines=table.lines[:-1], ends_mid_line=False)
     parts = _by_task(table, path)
     if not parts:
         if source.expected:

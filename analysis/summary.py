@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.identity import IDENTITY
 from analysis.problems import Problems
 from analysis.quality import MEASURES, Rules, assess
 from analysis.reading import TaskData, read_trials
@@ -67,6 +68,8 @@ class Scored:
 
     def all_trials(self) -> pd.DataFrame:
         trials = self.data.trials.sort_values("run_index", kind="stable").assign(task=self.scorer.name)
+        who = self.data.runs.iloc[trials["run_index"].to_numpy()]
+        trials = trials.assign(**{name: who[name].to_numpy() for name in IDENTITY})
         return typed(trials, [column for column in self.scorer.columns if column.name in trials])
 
 

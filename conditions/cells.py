@@ -47,7 +47,7 @@ def convert(table: Table, columns: Sequence[Column]) -> tuple[dict[str, list[Any
     present = {column: table.header.index(column.name) for column in columns if column.name in table.header}
     texts = {column: [row[at] if at < len(row) else "" for row in table.rows] for column, at in present.items()}
     numeric = {cell for column in present if column.kind in (int, float) for cell in texts[column]}
-    file_mark = None if table.dot_decimal else evident_mark(numeric)
+    file_mark = evident_mark(numeric)
     values: dict[str, list[Any]] = {}
     faults = []
     for column, cells in texts.items():
@@ -56,7 +56,7 @@ def convert(table: Table, columns: Sequence[Column]) -> tuple[dict[str, list[Any
         for index, value in enumerate(converted):
             if isinstance(value, ValueError):
                 converted[index] = None
-                shown = f"'{cells[index][:60]}'" if cells[index] else "the cell"
+                shown = repr(cells[index][:60]) if cells[index] else "the cell"
                 where = f"Row {table.lines[index]}, column {column.name}"
                 faults.append(Fault(index, column, f"{where}: {shown} {value}."))
     # An unquoted decimal comma or a stray delimiter shifts every later cell.
@@ -71,7 +71,7 @@ def convert(table: Table, columns: Sequence[Column]) -> tuple[dict[str, list[Any
 def _meanings(column: Column, cells: set[str], dot_decimal: bool, file_mark: str | None) -> dict[str, Any]:
     free_text = column.kind is str and not column.levels
     empty = {cell for cell in cells if not cell or (not free_text and cell.casefold() in _MISSING)}
-    meanings: dict[str, Any] = dict.fromkeys(empty, None if column.may_be_empty else ValueError("is empty"))
+    meanings: dict[str, Any] = dict.fromkeys(empty, None if column.may_be_empty else ValueError("holds no value"))
     cells = cells - empty
     if column.kind in (int, float):
         for cell, number in parse_numbers(cells, column.kind is int, dot_decimal, file_mark).items():

@@ -1,6 +1,7 @@
 """The one expected error, and help in wording it."""
 
 import difflib
+import os
 from collections.abc import Iterable
 
 
@@ -17,4 +18,6 @@ def nearest(name: str, valid: Iterable[str]) -> str:
 
 def reason(error: Exception) -> str:
     """An operating system error's cause, without its number."""
-    return str(getattr(error, "strerror", None) or error).rstrip(".")
+    number = getattr(error, "errno", None)
+    # pyserial puts the port's name and a second copy of the error into its own text.
+    return os.strerror(number) if isinstance(number, int) else str(error).rstrip(".")

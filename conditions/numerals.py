@@ -12,7 +12,7 @@ _PATTERNS = {
     mark: re.compile(f"{_PLAIN}|{_GROUPED}".format(re.escape(mark), re.escape(other)), re.ASCII)
     for mark, other in (".,", ",.")
 }
-_DATE = re.compile(r"\d+[./-]\d+[./-]\d+.*|\d+/\d+|\d+\.\d+\.|\d+[-. ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-. ]+\d+|\d+:\d\d.*")
+_DATE = re.compile(r"\d+[./-]\d+[./-]\d+.*|\d+/\d+|\d+\.\d+\.|\d+[-. ]+[^\W\d]{3,}.*|[^\W\d]{3,4}[-. ]+\d+|\d+:\d\d.*")
 LARGEST = 1e15  # Beyond this a float no longer holds every whole number.
 
 

@@ -69,7 +69,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
         enrol(study, out, participant)
         due = next_appointment(study, out, participant, session)
         assert due
-        tell(due.describe())
+        tell(f"Participant {due.entry.participant}, {due.describe()}.")
         station.warnings += due.warnings
         announce(station)
         for place, (task, request) in enumerate(_requests(study, due, out, resume)):

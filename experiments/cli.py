@@ -49,7 +49,7 @@ def start(
     if context.invoked_subcommand is None:
         from experiments.start.window import show_start_screen
 
-        show_start_screen(Path.cwd())
+        show_start_screen()
 
 
 @app.command()

@@ -25,7 +25,7 @@ class Appointment:
 
     def describe(self) -> str:
         """Without the arm, so that it gives no more away than the tasks do."""
-        return f"Visit {self.session} of {self.visits} ({self.timepoint}) for {self.entry.participant}."
+        return f"visit {self.session} of {self.visits} ({self.timepoint})"
 
 
 def step_request(study: Study, name: str, participant: str, out: Path) -> Request:

@@ -284,3 +284,22 @@ def test_a_bad_conditions_cell_is_named():
     Path("own.csv").write_text("operation,operand1,operand2,shown\n\naddition,1,[1+1],3\n", encoding="utf-8")
     with pytest.raises(NumboothError, match=r"Row 3, column operand2: '\[1\+1\]' is not a number"):
         read_conditions(Path("own.csv"), Problem)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: [rows[0] | {"participant": "SIM001."}, *rows[1:]], "Row 2, column participant: it differs"),
+        (lambda rows: [*rows, {"participant": "Total", "rt_ms": 99999}], "Row 98 is a spreadsheet's summary"),
+        (lambda rows: [rows[0] | {"rt_ms": "n/a"}, *rows[1:]], "Row 2, column rt_ms: 1 answer(s) have no time"),
+    ],
+)
+def test_small_edits_are_repaired_with_a_warning(cohort, change, message):
+    path = copy_of(cohort)
+    clean = analysis.load(path).summary("arithmetic")
+    results = analysis.load(write_csv(path, change(read_csv(path))))
+    pd.testing.assert_frame_equal(results.summary("arithmetic"), clean)
+    assert set(results.trials("arithmetic")["participant"]) == {"sim001"}
+    assert [(row.severity, row.message[: len(message)]) for row in results.problems.itertuples()] == [
+        ("warning", message)
+    ]

@@ -101,7 +101,7 @@ def test_an_unplugged_port_pauses_and_can_be_plugged_in_again(rig, make_box):
     time.sleep(0.1)
     first.unplug()
     rig.press("t")
-    rig.until(lambda: rig.colour(-0.4, -0.372) == (0x32, 0x3A, 0x46) and saved_count() == 2)
+    rig.until(lambda: rig.on_page() and saved_count() == 2)
     rig.press("space")
     time.sleep(0.5)
     rig.snap("pause-port")

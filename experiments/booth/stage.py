@@ -9,7 +9,7 @@ from conditions.text import Wording
 from experiments.booth.frames import FocusLost, FrameLoop, Shown
 from experiments.booth.layout import Layout
 from experiments.booth.responses import Window
-from experiments.booth.screens import Button, Choices, Element, Option, Screen, Text, prompt, timed
+from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
 from experiments.booth.station import Station
 
 
@@ -57,15 +57,15 @@ class Stage:
         station, text = self._station, self._text
         cause = station.line.failure
         while station.line.failure and not station.given_up_on_port:
-            retry = Option("retry", ("space",), Button(text("port_retry"), -0.25, -0.415, 0.46, 0.1, text("key_space")))
-            skip = Option("skip", ("c",), Button(text("port_skip"), 0.25, -0.415, 0.46, 0.1, "C"))
-            if self._pause("port_title", text("port_body", cause=cause), Choices((retry, skip))) == "skip":
+            # Giving up has a key but no button, which a participant's next tap might hit.
+            choices = Choices((*self.layout.onward(text("port_retry")).options, Option("skip", ("c",))))
+            if self._pause("port_title", text("port_body", cause=cause), choices) == "skip":
                 station.given_up_on_port = True
                 continue
             try:
                 station.line.replace(station.reopen_port)
             except NumboothError as error:
-                cause = str(error).rstrip(".")
+                cause = str(error)
         if may_pause and station.listener.pause_asked:
             self._pause("paused_title", text("paused_body"))
             station.listener.pause_asked = False

@@ -87,10 +87,10 @@ class Desk:
                 command,
                 session=1,
             )
-        notes = [f"This ID is already in the study. Next: {due.describe()}", *due.warnings]
+        notes = [f"This ID is already in the study. Next is {due.describe()}.", *due.warnings]
         if not due.unfinished:
             return Outlook(notes, command, session=due.session)
-        notes.append(f"{study.step(due.unfinished[0]).task} is unfinished. Resume it, or start that task again.")
+        notes.append(f"Its {study.step(due.unfinished[0]).task} run is unfinished. Resume it, or start it again.")
         return Outlook(notes, [*command, "--restart"], command, due.session)
 
     def _single(self, choice: Choice, participant: str, session: int, command: list[str]) -> Outlook:

@@ -110,6 +110,8 @@ class StartScreen(QWidget):
             buttons.addWidget(button)
         buttons.addStretch()
         buttons.addWidget(self.check)
+        for layout in (form, self.status, side, buttons):
+            layout.setSpacing(10)
         grid = QGridLayout(self)
         grid.setContentsMargins(24, 16, 24, 20)
         grid.setHorizontalSpacing(32)
@@ -141,10 +143,8 @@ class StartScreen(QWidget):
             self.status.removeRow(0)
         sizes = [(one.size() * one.devicePixelRatio(), one.refreshRate()) for one in QGuiApplication.screens()]
         for status in self._desk.status([(size.width(), size.height(), hz) for size, hz in sizes]):
-            self.status.addRow(
-                status.name,
-                _label(f"{'OK' if status.good else 'Note'}: {status.text}", "" if status.good else "notice"),
-            )
+            mark, style = ("✓", "") if status.good else ("!", "notice")
+            self.status.addRow(f"{mark} {status.name}", _label(status.text, style))
 
     def _details(self) -> dict[str, str]:
         return {
@@ -199,7 +199,6 @@ class StartScreen(QWidget):
         environment.insert("PYTHONIOENCODING", "utf-8")
         self._process.setProcessEnvironment(environment)
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
-        self._process.setWorkingDirectory(str(self._desk.folder))
         self._process.start(sys.executable, ["-m", "experiments", *arguments])
         self.ending.setText("Running. F9 pauses, and Escape ends the run.")
         self.log.clear()
@@ -228,10 +227,10 @@ class StartScreen(QWidget):
         return answer == QMessageBox.StandardButton.Yes
 
 
-def show_start_screen(folder: Path) -> None:
+def show_start_screen() -> None:
     app = application("`numbooth --help` lists the commands that need none.")
     try:
-        screen = StartScreen(Desk(folder))
+        screen = StartScreen(Desk(Path()))
     except NumboothError as error:
         box = QMessageBox(QMessageBox.Icon.Warning, "Numbooth", str(error))
         box.setTextFormat(Qt.TextFormat.PlainText)
