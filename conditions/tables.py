@@ -30,8 +30,12 @@ def parse_table(data: bytes, name: str, expected: Collection[str]) -> Table:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise NumboothError(f"{name} is an old or password-protected Excel file. Save it as xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
-        sheet = max(_sheets(data, name), key=lambda sheet: _find_header(sheet, expected)[0])
-        return _table(sheet, name, expected, dot_decimal=True, ends_mid_line=False)
+        sheets = _sheets(data, name)
+        hits = {title: _find_header(sheet, expected)[0] for title, sheet in sheets.items()}
+        best = max(hits, key=hits.__getitem__)
+        if len(tables := [title for title in hits if hits[title] >= max(2, hits[best] / 2)]) > 1:
+            raise NumboothError(f"{name} has tables on the sheets {', '.join(tables)}. Save each as a file of its own.")
+        return _table(sheets[best], name, expected, dot_decimal=True, ends_mid_line=False)
     text = decode(data).rstrip("\0")
     try:
         delimiter = max(DELIMITERS, key=lambda mark: _find_header(_split(text[:65_536], mark), expected)[0])
@@ -75,14 +79,14 @@ def _table(
     return Table(header, body, lines, dot_decimal, ends_mid_line and lines[-1:] == [len(rows)])
 
 
-def _sheets(data: bytes, name: str) -> list[list[list[str]]]:
+def _sheets(data: bytes, name: str) -> dict[str, list[list[str]]]:
     import openpyxl
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             refuse_if_large(sum(member.file_size for member in archive.infolist()), f"Unpacked, {name}")
         book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-        return [[[_cell_text(value) for value in row] for row in sheet.values] for sheet in book.worksheets]
+        return {one.title: [[_cell_text(value) for value in row] for row in one.values] for one in book.worksheets}
     except NumboothError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML layers raise.

@@ -223,11 +223,11 @@ def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder)
     """Export a BIDS dataset."""
     from analysis.bids import export
 
-    runs, errors = export(path, out)
+    runs, problems = export(path, out)
     print(f"Wrote {runs} run{'s' * (runs != 1)} to {out}.")
-    for error in errors:
-        print(f"Left out of {error.file}: {error.message}", file=sys.stderr)
-    _finish(not errors)
+    for problem in problems:
+        print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)
+    _finish(all(problem.severity != "error" for problem in problems))
 
 
 @app.command()

@@ -21,9 +21,16 @@ S = TypeVar("S", bound=TaskSettings)
 R = TypeVar("R", bound=Trial)
 
 
-def saved_rows(files: RunFiles, row: type[R]) -> list[R]:
-    """A run's whole rows. One torn by a power cut belongs to the trial that was in progress."""
-    return rows_of(whole_rows(files.trials, read_bytes(files.trials), Problems()), row, str(files.trials))
+def saved_rows(files: RunFiles, row: type[R], resuming: bool = False, expected: int = 0) -> list[R]:
+    """A run's whole rows in trial order. A last one torn by a power cut is the trial that was in progress."""
+    data = read_bytes(files.trials)
+    if resuming:
+        data = data[: data.rfind(b"\n") + 1]  # Exactly what stays in the file.
+    rows = rows_of(whole_rows(files.trials, data, Problems()), row, str(files.trials))
+    rows.sort(key=lambda one: one.trial or 0)
+    if [one.trial for one in rows] != list(range(1, len(rows) + 1)) or len(rows) < expected - 1:
+        raise NumboothError(f"{files.trials} has lost or doubled some of its trials.")
+    return rows
 
 
 def never_began(files: RunFiles) -> bool:
@@ -53,14 +60,15 @@ class History(Generic[S, R]):
                     continue
                 meta = read_meta(files.meta)
                 began = datetime.fromisoformat(meta.started_at)
-                # A new run follows every other, even if the clock has since been set back.
-                later = bool(self.current.segments) and began >= start
+                # Only a resumed run has others after it. The numbers guard against a clock that was set back.
+                numbered_after = (meta.session, meta.run) >= (self.current.session, self.current.run)
+                later = bool(self.current.segments) and began >= start and numbered_after
                 if later or meta.simulated != self.current.simulated:
                     continue
                 # A setting that is newer than the run takes today's value.
                 values = merged(self.settings.model_dump(), meta.settings)
                 settings = validated(type(self.settings), values, str(files.meta))
-                if wanted(settings) and (rows := saved_rows(files, self.row)):
+                if wanted(settings) and (rows := saved_rows(files, self.row, expected=meta.trials_saved or 0)):
                     found.append((began, settings, rows))
             except (NumboothError, ValueError) as error:
                 raise NumboothError(

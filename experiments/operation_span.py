@@ -91,13 +91,13 @@ def run_set(booth: Booth, run: SpanRun, items: Set, limit_ms: int | None) -> Non
         *alone,
         prompt("recall", title, trigger=booth.code(f"recall/{size}")),
         choices=recall,
-        expected=items.letters,
+        expected=lambda entered: all(in_place(items.letters, entered)),
         about=items,
     )
     recalled = (answer.value or "").ljust(size, BLANK)
     placed = sum(in_place(items.letters, recalled))
     row = replace(base, kind="recall", presented=items.letters, recalled=recalled)
-    row = booth.record(row, replace(answer, correct=placed == size))
+    row = booth.record(row, answer)
 
     feedback = [Text(text("feedback_letters", right=placed, total=size), y=0.05, size=0.034, box=(1.15, 0.1))]
     if sums := [one.correct for one in run.saved if one.kind == "sum" and one.stage == items.stage]:

@@ -102,7 +102,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     if files and saved:
         refuse_changes(saved, meta)
         with claim_unfinished(files, saved, mend=False):
-            meta, rows = saved, saved_rows(files, row)
+            meta, rows = saved, saved_rows(files, row, resuming=True)
     history = History(request.out, meta, settings, row)
     run = Run(settings, text, meta.seed, request.conditions, len(meta.segments), rows, history)
     return Prepared(task, request.out, meta, run, task.plan(run), files)

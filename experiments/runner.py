@@ -33,15 +33,17 @@ class Outcome:
     complete: bool
     trials: int
     error: str | None = None
+    port_failure: str | None = None
 
     def describe(self) -> str:
         if self.error:
             return self.error
         saved = f"{self.trials} trial{'s' * (self.trials != 1)} saved to {self.files.trials}"
+        port = f" The trigger port failed ({self.port_failure}), so some codes were not sent." * bool(self.port_failure)
         if not self.complete:
-            return f"Ended early with {saved}. It can be resumed."
+            return f"Ended early with {saved}. It can be resumed.{port}"
         flags = first_run(score_file(self.files.trials))["flags"]
-        return f"Complete, with {saved}." + (f" Quality flags: {flags.replace(' ', ', ')}." if flags else "")
+        return f"Complete, with {saved}.{port}" + (f" Quality flags: {flags.replace(' ', ', ')}." if flags else "")
 
 
 def tell(message: str) -> None:
@@ -125,7 +127,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
             ) as booth:
                 task.procedure(booth, run, plan)
         except Stopped:
-            return Outcome(files, False, len(run.saved))
+            return Outcome(files, False, len(run.saved), port_failure=station.line.failure)
         except NumboothError as error:
             return Outcome(files, False, len(run.saved), str(error))
 
@@ -136,4 +138,4 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
             stage.wait_on("results", lay_out(card, run.text("saved_to", path=files.trials.absolute())))
         elif thank:
             stage.play([timed("thanks", Text(run.text("thanks"), size=0.03), ms=THANKS_MS)])
-    return Outcome(files, True, len(run.saved))
+    return Outcome(files, True, len(run.saved), port_failure=station.line.failure)

@@ -64,7 +64,8 @@ def next_appointment(
         return [name for name in ordered_steps(visits[number - 1], entry.order) if name not in done]
 
     if session is None:
-        latest = max((meta.session for meta in metas), default=0)
+        # A visit opened by mistake and left at once does not move anyone on.
+        latest = max((meta.session for meta in metas if meta.status == "complete"), default=0)
         session = max(entry.visits_done + 1, latest if 0 < latest <= len(visits) and left(latest) else latest + 1)
         if session > len(visits):
             raise NumboothError(f"{participant} has done all {len(visits)} visits of the study.")

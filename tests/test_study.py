@@ -15,10 +15,11 @@ from conditions.study import load_study
 from conditions.text import load_wording
 from conditions.toml_files import flattened, read_toml
 from experiments.booth.fonts import check_glyphs
+from experiments.booth.virtual import virtual_station
 from experiments.roster import details_of, enrol, save_details
 from experiments.scaffold import launcher
 from experiments.schedule import next_appointment
-from tests.helpers import ROOT, TASKS, meta, read_csv, trials
+from tests.helpers import ROOT, TASKS, meta, play, read_csv, stop_after, trials
 
 
 def edit(path, old, new):
@@ -165,3 +166,9 @@ def test_details_keep_earlier_notes_and_a_labs_own_columns():
     save_details(Path(), "007", {"age": "31", "notes": "late"})
     save_details(Path(), "007", {"age": "", "notes": "has a cold"})
     assert details_of(Path(), "007") == {"age": "31", "notes": "late | has a cold", "site": "Köln"}
+
+
+def test_a_visit_opened_by_mistake_moves_nobody_on(study):
+    enrol(study, study.data, "P1", visits_done=1)
+    play("ospan", session=12, step="ospan", station=stop_after(virtual_station(), 0))
+    assert next_appointment(study, study.data, "P1", simulated=True).session == 2

@@ -5,11 +5,12 @@ import sys
 import time
 
 import pytest
-from Xlib import X
-from Xlib.protocol import event as x_event
 
 import analysis
 from tests.helpers import ROOT, events, meta, saved_count, sets, trials
+
+X = pytest.importorskip("Xlib.X", reason="window tests need Linux with Xvfb")
+x_event = pytest.importorskip("Xlib.protocol.event")
 
 QUICK = sets(
     problems_per_operation=2, distances=[1], practice_problems=0, fixation_ms=100, countdown_s=0, show_results=False

@@ -92,6 +92,7 @@ def test_span_whole_standard_run(rig, box):
                 time.sleep(2)
                 rig.snap("ospan-sum")
                 rig.until(lambda: not rig.lit())
+                time.sleep(0.05)
                 rig.press("t")  # Too late, and T is a recall letter too.
             else:
                 rig.answer("t" if is_true else "f")
@@ -208,6 +209,8 @@ def test_subitizing_block_counts_the_dots_on_screen(rig, box):
         rig.next_stimulus()
         field = rig.picture().convert("L").crop((312, 184, 712, 584)).point(lambda level: level > 200)
         counted.append(ndimage.label(field)[1])
+        if counted[-1] >= 5:
+            rig.snap("subitizing-flash")
         entry = str(counted[-1] + (at == 4))
         if at % 3 == 2:
             rig.until(lambda: not rig.lit())

@@ -22,7 +22,8 @@ class Progress(ABC, Generic[S, R]):
         training = [run for run in earlier if run[0].training and run[1]] if current.training else []
         for settings, rows in (*training, (current, saved)):
             self.settings = settings
-            self.move_to(min(max(self.level, settings.start_level), len(settings.levels)))
+            if settings.adapts or settings is current:
+                self.move_to(min(max(self.level, settings.start_level), len(settings.levels)))
             for row in rows:
                 self.take(row)
             self.settle()

@@ -1,7 +1,7 @@
 """The verbs that a task script is written in."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Any, TypeVar
@@ -88,7 +88,7 @@ class Booth:
             self._stage.loop.mark(name, CODES[name])
         finally:
             self._save()
-            self._recorder.close("aborted" if kind else "complete")
+            self._recorder.close("aborted" if kind else "complete", len(self._saved))
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), after: Trial | None = None) -> None:
         """Text that stays until Space or a click. With `after`, it is that trial's review."""
@@ -115,15 +115,19 @@ class Booth:
         self,
         *screens: Screen,
         choices: Choices,
-        expected: str | None,
+        expected: str | Callable[[str], bool] | None,
         about: object,
         backdrop: Sequence[Element] = (),
     ) -> Answer:
-        """Show screens and take one answer. `about` is for a model participant. The backdrop stays up after."""
+        """Show screens and take one answer.
+
+        `expected` is the right answer, a test for it, or None if there is none. `about` is for a model
+        participant. The backdrop lies under every screen and stays up afterwards.
+        """
         kinds = {name: self.code(name) for name in ("entry", "response/correct", "response/wrong", "response/unscored")}
 
         def code(value: str | None) -> int:
-            outcome = "unscored" if expected is None else "correct" if value and _same(value, expected) else "wrong"
+            outcome = "unscored" if expected is None else "correct" if _is_right(value or "", expected) else "wrong"
             return kinds["entry" if value is None else f"response/{outcome}"]
 
         with self._events_of(len(self._saved) + 1, pause_first=True):
@@ -134,7 +138,7 @@ class Booth:
         first, last = (window.first, window.last) if window.done else (None, None)
         return Answer(
             value=window.value if window.done else None,
-            correct=window.done and expected is not None and _same(window.value, expected),
+            correct=window.done and expected is not None and _is_right(window.value, expected),
             onset_s=window.open_s,
             rt_ms=_ms(first.time_s - window.open_s) if first else None,
             submit_ms=_ms(last.time_s - window.open_s) if last else None,
@@ -225,6 +229,8 @@ class Booth:
         self._recorder.write(events, vars(self._stamp) | vars(row) if row else None)
 
 
-def _same(given: str, expected: str) -> bool:
-    """07 is 7."""
+def _is_right(given: str, expected: str | Callable[[str], bool]) -> bool:
+    if callable(expected):
+        return expected(given)
+    # 07 is 7.
     return int(given) == int(expected) if given.isdecimal() and expected.isdecimal() else given == expected

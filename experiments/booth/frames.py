@@ -73,7 +73,10 @@ class FrameLoop:
 
         screens = [screen for screen in screens if screen.ms != 0]
         pictures, gap = [picture(screen) for screen in screens], self._build(backdrop)
+        if window and set(window.choices.buttons) <= set(backdrop):
+            window.buttons_from_s = -math.inf
         while not ready():
+            self._heed(None, heed_focus=False)
             self._flip()
         shown: list[Shown] = []
         scheduled = False  # Whether the screen before ran to its planned end.
@@ -119,13 +122,14 @@ class FrameLoop:
     def _heed(self, window: Window | None, heed_focus: bool) -> None:
         if self._listener.crash:
             raise self._listener.crash
-        # An answered trial plays to its end, so that its row is saved.
-        if window and window.done:
+        stop = self._listener.stop_asked
+        if not (stop or (heed_focus and window and self._display.lost_focus)):
             return
-        if self._listener.stop_asked:
-            raise Stopped
-        if heed_focus and window and self._display.lost_focus:
-            raise FocusLost
+        if window and not window.timed_out:
+            self._listener.shut()
+        # A trial that is answered or out of time plays to its end, so that its row is saved.
+        if not (window and (window.done or window.timed_out)):
+            raise Stopped if stop else FocusLost
 
     def _await_line(self) -> None:
         """Hold the picture until a code can go out with the next flip."""
@@ -155,8 +159,11 @@ class FrameLoop:
         self.events.append(event)
         self._current = shown = Shown(event)
         self._line.reserved_s = onset_s + self._frames_to_next_code(screen, later) * self.period_s
+        if window and window.timed_out:
+            # A late onset stamp must not stretch the limit past the moment when the prompt vanished.
+            window.close_s = min(window.close_s, onset_s)
         if window and screen.waits:
-            window.buttons_from_s = onset_s
+            window.buttons_from_s = min(window.buttons_from_s, onset_s)
             window.close_s = onset_s + (planned or math.inf) * self.period_s
         if window and screen.listens and window.open_s == math.inf:
             self._listener.open(window, onset_s)
@@ -181,6 +188,8 @@ class FrameLoop:
             # Counting refreshes, not flips, lets a screen end on time after a dropped frame.
             frames = max(flips, round((self._last_flip_s - event.onset_s) / self.period_s) + 1)
             if frames >= planned:
+                if answering:
+                    answering.timed_out = True
                 return True
             if answering and answering.done:
                 return False

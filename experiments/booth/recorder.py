@@ -16,6 +16,8 @@ from conditions.errors import NumboothError, reason
 EVENT_COLUMNS = columns_of(Event)
 # Two decimals of a millisecond, never three: many locales would take 812.345 for 812345.
 DECIMALS = {"ms": 2, "s": 6}
+SETTLE_S = 0.004  # Long enough for a quick disk to cost no further frame.
+GIVE_UP_S = 10
 
 
 def header(columns: Iterable[Column]) -> bytes:
@@ -39,13 +41,15 @@ class _GrowingFile:
         self.path, self._durable, self._header = path, durable, header(columns)
         self._file = path.open("x+b" if new else "r+b", buffering=0)
         self._saved = self._file.seek(0, os.SEEK_END)
-        self.unsaved = b"" if self._saved else self._header
+        # The frame loop adds at the end, and the writer takes from the front once it is on disk.
+        self.waiting = [] if self._saved else [self._header]
 
     def flush(self) -> None:
+        chunks = list(self.waiting)
+        data, written = b"".join(chunks), 0
         try:
-            written = 0
-            while written < len(self.unsaved):
-                written += self._file.write(self.unsaved[written:])
+            while written < len(data):
+                written += self._file.write(data[written:])
             if self._durable and written:
                 os.fsync(self._file.fileno())
                 self.path.stat()  # An open file takes writes even after its folder was deleted.
@@ -53,15 +57,17 @@ class _GrowingFile:
             with contextlib.suppress(OSError):
                 self._file.truncate(self._saved)
             raise
-        self._saved, self.unsaved = self._saved + written, b""
+        self._saved += written
+        del self.waiting[: len(chunks)]
 
-    def everything(self) -> bytes:
+    def everything(self, readable: bool) -> bytes:
         """The saved rows, if they can still be read, and the unsaved ones."""
-        try:
-            self._file.seek(0)
-            return self._file.readall()[: self._saved] + self.unsaved
-        except OSError:
-            return self._header + self.unsaved
+        saved = self._header
+        if readable:
+            with contextlib.suppress(OSError):
+                self._file.seek(0)
+                saved = self._file.readall()[: self._saved]
+        return saved + b"".join(self.waiting)
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -80,47 +86,47 @@ class Recorder:
         self._latest: concurrent.futures.Future[None] | None = None
         self._trials.flush()
         self._events.flush()
-        self._write_meta()
+        self._write_meta(meta)
 
     def write(self, events: Sequence[Mapping[str, object]], row: Mapping[str, object] | None = None) -> None:
-        texts = (
-            b"".join(line(event, EVENT_COLUMNS) for event in events),
-            line(row, self._columns) if row else b"",
-        )
+        self._events.waiting.append(b"".join(line(event, EVENT_COLUMNS) for event in events))
+        self._trials.waiting.append(line(row, self._columns) if row else b"")
         if self._writer:
-            self._latest = self._writer.submit(self._append, *texts)
+            self._latest = self._writer.submit(self._flush)
         else:
-            self._append(*texts)
+            self._flush()
 
-    def settled(self, wait_s: float | None = 0.004) -> bool:
+    def settled(self) -> bool:
         """Whether every row is on disk. Raises if one could not be put there."""
-        if self._latest and not concurrent.futures.wait([self._latest], wait_s).done:
+        if not self._idle_within(SETTLE_S):
             return False
         if self._failure:
             raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
         return True
 
-    def close(self, status: str) -> None:
+    def close(self, status: str, trials: int) -> None:
+        responding = self._idle_within(GIVE_UP_S)
         if self._writer:
-            self._writer.shutdown()
-        self._meta = self._meta.model_copy(update={"status": status})
+            self._writer.shutdown(wait=False)
+        ended = self._meta.model_copy(update={"status": status, "trials_saved": trials})
         try:
-            self._write_meta()
+            if not responding:
+                raise TimeoutError(f"no answer for {GIVE_UP_S} s")
+            # Files that lack a row must stay open to a resume.
+            self._write_meta(self._meta.model_copy(update={"status": "aborted"}) if self._failure else ended)
         except OSError as error:
             self._failure = self._failure or error
-        try:
-            if self._failure:
-                raise NumboothError(
-                    f"The run stopped: {self.files.folder} cannot be written ({reason(self._failure)}). "
-                    f"{self._rescue()}"
-                )
-        finally:
+        rescued = self._failure and f"({reason(self._failure)}). {self._rescue(ended, responding)}"
+        if responding:
             self._trials.close()
             self._events.close()
+        if rescued:
+            raise NumboothError(f"The run stopped: {self.files.folder} cannot be written {rescued}")
 
-    def _append(self, events: bytes, row: bytes) -> None:
-        self._events.unsaved += events
-        self._trials.unsaved += row
+    def _idle_within(self, seconds: float) -> bool:
+        return not self._latest or bool(concurrent.futures.wait([self._latest], seconds).done)
+
+    def _flush(self) -> None:
         try:
             if not self._failure:
                 # Events first: a row on disk then always has its events there too.
@@ -129,28 +135,23 @@ class Recorder:
         except OSError as error:
             self._failure = error
 
-    def _meta_bytes(self) -> bytes:
-        return self._meta.model_dump_json(indent=2).encode("utf-8") + b"\n"
+    def _write_meta(self, meta: Meta) -> None:
+        replace_file(self.files.meta, _json(meta), self._durable)
 
-    def _write_meta(self) -> None:
-        replace_file(self.files.meta, self._meta_bytes(), self._durable)
-
-    def _rescue(self) -> str:
-        contents = {file.path.name: file.everything() for file in (self._trials, self._events)}
-        contents[self.files.meta.name] = self._meta_bytes()
+    def _rescue(self, meta: Meta, readable: bool) -> str:
+        contents = {file.path.name: file.everything(readable) for file in (self._trials, self._events)}
         for parent in (Path.home, tempfile.gettempdir):
             with contextlib.suppress(OSError, RuntimeError):
                 folder = Path(tempfile.mkdtemp(prefix="numbooth-rescue-", dir=str(parent())))
-                for name, content in contents.items():
+                for name, content in (contents | {self.files.meta.name: _json(meta)}).items():
                     replace_file(folder / name, content)
-                return f"The run, unsaved rows included, is in {folder}."
-        print(
-            self._trials.unsaved.decode("utf-8"),
-            self._events.unsaved.decode("utf-8"),
-            sep="\n",
-            file=sys.stderr,
-        )
+                return f"The unsaved rows, with all that could still be read, are in {folder}."
+        print(b"".join([*self._trials.waiting, *self._events.waiting]).decode("utf-8"), file=sys.stderr)
         return "No other folder could be written either, so the unsaved rows are printed above."
+
+
+def _json(meta: Meta) -> bytes:
+    return meta.model_dump_json(indent=2).encode("utf-8") + b"\n"
 
 
 def replace_file(path: Path, content: bytes, durable: bool = True) -> None:

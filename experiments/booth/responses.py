@@ -32,6 +32,7 @@ class Window:
     first: Press | None = None
     last: Press | None = None
     done: bool = False
+    timed_out: bool = False  # Its last frame is up. A press made before `close_s` still counts.
     events: list[Event] = field(default_factory=list)
 
     @property
@@ -135,7 +136,8 @@ class Listener:
             return
         elif event := window.take(press):
             self._line.response(event)
-            self._page_press = None if window.code else press
+            # Where there is nothing to choose, a second tap is a slip and not the next answer.
+            self._page_press = press if len(window.choices.all) == 1 else None
 
     def start(self) -> None:
         self._thread = threading.Thread(target=self._poll_until_closed, name="keys", daemon=True)
