@@ -1,24 +1,23 @@
 """`numbooth align`: a run's events on an EEG recording's clock."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from analysis.discovery import TABLE_SUFFIXES
 from analysis.files import RunFiles
-from analysis.matching import Codes, match
 from analysis.outputs import json_text, table_text, write_files
 from analysis.problems import Problems
 from analysis.reading import TaskData, read_trials
-from analysis.recording import Recording, read_recording
+from analysis.recording import read_recording
 from analysis.sidecars import MISSING, meta_beside, read_events, sidecar
+from analysis.stretches import fit_stretches
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
 
-MIN_MATCHED = 8
-MIN_MATCHED_SHARE = 0.7  # Of the codes that fall within the recording.
 COLUMNS = (
     Column("onset", float, "When it happened, from the recording's first sample."),
     Column("duration", float, "How long the screen was up; 0 for a press."),
@@ -33,26 +32,14 @@ COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
-class SegmentFit:
-    segment: int
-    sent: int
-    matched: int
-    outside_recording: int
-    offset_s: float
-    drift_ppm: float
-    jitter_sd_ms: float
-    jitter_max_ms: float
-
-
 def align_recording(recording_file: Path, events_file: Path, out: Path) -> tuple[list[str], bool]:
     """Write the table. Returns the report's lines, and whether all of the run could be used."""
     problems = Problems()
     events = read_events(events_file, problems).dropna(subset="trigger")
     recording, meta, named = read_recording(recording_file), meta_beside(events_file), RunFiles.of(events_file)
     unclaimed = np.ones(len(recording.codes.values), dtype=bool)
-    fitted = [_fit_segment(rows, recording, unclaimed) for _, rows in events.groupby("segment")]
-    found = [one for one in fitted if one]
+    # Each segment has a clock of its own.
+    found = [one for _, rows in events.groupby("segment") for one in fit_stretches(rows, recording, unclaimed)]
     if not found:
         raise NumboothError(
             f"{recording_file.name} is not a recording of this run: its {len(unclaimed)} triggers do not "
@@ -67,7 +54,8 @@ def align_recording(recording_file: Path, events_file: Path, out: Path) -> tuple
         trial_type=placed["trigger"].map(names).fillna(placed["event"]),
     )
     table = typed(placed, COLUMNS)
-    data = next(iter(read_trials([named.trials], problems).values()), None) if named and named.trials.exists() else None
+    beside = [path for suffix in TABLE_SUFFIXES if named and (path := named.trials.with_suffix(suffix)).exists()]
+    data = next(iter(read_trials(beside[:1], problems).values()), None) if beside else None
     if data:
         table = _with_trials(table, data)
     else:
@@ -105,34 +93,16 @@ def align_recording(recording_file: Path, events_file: Path, out: Path) -> tuple
         f"jitter SD {fit.jitter_sd_ms:.2f} ms, at most {fit.jitter_max_ms:.2f} ms."
         for fit, _ in found
     ]
-    lines.append(f"Missing: {len(missing)}, placed by the fit. Extra: {len(extra)}. Outside the recording: {left_out}.")
+    lines.append(
+        f"Missing: {len(missing)}, placed by the fit. Extra: {len(extra)}. Left out, as not in the recording: "
+        f"{left_out}."
+    )
+    if len(found) > len({fit.segment for fit, _ in found}):
+        lines.append("The recording's clock jumps, as when it is paused, so each stretch was fitted by itself.")
+    if not meta:
+        lines.append("The run's meta.json is not beside the events, so trial_type has no condition names.")
     lines += [problem.message for problem in problems.errors]
     return [*lines, f"Wrote {out / f'{stem}_events.tsv'}."], not (left_out or problems.errors)
-
-
-def _fit_segment(
-    events: pd.DataFrame, recording: Recording, unclaimed: np.ndarray
-) -> tuple[SegmentFit, pd.DataFrame] | None:
-    """Each segment has a clock of its own. None if the recording does not hold this one."""
-    free = np.flatnonzero(unclaimed)
-    recorded = Codes(recording.codes.times_s[free], recording.codes.values[free])
-    sent = Codes(events["trigger_s"].fillna(events["onset_s"]).to_numpy(), events["trigger"].to_numpy(dtype=int))
-    fit = match(sent, recorded, 1 / recording.hz)
-    onsets, matched = fit.convert(events["onset_s"].to_numpy()), fit.partner >= 0
-    inside = matched | ((onsets >= 0) & (onsets < recording.length_s))
-    expected = int((inside & (events["trigger_status"] != "failed")).sum())
-    if fit.count < max(3, min(MIN_MATCHED, len(events)), MIN_MATCHED_SHARE * expected):
-        return None
-    unclaimed[free[fit.partner[matched]]] = False
-    seen_s = np.where(matched, recorded.times_s[fit.partner], np.nan)
-    errors_ms = 1000 * (seen_s - fit.convert(sent.times_s))[matched]
-    on_time = matched & (events["trigger_status"] != "deferred").to_numpy()
-    rows = events.assign(
-        onset=np.maximum(onsets, 0), recorded=matched, sample=np.round(np.where(on_time, seen_s, onsets) * recording.hz)
-    )
-    figures = (fit.offset_s, 1e6 * (fit.slope - 1), errors_ms.std(), np.abs(errors_ms).max())
-    counts = (events["segment"].iloc[0], len(events), fit.count, (~inside).sum())
-    return SegmentFit(*map(int, counts), *(round(float(figure), 4) for figure in figures)), rows[inside]
 
 
 def _with_trials(table: pd.DataFrame, data: TaskData) -> pd.DataFrame:

@@ -85,6 +85,10 @@ class Results:
         return self._scored[task]
 
 
+def _names(flags: Sequence[str]) -> tuple[str, ...]:
+    return (flags,) if isinstance(flags, str) else tuple(flags)
+
+
 def _load(paths: PathLike | Iterable[PathLike], rules: Rules, every_column: bool, progress: bool) -> Results:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     problems = Problems()
@@ -108,7 +112,7 @@ def load(
     `exclude` names quality flags whose runs stay out of group figures. The three limits leave outlying
     times out of the time scores. With the defaults, summaries equal the result screens.
     """
-    return _load(paths, Rules(tuple(exclude), min_rt_ms, max_rt_ms, trim_sd), True, progress)
+    return _load(paths, Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd), True, progress)
 
 
 def analyze(
@@ -127,7 +131,7 @@ def analyze(
     `report=False` is the fast way: it skips the report, the all-trials tables and reliability, and reads
     only the columns that scoring uses, so the result's `trials` has only those.
     """
-    rules = Rules(tuple(exclude), min_rt_ms, max_rt_ms, trim_sd)
+    rules = Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd)
     results = _load(paths, rules, report, progress)
     tasks = results._scored
     tables = {

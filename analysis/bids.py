@@ -49,9 +49,9 @@ def label_for(participant: str) -> str:
 
 
 def export(path: Path, out: Path) -> tuple[int, list[Problem]]:
-    """Returns how many runs were written, and the input that could not be used."""
+    """Returns how many runs were written, and the errors and warnings about the input."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise NumboothError(f"{out} is not empty, and nothing is overwritten. Choose another --out.")
+        raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
     problems = Problems()
     tasks = read_trials([path], problems, progress=True)
     if not tasks:
@@ -75,7 +75,7 @@ def export(path: Path, out: Path) -> tuple[int, list[Problem]]:
     for data in tasks.values():
         for files in _runs(data, problems):
             write_files(out, files)
-    return len(runs), problems.errors
+    return len(runs), [problem for problem in problems.found if problem.severity != "note"]
 
 
 def _refuse_collisions(ids: list[str]) -> None:

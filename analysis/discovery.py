@@ -23,7 +23,7 @@ def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
     sources: dict[str, Source] = {}
     given = list(paths)
     if not any(path.exists() for path in given):
-        raise NumboothError(f"There is no file or folder {' or '.join(map(str, given))}.")
+        raise NumboothError(f"There is no file or folder {' or '.join(map(str, given)) or 'to read'}.")
     visited: set[str] = set()
     for path in given:
         real = str(path.resolve())

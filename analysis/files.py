@@ -85,6 +85,7 @@ class Segment(_Record):
 class Meta(_Record):
     format_version: int = FORMAT_VERSION
     status: Literal["running", "complete", "aborted"] = "running"
+    trials_saved: int | None = None  # When the run last ended in good order.
     participant: str
     session: int
     run: int

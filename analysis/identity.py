@@ -10,8 +10,9 @@ from analysis.runs import Array
 from analysis.scorer import Scorer
 from conditions.ids import skeleton
 
-IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated"]
-RUN_COLUMNS = [*IDENTITY, "arm", "timepoint", "started_at"]
+IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]
+RUN_COLUMNS = [*IDENTITY, "started_at"]
+SHORTEST_UNIQUE_ID = 8  # Another program may just number its runs.
 
 
 def distinct_runs(
@@ -25,8 +26,9 @@ def distinct_runs(
     runs = runs.astype(dict.fromkeys(runs.select_dtypes("category").columns, object))
     runs["file"] = files[runs.pop("_source").to_numpy()]
 
+    runs["unique"] = [isinstance(one, str) and len(one) >= SHORTEST_UNIQUE_ID for one in runs["run_id"]]
     copy = _rejoined(runs, copy, trials["_row"].to_numpy()[firsts], problems)
-    repeated = _repeated_rows(trials, copy, files, problems)
+    repeated = _repeated_rows(trials, copy, runs["unique"].to_numpy()[copy], files, problems)
     runs["rows"] = np.bincount(copy[~repeated], minlength=len(runs))
     runs = runs[(runs["rows"] > 0) & ~runs.index.isin(copy[faulty])]
     runs = runs.drop(
@@ -39,12 +41,12 @@ def distinct_runs(
     position[runs.index] = np.arange(len(runs))
     trials = trials.assign(run_index=position[copy])
     kept = (position[copy] >= 0) & ~repeated
-    return runs.drop(columns="rows").reset_index(drop=True), trials if kept.all() else trials[kept]
+    return runs.drop(columns=["rows", "unique"]).reset_index(drop=True), trials if kept.all() else trials[kept]
 
 
 def _rejoined(runs: pd.DataFrame, copy: Array, first_rows: Array, problems: Problems) -> Array:
     """An edited ID or session splits its row off from the rest of its `run_id`. The majority decides."""
-    parts = runs[runs["run_id"].notna() & runs.duplicated(["file", "run_id"], keep=False)]
+    parts = runs[runs["unique"] & runs.duplicated(["file", "run_id"], keep=False)]
     sizes, joined = np.bincount(copy), np.arange(len(runs))
     for (file, _), same in parts.groupby(["file", "run_id"]):
         joined[same.index] = most = same.index[sizes[same.index].argmax()]
@@ -58,12 +60,12 @@ def _rejoined(runs: pd.DataFrame, copy: Array, first_rows: Array, problems: Prob
     return rejoined
 
 
-def _repeated_rows(trials: pd.DataFrame, copy: Array, files: Array, problems: Problems) -> Array:
+def _repeated_rows(trials: pd.DataFrame, copy: Array, unique: Array, files: Array, problems: Problems) -> Array:
     """Trials that stand twice in one file. Only our own trial numbers are known to be unique in a run."""
     numbers = trials["trial"].to_numpy()
     if not np.any((np.diff(copy) < 0) | ((np.diff(copy) == 0) & (np.diff(numbers) <= 0))):
         return np.zeros(len(trials), dtype=bool)
-    ours = trials["run_id"].notna().to_numpy() & ~np.isnan(numbers)
+    ours = unique & ~np.isnan(numbers)
     repeated: Array = ours & pd.DataFrame({"copy": copy, "trial": numbers}).duplicated().to_numpy()
     for source, rows in trials.loc[repeated, "_row"].groupby(trials.loc[repeated, "_source"]):
         problems.add(
@@ -80,9 +82,7 @@ def _second_copies(
 ) -> list[int]:
     """Runs that are another's copy: by `run_id`, or without one by being the same person's same answers."""
     place = ["participant", "session", "run"]
-    suspects = runs[
-        (runs["run_id"].notna() & runs.duplicated("run_id", keep=False)) | runs.duplicated(place, keep=False)
-    ]
+    suspects = runs[(runs["unique"] & runs.duplicated("run_id", keep=False)) | runs.duplicated(place, keep=False)]
     if suspects.empty:
         return []
     rows = np.isin(copy, suspects.index)
@@ -90,7 +90,7 @@ def _second_copies(
     content = pd.util.hash_pandas_object(trials.loc[rows, needed], index=False).groupby(copy[rows]).sum()
     # The fullest copy is kept, and of equal ones the likeliest original.
     original = suspects["file"].str.contains(r"_run-\d+_trials\.csv$")
-    ranked = suspects.assign(copied=~original, foreign=suspects["run_id"].isna())
+    ranked = suspects.assign(copied=~original, foreign=~suspects["unique"])
     kept: dict[object, int] = {}
     copies = []
     for run in ranked.sort_values(
@@ -115,7 +115,8 @@ def _warn_of_confusions(runs: pd.DataFrame, problems: Problems) -> None:
         problems.add(
             "warning",
             run.file,
-            f"Another, different run has participant {run.participant}'s session and run number. Both were kept.",
+            f"Another, different run has participant {run.participant}'s session and run number. Both are in "
+            "the summary; if they are two sessions, say so in a session column.",
         )
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
     for participant, file in zip(runs["participant"], runs["file"], strict=True):

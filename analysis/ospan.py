@@ -17,7 +17,7 @@ SUM_CRITERION_PCT = 85
 
 def aligned(presented: str, recalled: str) -> str:
     """The recall at the set's length: later entries dropped, unfilled places blank."""
-    return re.sub(r"[\W\d]", BLANK, recalled.upper())[: len(presented)].ljust(len(presented), BLANK)
+    return re.sub(r"[-?]", BLANK, recalled.upper())[: len(presented)].ljust(len(presented), BLANK)
 
 
 def in_place(presented: str, recalled: str) -> list[bool]:
@@ -32,7 +32,7 @@ def _edit_score(presented: str, recalled: str) -> int:
 def _recalls(trials: pd.DataFrame) -> list[tuple[str, str]]:
     """Presented and recalled letters for every row; both empty for a sum."""
     texts = (trials[name].astype(object).where(trials["kind"] == "recall") for name in ("presented", "recalled"))
-    cleaned = ([re.sub(r"\s", "", cell) if isinstance(cell, str) else "" for cell in cells] for cells in texts)
+    cleaned = ([cell if isinstance(cell, str) else "" for cell in cells] for cells in texts)
     return list(zip(*cleaned, strict=True))
 
 
@@ -91,6 +91,9 @@ class OperationSpan(Scorer):
         test, recall = trials["phase"] != "practice", trials["kind"] == "recall"
         yield test & trials["set"].isna(), "set", "is empty"
         yield recall & trials["presented"].isna(), "presented", "is empty on a recall row"
+        for name, pattern in (("presented", r"[^\W_]+"), ("recalled", r"[\w?-]+")):
+            odd = [cell for cell in trials[name].dropna().unique() if not re.fullmatch(pattern, cell)]
+            yield recall & trials[name].isin(odd), name, "must be letters with nothing between them, such as FK_T"
         yield (
             ~recall & trials["correct"].isna() & (trials["timed_out"] != 1),
             "correct",

@@ -46,6 +46,8 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8", "replace"))
+        except (FileExistsError, NotADirectoryError):
+            raise NumboothError(f"{folder} cannot be a folder, because a file has that name.") from None
         except OSError as error:
             raise NumboothError(f"{path} cannot be written: {reason(error)}. Is it open in another program?") from None
 

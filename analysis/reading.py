@@ -22,6 +22,7 @@ from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
 
 FILES_PER_BATCH = 500
+LOOKS_LIKE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,16 @@ def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, proble
         faulty = faulty | fresh
     runs, trials = distinct_runs(scorer, trials, faulty, files, problems)
     if any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns):
-        untimed = (
-            trials[(trials["rt_ms"].isna() & trials["response"].notna()).to_numpy()]
-            if "response" in trials
-            else trials[:0]
-        )
-        for source, rows in untimed.groupby("_source")["_row"]:
-            where = f"Row {rows.iloc[0]}, column rt_ms"
-            message = f"{where}: {len(rows)} answer(s) have no time, and count towards accuracy only."
-            problems.add("warning", files[source], message, int(rows.iloc[0]))
+        _warn_of_odd_times(trials, files, problems)
     return TaskData(scorer, runs, trials.assign(**scorer.derive(trials)))
+
+
+def _warn_of_odd_times(trials: pd.DataFrame, files: np.ndarray, problems: Problems) -> None:
+    untimed = (trials["rt_ms"].isna() & trials["response"].notna()).to_numpy()
+    for source, rows in trials.loc[untimed, ["_source", "_row"]].groupby("_source")["_row"]:
+        message = f"Row {rows.iloc[0]}, column rt_ms: {len(rows)} answer(s) have no time, and count for accuracy only."
+        problems.add("warning", files[source], message, int(rows.iloc[0]))
+    means = trials["rt_ms"].groupby(trials["_source"]).mean()
+    for source, mean in means[means < LOOKS_LIKE_SECONDS].items():
+        message = f"The mean of rt_ms is {mean:.3g}. If these are seconds, multiply them by 1000: the scores are wrong."
+        problems.add("warning", files[source], message)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.matching import Codes
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError
 
 _MARKER = re.compile(r"(?:Stimulus/)?[Ss]? *(\d+)")
 TRIGGER_LINES = 0xFF  # BioSemi keeps the amplifier's state in the higher bits.
@@ -38,8 +38,9 @@ def read_recording(path: Path) -> Recording:
             if markers and not len(events):
                 events = mne.events_from_annotations(raw, markers, regexp=None)[0]
     except Exception as error:  # Each of MNE's readers fails in its own way.
-        raise NumboothError(f"MNE cannot read {path}: {reason(error).splitlines()[0]}.") from None
+        hint = " For BrainVision, name the .vhdr file." * (path.suffix.lower() in (".eeg", ".vmrk"))
+        raise NumboothError(f"MNE cannot read {path}: {' '.join(str(error).split()).rstrip('.')}.{hint}") from None
     if not len(events):
-        raise NumboothError(f"{path} holds no triggers. Check the cable with `numbooth check` before the next run.")
+        raise NumboothError(f"{path} holds no triggers. Is its marker file beside it, and was the cable in?")
     hz = float(raw.info["sfreq"])
     return Recording(Codes((events[:, 0] - raw.first_samp) / hz, events[:, 2]), hz, raw.n_times / hz)

@@ -86,7 +86,12 @@ def read(
     elif not table.rows:
         problems.add("warning", path, "It has a header but no trials.")
     elif table.ends_mid_line and table.header[-1] in ("rt_ms", "shown", "operand2", "value"):
-        problems.add("note", path, "The last line has no line end. It looks whole and was used.", table.lines[-1])
+        problems.add(
+            "warning",
+            path,
+            "The last line has no line end, so its last number may be cut short. It was used.",
+            table.lines[-1],
+        )
     for task, part in parts.items():
         if missing := sorted(_needed(task) - set(table.header)):
             problems.add("error", path, f"To be scored as {task} it needs the column(s) {', '.join(missing)}.")
@@ -102,7 +107,9 @@ def _by_task(table: Table, path: Path) -> dict[str, Table]:
     header, named = set(table.header), RunFiles.of(path)
     lacking = {task: len(_needed(task) - header) for task in SCRIPTS}
     fitting = [task for task in SCRIPTS if not lacking[task]]
-    if named and named.task in SCRIPTS and "_trials" in path.name and (named.task in fitting or not fitting):
+    if path.name.startswith("sub-") and path.stem.endswith(("_events", "_beh")):
+        return {}
+    if named and named.task in SCRIPTS and (named.task in fitting or not fitting):
         fitting = [named.task] if header & _needed(named.task) else []
     elif not fitting and {"rt_ms", "response", "recalled"} & header and min(lacking.values()) == 1:
         fitting = [min(lacking, key=lacking.__getitem__)]
@@ -144,6 +151,13 @@ def _typed(table: Table, columns: Sequence[Column], path: Path, index: int, prob
 
     values["participant"] = _restored(values["participant"], path, problems)
     size, bad = len(table.rows), {fault.index for fault in fatal}
+    for fault in fatal:
+        # A row that cannot say whose it is spoils the run above it, instead of making one of its own.
+        if fault.column.name in ("participant", "session", "run") and fault.index:
+            cells = values[fault.column.name]
+            cells[fault.index] = cells[fault.index] or cells[fault.index - 1]
+    if named := RunFiles.of(path):
+        values = {"session": [named.session] * size, "run": [named.run] * size} | values
     arrays = {
         column.name: pa.array(cells, pa.string())
         if column.kind is str

@@ -80,8 +80,8 @@ def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
         rig.answer("fj"[at % 2], after_s=0.05 + 0.013 * at)
     assert rig.finish() == 0
     box.unplug()
-    # A pty gives no arrival times: a busy machine reads bytes late and in bunches. So each is spaced from the
-    # one before by at least two samples, and the virtual tests check the true spacing.
+    # A pty has no arrival times of its own, and a busy machine reads bytes late and in bunches. So each is
+    # kept two samples from the one before; test_runtime.py checks the true spacing.
     writes = []
     for time_s, code in box.received:
         writes.append((max(time_s, writes[-1][0] + 0.0085) if writes else time_s, code))
@@ -159,3 +159,12 @@ def test_a_recording_of_another_run_is_refused(cli):
     Path("broken.bdf").write_bytes(b"nonsense")
     status, said = cli("align", "broken.bdf", only("data", "*events.csv"), "--out", "out")
     assert (status, "MNE cannot read" in said, Path("out").exists()) == (2, True, False)
+
+
+def test_a_recording_that_was_paused_is_fitted_stretch_by_stretch(cli):
+    lines = amplifier(recorded_run())
+    before = found_by_mne(lines)[:, 0]
+    lines = np.delete(lines, slice(before[160] - 5, before[164] - 5))
+    table, report = aligned(cli, save(lines, "vhdr"), status=1)
+    assert table["sample"].tolist() == found_by_mne(lines)[:, 0].tolist()
+    assert (len(report["segments"]), report["not_in_recording"], report["missing"]) == (2, 4, [])

@@ -342,6 +342,7 @@ def test_the_official_validator_finds_no_errors(cohort, cli):
     ]
     assert "SIMULATED" in Path("bids/dataset_description.json").read_text(encoding="utf-8")
     assert cli("bids", "data", "--out", "bids")[0] == 2
+    assert "error" not in set(analysis.load("bids").problems["severity"])
 
 
 def test_ids_that_would_collide_in_bids_are_refused(cli):

@@ -243,7 +243,7 @@ def test_random_damage_is_survived_and_never_changes_a_score_in_silence(cohort, 
     for _ in range(40):
         damaged = [list(row) for row in rows]
         row, column = rng.randrange(1, len(rows)), rng.randrange(len(rows[0]))
-        damaged[row][column] = rng.choice(["#VALUE!", "1,5,", "12/03/2026", "1e999", "\0", '"', "=A1"])
+        damaged[row][column] = rng.choice(["#VALUE!", "1,5,", "12/03/2026", "1e999", "\x1b", '"', "=A1"])
         path.write_text(as_text(damaged, lineterminator="\n"), encoding="utf-8")
         results = analysis.load(path)
         same = results.tasks == [task] and results.summary(task)[main].equals(clean[main])
@@ -303,3 +303,49 @@ def test_small_edits_are_repaired_with_a_warning(cohort, change, message):
     assert [(row.severity, row.message[: len(message)]) for row in results.problems.itertuples()] == [
         ("warning", message)
     ]
+
+
+def theirs(participant="x", rt_ms=800, **columns):
+    return [
+        {"participant": participant, "value": value, "response": value, "rt_ms": rt_ms, **columns} for value in (1, 2)
+    ]
+
+
+def test_other_programs_runs_are_told_apart():
+    for rows in (
+        theirs(timepoint="pre") + theirs(rt_ms=700, timepoint="post"),
+        theirs("a", run_id=1) + theirs("b", 700, run_id=1),
+    ):
+        assert analysis.load(write_csv("other.csv", rows)).summary("subitizing")["mean_rt_ms"].tolist() == [800, 700]
+    named = write_csv("sub-x_ses-2_task-subitizing_run-3_trials.csv", theirs())
+    assert analysis.load(named).summary("subitizing")[["session", "run"]].to_numpy().tolist() == [[2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "severity", "message"),
+    [
+        (theirs(rt_ms=0.8), "warning", "If these are seconds"),
+        (theirs() + theirs(""), "error", "column participant"),
+        (
+            [{"participant": "x", "set": 1, "kind": "recall", "correct": "", "presented": "F,K", "recalled": "FK"}],
+            "error",
+            "nothing between",
+        ),
+        (
+            [{"participant": "x", "set": 1, "kind": "recall", "correct": "", "presented": "FKL", "recalled": "F L"}],
+            "error",
+            "nothing between",
+        ),
+    ],
+)
+def test_what_would_be_scored_wrongly_is_named(rows, severity, message):
+    results = analysis.load(write_csv("other.csv", rows))
+    assert (results.problems["severity"][0], bool(results.tasks)) == (severity, severity == "warning")
+    assert message in results.problems["message"][0]
+
+
+def test_a_second_sheet_of_trials_is_not_dropped_in_silence():
+    with pd.ExcelWriter("both.xlsx") as book:
+        for name in "ab":
+            pd.DataFrame(theirs(name)).to_excel(book, sheet_name=name)
+    assert "tables on the sheets a, b" in analysis.load("both.xlsx").problems["message"][0]
