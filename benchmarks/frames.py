@@ -30,10 +30,10 @@ def watch_frames(name: str, seconds: float, times: list[float]) -> None:
     server.screen().root.damage_create(damage.DamageReportRawRectangles)
     server.flush()
     end = time.perf_counter() + seconds
-    while (now := time.perf_counter()) < end:
-        area = server.next_event().area
+    while time.perf_counter() < end:
+        area = getattr(server.next_event(), "area", None)  # Every client also hears of keyboard changes.
         now = time.perf_counter()
-        if area.width > 100 and (not times or now - times[-1] > PERIOD_S / 4):
+        if area and area.width > 100 and (not times or now - times[-1] > PERIOD_S / 4):
             times.append(now)
     server.close()
 

@@ -152,3 +152,24 @@ def test_a_script_with_no_participant_asks_in_a_dialog(rig):
     rig.press("Escape")
     assert rig.finish() == 1
     assert meta()["participant"] == "a7"
+
+
+TEXTURES_SCRIPT = """
+import gc, pyglet
+from conditions.booth_file import BoothFile
+from conditions.settings import load_look
+from experiments.booth.screens import Text
+from experiments.booth.station import open_station
+gc.disable()
+with open_station(BoothFile(allow_unsynced=True), load_look()) as station:
+    for number in range(600):
+        station.display.build([Text(str(number))])
+    print(sum(bool(pyglet.gl.glIsTexture(name)) for name in range(1, 2000)))
+"""
+
+
+def test_textures_are_freed_without_the_garbage_collector(rig):
+    rig.start("-c", TEXTURES_SCRIPT, program=[sys.executable])
+    assert rig.finish() == 0, rig.console
+    # An image and a mask for each of the 160 cached stimuli, and a few of the window's own.
+    assert 2 * 160 <= int(rig.console) < 2 * 160 + 20

@@ -55,7 +55,7 @@ def test_an_assistant_runs_a_study_from_the_launcher_with_a_break_in_it(rig, cli
 
     rig.focus(desk)
     time.sleep(0.5)
-    rig.press("0", "0", "7", "Tab", "Tab", "2", "3", "Tab", "f", "Tab", "l", "Tab", "g", "e", "Tab", "o", "k")
+    rig.press("0", "0", "7", "Tab", "Tab", "2", "3", "Tab", "f", "Tab", "l", "Tab", *"german", "Tab", "o", "k")
     press_default("start-new")
     rig.answer("t")
     rig.answer("t")
@@ -86,7 +86,7 @@ def test_an_assistant_runs_a_study_from_the_launcher_with_a_break_in_it(rig, cli
     }
     assert meta(lab, "subitizing_run-1")["segments"][0]["booth_name"] == "room 2"
     (person,) = read_csv(lab / "data" / "participants.tsv", "\t")
-    assert list(person.values())[:5] == ["sub-007", "23", "female", "left", "ge"]
+    assert list(person.values())[:5] == ["sub-007", "23", "female", "left", "german"]
     assert person["notes"].endswith(": ok")
     assert read_csv(lab / "data" / "roster.tsv", "\t")[0]["visits_done"] == "1"
 

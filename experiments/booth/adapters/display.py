@@ -5,6 +5,7 @@ import functools
 import math
 import sys
 import time
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,7 @@ class PsychoPyDisplay:
         self._look, self._booth = look, booth
         self._built = functools.lru_cache(CACHED_STIMULI)(self._build_one)
         self._period_s: float | None = None
+        self._unused: list[Any] = []
         if sys.platform == "win32":
             # Without this a sleep lasts 15.6 ms on Python 3.10.
             ctypes.windll.winmm.timeBeginPeriod(1)
@@ -85,6 +87,7 @@ class PsychoPyDisplay:
             self._built.cache_clear()
 
     def build(self, elements: Sequence[Element]) -> list[_Built]:
+        self._release_unused()
         return [self._built(element) for element in dict.fromkeys(elements)]
 
     def fits(self, elements: Sequence[Element]) -> bool:
@@ -118,7 +121,18 @@ class PsychoPyDisplay:
             core.rush(False)
             ctypes.windll.winmm.timeEndPeriod(1)
         self._built.cache_clear()
+        self._release_unused()
         self.window.close()
+
+    def _release_unused(self) -> None:
+        """PsychoPy's stimuli refer to themselves. Left to the garbage collector, their textures would pile up,
+        and then be deleted in the middle of a trial or from a thread that has no OpenGL context."""
+        while self._unused:
+            stimulus = self._unused.pop()
+            if isinstance(stimulus, visual.ImageStim):
+                stimulus.clearTextures()
+                pyglet.gl.glDeleteLists(stimulus._listID, 1)
+            vars(stimulus).clear()
 
     def _build_one(self, element: Element) -> _Built:
         if isinstance(element, Box):
@@ -147,4 +161,6 @@ class PsychoPyDisplay:
             )
         # The first draw is the slow one. The next flip clears it away unseen.
         stimulus.draw()
-        return _Built(element, stimulus)
+        built = _Built(element, stimulus)
+        weakref.finalize(built, self._unused.append, stimulus)
+        return built
