@@ -54,7 +54,7 @@ def whole_rows(path: Path, data: bytes, problems: Problems, names: Collection[st
 def _is_torn(table: Table) -> bool:
     """Whether a last line with no line end lacks cells, or ends in a cell shorter than any above it."""
     *earlier, last = table.rows
-    width = max((at + 1 for at, heading in enumerate(table.header) if heading), default=0)
+    width = table.width
     above = [row[width - 1] for row in earlier if len(row) >= width]
     if len(last) < width:
         return True

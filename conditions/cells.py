@@ -60,7 +60,7 @@ def convert(table: Table, columns: Sequence[Column]) -> tuple[dict[str, list[Any
                 where = f"Row {table.lines[index]}, column {column.name}"
                 faults.append(Fault(index, column, f"{where}: {shown} {value}."))
     # An unquoted decimal comma or a stray delimiter shifts every later cell.
-    width = max((at + 1 for at, heading in enumerate(table.header) if heading), default=0)
+    width = table.width
     vital = min(columns, key=lambda column: column.role != "needed")
     for index, row in enumerate(table.rows):
         if any(row[width:]):

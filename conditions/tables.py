@@ -24,6 +24,11 @@ class Table:
     dot_decimal: bool  # Whether a dot in a number is known to be the decimal mark.
     ends_mid_line: bool
 
+    @property
+    def width(self) -> int:
+        """The number of columns, without unnamed ones at the end."""
+        return max((at + 1 for at, heading in enumerate(self.header) if heading), default=0)
+
 
 def parse_table(data: bytes, name: str, expected: Collection[str]) -> Table:
     """Split a CSV or xlsx file. The header is the early line with the most of the `expected` names."""
