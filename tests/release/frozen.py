@@ -1,0 +1,27 @@
+"""Comparing today's output with what the first release wrote."""
+
+import hashlib
+import json
+
+from tests.helpers import ROOT, read_csv
+
+FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
+RELEASE = ROOT / "tests" / "fixtures" / "release-1"
+SEEDS = json.loads((RELEASE / "seeds.json").read_bytes())
+
+
+def assert_same_cells(paths, frozen):
+    """Only the release's columns count. Presses that count for nothing had no rows then."""
+    rows = [row for path in paths for row in read_csv(path) if row.get("event") != "uncounted"]
+    cells = [[row[name] for name in frozen["columns"].split()] for row in rows]
+    assert hashlib.sha256(json.dumps(cells).encode()).hexdigest() == frozen["sha256"], paths[0].name
+
+
+def assert_same_simulation(folder, case):
+    """`folder` holds the case's runs in data, and their scores in out."""
+    for kind, pattern in (
+        ("trials", "data/*/*_trials.csv"),
+        ("events", "data/*/*_events.csv"),
+        ("summary", "out/*_summary.csv"),
+    ):
+        assert_same_cells(sorted(folder.glob(pattern)), case[kind])

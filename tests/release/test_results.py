@@ -1,0 +1,56 @@
+"""Format 1 runs still score, resume and count as training history."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import analysis
+from tests.helpers import play, read_csv
+from tests.release.frozen import FORMAT_1, RELEASE, assert_same_cells
+
+CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
+
+
+@pytest.mark.parametrize("data", [FORMAT_1, RELEASE / "cohort"], ids=lambda path: path.name)
+def test_result_tables_keep_their_columns_and_values(data, cli):
+    shutil.copytree(data, "data")
+    assert cli("analyze", "data", "--out", "out")[0] == 0
+    for path in (RELEASE / "results" / data.name).iterdir():
+        then, now = (pd.read_csv(folder / path.name) for folder in (path.parent, Path("out")))
+        assert [name for name in now if name in then] == list(then), path.name
+        if "file" in now:
+            now["file"] = now["file"].astype(object).replace(r"\\", "/", regex=True)
+        if path.stem == "dictionary":
+            facts = ["table", "column", "type", "unit"]
+            assert len(then[facts].merge(now[facts])) == len(then)
+        else:
+            pd.testing.assert_frame_equal(now[list(then)], then, check_dtype=False, rtol=0, atol=2e-6, obj=path.name)
+
+
+@pytest.mark.parametrize("task", CONTINUED)
+def test_every_stored_cell_is_read(task, cli):
+    shutil.copytree(FORMAT_1, "data")
+    results = analysis.load("data")
+    stored = [row for path in sorted(FORMAT_1.rglob(f"*{task}*_trials.csv")) for row in read_csv(path)]
+    assert results.problems.empty
+    for cells, read in zip(stored, results.trials(task).to_dict("records"), strict=True):
+        for name, cell in cells.items():
+            if not cell:
+                assert pd.isna(read[name]), name
+            else:
+                assert read[name] == (cell if isinstance(read[name], str) else float(cell)), name
+    assert cli("bids", "data", "--out", "bids")[0] == 0
+
+
+@pytest.mark.parametrize("task", CONTINUED)
+def test_a_stopped_run_and_the_next_day_go_as_they_did(task):
+    shutil.copytree(FORMAT_1, "data")
+    assert analysis.load("data").summary(task)["complete"].tolist() == [1, 0]
+    resumed = play(task, participant="frozen", session=2, resume=True)
+    next_day = play(task, participant="frozen", session=3)
+    assert_same_cells([resumed.files.trials, next_day.files.trials], CONTINUED[task])
+    results = analysis.load("data")
+    assert (results.summary(task)["complete"].tolist(), results.problems.empty) == ([1, 1, 1], True)
