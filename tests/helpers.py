@@ -3,6 +3,8 @@
 import csv
 import json
 import math
+import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +16,22 @@ from experiments.runner import perform
 from experiments.task import load_task
 
 ROOT = Path(__file__).resolve().parents[1]
+PACKAGES = ("analysis", "conditions", "experiments")
 TASKS = ("arithmetic", "ospan", "subitizing", "relational")
+
+
+def copy_project(to):
+    for name in PACKAGES:
+        shutil.copytree(ROOT / name, to / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, to)
+    return to
+
+
+def call(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def read_csv(path, delimiter=","):

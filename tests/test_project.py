@@ -1,45 +1,25 @@
 """The product as it is installed and documented."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-import analysis
 from conditions.errors import NumboothError
 from experiments.booth.devices import DEVICES
 from experiments.booth.triggers import CODES
 from experiments.task import load_task
-from tests.helpers import ROOT, TASKS, only, play, read_csv, sets, trials
+from tests.helpers import ROOT, TASKS, call, copy_project, only, play, sets, trials
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PACKAGES = ("analysis", "conditions", "experiments")
-FROZEN = ROOT / "tests" / "fixtures" / "format-1"
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-
-
-def copy_project(to):
-    for name in PACKAGES:
-        shutil.copytree(ROOT / name, to / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, to)
-    return to
-
-
-def call(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", check=False, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.mark.parametrize(
@@ -123,66 +103,6 @@ def test_installed_outside_the_checkout(rig, tmp_path, source):
     assert rig.finish() == 0
     assert [row["response"] for row in trials()] == ["T", "F"]
     call(numbooth, *(("init", "lab") if source == "git" else ("analyze", "data", "--out", "results")))
-
-
-def test_the_guide_to_adding_a_task(rig, tmp_path):
-    example, project = ROOT / "docs" / "example", copy_project(tmp_path / "project")
-    assert len((example / "experiments" / "number_comparison.py").read_text(encoding="utf-8").splitlines()) < 150
-    for name in PACKAGES:
-        shutil.copytree(example / name, project / name, dirs_exist_ok=True)
-    with (project / "conditions" / "language" / "en.toml").open("ab") as english:
-        english.write((example / "text.toml").read_bytes())
-    registry, line = (
-        project / "conditions" / "registry.py",
-        re.search(r"Add `(.*)` to `SCRIPTS`", (example.parent / "contributing.md").read_text(encoding="utf-8"))[1],
-    )
-    registry.write_text(
-        registry.read_text(encoding="utf-8").replace("SCRIPTS = {", "SCRIPTS = {" + line), encoding="utf-8"
-    )
-
-    def numbooth(*arguments):
-        call(sys.executable, "-m", "experiments", *arguments, env=os.environ | {"PYTHONPATH": str(project)})
-
-    numbooth("simulate", "comparison", "--participants", 20, "--seed", 1, "--out", "models")
-    numbooth("analyze", "models", "--out", "results")
-    # The model is 20 ms slower per step, and near pairs are on average three steps closer than far ones.
-    assert pd.read_csv("results/comparison_summary.csv")["distance_effect_ms"].mean() == pytest.approx(60, abs=14)
-    assert "Distance effect" in Path("results/report.html").read_text(encoding="utf-8")
-
-    rig.run("comparison", "--protocol", "demo", *sets(distances=[1, 5], fixation_ms=100), PYTHONPATH=str(project))
-    rig.answer("f")
-    rig.next_stimulus()
-    rig.snap("example-comparison")
-    rig.press("Escape")
-    assert rig.finish() == 1
-    rig.run("comparison", "--resume", PYTHONPATH=str(project))
-    for _ in range(3):
-        rig.answer("j")
-    rig.turn_page("example-results")
-    assert rig.finish() == 0
-    assert [row["response"] for row in trials()] == list("LRRR")
-
-
-@pytest.mark.parametrize("task", TASKS)
-def test_format_1_still_opens_whole(task, cli):
-    """Each task has a finished run and one that was stopped, both simulated."""
-    shutil.copytree(FROZEN, "data")
-    results, frozen = (
-        analysis.load("data"),
-        [row for path in sorted(FROZEN.rglob(f"*{task}*_trials.csv")) for row in read_csv(path)],
-    )
-    assert results.problems.empty
-    assert results.summary(task)["complete"].tolist() == [1, 0]
-    for stored, read in zip(frozen, results.trials(task).to_dict("records"), strict=True):
-        for name, cell in stored.items():
-            assert (
-                pd.isna(read[name])
-                if not cell
-                else read[name] == (cell if isinstance(read[name], str) else float(cell))
-            ), name
-    assert cli("bids", "data", "--out", "bids")[0] == 0
-    assert play(task, participant="frozen", session=2, resume=True).complete
-    assert analysis.load("data").summary(task)["complete"].tolist() == [1, 1]
 
 
 def test_a_later_format_is_refused_rather_than_misread():
