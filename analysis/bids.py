@@ -19,8 +19,8 @@ from analysis.reading import TaskData, read_trials
 from analysis.sidecars import MISSING, meta_beside, read_events, sidecar
 from analysis.summary import typed
 from conditions.columns import Column
-from conditions.decoding import read_bytes
 from conditions.errors import NumboothError
+from conditions.tables.decoding import read_bytes
 
 BIDS_VERSION = "1.10.0"
 _LEADING = {

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from conditions.columns import column
-from conditions.decoding import read_bytes
 from conditions.errors import NumboothError
+from conditions.tables.decoding import read_bytes
 
 FORMAT_VERSION = 1
 _NAME = re.compile(r"sub-(.+)_ses-(\d+)_task-(\w+?)_run-(\d+)_(?:trials|events|meta)")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from conditions.cells import spreadsheet_safe
 from conditions.errors import NumboothError, reason
+from conditions.tables.cells import spreadsheet_safe
 
 MANIFEST = "analysis.json"
 

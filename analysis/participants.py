@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from conditions.cells import convert
 from conditions.columns import Column
-from conditions.decoding import read_bytes
 from conditions.errors import NumboothError
-from conditions.tables import parse_table
+from conditions.tables.cells import convert
+from conditions.tables.decoding import read_bytes
+from conditions.tables.splitting import parse_table
 
 FILE_NAME = "participants.tsv"
 KEY = "participant_id"  # As sub-ID, which no spreadsheet takes for a number.

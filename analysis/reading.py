@@ -17,9 +17,9 @@ from analysis.problems import Problems
 from analysis.progress import track
 from analysis.runs import Runs
 from analysis.scorer import Scorer, scorer_for
-from conditions.decoding import read_bytes
 from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
+from conditions.tables.decoding import read_bytes
 
 FILES_PER_BATCH = 500
 LOOKS_LIKE_SECONDS = 20

@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.eucalculia import SCORES, flash_methods, shared_scores
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, listed
-from conditions.numerals import readings
 from conditions.relational.row import Row
+from conditions.tables.numerals import readings
 
 LAYERS = range(4)
 _WORDS = {"Y": "Y", "YES": "Y", "TRUE": "Y", "N": "N", "NO": "N", "FALSE": "N"}

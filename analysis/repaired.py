@@ -14,13 +14,13 @@ from analysis.discovery import Source
 from analysis.files import RunFiles
 from analysis.problems import Problems
 from analysis.scorer import scorer_for
-from conditions.cells import convert
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.ids import folded
-from conditions.numerals import readings
 from conditions.registry import SCRIPTS
-from conditions.tables import Table, parse_table
+from conditions.tables.cells import convert
+from conditions.tables.numerals import readings
+from conditions.tables.splitting import Table, parse_table
 
 MAX_MESSAGES_PER_FILE = 20
 _SUMMARY_LABEL = re.compile(r"(grand )?(total|mean|average|summe|gesamt|mittelwert):?", re.IGNORECASE)

@@ -10,10 +10,10 @@ from analysis.files import Event, Meta, RunFiles, read_meta
 from analysis.problems import Problems
 from analysis.repaired import whole_rows
 from analysis.scorer import Scorer
-from conditions.cells import convert
 from conditions.columns import Column, columns_of
-from conditions.decoding import read_bytes
 from conditions.errors import NumboothError
+from conditions.tables.cells import convert
+from conditions.tables.decoding import read_bytes
 
 MISSING = "n/a"
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from conditions.decoding import decode, read_bytes
 from conditions.errors import NumboothError, nearest
+from conditions.tables.decoding import decode, read_bytes
 
 if sys.version_info >= (3, 11):
     import tomllib

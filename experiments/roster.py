@@ -9,11 +9,11 @@ from filelock import Timeout
 
 from analysis import participants
 from conditions.allocation import KEY_MAPPINGS, allocate
-from conditions.cells import csv_line, read_conditions, spreadsheet_safe
 from conditions.columns import column, columns_of
 from conditions.errors import NumboothError, reason
 from conditions.ids import folded, valid_id
 from conditions.study import Study
+from conditions.tables.cells import csv_line, read_conditions, spreadsheet_safe
 from experiments.booth.recorder import replace_file
 from experiments.data_folder import check_writable, locked
 

@@ -13,8 +13,8 @@ import pytest
 
 import analysis
 from conditions.arithmetic.problem import Problem
-from conditions.cells import read_conditions
 from conditions.errors import NumboothError
+from conditions.tables.cells import read_conditions
 from tests.helpers import ROOT, TASKS, only, play, read_csv, write_csv
 
 NUMBER = re.compile(r"-?\d+\.\d+")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from conditions.cells import read_conditions
 from conditions.columns import column
 from conditions.errors import NumboothError
+from conditions.tables.cells import read_conditions
 
 _PROBLEM = re.compile(r"\((\d{1,4})([×xX*·÷/:])(\d{1,4})\)([+\-−–])(\d{1,4})")
 

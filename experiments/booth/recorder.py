@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from analysis.files import Event, Meta, RunFiles
-from conditions.cells import csv_line, spreadsheet_safe
 from conditions.columns import Column, columns_of
 from conditions.errors import NumboothError, reason
+from conditions.tables.cells import csv_line, spreadsheet_safe
 
 EVENT_COLUMNS = columns_of(Event)
 # Two decimals of a millisecond, never three: many locales would take 812.345 for 812345.

@@ -9,8 +9,8 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from conditions.decoding import decode, refuse_if_large
 from conditions.errors import NumboothError
+from conditions.tables.decoding import decode, refuse_if_large
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 40

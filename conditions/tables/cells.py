@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from conditions.columns import Column, columns_of
-from conditions.decoding import read_bytes
 from conditions.errors import NumboothError
-from conditions.numerals import evident_mark, parse_numbers
-from conditions.tables import Table, parse_table
+from conditions.tables.decoding import read_bytes
+from conditions.tables.numerals import evident_mark, parse_numbers
+from conditions.tables.splitting import Table, parse_table
 
 R = TypeVar("R")
 
