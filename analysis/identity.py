@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
-from conditions.ids import skeleton
+from conditions.study.ids import skeleton
 
 IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]
 RUN_COLUMNS = [*IDENTITY, "started_at"]

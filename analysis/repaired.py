@@ -16,8 +16,8 @@ from analysis.problems import Problems
 from analysis.scorer import scorer_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.ids import folded
 from conditions.registry import SCRIPTS
+from conditions.study.ids import folded
 from conditions.tables.cells import convert
 from conditions.tables.numerals import readings
 from conditions.tables.splitting import Table, parse_table

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, model_validator
 
 from conditions.errors import NumboothError, nearest
-from conditions.ids import folded
 from conditions.keys import Key
 from conditions.seeds import derive
+from conditions.study.ids import folded
 from conditions.toml_files import SHIPPED, Model, merged, parse_value, read_toml, validated
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]

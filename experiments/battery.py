@@ -8,8 +8,8 @@ from pathlib import Path
 from analysis.progress import track
 from conditions.booth_file import BoothFile
 from conditions.errors import NumboothError
-from conditions.ids import valid_id
-from conditions.study import Study
+from conditions.study.ids import valid_id
+from conditions.study.study_file import Study
 from experiments.booth.frames import Stopped
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station

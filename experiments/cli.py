@@ -105,7 +105,7 @@ def study(
 ) -> None:
     """Run a participant's next visit of a study."""
     from conditions.booth_file import load_booth
-    from conditions.study import load_study
+    from conditions.study.study_file import load_study
     from experiments.battery import rehearse, run_visit
 
     plan = load_study(file)

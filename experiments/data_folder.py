@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from analysis.files import RunFiles
 from conditions.errors import NumboothError, reason
-from conditions.ids import folded
+from conditions.study.ids import folded
 
 MIN_FREE_MB = 20
 LONGEST_NAME = len("/sub-/.sub-_ses-100_task-subitizing_run-100_meta.json.draft")

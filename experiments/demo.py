@@ -10,7 +10,7 @@ from analysis.summary import first_run, score_file
 from conditions.booth_file import BoothFile
 from conditions.registry import SCRIPTS
 from conditions.settings import load_look
-from conditions.study import Study, load_study
+from conditions.study.study_file import Study, load_study
 from conditions.toml_files import SHIPPED
 from experiments.battery import rehearse
 from experiments.booth.station import open_station

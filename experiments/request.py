@@ -12,9 +12,9 @@ from analysis.files import Meta, RunFiles
 from analysis.scorer import scorer_for
 from conditions.booth_file import BoothFile
 from conditions.errors import NumboothError
-from conditions.ids import folded, lookalikes, valid_id
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import load_settings
+from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.tables.decoding import read_bytes
 from conditions.text import load_wording
 from conditions.toml_files import merged

@@ -8,11 +8,11 @@ from pathlib import Path
 from filelock import Timeout
 
 from analysis import participants
-from conditions.allocation import KEY_MAPPINGS, allocate
 from conditions.columns import column, columns_of
 from conditions.errors import NumboothError, reason
-from conditions.ids import folded, valid_id
-from conditions.study import Study
+from conditions.study.allocation import KEY_MAPPINGS, allocate
+from conditions.study.ids import folded, valid_id
+from conditions.study.study_file import Study
 from conditions.tables.cells import csv_line, read_conditions, spreadsheet_safe
 from experiments.booth.recorder import replace_file
 from experiments.data_folder import check_writable, locked

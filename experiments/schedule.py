@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from conditions.allocation import ordered_steps
 from conditions.errors import NumboothError
-from conditions.ids import folded
-from conditions.study import Study
+from conditions.study.allocation import ordered_steps
+from conditions.study.ids import folded
+from conditions.study.study_file import Study
 from experiments.request import Request
 from experiments.resume import saved_runs
 from experiments.roster import FILE_NAME, Entry, read_roster

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import analysis
-from conditions.allocation import allocate, latin_square
 from conditions.errors import NumboothError
-from conditions.study import load_study
+from conditions.study.allocation import allocate, latin_square
+from conditions.study.study_file import load_study
 from conditions.text import load_wording
 from conditions.toml_files import flattened, read_toml
 from experiments.booth.fonts import check_glyphs

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from conditions.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
-from conditions.ids import valid_id
 from conditions.registry import SCRIPTS
 from conditions.settings import protocol_names
-from conditions.study import Study, load_study
+from conditions.study.ids import valid_id
+from conditions.study.study_file import Study, load_study
 from experiments.booth.devices import open_port
 from experiments.booth.refresh import RATE_TOLERANCE
 from experiments.check.record import FOLDER

@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QPushButton, QSpinBox
 
 from conditions.errors import NumboothError
-from conditions.ids import valid_id
+from conditions.study.ids import valid_id
 from experiments.request import id_notes
 from experiments.start.qt import application
 

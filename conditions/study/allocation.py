@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from conditions.seeds import stream
-from conditions.study import Study, Visit
+from conditions.study.study_file import Study, Visit
 
 KEY_MAPPINGS = ("standard", "swapped")
 

@@ -1,0 +1,1 @@
+"""A study: its folder and file, allocation to arms, and participant IDs."""
