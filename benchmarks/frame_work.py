@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import SCREEN, show
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from conditions.settings import load_look
 from experiments.booth.station import Station, open_station
 from experiments.request import Request

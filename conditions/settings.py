@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
+from conditions.config.toml_files import SHIPPED, Model, merged, parse_value, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.keys import Key
 from conditions.seeds import derive
 from conditions.study.ids import folded
-from conditions.toml_files import SHIPPED, Model, merged, parse_value, read_toml, validated
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Ms = Annotated[int, Field(ge=0, le=600_000)]

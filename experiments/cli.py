@@ -71,7 +71,7 @@ def run(
     allow_unsynced: Unsynced = False,
 ) -> None:
     """Run one task for one participant."""
-    from conditions.booth_file import load_booth
+    from conditions.config.booth_file import load_booth
     from conditions.settings import parse_overrides
     from experiments.request import Request
     from experiments.single import run_single
@@ -104,7 +104,7 @@ def study(
     allow_unsynced: Unsynced = False,
 ) -> None:
     """Run a participant's next visit of a study."""
-    from conditions.booth_file import load_booth
+    from conditions.config.booth_file import load_booth
     from conditions.study.study_file import load_study
     from experiments.battery import rehearse, run_visit
 
@@ -145,7 +145,7 @@ def check(
     allow_unsynced: Unsynced = False,
 ) -> None:
     """Test the booth before a participant arrives."""
-    from conditions.booth_file import load_booth
+    from conditions.config.booth_file import load_booth
     from experiments.check.record import check_booth
 
     hardware = load_booth(

@@ -7,11 +7,11 @@ import analysis
 from analysis.report.charts import heading
 from analysis.report.formatting import number
 from analysis.summary import first_run, score_file
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
+from conditions.config.toml_files import TEMPLATES
 from conditions.registry import SCRIPTS
 from conditions.settings import load_look
 from conditions.study.study_file import Study, load_study
-from conditions.toml_files import SHIPPED
 from experiments.battery import rehearse
 from experiments.booth.station import open_station
 from experiments.request import Request
@@ -44,7 +44,7 @@ def run_demo(out: Path) -> bool:
             print(f"\n{scored.scorer.title}: {figures}\n  {outcome.files.trials}", flush=True)
 
     print(f"\nSimulating a training study of {COHORT} model participants.", flush=True)
-    runs = rehearse(Study(load_study(SHIPPED / "templates" / "demo.toml").file, folder), COHORT, folder / "cohort")
+    runs = rehearse(Study(load_study(TEMPLATES / "demo.toml").file, folder), COHORT, folder / "cohort")
     analysis.analyze(folder / "cohort", folder / "results", progress=True)
     print(f"Its {runs} runs are in {folder / 'cohort'}, and their tables in {folder / 'results'}.")
     print(f"Open the report: {(folder / 'results' / 'report.html').resolve()}")

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 from analysis.files import Meta, RunFiles, read_meta
 from analysis.problems import Problems
 from analysis.repaired import whole_rows
+from conditions.config.toml_files import merged, validated
 from conditions.errors import NumboothError
 from conditions.settings import TaskSettings
 from conditions.tables.cells import rows_of
 from conditions.tables.decoding import read_bytes
-from conditions.toml_files import merged, validated
 from conditions.trial import Trial
 from experiments.data_folder import runs_of
 

@@ -10,14 +10,14 @@ from typing import Any
 
 from analysis.files import Meta, RunFiles
 from analysis.scorer import scorer_for
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
+from conditions.config.toml_files import merged
+from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import load_settings
 from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.tables.decoding import read_bytes
-from conditions.text import load_wording
-from conditions.toml_files import merged
 from experiments.booth.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.data_folder import check_writable, participants, runs_of

@@ -12,8 +12,8 @@ from filelock import Timeout
 from analysis.files import Meta, RunFiles, read_meta
 from analysis.scorer import scorer_for
 from conditions.columns import Column
+from conditions.config.toml_files import flattened
 from conditions.errors import NumboothError, reason
-from conditions.toml_files import flattened
 from experiments.booth.recorder import DECIMALS, EVENT_COLUMNS, header
 from experiments.data_folder import locked, runs_of
 from experiments.history import never_began

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from analysis.outputs import write_files
+from conditions.config.toml_files import SHIPPED, TEMPLATES
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT
-from conditions.toml_files import SHIPPED
 
 EDITABLE = ("look.toml", "*/settings.toml", "*/example.csv", "language/*.toml")
 
@@ -32,9 +32,7 @@ def launcher(system: str, python: str) -> tuple[str, str]:
 def make_study_folder(folder: Path) -> Path:
     """Returns the launcher."""
     name, script = launcher(sys.platform, sys.executable)
-    templates = {
-        name: (SHIPPED / "templates" / name).read_text(encoding="utf-8") for name in ("study.toml", "booth.toml")
-    }
+    templates = {name: (TEMPLATES / name).read_text(encoding="utf-8") for name in ("study.toml", "booth.toml")}
     templates["study.toml"] = templates["study.toml"].replace("{seed}", str(secrets.randbelow(SEED_LIMIT)))
     copies = {
         f"conditions/{path.relative_to(SHIPPED).as_posix()}": path.read_bytes()

@@ -1,6 +1,6 @@
 """`numbooth run`: one task for one participant."""
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from experiments.booth.frames import Stopped
 from experiments.booth.station import Station, open_station
 from experiments.request import Request, check_for_booth, id_notes, prepare

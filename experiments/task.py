@@ -8,9 +8,9 @@ from random import Random
 from typing import Any, Generic, Protocol, TypeVar
 
 from analysis.summary import Scored
+from conditions.config.wording import Wording
 from conditions.registry import SCRIPTS, known_task
 from conditions.settings import TaskSettings
-from conditions.text import Wording
 from conditions.trial import Trial
 from experiments.booth.booth import Booth
 from experiments.booth.card import Card

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from experiments.booth.devices import DEVICES, open_port
 from experiments.booth.triggers import CODES
@@ -96,7 +96,7 @@ def test_the_parallel_port_through_psychopy_with_a_stand_in_driver(monkeypatch):
 
 LSL_SCRIPT = """
 import json, pylsl
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from experiments.booth.devices import open_port
 port = open_port(BoothFile(trigger="lsl:Test", name="b1"))
 heard_before = port.has_listener

@@ -11,9 +11,9 @@ from random import Random
 import numpy as np
 import pytest
 
+from conditions.config.wording import load_wording
 from conditions.relational.calibration import calibrate
 from conditions.relational.design import make_plan
-from conditions.text import load_wording
 from tests.helpers import settings, simulate, trials
 
 PRIMES = {2, 3, 5, 7, 11, 13, 17, 19, 23}

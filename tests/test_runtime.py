@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
+from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
-from conditions.text import load_wording
 from experiments.booth.keymap import queue_names, window_names
 from experiments.booth.model_input import Reply
 from experiments.booth.parts import Press

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 import analysis
+from conditions.config.toml_files import flattened, read_toml
+from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.study.allocation import allocate, latin_square
 from conditions.study.study_file import load_study
-from conditions.text import load_wording
-from conditions.toml_files import flattened, read_toml
 from experiments.booth.fonts import check_glyphs
 from experiments.booth.virtual import virtual_station
 from experiments.roster import details_of, enrol, save_details

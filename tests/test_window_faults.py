@@ -156,7 +156,7 @@ def test_a_script_with_no_participant_asks_in_a_dialog(rig):
 
 TEXTURES_SCRIPT = """
 import gc, pyglet
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from conditions.settings import load_look
 from experiments.booth.screens import Text
 from experiments.booth.station import open_station

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
+from conditions.config.wording import Wording
 from conditions.eucalculia.drawing import Quantity
 from conditions.relational.calibration import MEASURES, calibrate
 from conditions.relational.progress import RelationalProgress
@@ -12,7 +13,6 @@ from conditions.relational.questions import CATALOGUE, Question, pairs_answering
 from conditions.relational.row import Row
 from conditions.relational.settings import Settings
 from conditions.seeds import SEED_LIMIT, stream
-from conditions.text import Wording
 
 
 def cycle_layers(depth: int) -> list[int]:

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
+from conditions.config.toml_files import Model, read_toml, validated
 from conditions.errors import nearest
 from conditions.registry import SCRIPTS
 from conditions.settings import Count
-from conditions.toml_files import Model, read_toml, validated
 
 # Starts with a letter, so that a spreadsheet leaves it alone.
 Name = Annotated[str, Field(pattern=r"^[^\W\d_][\w-]*$")]

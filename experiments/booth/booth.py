@@ -7,8 +7,8 @@ from types import TracebackType
 from typing import Any, TypeVar
 
 from analysis.files import Event
+from conditions.config.wording import Wording
 from conditions.settings import TaskSettings
-from conditions.text import Wording
 from conditions.trial import Stamp, Trial
 from experiments.booth.frames import Shown
 from experiments.booth.parts import Press

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conditions.text import Wording
+from conditions.config.wording import Wording
 from experiments.booth.screens import Box, Element, Text
 
 WIDTH = 1.16

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import serial
 from serial.tools import list_ports
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, nearest, reason
 from experiments.booth.parts import Port
 

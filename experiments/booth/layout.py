@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
+from conditions.config.wording import Wording
 from conditions.keys import key_label
 from conditions.marks import Mark, Stroke
 from conditions.settings import TwoKeySettings
-from conditions.text import Wording
 from experiments.booth.screens import Box, Button, Choices, Element, Figure, Option, Text
 
 BUTTON_ROW = -0.39

@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Any
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from experiments.booth.parts import Display
 
 PACED_HZ = 60

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from conditions.config.wording import Wording
 from conditions.errors import NumboothError
-from conditions.text import Wording
 from experiments.booth.frames import FocusLost, FrameLoop, Shown
 from experiments.booth.layout import Layout
 from experiments.booth.responses import Window

@@ -8,11 +8,11 @@ from datetime import datetime
 from pathlib import Path
 
 from analysis.outputs import json_text, write_files
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
+from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
 from conditions.settings import load_look
-from conditions.text import load_wording
 from experiments.booth.devices import open_port
 from experiments.booth.frames import Stopped
 from experiments.booth.stage import Stage

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from analysis.summary import Scored, first_run
+from conditions.config.wording import Wording
 from conditions.eucalculia.progress import Progress
-from conditions.text import Wording
 from experiments.booth.card import Card, Rows, amount, percent
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from conditions.booth_file import BoothFile, load_booth
+from conditions.config.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
 from conditions.settings import protocol_names

@@ -13,7 +13,7 @@ from typing import Any
 import pyglet
 from psychopy import core, logging, visual
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
 from experiments.booth.adapters.clock import steady

@@ -2,7 +2,7 @@
 
 import os
 
-from conditions.booth_file import BoothFile
+from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, reason
 from conditions.settings import Look
 from experiments.booth.parts import Display, Input

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from conditions.config.toml_files import Model, read_toml, validated
 from conditions.keys import Key
-from conditions.toml_files import Model, read_toml, validated
 
 
 class BoothFile(Model):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from conditions.config.toml_files import SHIPPED, flattened, read_toml
 from conditions.errors import NumboothError, nearest
-from conditions.toml_files import SHIPPED, flattened, read_toml
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 

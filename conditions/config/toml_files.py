@@ -16,7 +16,8 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-SHIPPED = Path(__file__).parent
+SHIPPED = Path(__file__).parents[1]  # The conditions folder.
+TEMPLATES = Path(__file__).parent / "templates"
 
 
 class Model(BaseModel):
