@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.discovery import TABLE_SUFFIXES
 from analysis.files import RunFiles
 from analysis.outputs import json_text, table_text, write_files
-from analysis.problems import Problems
-from analysis.reading import TaskData, read_trials
+from analysis.reading.discovery import TABLE_SUFFIXES
+from analysis.reading.problems import Problems
+from analysis.reading.trials import TaskData, read_trials
 from analysis.recording import read_recording
 from analysis.sidecars import MISSING, meta_beside, read_events, sidecar
 from analysis.stretches import fit_stretches

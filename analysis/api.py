@@ -11,10 +11,10 @@ import pandas as pd
 from analysis import groups
 from analysis.dictionary import data_dictionary
 from analysis.outputs import table_text, write_results
-from analysis.problems import Problems
 from analysis.progress import track
 from analysis.quality import Rules
-from analysis.reading import read_trials
+from analysis.reading.problems import Problems
+from analysis.reading.trials import read_trials
 from analysis.reliability import RELIABILITY_COLUMNS, reliability
 from analysis.summary import Scored, score_task
 from conditions.errors import NumboothError

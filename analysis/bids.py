@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis import participants
 from analysis.files import Meta, RunFiles
 from analysis.outputs import json_text, table_text, write_files
-from analysis.problems import Problem, Problems
 from analysis.progress import track
-from analysis.reading import TaskData, read_trials
+from analysis.reading import participants
+from analysis.reading.problems import Problem, Problems
+from analysis.reading.trials import TaskData, read_trials
 from analysis.sidecars import MISSING, meta_beside, read_events, sidecar
 from analysis.summary import typed
 from conditions.columns import Column

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from analysis.files import Event, Meta, RunFiles, read_meta
-from analysis.problems import Problems
-from analysis.repaired import whole_rows
+from analysis.reading.any_table import whole_rows
+from analysis.reading.problems import Problems
 from analysis.scorer import Scorer
 from conditions.columns import Column, columns_of
 from conditions.errors import NumboothError

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.identity import IDENTITY
-from analysis.problems import Problems
 from analysis.quality import MEASURES, Rules, assess
-from analysis.reading import TaskData, read_trials
+from analysis.reading.identity import IDENTITY
+from analysis.reading.problems import Problems
+from analysis.reading.trials import TaskData, read_trials
 from analysis.runs import Runs
 from analysis.scorer import Score, Scorer, is_complete
 from conditions.columns import Column, columns_of

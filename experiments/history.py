@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from analysis.files import Meta, RunFiles, read_meta
-from analysis.problems import Problems
-from analysis.repaired import whole_rows
+from analysis.reading.any_table import whole_rows
+from analysis.reading.problems import Problems
 from conditions.config.toml_files import merged, validated
 from conditions.errors import NumboothError
 from conditions.settings import TaskSettings

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from analysis import participants
+from analysis.reading import participants
 from conditions.columns import column, columns_of
 from conditions.errors import NumboothError, reason
 from conditions.study.allocation import KEY_MAPPINGS, allocate

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.files import Meta, RunFiles
-from analysis.problems import Problems
 from analysis.quality import Rules
+from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
 from analysis.sidecars import meta_beside
 from conditions.errors import NumboothError

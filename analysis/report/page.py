@@ -9,9 +9,9 @@ import jinja2
 import pandas as pd
 
 from analysis.groups import COHORT, split_by
-from analysis.problems import Problems
 from analysis.progress import track
 from analysis.quality import Rules, all_flags
+from analysis.reading.problems import Problems
 from analysis.report import methods, people, sections
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.sections import Cohort

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.outputs import earlier_outputs
-from analysis.problems import Problems, Severity
+from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from analysis.discovery import Source
 from analysis.files import RunFiles
-from analysis.problems import Problems
+from analysis.reading.discovery import Source
+from analysis.reading.problems import Problems
 from analysis.scorer import scorer_for
 from conditions.columns import Column
 from conditions.errors import NumboothError

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis import repaired, untouched
-from analysis.discovery import Source, discover
 from analysis.files import RunFiles
-from analysis.identity import distinct_runs
-from analysis.problems import Problems
 from analysis.progress import track
+from analysis.reading import any_table, own_files
+from analysis.reading.discovery import Source, discover
+from analysis.reading.identity import distinct_runs
+from analysis.reading.problems import Problems
 from analysis.runs import Runs
 from analysis.scorer import Scorer, scorer_for
 from conditions.errors import NumboothError
@@ -55,11 +55,11 @@ def _read_batch(
     sources: Sequence[Source], batch: range, every_column: bool, problems: Problems
 ) -> list[tuple[str, pa.Table]]:
     tables: list[tuple[str, pa.Table]] = []
-    candidates: dict[str, list[untouched.Candidate]] = defaultdict(list)
+    candidates: dict[str, list[own_files.Candidate]] = defaultdict(list)
 
     def read_carefully(index: int, data: bytes) -> None:
         try:
-            tables.extend(repaired.read(sources[index], index, data, every_column, problems))
+            tables.extend(any_table.read(sources[index], index, data, every_column, problems))
         except NumboothError as error:
             problems.add("error", sources[index].path, str(error))
 
@@ -71,12 +71,12 @@ def _read_batch(
             problems.add("error", path, str(error))
             continue
         named = RunFiles.of(path)
-        if named and (candidate := untouched.recognise(index, named, data)):
+        if named and (candidate := own_files.recognise(index, named, data)):
             candidates[named.task].append(candidate)
         else:
             read_carefully(index, data)
     for task, files in candidates.items():
-        clean, doubtful = untouched.parse(task, repaired.wanted_columns(task, every_column), files)
+        clean, doubtful = own_files.parse(task, any_table.wanted_columns(task, every_column), files)
         tables += [(task, table) for table in clean]
         for file in doubtful:
             read_carefully(file.source, file.data)
@@ -90,7 +90,7 @@ def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, proble
     for mask, name, why in scorer.faults(trials):
         fresh = mask.to_numpy(dtype=bool) & ~faulty
         for source, row in (
-            trials.loc[fresh, ["_source", "_row"]].groupby("_source").head(repaired.MAX_MESSAGES_PER_FILE).to_numpy()
+            trials.loc[fresh, ["_source", "_row"]].groupby("_source").head(any_table.MAX_MESSAGES_PER_FILE).to_numpy()
         ):
             problems.add(
                 "error",

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from analysis.problems import Problems
+from analysis.reading.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
 from conditions.study.ids import skeleton

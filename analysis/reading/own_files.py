@@ -1,6 +1,6 @@
 """The fast way in: trials files exactly as we wrote them, parsed many at a time.
 
-It only recognises clean files. Anything in doubt is handed back to `repaired`, which owns every message.
+It only recognises clean files. Anything in doubt is handed back to `any_table`, which owns every message.
 """
 
 import functools

@@ -1,0 +1,1 @@
+"""From files to checked trials: finding them, validating them, and counting each run once."""
