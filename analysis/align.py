@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.files import RunFiles
-from analysis.outputs import json_text, table_text, write_files
+from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import TABLE_SUFFIXES
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials

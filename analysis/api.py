@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import groups
-from analysis.dictionary import data_dictionary
-from analysis.outputs import table_text, write_results
-from analysis.progress import track
-from analysis.quality import Rules
+from analysis.output.dictionary import data_dictionary
+from analysis.output.progress import track
+from analysis.output.writing import table_text, write_results
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials
-from analysis.reliability import RELIABILITY_COLUMNS, reliability
+from analysis.statistics import groups
+from analysis.statistics.quality import Rules
+from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
 from analysis.summary import Scored, score_task
 from conditions.errors import NumboothError
 from conditions.registry import known_task

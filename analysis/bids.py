@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.files import Meta, RunFiles
-from analysis.outputs import json_text, table_text, write_files
-from analysis.progress import track
+from analysis.output.progress import track
+from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import TaskData, read_trials

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.quality import MEASURES, Rules, assess
 from analysis.reading.identity import IDENTITY
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials
 from analysis.runs import Runs
 from analysis.scorer import Score, Scorer, is_complete
+from analysis.statistics.quality import MEASURES, Rules, assess
 from conditions.columns import Column, columns_of
 from conditions.errors import NumboothError
 from conditions.trial import Stamp

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.progress import track
+from analysis.output.progress import track
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id

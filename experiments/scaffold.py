@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from analysis.outputs import write_files
+from analysis.output.writing import write_files
 from conditions.config.toml_files import SHIPPED, TEMPLATES
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT

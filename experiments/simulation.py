@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analysis.progress import track
+from analysis.output.progress import track
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT, derive, stream
 from experiments.booth.station import Station

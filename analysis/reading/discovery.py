@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.outputs import earlier_outputs
+from analysis.output.writing import earlier_outputs
 from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
 

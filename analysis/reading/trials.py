@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.files import RunFiles
-from analysis.progress import track
+from analysis.output.progress import track
 from analysis.reading import any_table, own_files
 from analysis.reading.discovery import Source, discover
 from analysis.reading.identity import distinct_runs

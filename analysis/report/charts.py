@@ -11,8 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.groups import mean_interval, numbers
 from analysis.scorer import Curve, Score
+from analysis.statistics.groups import mean_interval, numbers
 from conditions.columns import unit_of
 
 # Okabe and Ito's palette, which readers with any colour vision can tell apart.

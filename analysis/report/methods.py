@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.files import Meta, RunFiles
-from analysis.quality import Rules
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
 from analysis.sidecars import meta_beside
+from analysis.statistics.quality import Rules
 from conditions.errors import NumboothError
 
 

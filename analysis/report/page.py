@@ -8,13 +8,13 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from analysis.groups import COHORT, split_by
-from analysis.progress import track
-from analysis.quality import Rules, all_flags
+from analysis.output.progress import track
 from analysis.reading.problems import Problems
 from analysis.report import methods, people, sections
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.sections import Cohort
+from analysis.statistics.groups import COHORT, split_by
+from analysis.statistics.quality import Rules, all_flags
 from analysis.summary import Scored
 
 MOST_LISTED = 200

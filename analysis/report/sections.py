@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.groups import included, mean_interval, numbers, split_by
 from analysis.report import charts
 from analysis.report.formatting import DASH, Table, number, occasion, text, with_interval
 from analysis.scorer import Curve, Score
+from analysis.statistics.groups import included, mean_interval, numbers, split_by
 from analysis.summary import Scored
 
 

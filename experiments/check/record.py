@@ -7,7 +7,7 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
-from analysis.outputs import json_text, write_files
+from analysis.output.writing import json_text, write_files
 from conditions.config.booth_file import BoothFile
 from conditions.config.wording import load_wording
 from conditions.errors import NumboothError

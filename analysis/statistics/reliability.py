@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.groups import (
+from analysis.runs import Array, Runs
+from analysis.scorer import Score, Scorer
+from analysis.statistics.groups import (
     COHORT,
     INTERVAL,
     KEYS,
@@ -18,8 +20,6 @@ from analysis.groups import (
     main_scores,
     split_by,
 )
-from analysis.runs import Array, Runs
-from analysis.scorer import Score, Scorer
 from analysis.summary import Scored
 
 SPLITS = 200

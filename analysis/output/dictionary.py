@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from analysis.files import Event
-from analysis.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS
-from analysis.reliability import RELIABILITY_COLUMNS
 from analysis.scorer import Score, Scorer
+from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS
+from analysis.statistics.reliability import RELIABILITY_COLUMNS
 from analysis.summary import CONTEXT, WHO, summary_columns
 from conditions.columns import Column, columns_of, unit_of
 

@@ -1,0 +1,1 @@
+"""Writing result files, their dictionary, and the progress bar."""

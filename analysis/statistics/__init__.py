@@ -1,0 +1,1 @@
+"""Figures that every task gets: quality flags, group means, change and reliability."""
