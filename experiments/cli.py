@@ -221,7 +221,7 @@ def analyze(
 @app.command()
 def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder) -> None:
     """Export a BIDS dataset."""
-    from analysis.bids import export
+    from analysis.bids.export import export
 
     runs, problems = export(path, out)
     print(f"Wrote {runs} run{'s' * (runs != 1)} to {out}.")
@@ -237,7 +237,7 @@ def align(
     out: OutFolder,
 ) -> None:
     """Put a run's events on an EEG recording's clock."""
-    from analysis.align import align_recording
+    from analysis.eeg.align import align_recording
 
     lines, whole = align_recording(recording, events_csv, out)
     print(*lines, sep="\n")

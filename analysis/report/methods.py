@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.bids.sidecars import meta_beside
 from analysis.files import Meta, RunFiles
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
-from analysis.sidecars import meta_beside
 from analysis.statistics.quality import Rules
 from conditions.errors import NumboothError
 

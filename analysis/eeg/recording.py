@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.matching import Codes
+from analysis.eeg.matching import Codes
 from conditions.errors import NumboothError
 
 _MARKER = re.compile(r"(?:Stimulus/)?[Ss]? *(\d+)")

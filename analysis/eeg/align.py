@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.bids.sidecars import MISSING, meta_beside, read_events, sidecar
+from analysis.eeg.clock_fit import fit_stretches
+from analysis.eeg.recording import read_recording
 from analysis.files import RunFiles
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import TABLE_SUFFIXES
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials
-from analysis.recording import read_recording
-from analysis.sidecars import MISSING, meta_beside, read_events, sidecar
-from analysis.stretches import fit_stretches
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError

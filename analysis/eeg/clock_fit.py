@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.matching import Codes, match
-from analysis.recording import Recording
+from analysis.eeg.matching import Codes, match
+from analysis.eeg.recording import Recording
 from analysis.runs import Array
 
 ENOUGH_MATCHES = 24  # Far more than a recording of another run gives by chance.

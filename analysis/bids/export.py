@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.bids.sidecars import MISSING, meta_beside, read_events, sidecar
 from analysis.files import Meta, RunFiles
 from analysis.output.progress import track
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import TaskData, read_trials
-from analysis.sidecars import MISSING, meta_beside, read_events, sidecar
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError

@@ -1,0 +1,1 @@
+"""Exporting runs as a BIDS dataset."""

@@ -1,0 +1,1 @@
+"""Putting a run's events on an EEG recording's clock."""
