@@ -16,8 +16,8 @@ from benchmarks.common import SCREEN, show
 from conditions.config.booth_file import BoothFile
 from conditions.settings import load_look
 from experiments.booth.station import Station, open_station
-from experiments.request import Request
-from experiments.simulation import simulate_run
+from experiments.session.request import Request
+from experiments.session.simulation import simulate_run
 from experiments.task import load_task
 from tests.helpers import TASKS
 from tests.rig import xvfb

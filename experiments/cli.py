@@ -73,8 +73,8 @@ def run(
     """Run one task for one participant."""
     from conditions.config.booth_file import load_booth
     from conditions.settings import parse_overrides
-    from experiments.request import Request
-    from experiments.single import run_single
+    from experiments.session.request import Request
+    from experiments.session.run_command import run_single
     from experiments.task import load_task
 
     lab, script, changes = Path.cwd(), load_task(task), parse_overrides(overrides or [])
@@ -106,7 +106,7 @@ def study(
     """Run a participant's next visit of a study."""
     from conditions.config.booth_file import load_booth
     from conditions.study.study_file import load_study
-    from experiments.battery import rehearse, run_visit
+    from experiments.study.visits import rehearse, run_visit
 
     plan = load_study(file)
     if simulate:
@@ -129,7 +129,7 @@ def study(
 @app.command()
 def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     """Make a study folder with editable settings and a launcher."""
-    from experiments.scaffold import make_study_folder
+    from experiments.study.new_study import make_study_folder
 
     launcher = make_study_folder(folder)
     print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}.")
@@ -173,8 +173,8 @@ def simulate(
 ) -> None:
     """Run model participants through a task, with no window."""
     from conditions.settings import parse_overrides
-    from experiments import simulation
-    from experiments.request import Request
+    from experiments.session import simulation
+    from experiments.session.request import Request
     from experiments.task import load_task
 
     request = Request("", out, 1, protocol, seed, parse_overrides(overrides or []), conditions, language, Path.cwd())
@@ -247,7 +247,7 @@ def align(
 @app.command()
 def demo(out: OutFolder = Path("demo-output")) -> None:
     """Watch a model participant do every task, then see the data scored."""
-    from experiments.demo import run_demo
+    from experiments.study.demo import run_demo
 
     _finish(run_demo(out))
 

@@ -9,7 +9,7 @@ from conditions.eucalculia.settings import FlashRow, FlashSettings
 from experiments.booth.booth import Booth
 from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Figure, Screen, Text, timed
-from experiments.history import Earlier
+from experiments.session.history import Earlier
 from experiments.task import Run
 
 S = TypeVar("S", bound=FlashSettings)

@@ -17,7 +17,7 @@ from experiments.booth.card import Card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Responder
 from experiments.booth.screens import Element
-from experiments.history import History
+from experiments.session.history import History
 
 
 class Plan(Protocol):

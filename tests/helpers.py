@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from conditions.settings import load_settings
-from experiments import simulation
 from experiments.booth.virtual import VirtualDisplay, virtual_station
-from experiments.request import Request, prepare
-from experiments.runner import perform
+from experiments.session import simulation
+from experiments.session.request import Request, prepare
+from experiments.session.runner import perform
 from experiments.task import load_task
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -12,7 +12,7 @@ import pytest
 import analysis
 from experiments.booth import recorder
 from experiments.booth.virtual import virtual_station
-from experiments.request import id_notes
+from experiments.session.request import id_notes
 from tests.helpers import SteppingDisplay, play, read_csv, saved_count, trials
 
 SHORT = {"problems_per_operation": 6, "practice_problems": 0}
@@ -20,7 +20,7 @@ SHORT = {"problems_per_operation": 6, "practice_problems": 0}
 
 @pytest.fixture(autouse=True)
 def no_window(monkeypatch):
-    monkeypatch.setattr("experiments.single.open_station", lambda *_: pytest.fail("the window opened"))
+    monkeypatch.setattr("experiments.session.run_command.open_station", lambda *_: pytest.fail("the window opened"))
 
 
 @pytest.mark.parametrize("participant", ["../x", "=1+1", "", "-a", "a b", "a.b", "x" * 41])

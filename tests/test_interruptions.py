@@ -14,7 +14,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.parts import Press
 from experiments.booth.screens import Text
 from experiments.booth.virtual import VirtualDisplay, virtual_station
-from experiments.request import Request, prepare
+from experiments.session.request import Request, prepare
 from experiments.task import load_task
 from tests.helpers import (
     SteppingDisplay,

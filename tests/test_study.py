@@ -16,9 +16,9 @@ from conditions.study.allocation import allocate, latin_square
 from conditions.study.study_file import load_study
 from experiments.booth.fonts import check_glyphs
 from experiments.booth.virtual import virtual_station
-from experiments.roster import details_of, enrol, save_details
-from experiments.scaffold import launcher
-from experiments.schedule import next_appointment
+from experiments.study.new_study import launcher
+from experiments.study.roster import details_of, enrol, save_details
+from experiments.study.schedule import next_appointment
 from tests.helpers import ROOT, TASKS, meta, play, read_csv, stop_after, trials
 
 

@@ -18,8 +18,8 @@ from experiments.booth.responses import POLL_S, Window
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
-from experiments.data_folder import check_writable
-from experiments.request import Prepared
+from experiments.session.data_folder import check_writable
+from experiments.session.request import Prepared
 
 Verdict = Literal["pass", "warn", "fail"]
 LOAD_S = 3

@@ -19,8 +19,8 @@ from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
 from experiments.check import probes
 from experiments.check.probes import Finding
-from experiments.request import Request, now, prepare
-from experiments.runner import tell, versions
+from experiments.session.request import Request, now, prepare
+from experiments.session.runner import tell, versions
 from experiments.task import load_task
 
 FOLDER = "checks"

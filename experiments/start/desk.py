@@ -16,9 +16,9 @@ from conditions.study.study_file import Study, load_study
 from experiments.booth.devices import open_port
 from experiments.booth.refresh import RATE_TOLERANCE
 from experiments.check.record import FOLDER
-from experiments.request import id_notes
-from experiments.resume import saved_runs
-from experiments.schedule import next_appointment
+from experiments.session.request import id_notes
+from experiments.session.resume import saved_runs
+from experiments.study.schedule import next_appointment
 
 STUDY_FILE = "study.toml"
 # In a process of its own, since a key queue that fails to load can take the process with it.

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QPushButton
 
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
-from experiments.request import id_notes
+from experiments.session.request import id_notes
 from experiments.start.qt import application
 
 

@@ -23,9 +23,9 @@ from PyQt6.QtWidgets import (
 )
 
 from conditions.errors import NumboothError
-from experiments.roster import details_of, save_details
 from experiments.start.desk import Desk, Outlook
 from experiments.start.qt import application
+from experiments.study.roster import details_of, save_details
 
 ENDINGS = {0: "Finished", 1: "Ended early, or needs attention", 2: "Could not start"}
 

@@ -9,9 +9,9 @@ from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT, derive, stream
 from experiments.booth.station import Station
 from experiments.booth.virtual import virtual_station
-from experiments.data_folder import check_writable, runs_of
-from experiments.request import Prepared, Request, prepare
-from experiments.runner import Outcome, perform
+from experiments.session.data_folder import check_writable, runs_of
+from experiments.session.request import Prepared, Request, prepare
+from experiments.session.runner import Outcome, perform
 from experiments.task import AnyTask, Person
 
 

@@ -12,10 +12,10 @@ from conditions.config.toml_files import TEMPLATES
 from conditions.registry import SCRIPTS
 from conditions.settings import load_look
 from conditions.study.study_file import Study, load_study
-from experiments.battery import rehearse
 from experiments.booth.station import open_station
-from experiments.request import Request
-from experiments.simulation import simulate_run
+from experiments.session.request import Request
+from experiments.session.simulation import simulate_run
+from experiments.study.visits import rehearse
 from experiments.task import load_task
 
 SEED = 3

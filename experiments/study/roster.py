@@ -15,7 +15,7 @@ from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
 from conditions.tables.cells import csv_line, read_conditions, spreadsheet_safe
 from experiments.booth.recorder import replace_file
-from experiments.data_folder import check_writable, locked
+from experiments.session.data_folder import check_writable, locked
 
 FILE_NAME = "roster.tsv"
 LOCK_WAIT_S = 10

@@ -20,9 +20,9 @@ from experiments.booth.recorder import Recorder
 from experiments.booth.screens import Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
-from experiments.data_folder import claim_new_run
-from experiments.request import Prepared, now
-from experiments.resume import claim_unfinished
+from experiments.session.data_folder import claim_new_run
+from experiments.session.request import Prepared, now
+from experiments.session.resume import claim_unfinished
 
 THANKS_MS = 1500
 

@@ -8,9 +8,9 @@ from conditions.errors import NumboothError
 from conditions.study.allocation import ordered_steps
 from conditions.study.ids import folded
 from conditions.study.study_file import Study
-from experiments.request import Request
-from experiments.resume import saved_runs
-from experiments.roster import FILE_NAME, Entry, read_roster
+from experiments.session.request import Request
+from experiments.session.resume import saved_runs
+from experiments.study.roster import FILE_NAME, Entry, read_roster
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from conditions.study.study_file import Study
 from experiments.booth.frames import Stopped
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
-from experiments.request import Prepared, Request, check_for_booth, id_notes, prepare
-from experiments.roster import FILE_NAME, enrol, read_roster
-from experiments.runner import perform, tell
-from experiments.schedule import Appointment, next_appointment, step_request
-from experiments.simulation import model_id, simulate_run
-from experiments.single import announce
+from experiments.session.request import Prepared, Request, check_for_booth, id_notes, prepare
+from experiments.session.run_command import announce
+from experiments.session.runner import perform, tell
+from experiments.session.simulation import model_id, simulate_run
+from experiments.study.roster import FILE_NAME, enrol, read_roster
+from experiments.study.schedule import Appointment, next_appointment, step_request
 from experiments.task import AnyTask, load_task
 
 

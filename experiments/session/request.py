@@ -20,9 +20,9 @@ from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.tables.decoding import read_bytes
 from experiments.booth.fonts import check_glyphs
 from experiments.booth.triggers import CODES
-from experiments.data_folder import check_writable, participants, runs_of
-from experiments.history import History, saved_rows
-from experiments.resume import claim_unfinished, find_unfinished, refuse_changes
+from experiments.session.data_folder import check_writable, participants, runs_of
+from experiments.session.history import History, saved_rows
+from experiments.session.resume import claim_unfinished, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
 
 MAX_STIMULUS_SHARE = 0.66  # Larger would reach the buttons.

@@ -15,8 +15,8 @@ from conditions.columns import Column
 from conditions.config.toml_files import flattened
 from conditions.errors import NumboothError, reason
 from experiments.booth.recorder import DECIMALS, EVENT_COLUMNS, header
-from experiments.data_folder import locked, runs_of
-from experiments.history import never_began
+from experiments.session.data_folder import locked, runs_of
+from experiments.session.history import never_began
 
 
 def saved_runs(out: Path, participant: str, task: str | None, simulated: bool = False) -> list[tuple[RunFiles, Meta]]:

@@ -15,7 +15,7 @@ from conditions.settings import TaskSettings
 from conditions.tables.cells import rows_of
 from conditions.tables.decoding import read_bytes
 from conditions.trial import Trial
-from experiments.data_folder import runs_of
+from experiments.session.data_folder import runs_of
 
 S = TypeVar("S", bound=TaskSettings)
 R = TypeVar("R", bound=Trial)

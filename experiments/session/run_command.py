@@ -3,8 +3,8 @@
 from conditions.config.booth_file import BoothFile
 from experiments.booth.frames import Stopped
 from experiments.booth.station import Station, open_station
-from experiments.request import Request, check_for_booth, id_notes, prepare
-from experiments.runner import perform, tell
+from experiments.session.request import Request, check_for_booth, id_notes, prepare
+from experiments.session.runner import perform, tell
 from experiments.task import AnyTask
 
 

@@ -1,0 +1,1 @@
+"""A study: its folder, roster, schedule and visits."""
