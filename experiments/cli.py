@@ -47,7 +47,7 @@ def start(
         print(f"numbooth {metadata.version('numbooth')}")
         raise Exit
     if context.invoked_subcommand is None:
-        from experiments.start.window import show_start_screen
+        from experiments.operator_screens.start_screen import show_start_screen
 
         show_start_screen()
 
@@ -82,7 +82,7 @@ def run(
         booth, lab, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
     )
     if participant is None:
-        from experiments.start.dialog import ask_participant
+        from experiments.operator_screens.participant_dialog import ask_participant
 
         participant, session = ask_participant(task, session, out)
     request = Request(participant, out, session, protocol, seed, changes, conditions, language, lab, resume)
@@ -146,7 +146,7 @@ def check(
 ) -> None:
     """Test the booth before a participant arrives."""
     from conditions.config.booth_file import load_booth
-    from experiments.check.record import check_booth
+    from experiments.operator_screens.booth_check import check_booth
 
     hardware = load_booth(
         booth,

@@ -8,8 +8,8 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QPushButton
 
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
+from experiments.operator_screens.qt import application
 from experiments.session.request import id_notes
-from experiments.start.qt import application
 
 
 def ask_participant(task: str, session: int, out: Path) -> tuple[str, int]:

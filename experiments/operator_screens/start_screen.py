@@ -23,8 +23,8 @@ from PyQt6.QtWidgets import (
 )
 
 from conditions.errors import NumboothError
-from experiments.start.desk import Desk, Outlook
-from experiments.start.qt import application
+from experiments.operator_screens.qt import application
+from experiments.operator_screens.start_options import Outlook, StartOptions
 from experiments.study.roster import details_of, save_details
 
 ENDINGS = {0: "Finished", 1: "Ended early, or needs attention", 2: "Could not start"}
@@ -46,13 +46,13 @@ def _menu(*items: str) -> QComboBox:
 
 
 class StartScreen(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, options: StartOptions) -> None:
         super().__init__()
-        self._desk, self._outlook, self._process = desk, Outlook([]), QProcess(self)
+        self._options, self._outlook, self._process = options, Outlook([]), QProcess(self)
         self._filled: dict[str, str] = {}  # Details as they were loaded for the ID that is typed in.
         self.participant, self.choice, self.session = (
             QLineEdit(),
-            _menu(*(one.label for one in desk.choices)),
+            _menu(*(one.label for one in options.choices)),
             QSpinBox(),
         )
         self.age, self.sex, self.handedness = (
@@ -79,7 +79,7 @@ class StartScreen(QWidget):
         self.participant.returnPressed.connect(lambda: self._launch(self._outlook.resume or self._outlook.start))
         self.start.clicked.connect(lambda: self._launch(self._outlook.start))
         self.resume.clicked.connect(lambda: self._launch(self._outlook.resume))
-        self.check.clicked.connect(lambda: self._launch(["check", "--out", str(desk.out)]))
+        self.check.clicked.connect(lambda: self._launch(["check", "--out", str(options.out)]))
         self.next.clicked.connect(self._next_participant)
         self._process.finished.connect(self._finished)
         self._review()
@@ -102,7 +102,7 @@ class StartScreen(QWidget):
         for name, detail in details.items():
             form.addRow(name, detail)
         side, buttons = QVBoxLayout(), QHBoxLayout()
-        side.addWidget(_label(f"Booth: {self._desk.booth.name}", "heading"))
+        side.addWidget(_label(f"Booth: {self._options.booth.name}", "heading"))
         side.addLayout(self.status)
         side.addWidget(self.ending)
         side.addWidget(self.log, 1)
@@ -127,8 +127,8 @@ class StartScreen(QWidget):
         self.participant.setFocus()
 
     def _review(self) -> None:
-        choice = self._desk.choices[self.choice.currentIndex()]
-        outlook = self._outlook = self._desk.outlook(self.participant.text().strip(), choice, self.session.value())
+        choice = self._options.choices[self.choice.currentIndex()]
+        outlook = self._outlook = self._options.outlook(self.participant.text().strip(), choice, self.session.value())
         self.notice.setText("\n".join(outlook.notes))
         self.session.setEnabled(bool(choice.task))
         self.session.setValue(outlook.session or self.session.value())
@@ -142,7 +142,7 @@ class StartScreen(QWidget):
         while self.status.rowCount():
             self.status.removeRow(0)
         sizes = [(one.size() * one.devicePixelRatio(), one.refreshRate()) for one in QGuiApplication.screens()]
-        for status in self._desk.status([(size.width(), size.height(), hz) for size, hz in sizes]):
+        for status in self._options.status([(size.width(), size.height(), hz) for size, hz in sizes]):
             mark, style = ("✓", "") if status.good else ("!", "notice")
             self.status.addRow(f"{mark} {status.name}", _label(status.text, style))
 
@@ -164,7 +164,7 @@ class StartScreen(QWidget):
         """One person's saved details never stay up under another's ID; ones just typed do."""
         typed = {name: value for name, value in self._details().items() if value and value != self._filled.get(name)}
         try:
-            self._filled = details_of(self._desk.out, self.participant.text().strip())
+            self._filled = details_of(self._options.out, self.participant.text().strip())
         except NumboothError:
             self._filled = {}  # Saving will say what is wrong with the file.
         self._fill(self._filled | typed)
@@ -176,7 +176,7 @@ class StartScreen(QWidget):
             return True
         try:
             save_details(
-                self._desk.out,
+                self._options.out,
                 self.participant.text().strip(),
                 details | {"notes": note and f"On {date.today()}: {note}"},
             )
@@ -230,7 +230,7 @@ class StartScreen(QWidget):
 def show_start_screen() -> None:
     app = application("`numbooth --help` lists the commands that need none.")
     try:
-        screen = StartScreen(Desk(Path()))
+        screen = StartScreen(StartOptions(Path()))
     except NumboothError as error:
         box = QMessageBox(QMessageBox.Icon.Warning, "Numbooth", str(error))
         box.setTextFormat(Qt.TextFormat.PlainText)

@@ -15,7 +15,7 @@ from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
 from experiments.booth.devices import open_port
 from experiments.booth.refresh import RATE_TOLERANCE
-from experiments.check.record import FOLDER
+from experiments.operator_screens.booth_check import FOLDER
 from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs
 from experiments.study.schedule import next_appointment
@@ -51,7 +51,7 @@ class Status:
     text: str
 
 
-class Desk:
+class StartOptions:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.study: Study | None = load_study(folder / STUDY_FILE) if (folder / STUDY_FILE).is_file() else None

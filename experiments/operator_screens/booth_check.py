@@ -17,8 +17,8 @@ from experiments.booth.devices import open_port
 from experiments.booth.frames import Stopped
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
-from experiments.check import probes
-from experiments.check.probes import Finding
+from experiments.operator_screens import booth_probes
+from experiments.operator_screens.booth_probes import Finding
 from experiments.session.request import Request, now, prepare
 from experiments.session.runner import tell, versions
 from experiments.task import load_task
@@ -29,7 +29,7 @@ FOLDER = "checks"
 def _findings(booth: BoothFile, out: Path, lab: Path) -> Iterator[Finding]:
     with tempfile.TemporaryDirectory() as nowhere:
         prepared = [prepare(load_task(name), Request("check", Path(nowhere), lab=lab)) for name in SCRIPTS]
-    yield probes.data_folder(out)
+    yield booth_probes.data_folder(out)
     port_missing = False
     try:
         if booth.trigger:
@@ -39,12 +39,12 @@ def _findings(booth: BoothFile, out: Path, lab: Path) -> Iterator[Finding]:
         yield Finding("Triggers", "fail", "the port cannot be opened", str(error))
     with open_station(booth, load_look(lab), refuse=False) as station:
         stage = Stage(station, load_wording("en"))
-        yield from probes.refresh(station)
-        yield from (probes.load(station, one) for one in prepared)
-        yield probes.sleep()
+        yield from booth_probes.refresh(station)
+        yield from (booth_probes.load(station, one) for one in prepared)
+        yield booth_probes.sleep()
         if not port_missing:
-            yield probes.triggers(station, stage)
-        yield from probes.keyboard(station, stage, prepared)
+            yield booth_probes.triggers(station, stage)
+        yield from booth_probes.keyboard(station, stage, prepared)
 
 
 def _plot(findings: Sequence[Finding]) -> bytes:

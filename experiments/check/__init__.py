@@ -1,1 +1,0 @@
-"""`numbooth check`: the booth self-test."""
