@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from conditions.settings import load_settings
-from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.session import simulation
 from experiments.session.request import Request, prepare
 from experiments.session.runner import perform

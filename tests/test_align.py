@@ -8,7 +8,7 @@ import pandas as pd
 import pybv
 import pytest
 
-from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from tests.helpers import VirtualPort, events, only, play, sets, stop_after, trials
 
 HZ, START_S, DRIFT = 250, 7.3, 1.0002

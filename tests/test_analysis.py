@@ -15,7 +15,7 @@ from scipy import stats
 
 import analysis
 from experiments.booth.screens import Text
-from experiments.booth.virtual import virtual_station
+from experiments.booth.simulated.display import virtual_station
 from experiments.study.roster import save_details
 from tests.helpers import TASKS, SteppingDisplay, only, play, read_csv, simulate, stop_after, write_csv
 

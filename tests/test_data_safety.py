@@ -11,7 +11,7 @@ import pytest
 
 import analysis
 from experiments.booth import recorder
-from experiments.booth.virtual import virtual_station
+from experiments.booth.simulated.display import virtual_station
 from experiments.session.request import id_notes
 from tests.helpers import SteppingDisplay, play, read_csv, saved_count, trials
 

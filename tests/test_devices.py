@@ -7,8 +7,8 @@ import pytest
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
-from experiments.booth.devices import DEVICES, open_port
 from experiments.booth.triggers import CODES
+from experiments.booth.triggers.devices import DEVICES, open_port
 from experiments.task import load_task
 from tests.helpers import ROOT, TASKS
 
@@ -70,7 +70,7 @@ def test_a_silent_cedrus_and_a_busy_port_are_refused(box):
     ],
 )
 def test_a_missing_port_refuses_the_run(cli, monkeypatch, trigger, cause):
-    monkeypatch.setattr("experiments.booth.devices.ports_present", lambda: ["COM7"])
+    monkeypatch.setattr("experiments.booth.triggers.devices.ports_present", lambda: ["COM7"])
     status, said = cli("run", "arithmetic", "--participant", "P1", "--trigger", trigger)
     assert (status, cause in said) == (2, True)
 
@@ -97,7 +97,7 @@ def test_the_parallel_port_through_psychopy_with_a_stand_in_driver(monkeypatch):
 LSL_SCRIPT = """
 import json, pylsl
 from conditions.config.booth_file import BoothFile
-from experiments.booth.devices import open_port
+from experiments.booth.triggers.devices import open_port
 port = open_port(BoothFile(trigger="lsl:Test", name="b1"))
 heard_before = port.has_listener
 (info,) = pylsl.resolve_byprop("name", "Test", timeout=20)

@@ -10,10 +10,10 @@ from conditions.errors import NumboothError
 from conditions.ospan.design import Set
 from conditions.ospan.sums import Sum
 from experiments.booth import recorder
+from experiments.booth.hardware import Press
 from experiments.booth.model_input import Reply
-from experiments.booth.parts import Press
 from experiments.booth.screens import Text
-from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.session.request import Request, prepare
 from experiments.task import load_task
 from tests.helpers import (

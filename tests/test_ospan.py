@@ -11,7 +11,7 @@ from conditions.ospan.design import Set, make_plan, personal_deadline_ms
 from conditions.ospan.sums import Sum
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import TimeBar
-from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from tests.helpers import ROOT, SteppingDisplay, events, play, read_csv, settings, simulate, trials, write_csv
 
 LETTERS = "FHJKLNPQRSTY"

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from conditions.errors import NumboothError
-from experiments.booth.devices import DEVICES
 from experiments.booth.triggers import CODES
+from experiments.booth.triggers.devices import DEVICES
 from experiments.task import load_task
 from tests.helpers import ROOT, TASKS, call, copy_project, only, play, sets, trials
 

@@ -12,7 +12,7 @@ import pytest
 
 import analysis
 from conditions.errors import NumboothError
-from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from tests.helpers import TASKS, events, meta, only, play, read_csv, saved_count, sets, stop_after, trials
 
 KILLS = 25

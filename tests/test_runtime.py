@@ -8,14 +8,14 @@ import pytest
 from conditions.config.booth_file import BoothFile
 from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
-from experiments.booth.keymap import queue_names, window_names
+from experiments.booth.hardware import Press
 from experiments.booth.model_input import Reply
-from experiments.booth.parts import Press
-from experiments.booth.refresh import measure, objection
-from experiments.booth.responses import Window
+from experiments.booth.responses.keymap import queue_names, window_names
+from experiments.booth.responses.listener import Window
 from experiments.booth.screens import Box, Choices, Option, Text, prompt, timed
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.booth.stage import Stage
-from experiments.booth.virtual import VirtualDisplay, virtual_station
+from experiments.booth.timing.refresh import measure, objection
 from tests.helpers import TASKS, SteppingDisplay, VirtualPort, events, meta, play, saved_count, trials
 
 TRUE_FALSE = Choices((Option("T", ("t",)), Option("F", ("f",))))

@@ -14,8 +14,8 @@ from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.study.allocation import allocate, latin_square
 from conditions.study.study_file import load_study
-from experiments.booth.fonts import check_glyphs
-from experiments.booth.virtual import virtual_station
+from experiments.booth.drawing.fonts import check_glyphs
+from experiments.booth.simulated.display import virtual_station
 from experiments.study.new_study import launcher
 from experiments.study.roster import details_of, enrol, save_details
 from experiments.study.schedule import next_appointment

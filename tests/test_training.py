@@ -13,7 +13,7 @@ from conditions.relational.row import Row as RelationalRow
 from conditions.subitizing import design as subitizing
 from conditions.subitizing.row import Row as SubitizingRow
 from experiments.booth.model_input import Reply
-from experiments.booth.virtual import virtual_station
+from experiments.booth.simulated.display import virtual_station
 from experiments.session.request import Request, prepare
 from experiments.task import load_task
 from tests.helpers import events, play, read_csv, settings, simulate, stop_after, trials

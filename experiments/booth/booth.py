@@ -10,13 +10,13 @@ from analysis.files import Event
 from conditions.config.wording import Wording
 from conditions.settings import TaskSettings
 from conditions.trial import Stamp, Trial
-from experiments.booth.frames import Shown
-from experiments.booth.parts import Press
+from experiments.booth.hardware import Press
 from experiments.booth.recorder import DECIMALS, Recorder
-from experiments.booth.responses import Window
+from experiments.booth.responses.listener import Window
 from experiments.booth.screens import Choices, Element, Screen, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
+from experiments.booth.timing.frame_loop import Shown
 from experiments.booth.triggers import CODES
 
 R = TypeVar("R", bound=Trial)

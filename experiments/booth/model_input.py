@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.booth.parts import Press
+from experiments.booth.hardware import Press
 from experiments.booth.screens import Choices
 
 READING_MS = 1000

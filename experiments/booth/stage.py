@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
-from experiments.booth.frames import FocusLost, FrameLoop, Shown
 from experiments.booth.layout import Layout
-from experiments.booth.responses import Window
+from experiments.booth.responses.listener import Window
 from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
 from experiments.booth.station import Station
+from experiments.booth.timing.frame_loop import FocusLost, FrameLoop, Shown
 
 
 class Stage:

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
-from experiments.booth.devices import LslPort, open_port
+from experiments.booth.hardware import Display, Input, Port
 from experiments.booth.model_input import ModelInput
-from experiments.booth.parts import Display, Input, Port
-from experiments.booth.refresh import Refresh, measure, objection
-from experiments.booth.responses import Listener
+from experiments.booth.responses.listener import Listener
 from experiments.booth.screens import Box
-from experiments.booth.triggers import TriggerLine
+from experiments.booth.timing.refresh import Refresh, measure, objection
+from experiments.booth.triggers.devices import LslPort, open_port
+from experiments.booth.triggers.line import TriggerLine
 
 SWITCH_INTERVAL_S = 0.0005  # By default a busy frame loop could keep the key thread waiting for 5 ms.
 

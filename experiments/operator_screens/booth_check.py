@@ -13,10 +13,10 @@ from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
 from conditions.settings import load_look
-from experiments.booth.devices import open_port
-from experiments.booth.frames import Stopped
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
+from experiments.booth.timing.frame_loop import Stopped
+from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens import booth_probes
 from experiments.operator_screens.booth_probes import Finding
 from experiments.session.request import Request, now, prepare

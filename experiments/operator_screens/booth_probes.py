@@ -13,11 +13,11 @@ from conditions.settings import TwoKeySettings
 from experiments.booth.booth import stimulus_size
 from experiments.booth.layout import Layout
 from experiments.booth.recorder import replace_file
-from experiments.booth.refresh import flip_intervals, objection, regular_share
-from experiments.booth.responses import POLL_S, Window
+from experiments.booth.responses.listener import POLL_S, Window
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
+from experiments.booth.timing.refresh import flip_intervals, objection, regular_share
 from experiments.session.data_folder import check_writable
 from experiments.session.request import Prepared
 

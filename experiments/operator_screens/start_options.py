@@ -13,8 +13,8 @@ from conditions.registry import SCRIPTS
 from conditions.settings import protocol_names
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
-from experiments.booth.devices import open_port
-from experiments.booth.refresh import RATE_TOLERANCE
+from experiments.booth.timing.refresh import RATE_TOLERANCE
+from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens.booth_check import FOLDER
 from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs

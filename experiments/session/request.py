@@ -18,7 +18,7 @@ from conditions.seeds import SEED_LIMIT
 from conditions.settings import load_settings
 from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.tables.decoding import read_bytes
-from experiments.booth.fonts import check_glyphs
+from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.session.data_folder import check_writable, participants, runs_of
 from experiments.session.history import History, saved_rows

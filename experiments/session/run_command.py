@@ -1,8 +1,8 @@
 """`numbooth run`: one task for one participant."""
 
 from conditions.config.booth_file import BoothFile
-from experiments.booth.frames import Stopped
 from experiments.booth.station import Station, open_station
+from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.request import Request, check_for_booth, id_notes, prepare
 from experiments.session.runner import perform, tell
 from experiments.task import AnyTask

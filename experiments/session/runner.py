@@ -15,11 +15,11 @@ from conditions.errors import NumboothError, reason
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out
-from experiments.booth.frames import Stopped
 from experiments.booth.recorder import Recorder
 from experiments.booth.screens import Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
+from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.data_folder import claim_new_run
 from experiments.session.request import Prepared, now
 from experiments.session.resume import claim_unfinished

@@ -7,8 +7,8 @@ from dataclasses import replace
 from analysis.output.progress import track
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT, derive, stream
+from experiments.booth.simulated.display import virtual_station
 from experiments.booth.station import Station
-from experiments.booth.virtual import virtual_station
 from experiments.session.data_folder import check_writable, runs_of
 from experiments.session.request import Prepared, Request, prepare
 from experiments.session.runner import Outcome, perform

@@ -10,9 +10,9 @@ from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study
-from experiments.booth.frames import Stopped
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
+from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.request import Prepared, Request, check_for_booth, id_notes, prepare
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell

@@ -17,7 +17,7 @@ from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
 from experiments.booth.adapters.clock import steady
-from experiments.booth.raster import colour_of, rasterise
+from experiments.booth.drawing.raster import colour_of, rasterise
 from experiments.booth.screens import Box, Element, TimeBar
 
 CACHED_STIMULI = 160

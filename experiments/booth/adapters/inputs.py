@@ -11,8 +11,8 @@ from psychopy.hardware import keyboard
 
 from experiments.booth.adapters.clock import steady
 from experiments.booth.adapters.display import PsychoPyDisplay
-from experiments.booth.keymap import WINDOWS_CLEAR, queue_names, window_names
-from experiments.booth.parts import Press
+from experiments.booth.hardware import Press
+from experiments.booth.responses.keymap import WINDOWS_CLEAR, queue_names, window_names
 from experiments.booth.screens import Choices
 
 WINDOWS = sys.platform == "win32"

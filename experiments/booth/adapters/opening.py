@@ -5,7 +5,7 @@ import os
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, reason
 from conditions.settings import Look
-from experiments.booth.parts import Display, Input
+from experiments.booth.hardware import Display, Input
 
 
 def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, Input, Input | None, str | None]:

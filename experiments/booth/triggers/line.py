@@ -8,30 +8,10 @@ from collections.abc import Callable
 
 from analysis.files import Event
 from conditions.errors import reason
-from experiments.booth.parts import Port
+from experiments.booth.hardware import Port
 
-# Codes 200 and up are the runtime's; a task's own lie below.
-CODES = {
-    "response/correct": 201,
-    "response/wrong": 202,
-    "response/unscored": 203,
-    "entry": 204,
-    "practice/response/correct": 211,
-    "practice/response/wrong": 212,
-    "practice/response/unscored": 213,
-    "practice/entry": 214,
-    "run_start": 250,
-    "run_end": 251,
-    "run_stopped": 252,
-}
-PRACTICE_OFFSET = 100
 # A pulse ends at a poll, a millisecond or so late, and a flip can come a little early.
 MARGIN_S = 0.003
-
-
-def with_practice(codes: dict[str, int]) -> dict[str, int]:
-    """A task's code table from its test codes, which run from 1 to 99."""
-    return codes | {f"practice/{name}": code + PRACTICE_OFFSET for name, code in codes.items()}
 
 
 class TriggerLine:

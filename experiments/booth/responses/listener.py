@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis.files import Event
-from experiments.booth.parts import Display, Input, Press
+from experiments.booth.hardware import Display, Input, Press
 from experiments.booth.screens import Choices, Element, Option
-from experiments.booth.triggers import TriggerLine
+from experiments.booth.triggers.line import TriggerLine
 
 POLL_S = 0.0008  # With the sleep's overshoot, about one poll a millisecond.
 DOUBLE_TAP_S = 0.3

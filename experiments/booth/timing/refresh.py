@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conditions.config.booth_file import BoothFile
-from experiments.booth.parts import Display
+from experiments.booth.hardware import Display
 
 PACED_HZ = 60
 FASTEST_HZ = 400  # Faster flips are believed only where the booth file expects them.

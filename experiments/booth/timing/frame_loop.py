@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.files import Event
-from experiments.booth.responses import Window
+from experiments.booth.responses.listener import Window
 from experiments.booth.screens import Box, Element, Screen
 from experiments.booth.station import Station
 

@@ -7,13 +7,13 @@ from typing import Any
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
+from experiments.booth.hardware import Port
 from experiments.booth.model_input import ModelInput
-from experiments.booth.parts import Port
-from experiments.booth.refresh import Refresh
-from experiments.booth.responses import Listener
+from experiments.booth.responses.listener import Listener
 from experiments.booth.screens import Element
 from experiments.booth.station import Station
-from experiments.booth.triggers import TriggerLine
+from experiments.booth.timing.refresh import Refresh
+from experiments.booth.triggers.line import TriggerLine
 
 POLLS_PER_S = 1000
 _HAIR = 1e-9

@@ -11,7 +11,7 @@ from serial.tools import list_ports
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, nearest, reason
-from experiments.booth.parts import Port
+from experiments.booth.hardware import Port
 
 WRITE_TIMEOUT_S = 0.1
 REPLY_TIMEOUT_S = 1.0

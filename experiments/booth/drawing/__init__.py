@@ -1,0 +1,1 @@
+"""What a screen is made of, and turning it into pixels."""

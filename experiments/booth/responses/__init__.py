@@ -1,0 +1,1 @@
+"""From presses to answers."""

@@ -1,0 +1,1 @@
+"""Stand-ins for the display and the participant."""

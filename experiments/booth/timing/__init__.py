@@ -1,0 +1,1 @@
+"""The frame loop, and measuring the refresh that it runs on."""
