@@ -11,8 +11,7 @@ from experiments.booth.layout import FIXATION, Layout
 from experiments.booth.screens import Element, Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.models.arithmetic import model
-from experiments.results.arithmetic import results
+from experiments.support.arithmetic import model, results
 from experiments.task import Run, Task
 
 # A stimulus code's tens give operation and size, and its units the distance, with 9 for anything further.

@@ -13,8 +13,7 @@ from experiments.booth.layout import FIXATION, Layout
 from experiments.booth.screens import Element, Figure, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.models.relational import model
-from experiments.results.relational import results
+from experiments.support.relational import model, results
 from experiments.task import Run, Task
 
 # A question's tens give its layer, and its units the right answer.

@@ -12,8 +12,7 @@ from experiments.booth.booth import Booth
 from experiments.booth.layout import FIXATION, Layout
 from experiments.booth.screens import Element, Text, prompt, timed
 from experiments.cli import launch
-from experiments.models.subitizing import model
-from experiments.results.subitizing import results
+from experiments.support.subitizing import model, results
 from experiments.task import Run, Task
 
 CODES = {f"value/{value}": value for value in range(1, MAX_VALUE + 1)}

@@ -13,8 +13,7 @@ from experiments.booth.layout import Layout
 from experiments.booth.screens import Button, Choices, Element, Option, Screen, Text, TimeBar, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.models.ospan import Solve, model
-from experiments.results.ospan import results
+from experiments.support.ospan import Solve, model, results
 from experiments.task import Run, Task
 
 # A letter's code gives its position in the set, and a recall's the set's size.

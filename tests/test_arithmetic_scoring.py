@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import analysis
-from experiments.models.arithmetic import Verifier
+from experiments.support.arithmetic import Verifier
 from tests.helpers import play, read_csv, simulate, write_csv
 
 SMALL, LARGE = (2, 3), (8, 9)

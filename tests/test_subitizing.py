@@ -12,7 +12,7 @@ from conditions.marks import Dot, Stroke
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Figure
 from experiments.booth.simulated.display import virtual_station
-from experiments.models.subitizing import Enumerator
+from experiments.support.subitizing import Enumerator
 from tests.helpers import SteppingDisplay, play, simulate, trials, write_csv
 
 

@@ -1,16 +1,25 @@
-"""A model that sees small quantities at a glance, counts larger ones, and recognises more with practice."""
+"""Subitizing: the model participant, result card and heaviest screen."""
 
 import math
 from dataclasses import dataclass
 from random import Random
 
-from conditions.subitizing.design import Flash
+from analysis.summary import Scored
+from conditions.subitizing.design import Flash, Plan
+from conditions.subitizing.row import Row
+from conditions.subitizing.settings import Settings
+from experiments.booth.card import Card
 from experiments.booth.model_input import Reply
-from experiments.task import Person
+from experiments.support.eucalculia import breakdown, training_card
+from experiments.task import Person, Run
+
+VALUES_PER_TABLE = 10
 
 
 @dataclass(frozen=True)
 class Enumerator:
+    """A model that sees small quantities at a glance, counts larger ones, and recognises more with practice."""
+
     range: float
     base_ms: float
     counting_ms: float  # Per item beyond the range.
@@ -40,3 +49,14 @@ def model(person: Person) -> Enumerator:
         lapse_rate=0.02 * math.exp(traits.gauss(0, 0.4)),
         noise=person.noise,
     )
+
+
+def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
+    text = run.text
+    names = (text("value"), text("trials"), text("accuracy"), f"{text('mean_time')} (ms)")
+    columns = [(str(value), *cells) for value, *cells in breakdown(text, scored, "values")]
+    tables = [
+        list(zip(names, *columns[start : start + VALUES_PER_TABLE], strict=True))
+        for start in range(0, len(columns), VALUES_PER_TABLE)
+    ]
+    return training_card(text, plan, scored, tables, text("mastered"))

@@ -1,14 +1,18 @@
-"""A model with a limited capacity, which favours the first and last letters."""
+"""Operation span: the model participant, result card and heaviest screen."""
 
 import math
 from dataclasses import dataclass
 from random import Random
 
-from conditions.ospan.design import Set
-from conditions.ospan.row import BLANK
+from analysis.ospan import SUM_CRITERION_PCT
+from analysis.summary import Scored, first_run
+from conditions.ospan.design import Plan, Set
+from conditions.ospan.row import BLANK, Row
+from conditions.ospan.settings import Settings
 from conditions.ospan.sums import Sum
+from experiments.booth.card import Card, amount, percent
 from experiments.booth.model_input import Reply
-from experiments.task import Person
+from experiments.task import Person, Run
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Solve:
 
 @dataclass(frozen=True)
 class Rememberer:
+    """A model with a limited capacity, which favours the first and last letters."""
+
     capacity: float
     solve_ms: float
     error_rate: float
@@ -58,4 +64,23 @@ def model(person: Person) -> Rememberer:
         solve_ms=2500 * math.exp(-0.1 * ability + traits.gauss(0, 0.15)),
         error_rate=min(0.35, 0.05 * math.exp(-0.3 * ability + traits.gauss(0, 0.5))),
         noise=person.noise,
+    )
+
+
+def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
+    text, score = run.text, first_run(scored)
+    return Card(
+        title=text("results_title"),
+        lead=text("results_body", chance=round(score["letters_total"] / len(run.settings.letters))),
+        tiles=[
+            (
+                text("in_place_value", right=score["letters_in_place"], total=score["letters_total"]),
+                text("in_place"),
+            ),
+            (amount(text, score["perfect_sets"]), text("perfect_sets")),
+            (amount(text, score["longest_perfect_set"]), text("longest")),
+            (percent(text, score["sum_accuracy_pct"]), text("sums_right")),
+        ],
+        warning=text("low_sums", criterion=SUM_CRITERION_PCT) if score["low_sum_accuracy"] else "",
+        notes=[text("note_long" if run.settings.personal_deadline else "note_short")],
     )

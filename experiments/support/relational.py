@@ -1,12 +1,17 @@
-"""A model that errs more on deeper questions and larger values, and improves with practice."""
+"""The relational mode: the model participant, result card and heaviest screen."""
 
 import math
 from dataclasses import dataclass
 from random import Random
 
+from analysis.summary import Scored
+from conditions.relational.design import Plan
 from conditions.relational.row import Row
+from conditions.relational.settings import Settings
+from experiments.booth.card import Card
 from experiments.booth.model_input import Reply
-from experiments.task import Person
+from experiments.support.eucalculia import breakdown, training_card
+from experiments.task import Person, Run
 
 TYPICAL_MS = (1050, 2300, 1900, 1800)  # By layer.
 ERROR_RATES = (0.08, 0.2, 0.18, 0.22)
@@ -14,6 +19,8 @@ ERROR_RATES = (0.08, 0.2, 0.18, 0.22)
 
 @dataclass(frozen=True)
 class Reasoner:
+    """A model that errs more on deeper questions and larger values, and improves with practice."""
+
     slowness: float
     fallibility: float
     noise: Random
@@ -36,3 +43,16 @@ def model(person: Person) -> Reasoner:
         fallibility=math.exp(-0.4 * ability + traits.gauss(0, 0.3)) * (0.4 + 0.6 * novelty),
         noise=person.noise,
     )
+
+
+def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
+    text, settings = run.text, run.settings
+    header = (text("layer"), text("trials"), text("accuracy"), f"{text('mean_time')} (ms)")
+    rows = [(text(f"layer_{layer}"), *cells) for layer, *cells in breakdown(text, scored, "layers")]
+    rule = text(
+        "window_rule",
+        percent=text.number(settings.level_up_pct),
+        size=plan.window_size,
+        time=settings.level_up_rt_ms,
+    )
+    return training_card(text, plan, scored, [[header, *rows]], text("window"), rule)

@@ -1,1 +1,0 @@
-"""Model participants, one per task. Their data are for rehearsal and testing, not a theory of anyone."""

@@ -1,1 +1,0 @@
-"""What each task's result screen says."""
