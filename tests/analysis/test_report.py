@@ -1,0 +1,69 @@
+"""The report."""
+
+import html.parser
+import re
+import shutil
+from pathlib import Path
+
+import analysis
+from tests.analysis.tables import subitizing_rows
+from tests.helpers import read_csv, simulate, write_csv
+
+
+class Tags(html.parser.HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.found = []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
+
+
+def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
+    shutil.copytree(cohort, "data")
+    simulate("arithmetic", "data/more", seed=2, fixation_ms=650)
+    simulate("subitizing", "data/days", sessions=3)
+    analysis.analyze("data", "out")
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    tags = Tags(page).found
+    assert all(
+        value.startswith(("data:", "#"))
+        for _, attributes in tags
+        for name, value in attributes.items()
+        if name in ("src", "href")
+    )
+    plots = {attributes["alt"] for tag, attributes in tags if tag == "img"}
+    assert plots >= {
+        "Size effect (ms)",
+        "Problem-size effect",
+        "Split effect",
+        "Serial position, by set size",
+        "Time by numerosity",
+        "Level across days",
+    }
+    assert sum(tag == "article" for tag, _ in tags) == 6
+    assert re.search(r"In 1 of 7 runs: [^<]*After 650 ms of fixation", page)
+    assert all(
+        part in page for part in ("All of these data are simulated", "By category", "Timing quality", "spans a cut-off")
+    )
+
+
+def test_users_text_stays_text_in_the_report_and_the_tables():
+    nasty = "<script>$\\frac$"
+    analysis.analyze(
+        write_csv(
+            "other.csv",
+            subitizing_rows("=1+1", [500], arm=nasty) + subitizing_rows(nasty, [600], arm="@x", protocol=nasty),
+        ),
+        "out",
+    )
+    assert "script" not in {tag for tag, _ in Tags(Path("out/report.html").read_text(encoding="utf-8")).found}
+    assert not [
+        cell
+        for path in Path("out").glob("*.csv")
+        for row in read_csv(path)
+        for cell in row.values()
+        if cell.startswith(("=", "@"))
+    ]
+    assert analysis.load("out/subitizing_trials.csv").summary("subitizing")["participant"].tolist() == [nasty, "=1+1"]

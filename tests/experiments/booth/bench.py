@@ -1,0 +1,40 @@
+"""A stage on the virtual display, with scripted presses."""
+
+import itertools
+
+from conditions.config.wording import load_wording
+from experiments.booth.hardware import Press
+from experiments.booth.responses.listener import Window
+from experiments.booth.screens import Choices, Option
+from experiments.booth.simulated.display import virtual_station
+from experiments.booth.stage import Stage
+from tests.helpers import SteppingDisplay, VirtualPort
+
+TRUE_FALSE = Choices((Option("T", ("t",)), Option("F", ("f",))))
+
+
+SHORT = {"problems_per_operation": 6, "practice_problems": 0}
+
+
+class Bench:
+    """A stage with scripted presses in place of a model. Its first flip is at 1/60 s."""
+
+    def __init__(self, *presses, hz=60):
+        self.display = SteppingDisplay(hz)
+        self.port = VirtualPort(self.display)
+        station = virtual_station(self.display, self.port)
+        station.model.cue = lambda *_: None
+        station.model._due.extend(Press(time_s, (key,), "keyboard", True) for time_s, key in presses)
+        self.stage = Stage(station, load_wording("en"))
+
+    def ask(self, *screens):
+        return self.stage.play(screens, Window(TRUE_FALSE, code=lambda value: 201))[1]
+
+    def statuses(self):
+        sent = sorted((event for event in self.stage.loop.events if event.trigger), key=lambda event: event.trigger_s)
+        return [(event.trigger, event.trigger_status) for event in sent]
+
+
+def assert_separate_pulses(writes):
+    assert [code > 0 for _, code in writes] == [True, False] * (len(writes) // 2)
+    assert all(later - earlier >= 0.01 - 1e-9 for (earlier, _), (later, _) in itertools.pairwise(writes))
