@@ -10,16 +10,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.bids.sidecars import MISSING, meta_beside, read_events, sidecar
-from analysis.files import Meta, RunFiles
+from analysis.bids.sidecars import MISSING, sidecar
 from analysis.output.progress import track
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
+from analysis.reading.events import read_events
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import TaskData, read_trials
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta, meta_beside
+from conditions.run_format.names import RunFiles
 from conditions.tables.decoding import read_bytes
 
 BIDS_VERSION = "1.10.0"

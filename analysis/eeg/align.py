@@ -6,17 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.bids.sidecars import MISSING, meta_beside, read_events, sidecar
+from analysis.bids.sidecars import MISSING, sidecar
 from analysis.eeg.clock_fit import fit_stretches
 from analysis.eeg.recording import read_recording
-from analysis.files import RunFiles
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import TABLE_SUFFIXES
+from analysis.reading.events import read_events
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
+from conditions.run_format.meta import meta_beside
+from conditions.run_format.names import RunFiles
 
 COLUMNS = (
     Column("onset", float, "When it happened, from the recording's first sample."),

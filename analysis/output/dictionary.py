@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analysis.files import Event
 from analysis.scorer import Score, Scorer
 from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
 from analysis.summary import CONTEXT, WHO, summary_columns
-from conditions.columns import Column, columns_of, unit_of
+from conditions.columns import Column, unit_of
+from conditions.run_format.events import EVENT_COLUMNS
 
 _TYPES = {str: "text", int: "whole number", float: "number", bool: "1 or 0"}
 
 
 def data_dictionary(scorers: Iterable[Scorer]) -> pd.DataFrame:
-    tables: dict[str, Iterable[Score | Column]] = {"events": columns_of(Event)}
+    tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
     for scorer in scorers:
         tables[f"{scorer.name}_trials"] = scorer.columns
         tables[f"{scorer.name}_summary"] = summary_columns(scorer)

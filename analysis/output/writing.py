@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from conditions.errors import NumboothError, reason
-from conditions.tables.cells import spreadsheet_safe
+from conditions.tables.writing import spreadsheet_safe
 
 MANIFEST = "analysis.json"
 

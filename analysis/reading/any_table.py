@@ -4,23 +4,24 @@ import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from analysis.files import RunFiles
 from analysis.reading.discovery import Source
 from analysis.reading.problems import Problems
 from analysis.scorer import scorer_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
+from conditions.run_format.names import RunFiles
+from conditions.run_format.torn_rows import whole_rows
 from conditions.study.ids import folded
 from conditions.tables.cells import convert
 from conditions.tables.numerals import readings
-from conditions.tables.splitting import Table, parse_table
+from conditions.tables.splitting import Table
 
 MAX_MESSAGES_PER_FILE = 20
 _SUMMARY_LABEL = re.compile(r"(grand )?(total|mean|average|summe|gesamt|mittelwert):?", re.IGNORECASE)
@@ -38,46 +39,20 @@ def _known_names() -> frozenset[str]:
     return frozenset(column.name for task in SCRIPTS for column in scorer_for(task).columns)
 
 
-def whole_rows(path: Path, data: bytes, problems: Problems, names: Collection[str] | None = None) -> Table:
-    """The file's table without a last row that a power cut tore."""
-    if data.startswith((b"participant,session,run,run_id", b"trial,event,onset_s")):
-        # Our rows end in a digit, so anything else is the stump of a character that would spoil the decoding.
-        data = data.rstrip(bytes([0, *range(128, 256)]))
-    table = parse_table(data, path.name, names or _known_names())
-    if table.ends_mid_line and _is_torn(table):
-        message = f"Row {table.lines[-1]} is cut short, as by a power cut, and was left out. Earlier rows were used."
-        problems.add("error", path, message, table.lines[-1])
-        return replace(table, rows=table.rows[:-1], lines=table.lines[:-1], ends_mid_line=False)
-    return table
-
-
-def _is_torn(table: Table) -> bool:
-    """Whether a last line with no line end lacks cells, or ends in a cell shorter than any above it."""
-    *earlier, last = table.rows
-    width = table.width
-    above = [row[width - 1] for row in earlier if len(row) >= width]
-    if len(last) < width:
-        return True
-    if not last[width - 1]:
-        return all(above)
-    return bool(above) and _whole_digits(last[width - 1]) < min(map(_whole_digits, filter(None, above)), default=0)
-
-
-def _whole_digits(cell: str) -> float:
-    return len(re.split(r"[.,]", cell)[0]) if readings(cell) else math.inf
-
-
 def read(
     source: Source, index: int, data: bytes, every_column: bool, problems: Problems
 ) -> Iterator[tuple[str, pa.Table]]:
     """A table for each task in the file. `_faulty` marks rows whose run cannot be scored."""
     path = source.path
-    table = whole_rows(path, data, problems)
+    whole = whole_rows(data, path.name, _known_names())
+    if whole.torn_row:
+        problems.add("error", path, whole.message, whole.torn_row)
+    table = whole.table
     while len(table.rows) > 1 and _SUMMARY_LABEL.fullmatch(next(filter(None, table.rows[-1]))):
         problems.add(
             "warning", path, f"Row {table.lines[-1]} is a spreadsheet's summary, not a trial.", table.lines[-1]
         )
-        table = replace(table, rows=table.rows[:-1], lines=table.lines[:-1], ends_mid_line=False)
+        table = table.without_last_row()
     parts = _by_task(table, path)
     if not parts:
         if source.expected:

@@ -8,6 +8,7 @@ from pathlib import Path
 from analysis.output.writing import earlier_outputs
 from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
+from conditions.run_format.names import is_companion_name, is_trials_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 STUDY_RECORDS = ("participants.tsv", "roster.tsv")
@@ -30,7 +31,7 @@ def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
         if path.is_dir():
             sources = dict(_walk(path, real, visited, problems)) | sources
         elif path.exists():
-            sources[real] = Source(path, expected=not path.name.endswith(("_events.csv", "_meta.json")))
+            sources[real] = Source(path, expected=not is_companion_name(path.name))
         else:
             problems.add("error", path, "There is no such file or folder.")
     return [sources[key] for key in sorted(sources)]
@@ -65,11 +66,11 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
             problems.add("note", folder / name, "Skipped: a hidden, lock or resource file.")
         elif name in results:
             problems.add("note", folder / name, "Skipped: an earlier result.")
-        elif kind in ("events.csv", "meta.json") and name.startswith("sub-"):
+        elif is_companion_name(name):
             if kind == "meta.json" and not any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES):
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
         elif name.lower().endswith(TABLE_SUFFIXES) and entry.is_file():
-            yield inside, Source(folder / name, expected=name.startswith("sub-") and "_trials" in name)
+            yield inside, Source(folder / name, expected=is_trials_name(name))
         else:
-            severity: Severity = "error" if name.startswith("sub-") and "_trials" in name else "note"
+            severity: Severity = "error" if is_trials_name(name) else "note"
             problems.add(severity, folder / name, "Skipped: not a CSV or xlsx file.")

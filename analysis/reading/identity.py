@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.reading.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
+from conditions.run_format.names import is_original_name
 from conditions.study.ids import skeleton
 
 IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]
@@ -89,7 +90,7 @@ def _second_copies(
     needed = [column.name for column in scorer.columns if column.role == "needed"]
     content = pd.util.hash_pandas_object(trials.loc[rows, needed], index=False).groupby(copy[rows]).sum()
     # The fullest copy is kept, and of equal ones the likeliest original.
-    original = suspects["file"].str.contains(r"_run-\d+_trials\.csv$")
+    original = suspects["file"].map(is_original_name).astype(bool)
     ranked = suspects.assign(copied=~original, foreign=~suspects["unique"])
     kept: dict[object, int] = {}
     copies = []

@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from analysis.files import RunFiles
 from analysis.scorer import scorer_for
 from conditions.columns import Column
 from conditions.registry import SCRIPTS
+from conditions.run_format.names import RunFiles
+from conditions.run_format.rows import header
 
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
@@ -29,7 +30,7 @@ class Candidate:
 
 @functools.cache
 def header_of(task: str) -> bytes:
-    return ",".join(column.name for column in scorer_for(task).columns).encode("utf-8") + b"\n"
+    return header(scorer_for(task).columns)
 
 
 def recognise(source: int, named: RunFiles | None, data: bytes) -> Candidate | None:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.files import RunFiles
 from analysis.output.progress import track
 from analysis.reading import any_table, own_files
 from analysis.reading.discovery import Source, discover
@@ -19,6 +18,7 @@ from analysis.runs import Runs
 from analysis.scorer import Scorer, scorer_for
 from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
+from conditions.run_format.names import RunFiles
 from conditions.tables.decoding import read_bytes
 
 FILES_PER_BATCH = 500

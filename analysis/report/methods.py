@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.bids.sidecars import meta_beside
-from analysis.files import Meta, RunFiles
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
 from analysis.statistics.quality import Rules
 from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta, meta_beside
+from conditions.run_format.names import RunFiles
 
 
 def metas_of(summary: pd.DataFrame, problems: Problems) -> list[Meta]:

@@ -1,9 +1,7 @@
 """From a table's text to the values that its columns declare, with a fault for each cell that has none."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +11,7 @@ from conditions.errors import NumboothError
 from conditions.tables.decoding import read_bytes
 from conditions.tables.numerals import evident_mark, parse_numbers
 from conditions.tables.splitting import Table, parse_table
+from conditions.tables.writing import FORMULA_START
 
 R = TypeVar("R")
 
@@ -21,7 +20,6 @@ _NO = "0 false f no n falsch faux falso onwaar falskt usann falsk epätosi fałs
 _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _FLAG_LEVELS = {True: ("T", "Y"), False: ("F", "N")}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
@@ -29,17 +27,6 @@ class Fault:
     index: int  # Into the table's rows.
     column: Column
     message: str
-
-
-def spreadsheet_safe(text: str) -> str:
-    """Text that a spreadsheet would run as a formula, with the apostrophe that keeps it text."""
-    return f"'{text}" if text.startswith(_FORMULA_START) else text
-
-
-def csv_line(cells: Iterable[str], delimiter: str = ",") -> str:
-    buffer = io.StringIO()
-    csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerow(cells)
-    return buffer.getvalue()
 
 
 def convert(table: Table, columns: Sequence[Column]) -> tuple[dict[str, list[Any]], list[Fault]]:
@@ -87,7 +74,7 @@ def _word(column: Column, cell: str) -> object:
     if column.kind is bool:
         return ValueError("is neither 1 nor 0") if flag is None else flag
     if not column.levels:
-        return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_START) else cell
+        return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_START) else cell
     for level in column.levels:
         if level.casefold() == cell.casefold() or (flag is not None and level in _FLAG_LEVELS[flag]):
             return level

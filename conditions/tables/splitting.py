@@ -7,7 +7,7 @@ import itertools
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conditions.errors import NumboothError
 from conditions.tables.decoding import decode, refuse_if_large
@@ -28,6 +28,9 @@ class Table:
     def width(self) -> int:
         """The number of columns, without unnamed ones at the end."""
         return max((at + 1 for at, heading in enumerate(self.header) if heading), default=0)
+
+    def without_last_row(self) -> "Table":
+        return replace(self, rows=self.rows[:-1], lines=self.lines[:-1], ends_mid_line=False)
 
 
 def parse_table(data: bytes, name: str, expected: Collection[str]) -> Table:

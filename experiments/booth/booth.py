@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Any, TypeVar
 
-from analysis.files import Event
 from conditions.config.wording import Wording
+from conditions.run_format.events import Event
+from conditions.run_format.rows import DECIMALS
 from conditions.settings import TaskSettings
 from conditions.trial import Stamp, Trial
 from experiments.booth.hardware import Press
-from experiments.booth.recorder import DECIMALS, Recorder
+from experiments.booth.recorder import Recorder
 from experiments.booth.responses.listener import Window
 from experiments.booth.screens import Choices, Element, Screen, Text, timed
 from experiments.booth.stage import Stage

@@ -5,35 +5,19 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from analysis.files import Event, Meta, RunFiles
-from conditions.columns import Column, columns_of
+from conditions.columns import Column
 from conditions.errors import NumboothError, reason
-from conditions.tables.cells import csv_line, spreadsheet_safe
+from conditions.run_format.events import EVENT_COLUMNS
+from conditions.run_format.meta import Meta
+from conditions.run_format.names import RunFiles
+from conditions.run_format.rows import header, line
+from conditions.tables.writing import replace_file
 
-EVENT_COLUMNS = columns_of(Event)
-# Two decimals of a millisecond, never three: many locales would take 812.345 for 812345.
-DECIMALS = {"ms": 2, "s": 6}
 SETTLE_S = 0.004  # Long enough for a quick disk to cost no further frame.
 GIVE_UP_S = 10
-
-
-def header(columns: Iterable[Column]) -> bytes:
-    return csv_line(column.name for column in columns).encode("utf-8")
-
-
-def line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
-    return csv_line([_cell(values[column.name], column) for column in columns]).encode("utf-8")
-
-
-def _cell(value: object, column: Column) -> str:
-    if value is None:
-        return ""
-    if column.kind is str:
-        return spreadsheet_safe(" ".join(str(value).split()))
-    return f"{value:.{DECIMALS.get(column.unit, 6)}f}" if column.kind is float else f"{value:d}"
 
 
 class _GrowingFile:
@@ -136,38 +120,15 @@ class Recorder:
             self._failure = error
 
     def _write_meta(self, meta: Meta) -> None:
-        replace_file(self.files.meta, _json(meta), self._durable)
+        replace_file(self.files.meta, meta.to_bytes(), self._durable)
 
     def _rescue(self, meta: Meta, readable: bool) -> str:
         contents = {file.path.name: file.everything(readable) for file in (self._trials, self._events)}
         for parent in (Path.home, tempfile.gettempdir):
             with contextlib.suppress(OSError, RuntimeError):
                 folder = Path(tempfile.mkdtemp(prefix="numbooth-rescue-", dir=str(parent())))
-                for name, content in (contents | {self.files.meta.name: _json(meta)}).items():
+                for name, content in (contents | {self.files.meta.name: meta.to_bytes()}).items():
                     replace_file(folder / name, content)
                 return f"The unsaved rows, with all that could still be read, are in {folder}."
         print(b"".join([*self._trials.waiting, *self._events.waiting]).decode("utf-8"), file=sys.stderr)
         return "No other folder could be written either, so the unsaved rows are printed above."
-
-
-def _json(meta: Meta) -> bytes:
-    return meta.model_dump_json(indent=2).encode("utf-8") + b"\n"
-
-
-def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
-    """Leave either the old content or the new, whenever the power fails."""
-    draft = path.with_name(f".{path.name}.draft")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        if durable:
-            os.fsync(file.fileno())
-    draft.replace(path)
-    if durable:
-        # This makes new names last on POSIX systems. Windows neither allows nor needs it.
-        with contextlib.suppress(OSError):
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)

@@ -10,9 +10,9 @@ from typing import Literal
 
 from conditions.errors import NumboothError
 from conditions.settings import TwoKeySettings
+from conditions.tables.writing import replace_file
 from experiments.booth.booth import stimulus_size
 from experiments.booth.layout import Layout
-from experiments.booth.recorder import replace_file
 from experiments.booth.responses.listener import POLL_S, Window
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage

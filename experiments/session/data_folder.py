@@ -9,35 +9,36 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from analysis.files import RunFiles
 from conditions.errors import NumboothError, reason
+from conditions.run_format.names import PREFIX, RunFiles, folder_of
 from conditions.study.ids import folded
+from conditions.tables.writing import draft_of
 
 MIN_FREE_MB = 20
-LONGEST_NAME = len("/sub-/.sub-_ses-100_task-subitizing_run-100_meta.json.draft")
 WINDOWS_MAX_PATH = 259
 
 
 def participants(out: Path) -> list[str]:
     with contextlib.suppress(OSError), os.scandir(out) as entries:
-        return [entry.name[4:] for entry in entries if entry.name.startswith("sub-") and entry.is_dir()]
+        return [one.name.removeprefix(PREFIX) for one in entries if one.name.startswith(PREFIX) and one.is_dir()]
     return []
 
 
 def runs_of(out: Path, participant: str, task: str | None = None) -> list[RunFiles]:
     """Every run with any file left, under any letter case of the ID."""
     who = folded(participant)
-    folders = [out / f"sub-{name}" for name in participants(out) if folded(name) == who]
-    found = {RunFiles.of(path) for folder in folders for path in folder.glob("sub-*")}
+    folders = [folder_of(out, name) for name in participants(out) if folded(name) == who]
+    found = {RunFiles.of(path) for folder in folders for path in folder.glob(f"{PREFIX}*")}
     runs = [run for run in found if run and folded(run.participant) == who and task in (None, run.task)]
     return sorted(runs, key=lambda run: (run.session, run.run, run.task))
 
 
-def check_writable(out: Path, participant: str | None = None) -> int:
+def check_writable(out: Path, participant: str | None = None, task: str = "") -> int:
     """Refuse a folder that cannot take a run. Returns its free megabytes."""
-    if os.name == "nt" and len(str(out.resolve())) + LONGEST_NAME + 2 * len(participant or "") > WINDOWS_MAX_PATH:
+    own = folder_of(out, participant or "")
+    late_run = RunFiles(own.resolve(), participant or "", session=100, task=task, run=100)
+    if os.name == "nt" and len(str(draft_of(late_run.meta))) > WINDOWS_MAX_PATH:
         raise NumboothError(f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path.")
-    own = out / f"sub-{participant}"
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=own if participant and own.exists() else out, buffering=0) as probe:
@@ -72,7 +73,7 @@ def locked(path: Path, wait_s: float = 0) -> Iterator[None]:
 def claim_new_run(out: Path, participant: str, session: int, task: str) -> Iterator[RunFiles]:
     """The next free run number, held against other processes."""
     number = max((run.run for run in runs_of(out, participant, task) if run.session == session), default=0)
-    folder = out / f"sub-{participant}"
+    folder = folder_of(out, participant)
     folder.mkdir(exist_ok=True)
     while True:
         number += 1
@@ -82,6 +83,6 @@ def claim_new_run(out: Path, participant: str, session: int, task: str) -> Itera
                 stack.enter_context(locked(files.trials))
             except Timeout:
                 continue
-            if not any(path.exists() for path in (files.trials, files.events, files.meta)):
+            if not any(path.exists() for path in files.all):
                 yield files
                 return

@@ -6,36 +6,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from analysis.files import Meta, RunFiles, read_meta
-from analysis.reading.any_table import whole_rows
-from analysis.reading.problems import Problems
 from conditions.config.toml_files import merged, validated
 from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta, read_meta
+from conditions.run_format.saved_run import never_began, saved_rows
 from conditions.settings import TaskSettings
-from conditions.tables.cells import rows_of
-from conditions.tables.decoding import read_bytes
 from conditions.trial import Trial
 from experiments.session.data_folder import runs_of
 
 S = TypeVar("S", bound=TaskSettings)
 R = TypeVar("R", bound=Trial)
-
-
-def saved_rows(files: RunFiles, row: type[R], resuming: bool = False, expected: int = 0) -> list[R]:
-    """A run's whole rows in trial order. A last one torn by a power cut is the trial that was in progress."""
-    data = read_bytes(files.trials)
-    if resuming:
-        data = data[: data.rfind(b"\n") + 1]  # Exactly what stays in the file.
-    rows = rows_of(whole_rows(files.trials, data, Problems()), row, str(files.trials))
-    rows.sort(key=lambda one: one.trial or 0)
-    if [one.trial for one in rows] != list(range(1, len(rows) + 1)) or len(rows) < expected - 1:
-        raise NumboothError(f"{files.trials} has lost or doubled some of its trials.")
-    return rows
-
-
-def never_began(files: RunFiles) -> bool:
-    """Killed between making its files and writing meta.json."""
-    return not files.meta.exists() and files.trials.exists() and read_bytes(files.trials).count(b"\n") <= 1
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from analysis.files import Meta, RunFiles
 from analysis.scorer import scorer_for
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import merged
 from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta
+from conditions.run_format.names import RunFiles
+from conditions.run_format.saved_run import saved_rows
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import load_settings
 from conditions.study.ids import folded, lookalikes, valid_id
@@ -21,7 +23,7 @@ from conditions.tables.decoding import read_bytes
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.session.data_folder import check_writable, participants, runs_of
-from experiments.session.history import History, saved_rows
+from experiments.session.history import History
 from experiments.session.resume import claim_unfinished, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
 
@@ -101,8 +103,8 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     row, rows = scorer_for(task.name).row, []
     if files and saved:
         refuse_changes(saved, meta)
-        with claim_unfinished(files, saved, mend=False):
-            meta, rows = saved, saved_rows(files, row, resuming=True)
+        with claim_unfinished(files, saved, row, mend=False):
+            meta, rows = saved, saved_rows(files, row)
     history = History(request.out, meta, settings, row)
     run = Run(settings, text, meta.seed, request.conditions, len(meta.segments), rows, history)
     return Prepared(task, request.out, meta, run, task.plan(run), files)
@@ -128,7 +130,7 @@ def check_for_booth(prepared: Prepared, booth: BoothFile) -> None:
         raise NumboothError(
             f"stimulus_deg = {settings.stimulus_deg:g} does not fit the booth's screen. Lower it, or distance_cm."
         )
-    check_writable(prepared.out, prepared.meta.participant)
+    check_writable(prepared.out, prepared.meta.participant, prepared.meta.task)
 
 
 def id_notes(out: Path, participant: str, session: int, task: str | None) -> list[str]:

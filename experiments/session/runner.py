@@ -8,10 +8,11 @@ import sys
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from analysis.files import Meta, RunFiles, Segment
 from analysis.scorer import scorer_for
 from analysis.summary import first_run, score_file
 from conditions.errors import NumboothError, reason
+from conditions.run_format.meta import Meta, Segment
+from conditions.run_format.names import RunFiles
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out
@@ -107,7 +108,9 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
     with contextlib.ExitStack() as stack:
         try:
             if prepared.unfinished:
-                files = stack.enter_context(claim_unfinished(prepared.unfinished, meta, mend=True))
+                files = stack.enter_context(
+                    claim_unfinished(prepared.unfinished, meta, scorer_for(task.name).row, mend=True)
+                )
             else:
                 files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
             segments = [*meta.segments, _segment(len(meta.segments) + 1, station, size)]

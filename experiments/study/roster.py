@@ -13,8 +13,8 @@ from conditions.errors import NumboothError, reason
 from conditions.study.allocation import KEY_MAPPINGS, allocate
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
-from conditions.tables.cells import csv_line, read_conditions, spreadsheet_safe
-from experiments.booth.recorder import replace_file
+from conditions.tables.cells import read_conditions
+from conditions.tables.writing import csv_line, replace_file, spreadsheet_safe
 from experiments.session.data_folder import check_writable, locked
 
 FILE_NAME = "roster.tsv"

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from analysis.files import Event
+from conditions.run_format.events import Event
 from experiments.booth.hardware import Display, Input, Press
 from experiments.booth.screens import Choices, Element, Option
 from experiments.booth.triggers.line import TriggerLine

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.files import Event
+from conditions.run_format.events import Event
 from experiments.booth.responses.listener import Window
 from experiments.booth.screens import Box, Element, Screen
 from experiments.booth.station import Station

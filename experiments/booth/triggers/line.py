@@ -6,8 +6,8 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from analysis.files import Event
 from conditions.errors import reason
+from conditions.run_format.events import Event
 from experiments.booth.hardware import Port
 
 # A pulse ends at a poll, a millisecond or so late, and a flip can come a little early.

@@ -133,11 +133,12 @@ def test_a_disk_that_fails_or_hangs_lets_the_run_end_and_keeps_the_row(tmp_path,
     release.set()
 
 
-def test_a_last_row_that_lacks_only_its_line_end_is_run_again():
+def test_a_last_row_that_lacks_only_its_line_end_is_kept():
     path = play("arithmetic", station=stop_after(virtual_station(), 3), overrides=SIX).files.trials
     path.write_bytes(path.read_bytes()[:-1])
     play("arithmetic", resume=True)
-    assert [row["trial"] for row in trials()] == list("123456")
+    assert [(row["trial"], row["segment"]) for row in trials()] == list(zip("123456", "111222", strict=True))
+    assert not list(path.parent.glob("*.torn"))
 
 
 def next_plan(task):

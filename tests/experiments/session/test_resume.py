@@ -219,7 +219,7 @@ def test_a_torn_row_is_set_aside_and_its_trial_is_run_again(stopped):
     stopped.trials.write_bytes(whole[:-40] + bytes(40))
     assert play("arithmetic", resume=True).complete
     assert [(row["trial"], row["segment"]) for row in trials()][8:10] == [("9", "1"), ("10", "2")]
-    assert whole.endswith(only("data", "*.torn").read_bytes().rstrip(b"\0\n") + whole[-40:])
+    assert only("data", "*.torn").read_bytes() == whole.splitlines(keepends=True)[-1][:-40] + bytes(40) + b"\n"
     assert json.loads(stopped.meta.read_bytes())["status"] == "complete"
 
 

@@ -1,0 +1,61 @@
+"""What a run's folder and files are called."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+PREFIX = "sub-"
+_NAME = re.compile(r"sub-(.+)_ses-(\d+)_task-(\w+?)_run-(\d+)_(?:trials|events|meta)")
+
+
+def folder_of(data_folder: Path, participant: str) -> Path:
+    return data_folder / f"{PREFIX}{participant}"
+
+
+def is_trials_name(name: str) -> bool:
+    """Also of a copy, or of one that was saved again in another form."""
+    return name.startswith(PREFIX) and "_trials" in name
+
+
+def is_original_name(name: str) -> bool:
+    return name.endswith("_trials.csv") and bool(_NAME.search(name))
+
+
+def is_companion_name(name: str) -> bool:
+    """Of the events or meta.json that go with a trials file."""
+    return name.startswith(PREFIX) and name.endswith(("_events.csv", "_meta.json"))
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    folder: Path
+    participant: str
+    session: int
+    task: str
+    run: int
+
+    @classmethod
+    def of(cls, path: Path) -> "RunFiles | None":
+        """The run that a file is named after, if it is."""
+        match = _NAME.match(path.name)
+        return cls(path.parent, match[1], int(match[2]), match[3], int(match[4])) if match else None
+
+    @property
+    def stem(self) -> str:
+        return f"sub-{self.participant}_ses-{self.session}_task-{self.task}_run-{self.run}"
+
+    @property
+    def trials(self) -> Path:
+        return self.folder / f"{self.stem}_trials.csv"
+
+    @property
+    def events(self) -> Path:
+        return self.folder / f"{self.stem}_events.csv"
+
+    @property
+    def meta(self) -> Path:
+        return self.folder / f"{self.stem}_meta.json"
+
+    @property
+    def all(self) -> tuple[Path, Path, Path]:
+        return self.trials, self.events, self.meta

@@ -1,0 +1,44 @@
+"""Writing tables that spreadsheets will open, and files that a power cut must not spoil."""
+
+import contextlib
+import csv
+import io
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Text that a spreadsheet would run as a formula, with the apostrophe that keeps it text."""
+    return f"'{text}" if text.startswith(FORMULA_START) else text
+
+
+def csv_line(cells: Iterable[str], delimiter: str = ",") -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerow(cells)
+    return buffer.getvalue()
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
+
+
+def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
+    """Leave either the old content or the new, whenever the power fails."""
+    draft = draft_of(path)
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        if durable:
+            os.fsync(file.fileno())
+    draft.replace(path)
+    if durable:
+        # This makes new names last on POSIX systems. Windows neither allows nor needs it.
+        with contextlib.suppress(OSError):
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
