@@ -5,14 +5,15 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from conditions.errors import nearest
+from conditions.errors import NumboothError, nearest
 
+PUNCTUATION = {",": "comma", ".": "period", "-": "minus", "/": "slash"}
 KEY_NAMES = (
     *string.ascii_lowercase,
     *string.digits,
     *(f"num_{digit}" for digit in string.digits),
     *("space", "return", "backspace", "tab", "left", "right", "up", "down", "lctrl", "rctrl"),
-    *("comma", "period", "minus", "slash"),
+    *PUNCTUATION.values(),
 )
 _LABELS = {"return": "Enter", "lctrl": "Left Ctrl", "rctrl": "Right Ctrl"}
 
@@ -29,3 +30,11 @@ Key = Annotated[str, BeforeValidator(_known_key)]
 
 def key_label(key: str) -> str:
     return _LABELS.get(key, key.replace("_", " ").capitalize())
+
+
+def key_for(character: str) -> str:
+    """The name of the key that types a character."""
+    name = {" ": "space", **PUNCTUATION}.get(character, character.lower())
+    if name not in KEY_NAMES:
+        raise NumboothError(f"No key types '{character}'. Use the letters a to z, digits, a space and , . - or /.")
+    return name

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
@@ -37,6 +37,12 @@ class TaskSettings(Model):
     stimulus_height: float = Field(gt=0, le=0.6)
     stimulus_deg: float = Field(gt=0, le=40)
     look: Look
+
+    @property
+    def answer_keys(self) -> list[str]:
+        """The values of the settings whose type is `Key`."""
+        fields = type(self).model_fields
+        return [getattr(self, name) for name in fields if get_args(Key)[1] in fields[name].metadata]
 
     def for_participant(self: "S", participant: str, key_mapping: str | None) -> "S":
         """The settings with whatever depends on the participant decided."""

@@ -7,20 +7,20 @@ from conditions.arithmetic.problem import SYMBOLS, Problem, Row, make_row
 from conditions.arithmetic.settings import Settings
 from conditions.seeds import stream
 from experiments.booth.booth import Booth
-from experiments.booth.layout import FIXATION, Layout
+from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Element, Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.support.arithmetic import model, results
+from experiments.support.arithmetic import heaviest, model, results, to_judge
 from experiments.task import Run, Task
 
 # A stimulus code's tens give operation and size, and its units the distance, with 9 for anything further.
 CODES = with_practice(
     {"operand1": 11, "operator": 12, "operand2": 13}
     | {
-        f"{operation}/{size}/off_by_{distance}": 20 * (place + 1) + 10 * large + distance
+        f"{operation}/{size}/off_by_{distance}": 20 * (place + 1) + tens + distance
         for place, operation in enumerate(SYMBOLS)
-        for large, size in enumerate(("small", "large"))
+        for size, tens in (("small", 0), ("large", 10))
         for distance in range(10)
     }
 )
@@ -29,8 +29,8 @@ CODES = with_practice(
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     settings, text = run.settings, run.text
     how = booth.layout.how_to_answer(booth.layout.either(settings, buttons=settings.buttons))
-    version = "_sequential" if settings.sequential else "_short" if settings.short_instructions else ""
-    booth.page(text("title"), text(f"instructions{version}", how=how))
+    instructions = "instructions_short" if settings.short_instructions else "instructions"
+    booth.page(text("title"), text("instructions_sequential" if settings.sequential else instructions, how=how))
 
     with booth.practice():
         practice = plan.practice[len(run.saved) :]
@@ -61,11 +61,7 @@ def trial(
     booth: Booth, run: Run[Settings, Row], problem: Problem, block: int | None, bar: Sequence[Element] = ()
 ) -> Row:
     settings, size = run.settings, booth.stimulus_size
-    jitter_ms = (
-        stream(run.seed, "fixation", len(run.saved)).uniform(0, settings.fixation_jitter_ms)
-        if settings.fixation_jitter_ms
-        else 0
-    )
+    jitter_ms = stream(run.seed, "fixation", len(run.saved)).uniform(0, settings.fixation_jitter_ms)
     screens: list[Screen] = [timed("fixation", FIXATION, ms=settings.fixation_ms + jitter_ms)]
     if settings.sequential:
         for name, part in zip(("operand1", "operator", "operand2"), problem.parts, strict=False):
@@ -79,33 +75,37 @@ def trial(
     choices = booth.layout.either(settings, buttons=settings.buttons)
     answer = booth.ask(
         *screens,
-        prompt("stimulus", to_judge(problem, settings, size), trigger=code),
+        prompt("stimulus", to_judge(problem, settings, size), trigger=code, lit=True),
         choices=choices,
         expected="F" if problem.off_by else "T",
         about=problem,
         backdrop=(*bar, *choices.buttons),
     )
-    return booth.record(make_row(problem, answer.value, block, settings.small_max_sum, settings.sequential), answer)
-
-
-def to_judge(problem: Problem, settings: Settings, size: float) -> Text:
-    return Text(problem.parts[-1] if settings.sequential else problem.equation, size=size)
-
-
-def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    longest = max((*plan.practice, *plan.test), key=lambda problem: len(problem.equation))
-    return (
-        *layout.progress_bar(0.5),
-        *layout.either(run.settings).buttons,
-        to_judge(longest, run.settings, size),
+    row = make_row(
+        problem,
+        response=answer.value,
+        block=block,
+        small_max_sum=settings.small_max_sum,
+        sequential=settings.sequential,
     )
+    return booth.record(row, answer)
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
     return make_plan(run.settings, run.seed, run.conditions)
 
 
-TASK = Task("arithmetic", Settings, CODES, plan_run, procedure, results, model, heaviest, takes_conditions=True)
+TASK = Task(
+    name="arithmetic",
+    settings=Settings,
+    codes=CODES,
+    plan=plan_run,
+    procedure=procedure,
+    results=results,
+    model=model,
+    heaviest=heaviest,
+    takes_conditions=True,
+)
 
 if __name__ == "__main__":
     launch(TASK.name)

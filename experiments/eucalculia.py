@@ -30,6 +30,7 @@ def masks(shown: Sequence[Figure], seed: int) -> list[Figure]:
 def masked_flash(
     settings: FlashSettings,
     quantities: Sequence[Quantity],
+    *,
     size: float,
     exposure_ms: int,
     code: int,
@@ -38,7 +39,7 @@ def masked_flash(
     shown = figures(quantities, size)
     return [
         timed("fixation", FIXATION, ms=settings.fixation_ms),
-        timed("stimulus", *shown, ms=exposure_ms, trigger=code, listen=listen),
+        timed("stimulus", *shown, ms=exposure_ms, trigger=code, listen=listen, lit=True),
         timed("mask", *masks(shown, quantities[0].seed), ms=settings.mask_ms),
     ]
 

@@ -8,12 +8,12 @@ from conditions.relational.design import Plan, make_plan, quantities, sources
 from conditions.relational.row import Row
 from conditions.relational.settings import Settings
 from experiments import eucalculia
-from experiments.booth.booth import Booth
-from experiments.booth.layout import FIXATION, Layout
-from experiments.booth.screens import Element, Figure, Text, prompt, timed
+from experiments.booth.booth import Answer, Booth
+from experiments.booth.layout import FIXATION
+from experiments.booth.screens import Figure, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.support.relational import model, results
+from experiments.support.relational import EXAMPLE_PAIRS, heaviest, model, results
 from experiments.task import Run, Task
 
 # A question's tens give its layer, and its units the right answer.
@@ -26,8 +26,6 @@ CODES = with_practice(
     }
 )
 ANSWER_NAMES = {"Y": "yes", "N": "no"}
-# The worked examples that the lessons' text describes.
-EXAMPLE_PAIRS = [[Quantity(value, "dice", 1) for value in pair] for pair in ((3, 2), (1, 4))]
 RelationalRun = Run[Settings, Row]
 
 
@@ -60,23 +58,21 @@ def trial(booth: Booth, run: RelationalRun, row: Row) -> Row:
     settings, layout = run.settings, booth.layout
     if row.layer == 0 and row.exposure_ms:
         # The question is withheld until both quantities have gone.
+        size, code = booth.stimulus_size, booth.code("pair")
         screens = eucalculia.masked_flash(
-            settings, quantities(row), booth.stimulus_size, row.exposure_ms, booth.code("pair"), listen=False
+            settings, quantities(row), size=size, exposure_ms=row.exposure_ms, code=code, listen=False
         )
     else:
         screens = [timed("fixation", FIXATION, ms=settings.fixation_ms)]
-    answer = booth.ask(
-        *screens,
-        prompt(
-            "question",
-            *question(row.question),
-            trigger=booth.code(f"layer{row.layer}/{ANSWER_NAMES.get(row.truth, 'number')}"),
-        ),
-        choices=layout.keypad(2) if row.layer == 1 else layout.either(settings, yes_no=True, arrows=True),
-        expected=row.truth,
-        about=row,
-    )
-    row = replace(row, response=str(int(answer.value or 0)) if row.layer == 1 else answer.value)
+    code = booth.code(f"layer{row.layer}/{ANSWER_NAMES.get(row.truth, 'number')}")
+    screens.append(prompt("question", *question(row.question), trigger=code, lit=True))
+    answer: Answer[int] | Answer[str]
+    if row.layer == 1:
+        answer = booth.ask(*screens, choices=layout.keypad(2, int), expected=int(row.truth), about=row)
+    else:
+        yes_or_no = layout.either(settings, yes_no=True, arrows=True)
+        answer = booth.ask(*screens, choices=yes_or_no, expected=row.truth, about=row)
+    row = replace(row, response=str(answer.value))
     if row.layer == 0:
         shown_ms, steady = answer.exposure("stimulus")
         row = replace(row, exposure_shown_ms=shown_ms, flash_ok=steady)
@@ -99,14 +95,10 @@ def give_feedback(booth: Booth, run: RelationalRun, row: Row) -> None:
     lines = [row.question, text("review_answer", truth=spoken(row.truth), response=spoken(row.response))]
     if row.layer >= 2:
         lines.insert(1, text("earlier", first=spoken(row.r1), second=spoken(row.r2)))
-    pairs = [row] if row.layer == 0 else sources(row, run.saved) if row.layer == 1 else []
-    eucalculia.feedback(
-        booth,
-        run,
-        row,
-        ("\n" if pairs else "\n\n").join(lines),
-        illustrate([quantities(pair) for pair in pairs]),
-    )
+        eucalculia.feedback(booth, run, row, "\n\n".join(lines), [])
+    else:
+        pairs = sources(row, run.saved) if row.layer == 1 else [row]
+        eucalculia.feedback(booth, run, row, "\n".join(lines), illustrate([quantities(pair) for pair in pairs]))
 
 
 def illustrate(pairs: Sequence[Sequence[Quantity]]) -> list[Figure]:
@@ -118,10 +110,6 @@ def illustrate(pairs: Sequence[Sequence[Quantity]]) -> list[Figure]:
     ]
 
 
-def heaviest(layout: Layout, size: float, run: RelationalRun, plan: Plan) -> Sequence[Element]:
-    return eucalculia.masks(eucalculia.figures(EXAMPLE_PAIRS[0], size), 0)
-
-
 def plan_run(run: RelationalRun) -> Plan:
     earlier = eucalculia.training_so_far(run)
     plan = make_plan(run.settings, run.seed, earlier.runs, run.saved, run.attempt)
@@ -129,7 +117,16 @@ def plan_run(run: RelationalRun) -> Plan:
     return plan
 
 
-TASK = Task("relational", Settings, CODES, plan_run, procedure, results, model, heaviest)
+TASK = Task(
+    name="relational",
+    settings=Settings,
+    codes=CODES,
+    plan=plan_run,
+    procedure=procedure,
+    results=results,
+    model=model,
+    heaviest=heaviest,
+)
 
 if __name__ == "__main__":
     launch(TASK.name)

@@ -1,18 +1,15 @@
 """Eucalculia, subitizing mode: a quantity flashes, and the participant enters it."""
 
-from collections.abc import Sequence
-
-from conditions.eucalculia.drawing import Quantity
 from conditions.eucalculia.settings import MAX_VALUE
 from conditions.subitizing.design import Flash, Plan, make_plan
 from conditions.subitizing.row import Row
 from conditions.subitizing.settings import Settings
 from experiments import eucalculia
 from experiments.booth.booth import Booth
-from experiments.booth.layout import FIXATION, Layout
-from experiments.booth.screens import Element, Text, prompt, timed
+from experiments.booth.layout import FIXATION
+from experiments.booth.screens import Text, prompt, timed
 from experiments.cli import launch
-from experiments.support.subitizing import model, results
+from experiments.support.subitizing import heaviest, model, results
 from experiments.task import Run, Task
 
 CODES = {f"value/{value}": value for value in range(1, MAX_VALUE + 1)}
@@ -31,19 +28,20 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 
 def trial(booth: Booth, run: Run[Settings, Row], flash: Flash, level: int) -> Row:
     settings, quantity, size = run.settings, flash.quantity, booth.stimulus_size
-    keypad, code = booth.layout.keypad(len(str(flash.max_value))), booth.code(f"value/{quantity.value}")
+    keypad, code = booth.layout.keypad(len(str(flash.max_value)), int), booth.code(f"value/{quantity.value}")
     if flash.exposure_ms is None:
-        shown = prompt("stimulus", *eucalculia.figures([quantity], size), trigger=code)
+        shown = prompt("stimulus", *eucalculia.figures([quantity], size), trigger=code, lit=True)
         screens = [timed("fixation", FIXATION, ms=settings.fixation_ms), shown]
     else:
         # Time runs from the flash, and an early answer does not shorten it.
-        screens = eucalculia.masked_flash(settings, [quantity], size, flash.exposure_ms, code, listen=True)
+        screens = eucalculia.masked_flash(
+            settings, [quantity], size=size, exposure_ms=flash.exposure_ms, code=code, listen=True
+        )
         screens.append(prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1))))
     # The pad stays up for early taps, unless it would cover part of the quantity.
-    clear = all(button.y + button.height / 2 <= -size / 2 for button in keypad.buttons)
-    answer = booth.ask(
-        *screens, choices=keypad, expected=str(quantity.value), about=flash, backdrop=keypad.buttons * clear
-    )
+    is_clear = all(button.y + button.height / 2 <= -size / 2 for button in keypad.buttons)
+    backdrop = keypad.buttons if is_clear else ()
+    answer = booth.ask(*screens, choices=keypad, expected=quantity.value, about=flash, backdrop=backdrop)
 
     shown_ms, steady = answer.exposure("stimulus")
     row = Row(
@@ -56,15 +54,11 @@ def trial(booth: Booth, run: Run[Settings, Row], flash: Flash, level: int) -> Ro
         exposure_shown_ms=shown_ms,
         flash_ok=steady if flash.exposure_ms else None,
         value=quantity.value,
-        response=int(answer.value or 0),
+        response=answer.value,
         submit_ms=answer.submit_ms,
         mask_end_ms=answer.ms_to_end_of("stimulus", "mask") if flash.exposure_ms else None,
     )
     return booth.record(row, answer)
-
-
-def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    return *eucalculia.masks(eucalculia.figures([Quantity(1, "dots", 0)], size), 0), *layout.keypad(2).buttons
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
@@ -74,7 +68,16 @@ def plan_run(run: Run[Settings, Row]) -> Plan:
     return plan
 
 
-TASK = Task("subitizing", Settings, CODES, plan_run, procedure, results, model, heaviest)
+TASK = Task(
+    name="subitizing",
+    settings=Settings,
+    codes=CODES,
+    plan=plan_run,
+    procedure=procedure,
+    results=results,
+    model=model,
+    heaviest=heaviest,
+)
 
 if __name__ == "__main__":
     launch(TASK.name)

@@ -10,6 +10,7 @@ from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
 from analysis.statistics.quality import Rules
 from conditions.errors import NumboothError
+from conditions.run_format.events import FAILED_TRIGGER
 from conditions.run_format.meta import Meta, meta_beside
 from conditions.run_format.names import RunFiles
 
@@ -65,4 +66,5 @@ def _apparatus(metas: Sequence[Meta]) -> str:
 
 def failed_triggers(summary: pd.DataFrame) -> int:
     named = (RunFiles.of(Path(file)) for file in summary["file"])
-    return sum(files.events.read_bytes().count(b"failed") for files in named if files and files.events.is_file())
+    logs = (files.events.read_bytes() for files in named if files and files.events.is_file())
+    return sum(len(FAILED_TRIGGER.findall(log)) for log in logs)

@@ -54,7 +54,7 @@ class Row(Problem, Trial):
     sequential: bool = column("1 if the equation came part by part, as in the eeg protocol.", "used")
 
 
-def make_row(problem: Problem, response: str | None, block: int | None, small_max_sum: int, sequential: bool) -> Row:
+def make_row(problem: Problem, *, response: str | None, block: int | None, small_max_sum: int, sequential: bool) -> Row:
     a, b, offset = problem.operand1, problem.operand2, problem.off_by
     out_of_range = problem.shown >= a if problem.operation == "subtraction" else problem.shown <= max(a, b)
     return Row(

@@ -1,5 +1,6 @@
 """events.csv: one row per screen and per press."""
 
+import re
 from dataclasses import dataclass
 
 from conditions.columns import column, columns_of
@@ -10,7 +11,7 @@ class Event:
     """A row of events.csv. It is filled in as the screen ends and as its code goes out."""
 
     trial: int | None = column("The trial it belongs to; empty between trials.", default=None)
-    event: str = column("stimulus, response, or a plain name for another screen or press.", "needed")
+    event: str = column("stimulus, response, entry, uncounted, or a plain name for another screen or press.", "needed")
     onset_s: float = column("The flip or the press, from the start of the segment.", "needed")
     duration_s: float | None = column("From this flip to the one that replaced the screen.", default=None)
     frames_planned: int | None = column("The refreshes asked for, or allowed.", default=None)
@@ -18,9 +19,13 @@ class Event:
     trigger: int | None = column("Its trigger code.", "needed", default=None)
     trigger_s: float | None = column("When the code went out; empty with no port.", default=None)
     trigger_status: str | None = column("Empty with no port.", levels=("sent", "deferred", "failed"), default=None)
-    value: str | None = column("What a press meant.", default=None)
+    value: str | None = column("What a press meant; for an uncounted one, its key or place.", default=None)
     segment: int = column("1, then one more after each resume.", default=1)
     simulated: bool = column("1 if a model, not a person, gave the answers.", default=False)
 
 
 EVENT_COLUMNS = columns_of(Event)
+
+
+# A code, no time of sending, and the status. Searching for it is far quicker than reading every file as a table.
+FAILED_TRIGGER = re.compile(rb"\d\W\Wfailed\b")

@@ -4,23 +4,25 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import TracebackType
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from conditions.config.wording import Wording
+from conditions.errors import NumboothError
 from conditions.run_format.events import Event
 from conditions.run_format.rows import DECIMALS
 from conditions.settings import TaskSettings
 from conditions.trial import Stamp, Trial
-from experiments.booth.hardware import Press
 from experiments.booth.recorder import Recorder
-from experiments.booth.responses.listener import Window
-from experiments.booth.screens import Choices, Element, Screen, Text, timed
+from experiments.booth.responses.listener import Question
+from experiments.booth.responses.protocol import Press
+from experiments.booth.screens import Choices, Element, Response, Screen, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import Shown
 from experiments.booth.triggers import CODES
 
 R = TypeVar("R", bound=Trial)
+V = TypeVar("V")
 
 
 def _ms(seconds: float) -> float:
@@ -29,9 +31,9 @@ def _ms(seconds: float) -> float:
 
 
 @dataclass(frozen=True)
-class Answer:
-    value: str | None  # None if the time ran out.
-    correct: bool
+class Answer(Generic[V]):
+    value: V | None  # None if the time ran out.
+    correct: bool | None  # None if it has no right or wrong.
     onset_s: float
     rt_ms: float | None  # To the first press.
     submit_ms: float | None  # To the last.
@@ -61,6 +63,7 @@ class Booth:
 
     def __init__(
         self,
+        *,
         station: Station,
         recorder: Recorder,
         stamp: Stamp,
@@ -108,48 +111,56 @@ class Booth:
     def show(self, *screens: Screen, backdrop: Sequence[Element] = (), after: Trial | None = None) -> None:
         """Timed screens that take no answer. They belong to the trial in progress, or to the one named."""
         if any(screen.ms for screen in screens):
-            trial = after.trial if after else len(self._saved) + 1 if self._in_trial else None
-            with self._events_of(trial, pause_first=not after):
+            in_progress = len(self._saved) + 1 if self._in_trial else None
+            with self._events_of(after.trial if after else in_progress, pause_first=not after):
                 self._stage.play(screens, backdrop=backdrop)
 
     def ask(
         self,
         *screens: Screen,
-        choices: Choices,
-        expected: str | Callable[[str], bool] | None,
+        choices: Response[V],
+        expected: V | Callable[[V], bool] | None,
         about: object,
         backdrop: Sequence[Element] = (),
-    ) -> Answer:
+    ) -> Answer[V]:
         """Show screens and take one answer.
 
-        `expected` is the right answer, a test for it, or None if there is none. `about` is for a model
-        participant. The backdrop lies under every screen and stays up afterwards.
+        `choices` is a `Choices`, a `TypedText` or an `ItemSequence`. `expected` is the right answer, a test for it,
+        or None if there is none. `about` is for a model participant. The backdrop lies under every screen and
+        stays up afterwards.
         """
-        kinds = {name: self.code(name) for name in ("entry", "response/correct", "response/wrong", "response/unscored")}
+        if not any(screen.listens and screen.ms != 0 for screen in screens):
+            raise NumboothError("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
+        if isinstance(choices, Choices):
+            choices = choices.in_booth(self._station.booth.left_key, self._station.booth.right_key)
 
-        def code(value: str | None) -> int:
-            outcome = "unscored" if expected is None else "correct" if _is_right(value or "", expected) else "wrong"
-            return kinds["entry" if value is None else f"response/{outcome}"]
+        def code(response: Response[V]) -> int:
+            if not response.finished:
+                return self.code("entry")
+            if expected is None:
+                return self.code("response/unscored")
+            return self.code("response/correct" if _is_right(response.value, expected) else "response/wrong")
 
         with self._events_of(len(self._saved) + 1, pause_first=True):
             if not self._in_trial:
                 self._in_trial, self._stage.loop.dropped = True, 0
-            shown, window, repeated = self._stage.play(screens, Window(choices, about, code), backdrop)
-        assert window
-        first, last = (window.first, window.last) if window.done else (None, None)
+            played = self._stage.play(screens, Question(choices, about, code), backdrop)
+        assert played.collected
+        response, onset_s = played.collected.response, played.collected.open_s
+        first, last = (played.collected.first, played.collected.last) if response.finished else (None, None)
         return Answer(
-            value=window.value if window.done else None,
-            correct=window.done and expected is not None and _is_right(window.value, expected),
-            onset_s=window.open_s,
-            rt_ms=_ms(first.time_s - window.open_s) if first else None,
-            submit_ms=_ms(last.time_s - window.open_s) if last else None,
+            value=response.value if response.finished else None,
+            correct=None if expected is None else response.finished and _is_right(response.value, expected),
+            onset_s=onset_s,
+            rt_ms=_ms(first.time_s - onset_s) if first else None,
+            submit_ms=_ms(last.time_s - onset_s) if last else None,
             first=first,
             last=last,
-            shown=shown,
-            repeated=repeated,
+            shown=played.shown,
+            repeated=played.repeated,
         )
 
-    def record(self, row: R, answer: Answer) -> R:
+    def record(self, row: R, answer: Answer[Any]) -> R:
         """Complete the row from the answer and save it. No later screen appears until it is on disk."""
         first, last = answer.first, answer.last
         row = replace(
@@ -206,32 +217,26 @@ class Booth:
         loop = self._stage.loop
         for event in loop.events:
             event.trial = trial
-        self._events += loop.events
+        # Keys from before the run began are no part of it.
+        self._events += [event for event in loop.events if event.onset_s >= self._origin_s]
         loop.events = []
 
     def _save(self, row: Trial | None = None) -> None:
         self._claim(None)
-        origin_s, shared = (
-            self._origin_s,
-            {"segment": self._stamp.segment, "simulated": self._stamp.simulated},
-        )
-        events = [
-            vars(event)
-            | shared
-            | {
-                "onset_s": event.onset_s - origin_s,
-                "trigger_s": None if event.trigger_s is None else event.trigger_s - origin_s,
-            }
-            for event in sorted(
-                self._events, key=lambda event: event.onset_s if event.trigger_s is None else event.trigger_s
-            )
-        ]
+        events = []
+        for event in sorted(self._events, key=lambda one: one.onset_s if one.trigger_s is None else one.trigger_s):
+            sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s
+            times = {"onset_s": event.onset_s - self._origin_s, "trigger_s": sent_s}
+            events.append(vars(event) | times | {"segment": self._stamp.segment, "simulated": self._stamp.simulated})
         self._events = []
         self._recorder.write(events, vars(self._stamp) | vars(row) if row else None)
 
 
-def _is_right(given: str, expected: str | Callable[[str], bool]) -> bool:
+def _is_right(given: object, expected: object) -> bool:
     if callable(expected):
-        return expected(given)
-    # 07 is 7.
-    return int(given) == int(expected) if given.isdecimal() and expected.isdecimal() else given == expected
+        return bool(expected(given))
+    if isinstance(given, tuple) and isinstance(expected, list | str):
+        return given == tuple(expected)
+    if isinstance(given, str) and given.isdecimal() and str(expected).isdecimal():
+        return int(given) == int(str(expected))  # 07 is 7.
+    return given == expected

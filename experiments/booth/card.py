@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from conditions.config.wording import Wording
-from experiments.booth.screens import Box, Element, Text
+from experiments.booth.drawing.elements import Box, Element, Text
 
 WIDTH = 1.16
 ROW_HEIGHT = 0.039

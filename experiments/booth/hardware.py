@@ -1,28 +1,19 @@
 """The replaceable parts under the frame loop. Times are seconds on the display's clock."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from conditions.settings import Look
-from experiments.booth.screens import Choices, Element
-
-
-@dataclass(frozen=True)
-class Press:
-    time_s: float
-    names: tuple[str, ...]  # The key's own name, then others that it answers to, such as `1` for `num_1`.
-    device: str
-    hardware_timed: bool
-    position: tuple[float, float] | None = None  # Of a click or tap.
+from experiments.booth.drawing.elements import Element
+from experiments.booth.responses.protocol import Press, Response
 
 
 class Input(Protocol):
     def poll(self) -> Sequence[Press]:
         """The presses since the last call. Never blocks."""
 
-    def cue(self, onset_s: float, choices: Choices, about: object) -> None:
-        """A response window has opened. Only a model participant cares."""
+    def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
+        """A response has opened. Only a model participant cares."""
 
     def close(self) -> None: ...
 
@@ -50,6 +41,9 @@ class Display(Protocol):
     def now(self) -> float: ...
 
     def wait(self, seconds: float) -> None: ...
+
+    def got_key(self, time_s: float) -> bool:
+        """Whether a key that went down at this time is known to have been meant for our window."""
 
     def use(self, look: Look) -> None: ...
 

@@ -1,15 +1,18 @@
 """The screen furniture that tasks share, in the participant's language and the booth's keys."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, overload
 
 from conditions.config.booth_file import BoothFile
 from conditions.config.wording import Wording
-from conditions.keys import key_label
+from conditions.keys import key_for, key_label
 from conditions.marks import Mark, Stroke
 from conditions.settings import TwoKeySettings
-from experiments.booth.screens import Box, Button, Choices, Element, Figure, Option, Text
+from experiments.booth.responses.protocol import Side
+from experiments.booth.screens import Box, Button, Choices, Element, Figure, Option, Response, Text, TypedText
 
+V = TypeVar("V")
 BUTTON_ROW = -0.39
 
 
@@ -37,58 +40,78 @@ class Layout:
         y, height = (0.21, 0.2) if illustration else (0.0, 0.56)
         return heading, Text(body, y=y, box=(1.05, height)), *illustration
 
-    def onward(self, label: str | None = None) -> Choices:
+    def onward(self, label: str | None = None) -> Choices[str]:
         keys = (*filter(None, [self.booth.next_key]), "space")
-        button = Button(label or self.text("continue"), 0, -0.415, 0.34, 0.1, hint=self.key_name(keys[0]))
+        hint = self.key_name(keys[0])
+        button = Button(label or self.text("continue"), x=0, y=-0.415, width=0.34, height=0.1, hint=hint)
         return Choices((Option("continue", keys, button),))
+
+    def side(self, side: Side, value: V, *, key: str, label: str, button: bool = True, hint: bool = True) -> Option[V]:
+        """One of two answers. Where the booth has a button box, its key on that side replaces `key`."""
+        box_key, x = (self.booth.left_key, -0.2) if side == "left" else (self.booth.right_key, 0.2)
+        key = box_key or key
+        shown = Button(label, x=x, y=BUTTON_ROW, width=0.34, height=0.12, hint=self.key_name(key) if hint else "")
+        return Option(value, (key,), shown if button else None, side=side, label=label)
 
     def either(
         self, settings: TwoKeySettings, yes_no: bool = False, buttons: bool = True, arrows: bool = False
-    ) -> Choices:
-        """True and false, or yes and no, in that order. A swapped mapping swaps keys and sides together."""
-        sides = [
-            (self.booth.left_key or settings.true_key, "left", -0.2),
-            (self.booth.right_key or settings.false_key, "right", 0.2),
-        ]
+    ) -> Choices[str]:
+        """Short for two sides that mean T and F, or Y and N. A swapped mapping swaps keys and sides together."""
+        answers = {"Y": "yes", "N": "no"} if yes_no else {"T": "true", "F": "false"}
+        places: list[tuple[Side, str]] = [("left", settings.true_key), ("right", settings.false_key)]
         if settings.key_mapping == "swapped":
-            sides.reverse()
-        own, options = [side[0] for side in sides], []
-        for (key, arrow, x), name in zip(sides, ("yes", "no") if yes_no else ("true", "false"), strict=True):
-            hint = self.key_name(key) if settings.key_hints else ""
-            button = Button(self.text(name), x, BUTTON_ROW, 0.34, 0.12, hint) if buttons else None
-            options.append(Option(name[0].upper(), (key, arrow) if arrows and arrow not in own else (key,), button))
+            places.reverse()
+        options = [
+            self.side(side, value, key=key, label=self.text(name), button=buttons, hint=settings.key_hints)
+            for (side, key), (value, name) in zip(places, answers.items(), strict=True)
+        ]
+        if arrows:
+            taken = {option.keys[0] for option in options}
+            options = [one if one.side in taken else replace(one, keys=(*one.keys, str(one.side))) for one in options]
         return Choices(tuple(options))
 
-    def how_to_answer(self, choices: Choices) -> str:
-        first, second = choices.options
-        words = {"T": "true", "F": "false", "Y": "yes", "N": "no"}
-        return self.text(
-            "how_to_tap" if first.button and not first.button.hint else "how_to_answer",
-            true=self.text(words[first.value]),
-            false=self.text(words[second.value]),
-            true_key=self.key_name(first.keys[0]),
-            false_key=self.key_name(second.keys[0]),
-        )
+    def how_to_answer(self, choices: Choices[Any]) -> str:
+        """A sentence that names the keys, or the buttons, of two options."""
+        first, second = choices.on_button_box(self.booth.left_key, self.booth.right_key).options
+        labels = {"true": first.label or first.value, "false": second.label or second.value}
+        if not first.keys or (first.button and not first.button.hint):
+            return self.text("how_to_tap", **labels)
+        keys = {"true_key": self.key_name(first.keys[0]), "false_key": self.key_name(second.keys[0])}
+        return self.text("how_to_answer", **labels, **keys)
 
-    def editing(self, y: float, undo_x: float, done_x: float, hints: bool = True) -> tuple[Option, Option]:
-        """The undo and done options of a typed answer."""
+    def editing(self, y: float, undo_x: float, done_x: float, hints: bool = True) -> tuple[Option[str], Option[str]]:
+        """The undo and done options of typed text or a sequence."""
 
-        def option(name: str, key: str, x: float) -> Option:
-            return Option(name, (key,), Button(self.text(name), x, y, 0.26, 0.1, self.key_name(key) if hints else ""))
+        def option(name: str, key: str, x: float) -> Option[str]:
+            hint = self.key_name(key) if hints else ""
+            return Option(name, (key,), Button(self.text(name), x=x, y=y, width=0.26, height=0.1, hint=hint))
 
         return option("undo", "backspace", undo_x), option("done", "return", done_x)
 
-    def keypad(self, digits: int) -> Choices:
-        """One key from 1 to 9, or for more digits a number ended with Enter."""
+    @overload
+    def keypad(self, digits: int) -> Response[str]: ...
+
+    @overload
+    def keypad(self, digits: int, kind: Callable[[str], V]) -> Response[V]: ...
+
+    def keypad(self, digits: int, kind: Callable[[str], Any] = str) -> Response[Any]:
+        """One key from 1 to 9, or for more digits a number ended with Enter. With `int`, its value is a number."""
         labels, y = ("123456789", BUTTON_ROW) if digits == 1 else ("1234567890", -0.305)
-        options = tuple(
-            Option(label, (label,), Button(label, (at - (len(labels) - 1) / 2) * 0.115, y, 0.1, 0.1))
+        buttons = [
+            Button(label, x=(at - (len(labels) - 1) / 2) * 0.115, y=y, width=0.1, height=0.1)
             for at, label in enumerate(labels)
-        )
+        ]
         if digits == 1:
-            return Choices(options)
+            return Choices(tuple(Option(kind(one.label), (one.label,), one) for one in buttons))
+        options = tuple(Option(one.label, (one.label,), one) for one in buttons)
+        return replace(self.typing("", most=digits, kind=kind), options=options)
+
+    def typing(self, characters: str, *, most: int, kind: Callable[[str], Any] = str) -> TypedText[Any]:
+        """Up to `most` of these characters from the keyboard, shown as they come and ended with Enter."""
+        options = tuple(Option(character, (key_for(character),)) for character in characters)
         undo, done = self.editing(-0.42, -0.145, 0.145)
-        return Choices(options, done, undo, (1, digits), echo=Text("", y=-0.14, size=0.07, colour="accent"))
+        echo = Text("", y=-0.14, size=0.07, colour="accent", box=(1.15, 0.14))
+        return TypedText(options, done=done, undo=undo, lengths=(1, most), echo=echo, kind=kind)
 
     def verdict(self, correct: bool) -> tuple[Element, ...]:
         """A green or red wash, with a word for those who cannot tell the two apart."""

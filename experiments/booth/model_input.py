@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.booth.hardware import Press
-from experiments.booth.screens import Choices
+from experiments.booth.responses.protocol import Press, Response
 
 READING_MS = 1000
 KEYSTROKE_MS = 280
@@ -15,8 +14,9 @@ KEYSTROKE_MS = 280
 
 @dataclass(frozen=True)
 class Reply:
-    entries: Sequence[str]  # The values of the options to press, in order.
-    rt_ms: float  # Until the first.
+    entries: Any  # The value of the option to choose, the text or number to type, or the items to enter in order.
+    rt_ms: float  # Until the first press.
+    click: bool = False  # Whether to use the buttons instead of the keys.
 
 
 # Given what a script passed as `about`.
@@ -29,19 +29,18 @@ class ModelInput:
         self._now = now
         self._due: deque[Press] = deque()
 
-    def cue(self, onset_s: float, choices: Choices, about: object) -> None:
-        turn_page = Reply([choices.options[0].value], READING_MS)
+    def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
+        turn_page = Reply([response.all[0].value], READING_MS)
         reply = self.responder(about) if self.responder and about is not None else turn_page
-        by_value = {option.value: option for option in choices.options}
-        options = [*(by_value[value] for value in reply.entries), *([choices.done] if choices.done else [])]
         self._due = deque(
             Press(
-                onset_s + (reply.rt_ms + index * KEYSTROKE_MS) / 1000,
-                option.keys[:1],
-                "model",
-                hardware_timed=True,
+                time_s=onset_s + (reply.rt_ms + index * KEYSTROKE_MS) / 1000,
+                names=(move.key,),
+                device="model",
+                hardware_timed=move.position is None,
+                position=move.position,
             )
-            for index, option in enumerate(options)
+            for index, move in enumerate(response.moves(reply.entries, reply.click))
         )
 
     def poll(self) -> Sequence[Press]:

@@ -2,15 +2,22 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
 from experiments.booth.layout import Layout
-from experiments.booth.responses.listener import Window
+from experiments.booth.responses.listener import Collected, Question
 from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
 from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import FocusLost, FrameLoop, Shown
+
+
+@dataclass(frozen=True)
+class Played:
+    shown: Sequence[Shown]
+    collected: Collected | None  # None if nothing was asked.
+    repeated: bool  # Whether lost focus made the sequence start again.
 
 
 class Stage:
@@ -23,23 +30,23 @@ class Stage:
         self.interrupted = False
 
     def play(
-        self, screens: Sequence[Screen], window: Window | None = None, backdrop: Sequence[Element] = ()
-    ) -> tuple[list[Shown], Window | None, bool]:
-        """Show a sequence, afresh after each loss of focus. Returns it, its window and whether it was repeated."""
+        self, screens: Sequence[Screen], question: Question | None = None, backdrop: Sequence[Element] = ()
+    ) -> Played:
+        """Show a sequence, afresh after each loss of focus."""
         repeated = False
         while True:
             if self._station.display.lost_focus:
                 self._pause("paused_title", self._text("focus_body"))
-            attempt = replace(window, events=[]) if window else None
             with contextlib.suppress(FocusLost):
-                return self.loop.play(screens, attempt, backdrop, self._ready), attempt, repeated
+                shown, collected = self.loop.play(screens, question, backdrop, self._ready)
+                return Played(shown, collected, repeated)
             repeated = True
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), event: str = "instructions") -> None:
         self.wait_on(event, self.layout.page(title, body, illustration))
 
     def wait_on(self, event: str, elements: Sequence[Element]) -> None:
-        self.play([prompt(event, *elements)], Window(self.layout.onward()))
+        self.play([prompt(event, *elements)], Question(self.layout.onward()))
 
     def rest(self, at_least_s: int = 0) -> None:
         title = self._text("rest_title")
@@ -70,9 +77,11 @@ class Stage:
             self._pause("paused_title", text("paused_body"))
             station.listener.pause_asked = False
 
-    def _pause(self, title: str, body: str, choices: Choices | None = None) -> str:
-        window, self.interrupted = Window(choices or self.layout.onward()), True
+    def _pause(self, title: str, body: str, choices: Choices[str] | None = None) -> str:
+        self.interrupted = True
         screen = prompt("pause", *self.layout.page(self._text(title), body))
-        self.loop.play([screen], window, ready=self._ready, heed_focus=False)
+        question = Question(choices or self.layout.onward())
+        _, collected = self.loop.play([screen], question, ready=self._ready, heed_focus=False)
         self._station.display.lost_focus = not self._station.display.focused
-        return window.value
+        assert collected
+        return str(collected.response.value)

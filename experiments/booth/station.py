@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
+from experiments.booth.drawing.elements import Box
 from experiments.booth.hardware import Display, Input, Port
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
-from experiments.booth.screens import Box
 from experiments.booth.timing.refresh import Refresh, measure, objection
 from experiments.booth.triggers.devices import LslPort, open_port
 from experiments.booth.triggers.line import TriggerLine
@@ -22,7 +22,7 @@ from experiments.booth.triggers.line import TriggerLine
 SWITCH_INTERVAL_S = 0.0005  # By default a busy frame loop could keep the key thread waiting for 5 ms.
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Station:
     booth: BoothFile
     display: Display
@@ -67,15 +67,16 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         if refresh.fault:
             display.pace(refresh.period_s)
         display.lost_focus = not display.focused
+        backend = "ptb" if keyboard else "window"
         station = Station(
-            booth,
-            display,
-            listener,
-            line,
-            refresh,
-            "model" if model else "ptb" if keyboard else "window",
-            lambda: open_port(booth),
-            model,
+            booth=booth,
+            display=display,
+            listener=listener,
+            line=line,
+            refresh=refresh,
+            keyboard="model" if model else backend,
+            reopen_port=lambda: open_port(booth),
+            model=model,
         )
         if why_not:
             station.warnings.append(

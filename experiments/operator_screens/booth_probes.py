@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Literal
 
 from conditions.errors import NumboothError
-from conditions.settings import TwoKeySettings
 from conditions.tables.writing import replace_file
 from experiments.booth.booth import stimulus_size
 from experiments.booth.layout import Layout
-from experiments.booth.responses.listener import POLL_S, Window
+from experiments.booth.responses.listener import POLL_S, Question
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
@@ -102,21 +101,19 @@ def keyboard(station: Station, stage: Stage, prepared: Sequence[Prepared]) -> It
     else:
         remedy = "Reinstall psychtoolbox. On macOS, allow Input Monitoring for the terminal."
         yield Finding("Keyboard back end", "warn", "window events, with no hardware timing", remedy)
-    answering = [
-        stage.layout.either(one.run.settings) for one in prepared if isinstance(one.run.settings, TwoKeySettings)
-    ]
-    keys = list(
-        dict.fromkeys(option.keys[0] for choices in (stage.layout.onward(), *answering) for option in choices.options)
-    )
+    booth = station.booth
+    answer_keys = [key for one in prepared for key in one.run.settings.answer_keys]
+    if booth.left_key and booth.right_key:
+        answer_keys = [booth.left_key, booth.right_key]
+    keys = list(dict.fromkeys([stage.layout.onward().options[0].keys[0], *answer_keys]))
     for done, key in enumerate(keys):
         label = stage.layout.key_name(key)
         page = stage.layout.page(
             "Key test", f"Key {done + 1} of {len(keys)}. Press:", [Text(label, y=-0.05, size=0.07, colour="accent")]
         )
-        _, window, _ = stage.play(
-            [prompt("key_test", *page, limit_ms=1000 * KEY_WAIT_S)], Window(Choices((Option(key, (key,)),)))
-        )
-        if not (window and window.done):
+        screen = prompt("key_test", *page, limit_ms=1000 * KEY_WAIT_S)
+        collected = stage.play([screen], Question(Choices((Option(key, (key,)),)))).collected
+        if not (collected and collected.response.finished):
             remedy = "If you did press it, check the cable, and keyboard_layout and the keys in the booth file."
             yield Finding("Key test", "warn", f"{label} did not arrive within {KEY_WAIT_S} s", remedy)
             return

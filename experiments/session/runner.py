@@ -120,13 +120,13 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
             raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
         try:
             with Booth(
-                station,
-                recorder,
-                _stamp(meta, plan.trials_planned),
-                run.settings,
-                run.text,
-                task.codes,
-                run.saved,
+                station=station,
+                recorder=recorder,
+                stamp=_stamp(meta, plan.trials_planned),
+                settings=run.settings,
+                text=run.text,
+                codes=task.codes,
+                saved=run.saved,
             ) as booth:
                 task.procedure(booth, run, plan)
         except Stopped:

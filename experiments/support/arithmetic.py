@@ -1,6 +1,7 @@
 """Arithmetic verification: the model participant, result card and heaviest screen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -10,7 +11,9 @@ from conditions.arithmetic.design import Plan
 from conditions.arithmetic.problem import SMALL_MAX_SUM, SYMBOLS, Problem, Row
 from conditions.arithmetic.settings import Settings
 from experiments.booth.card import Card, amount, percent
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
+from experiments.booth.screens import Element, Text
 from experiments.task import Person, Run
 
 
@@ -99,4 +102,17 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
             text("unsure") if unsure else "",
             text("note"),
         ],
+    )
+
+
+def to_judge(problem: Problem, settings: Settings, size: float) -> Text:
+    return Text(problem.parts[-1] if settings.sequential else problem.equation, size=size)
+
+
+def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
+    longest = max((*plan.practice, *plan.test), key=lambda problem: len(problem.equation))
+    return (
+        *layout.progress_bar(0.5),
+        *layout.either(run.settings).buttons,
+        to_judge(longest, run.settings, size),
     )

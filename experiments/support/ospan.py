@@ -1,18 +1,23 @@
-"""Operation span: the model participant, result card and heaviest screen."""
+"""Operation span: the model participant, the result card, and how its screens are laid out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from analysis.ospan import SUM_CRITERION_PCT
+from analysis.ospan import SUM_CRITERION_PCT, in_place
 from analysis.summary import Scored, first_run
 from conditions.ospan.design import Plan, Set
 from conditions.ospan.row import BLANK, Row
 from conditions.ospan.settings import Settings
 from conditions.ospan.sums import Sum
 from experiments.booth.card import Card, amount, percent
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
+from experiments.booth.screens import Button, Element, ItemSequence, Option, Text, TimeBar
 from experiments.task import Person, Run
+
+TIME_BAR = TimeBar(x=0, y=-0.2, width=0.74, height=0.012, colour="accent")
 
 
 @dataclass(frozen=True)
@@ -84,3 +89,52 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         warning=text("low_sums", criterion=SUM_CRITERION_PCT) if score["low_sum_accuracy"] else "",
         notes=[text("note_long" if run.settings.personal_deadline else "note_short")],
     )
+
+
+def sum_lines(one: Sum, settings: Settings, size: float) -> list[Text]:
+    lines = [f"{one.problem} = ?", str(one.shown)] if settings.two_screens else [f"{one.problem} = {one.shown}"]
+    return [Text(line, size=size) for line in lines]
+
+
+def recall_title(layout: Layout) -> Text:
+    return Text(layout.text("recall_title"), y=0.4, size=0.028, box=(1.15, 0.08))
+
+
+def recall_grid(layout: Layout, settings: Settings) -> ItemSequence[str]:
+    """There is room for every letter, so that nothing gives the set's length away."""
+    across, options = max(4, math.ceil(len(settings.letters) / 3)), []
+    for at, letter in enumerate(settings.letters):
+        row, column = divmod(at, across)
+        button = Button(letter, x=(column - (across - 1) / 2) * 0.16, y=0.1 - row * 0.135, width=0.14, height=0.115)
+        options.append(Option(letter, (letter.lower(),), button, once=True))
+    hint = layout.key_name("space") if settings.key_hints else ""
+    blank = Button(layout.text("blank"), x=-0.29, y=-0.37, width=0.26, height=0.1, hint=hint)
+    options.append(Option(BLANK, ("space", "minus"), blank))
+    undo, done = layout.editing(-0.37, 0, 0.29, settings.key_hints)
+    echo = Text("  ", y=0.26, size=0.045, colour="accent", box=(1.15, 0.1))
+    lengths = (0, len(settings.letters))
+    return ItemSequence(tuple(options), done=done, undo=undo, lengths=lengths, echo=echo, separator="")
+
+
+def everything_in(items: Set, layout: Layout, settings: Settings, size: float) -> list[Element]:
+    """What a set shows, to be built before it begins."""
+    letters = [Text(letter, size=size) for letter in items.letters]
+    sums = [line for one in items.sums for line in sum_lines(one, settings, size)]
+    return [recall_title(layout), *recall_grid(layout, settings).buttons, *letters, *sums]
+
+
+def set_feedback(run: Run[Settings, Row], recall: Row) -> list[Text]:
+    placed = in_place(recall.presented or "", recall.recalled or "")
+    letters = run.text("feedback_letters", right=sum(placed), total=len(placed))
+    lines = [Text(letters, y=0.05, size=0.034, box=(1.15, 0.1))]
+    if sums := [row for row in run.saved if row.kind == "sum" and row.stage == recall.stage]:
+        wrong = [row for row in sums if not row.correct]
+        errors = sum(row.set == recall.set for row in wrong)
+        so_far = run.text("feedback_sums", errors=errors, percent=100 * (len(sums) - len(wrong)) // len(sums))
+        lines.append(Text(so_far, y=-0.07, colour="muted", box=(1.15, 0.1)))
+    return lines
+
+
+def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
+    lines = (line for one in plan.sets for each in one.sums for line in sum_lines(each, run.settings, size))
+    return *recall_grid(layout, run.settings).buttons, TIME_BAR, max(lines, key=lambda line: len(line.text))

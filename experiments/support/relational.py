@@ -1,18 +1,25 @@
 """The relational mode: the model participant, result card and heaviest screen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 from analysis.summary import Scored
+from conditions.eucalculia.drawing import Quantity
 from conditions.relational.design import Plan
 from conditions.relational.row import Row
 from conditions.relational.settings import Settings
 from experiments.booth.card import Card
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
+from experiments.booth.screens import Element
+from experiments.eucalculia import figures, masks
 from experiments.support.eucalculia import breakdown, training_card
 from experiments.task import Person, Run
 
+# The worked examples that the lessons' text describes.
+EXAMPLE_PAIRS = [[Quantity(value, "dice", 1) for value in pair] for pair in ((3, 2), (1, 4))]
 TYPICAL_MS = (1050, 2300, 1900, 1800)  # By layer.
 ERROR_RATES = (0.08, 0.2, 0.18, 0.22)
 
@@ -56,3 +63,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         time=settings.level_up_rt_ms,
     )
     return training_card(text, plan, scored, [[header, *rows]], text("window"), rule)
+
+
+def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
+    return masks(figures(EXAMPLE_PAIRS[0], size), 0)

@@ -1,15 +1,20 @@
 """Subitizing: the model participant, result card and heaviest screen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 from analysis.summary import Scored
+from conditions.eucalculia.drawing import Quantity
 from conditions.subitizing.design import Flash, Plan
 from conditions.subitizing.row import Row
 from conditions.subitizing.settings import Settings
 from experiments.booth.card import Card
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
+from experiments.booth.screens import Element
+from experiments.eucalculia import figures, masks
 from experiments.support.eucalculia import breakdown, training_card
 from experiments.task import Person, Run
 
@@ -36,7 +41,7 @@ class Enumerator:
         time_enough = 1.0 if flash.exposure_ms is None else min(1.0, flash.exposure_ms / (30 + 160 * beyond))
         if self.noise.random() < self.lapse_rate + 0.012 * beyond + 0.6 * (1 - time_enough):
             value += self.noise.choice([step for step in (-1, 1) if 1 <= value + step <= flash.max_value])
-        return Reply(str(value), rt_ms * self.noise.lognormvariate(0, 0.1))
+        return Reply(value, rt_ms * self.noise.lognormvariate(0, 0.1))
 
 
 def model(person: Person) -> Enumerator:
@@ -60,3 +65,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         for start in range(0, len(columns), VALUES_PER_TABLE)
     ]
     return training_card(text, plan, scored, tables, text("mastered"))
+
+
+def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
+    return *masks(figures([Quantity(1, "dots", 0)], size), 0), *layout.keypad(2).buttons

@@ -205,12 +205,8 @@ def test_automated_stages_and_personal_deadline():
     late = [row for row in rows if row["timed_out"] == "1"]
     assert late
     for row in late:
-        assert [event["event"] for event in events() if event["trial"] == row["trial"] and event["event"] != "gap"] == [
-            "stimulus",
-            "blank",
-            "stimulus",
-            "blank",
-        ]
+        names = [event["event"] for event in events() if event["trial"] == row["trial"]]
+        assert [name for name in names if name not in ("gap", "uncounted")] == ["stimulus", "blank"] * 2
     assert Counter(event["frames_shown"] for event in events() if event["event"] == "feedback")["120"] == 4 + 3 + 15
 
 

@@ -17,8 +17,9 @@ from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
 from experiments.booth.adapters.clock import steady
+from experiments.booth.drawing.elements import Box, Element, TimeBar
 from experiments.booth.drawing.raster import colour_of, rasterise
-from experiments.booth.screens import Box, Element, TimeBar
+from experiments.booth.responses.focus import KeyWitness
 
 CACHED_STIMULI = 160
 WINDOWED_SHARE = 0.8
@@ -54,6 +55,8 @@ class PsychoPyDisplay:
         self.aspect = self._width_px / self._height_px
         self.screen_to_window = screen.height / self.window.winHandle.height
         self.focused, self.lost_focus = True, False
+        self.witness = KeyWitness()
+        self._events_heard_s = -math.inf  # The window has reported all that happened before this.
         self._look, self._booth = look, booth
         self._built = functools.lru_cache(CACHED_STIMULI)(self._build_one)
         self._period_s: float | None = None
@@ -80,6 +83,12 @@ class PsychoPyDisplay:
         until = time.perf_counter() + seconds
         while time.perf_counter() < until:
             time.sleep(0)
+
+    def got_key(self, time_s: float) -> bool:
+        return self.witness.vouches_for(time_s)
+
+    def focus_changed(self) -> None:
+        self.witness.focus_changed(time.perf_counter(), unchanged_at_s=self._events_heard_s)
 
     def use(self, look: Look) -> None:
         if look != self._look:
@@ -108,7 +117,10 @@ class PsychoPyDisplay:
             pyglet.gl.glFinish()
             now = time.perf_counter()
             time.sleep((math.floor(now / self._period_s) + 1) * self._period_s - now)
-        return steady(self.window.flip(clearBuffer=False) + logging.defaultClock.getLastResetTime())
+        before_s = time.perf_counter()
+        flip_s = self.window.flip(clearBuffer=False) + logging.defaultClock.getLastResetTime()
+        self._events_heard_s = before_s
+        return steady(flip_s)
 
     def skip(self, frames: float) -> int:
         return 0

@@ -11,9 +11,8 @@ from psychopy.hardware import keyboard
 
 from experiments.booth.adapters.clock import steady
 from experiments.booth.adapters.display import PsychoPyDisplay
-from experiments.booth.hardware import Press
 from experiments.booth.responses.keymap import WINDOWS_CLEAR, queue_names, window_names
-from experiments.booth.screens import Choices
+from experiments.booth.responses.protocol import Press, Response
 
 WINDOWS = sys.platform == "win32"
 _POSITIONS = {**keyboard.keyNames, **({WINDOWS_CLEAR: "clear"} if WINDOWS else {})}
@@ -52,7 +51,7 @@ class KeyQueue:
                     presses.append(Press(steady(event["Time"]), names, "keyboard", hardware_timed=True))
         return presses
 
-    def cue(self, onset_s: float, choices: Choices, about: object) -> None:
+    def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
         """A person needs no telling."""
 
     def close(self) -> None:
@@ -77,7 +76,7 @@ class WindowEvents:
     def poll(self) -> Sequence[Press]:
         return [self._presses.popleft() for _ in range(len(self._presses))]
 
-    def cue(self, onset_s: float, choices: Choices, about: object) -> None:
+    def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
         """A person needs no telling."""
 
     def close(self) -> None:
@@ -97,6 +96,7 @@ class WindowEvents:
         if symbol not in self._down and (self._with_keys or names[0] == "escape"):
             self._presses.append(Press(time.perf_counter(), names, "window", hardware_timed=False))
         self._down.add(symbol)
+        self._display.witness.key_arrived(time.perf_counter())
         self._show_pointer(False)
         return True
 
@@ -110,7 +110,7 @@ class WindowEvents:
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         width, height = self._handle.width, self._handle.height
         position = (x - width / 2) / height, (y - height / 2) / height
-        self._presses.append(Press(time.perf_counter(), ("click",), "mouse", False, position))
+        self._presses.append(Press(time.perf_counter(), ("click",), "mouse", hardware_timed=False, position=position))
         return True
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
@@ -118,9 +118,11 @@ class WindowEvents:
         return True
 
     def on_activate(self) -> None:
+        self._display.focus_changed()
         self._display.focused = True
 
     def on_deactivate(self) -> None:
+        self._display.focus_changed()
         if self._with_focus:
             self._display.focused, self._display.lost_focus = False, True
         self._down.clear()

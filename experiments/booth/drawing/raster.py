@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from conditions.marks import Dot, Stroke
 from conditions.settings import Look
+from experiments.booth.drawing.elements import Button, Figure, Text
 from experiments.booth.drawing.fonts import font_file, glyphs
-from experiments.booth.screens import Button, Figure, Text
 
 LINE_PITCH = 1.95  # In capital heights.
 SUPERSAMPLED_PX = 1400

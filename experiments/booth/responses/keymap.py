@@ -2,12 +2,13 @@
 
 import string
 
+from conditions.keys import PUNCTUATION
+
 # Letters by their position on a US keyboard, for a key queue that does not say what was typed.
 _LAYOUTS = {
     "de": {"y": "z", "z": "y", "slash": "minus"},
     "fr": {"q": "a", "a": "q", "w": "z", "z": "w", "semicolon": "m", "m": "comma"},
 }
-_PUNCTUATION = {",": "comma", ".": "period", "-": "minus", "/": "slash"}
 # What the numpad's digits are called with Num Lock off. Windows gives 5 no name, only its code.
 _NUM_LOCK_OFF = ("insert", "end", "down", "pagedown", "left", "clear", "right", "home", "up", "pageup")
 _WINDOW_SYNONYMS = {
@@ -51,7 +52,7 @@ def queue_names(position: str, typed: int, layout: str, windows: bool) -> tuple[
         elif character and character in string.ascii_lowercase:
             name = character
         else:
-            name = _PUNCTUATION.get(character, position)
+            name = PUNCTUATION.get(character, position)
     return _with_synonyms(name, windows)
 
 

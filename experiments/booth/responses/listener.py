@@ -1,94 +1,55 @@
-"""From presses to answers: the response window, and the listener that feeds it."""
+"""The one owner of the inputs and of the open response."""
 
 import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from conditions.run_format.events import Event
-from experiments.booth.hardware import Display, Input, Press
-from experiments.booth.screens import Choices, Element, Option
+from experiments.booth.hardware import Display, Input
+from experiments.booth.responses.protocol import Press, Response
 from experiments.booth.triggers.line import TriggerLine
 
 POLL_S = 0.0008  # With the sleep's overshoot, about one poll a millisecond.
 DOUBLE_TAP_S = 0.3
+DOUBLE_CLICK_REACH = 0.03  # Of the window's height: about a fingertip.
+WITNESS_WITHIN_S = 1.0
 PAUSE_KEYS = ("f9", "pause")
 
 
-@dataclass
-class Window:
-    """Gathers one answer."""
+@dataclass(frozen=True)
+class Question:
+    """What the listener is asked to collect."""
 
-    choices: Choices
-    about: object = None
-    # The code for an entry (None) or for the whole answer. A page's window has none.
-    code: Callable[[str | None], int] | None = None
+    response: Response[Any]
+    about: object = None  # For a model participant.
+    # The trigger code for a press, given the response after it. A page has none.
+    code: Callable[[Response[Any]], int] | None = None
+
+
+@dataclass(frozen=True)
+class Collected:
+    """A question's state at one moment."""
+
+    response: Response[Any]
     open_s: float = math.inf
     close_s: float = math.inf
     buttons_from_s: float = math.inf
-    entries: tuple[str, ...] = ()
     first: Press | None = None
     last: Press | None = None
-    done: bool = False
-    timed_out: bool = False  # Its last frame is up. A press made before `close_s` still counts.
-    events: list[Event] = field(default_factory=list)
+    events: tuple[Event, ...] = ()
 
-    @property
-    def value(self) -> str:
-        return "".join(self.entries)
-
-    def view(self) -> tuple[Element, ...]:
-        """The buttons and entries as they now stand."""
-        choices, entries = self.choices, self.entries
-        buttons = [
-            replace(option.button, spent=True) if option.once and option.value in entries else option.button
-            for option in choices.all
-            if option.button
-        ]
-        return (
-            *buttons,
-            *([replace(choices.echo, text=choices.echo.text.join(entries))] if choices.echo and entries else []),
-        )
-
-    def take(self, press: Press) -> Event | None:
-        """Apply a press, and return its event if it counted."""
-        choices, option = self.choices, self._option(press)
-        if self.done or option is None or not self.open_s <= press.time_s < self.close_s:
-            return None
-        fewest, most = choices.lengths
-        if option is choices.done:
-            if len(self.entries) < fewest:
-                return None
-        elif option is choices.undo:
-            if not self.entries:
-                return None
-            self.entries = self.entries[:-1]
-        elif len(self.entries) >= most or (option.once and option.value in self.entries):
-            return None
-        else:
-            self.entries += (option.value,)
-        self.first, self.last = self.first or press, press
-        finished = choices.done is None or option is choices.done
-        event = Event(event="continue", onset_s=press.time_s)
-        if self.code:
-            event.event, event.value = ("response", self.value) if finished else ("entry", option.value)
-            event.trigger = self.code(self.value if finished else None)
-        self.events.append(event)
-        self.done = finished
-        return event
-
-    def _option(self, press: Press) -> Option | None:
-        if press.position is None:
-            return next((option for name in press.names for option in self.choices.all if name in option.keys), None)
-        shown = self.choices.all if press.time_s >= self.buttons_from_s else ()
-        return next((option for option in shown if option.button and option.button.holds(*press.position)), None)
+    def is_in_time(self, press: Press) -> bool:
+        from_s = self.open_s if press.position is None else max(self.open_s, self.buttons_from_s)
+        return not self.response.finished and from_s <= press.time_s < self.close_s
 
 
 class Listener:
-    """Owns the inputs. A flip blocks until the refresh, so a thread of its own polls them and sends the
-    response triggers. A simulation calls `step` itself."""
+    """A flip blocks until the refresh, so a thread of its own polls the inputs and sends the response triggers.
+    A simulation calls `step` itself."""
 
     def __init__(self, inputs: Sequence[Input], line: TriggerLine, display: Display) -> None:
         self.inputs, self._line, self._display = list(inputs), line, display
@@ -96,12 +57,67 @@ class Listener:
         self.pause_asked = False
         self.crash: Exception | None = None
         self._lock = threading.Lock()
-        self._window: Window | None = None
-        # A press can be polled in the instant between a flip and the opening of its window.
-        self._unclaimed: deque[Press] = deque(maxlen=32)
+        self._question: Question | None = None
+        self._collected: Collected | None = None
+        self._is_open = False
+        # A press can be polled in the instant between a flip and the opening of its response.
+        self._unclaimed: deque[Press] = deque()
+        self._uncounted: list[Press] = []
         self._page_press: Press | None = None
         self._thread: threading.Thread | None = None
         self._closing = False
+
+    @property
+    def collected(self) -> Collected | None:
+        """The latest question as it now stands. It is replaced whole, so reading it takes no lock."""
+        return self._collected
+
+    def expect(self, question: Question | None, buttons_up: bool = False) -> None:
+        """Get ready for the next sequence of screens, which may ask nothing."""
+        with self._lock:
+            self._question, self._collected = question, None
+            if question:
+                self._collected = Collected(question.response, buttons_from_s=-math.inf if buttons_up else math.inf)
+
+    def prompt_began(self, onset_s: float, until_s: float) -> None:
+        with self._lock:
+            if now := self._collected:
+                self._collected = replace(now, buttons_from_s=min(now.buttons_from_s, onset_s), close_s=until_s)
+
+    def close_by(self, time_s: float) -> None:
+        with self._lock:
+            if now := self._collected:
+                self._collected = replace(now, close_s=min(now.close_s, time_s))
+
+    def open(self, onset_s: float) -> None:
+        """Let presses count from this time, unless they already do."""
+        with self._lock:
+            if not (self._question and self._collected) or self._collected.open_s < math.inf:
+                return
+            self._collected, self._is_open = replace(self._collected, open_s=onset_s), True
+            while self._unclaimed:
+                self._offer(self._unclaimed.popleft())
+            for source in self.inputs:
+                source.cue(onset_s, self._question.response, self._question.about)
+
+    def shut(self) -> None:
+        """Stop counting presses, after one more look for one made just inside the limit."""
+        self.step()
+        with self._lock:
+            self._is_open = False
+
+    def take_uncounted(self) -> list[Event]:
+        """The presses that counted for nothing, as far as they are known to have been meant for our window."""
+        with self._lock:
+            presses, self._uncounted = [*self._uncounted, *self._unclaimed], []
+            self._unclaimed.clear()
+            events = []
+            for press in presses:
+                if press.device != "keyboard" or self._display.got_key(press.time_s):
+                    events.append(Event(event="uncounted", onset_s=press.time_s, value=_described(press)))
+                elif press.time_s > self._display.now() - WITNESS_WITHIN_S:
+                    self._uncounted.append(press)
+            return events
 
     def step(self) -> None:
         with self._lock:
@@ -110,34 +126,38 @@ class Listener:
             for press in sorted(presses, key=lambda press: press.time_s):
                 if not self._display.focused and press.hardware_timed:
                     continue  # The key queue also sees what is typed into other windows.
-                self.stop_asked |= press.names[0] == "escape"
-                self.pause_asked |= press.names[0] in PAUSE_KEYS
-                self._offer(press)
-
-    def open(self, window: Window, onset_s: float) -> None:
-        with self._lock:
-            window.open_s, self._window = onset_s, window
-            while self._unclaimed:
-                self._offer(self._unclaimed.popleft())
-            for source in self.inputs:
-                source.cue(onset_s, window.choices, window.about)
-
-    def shut(self) -> None:
-        """Close the window, after one more look for a press made just inside the limit."""
-        self.step()
-        with self._lock:
-            self._window = None
+                if press.names[0] == "escape":
+                    self.stop_asked = True
+                elif press.names[0] in PAUSE_KEYS:
+                    self.pause_asked = True
+                elif self._is_open:
+                    self._offer(press)
+                elif self._display.focused:
+                    self._unclaimed.append(press)
 
     def _offer(self, press: Press) -> None:
-        window, earlier = self._window, self._page_press
-        if window is None:
-            self._unclaimed.append(press)
-        elif earlier and earlier.names == press.names and press.time_s - earlier.time_s < DOUBLE_TAP_S:
+        question, now = self._question, self._collected
+        assert question and now
+        response = now.response.after(press) if now.is_in_time(press) and not self._is_second_tap(press) else None
+        if response is None:
+            if self._display.focused:
+                self._uncounted.append(press)
             return
-        elif event := window.take(press):
-            self._line.response(event)
-            # Where there is nothing to choose, a second tap is a slip and not the next answer.
-            self._page_press = press if len(window.choices.all) == 1 else None
+        event = Event(event="continue", onset_s=press.time_s)
+        if question.code:
+            event.event = "response" if response.finished else "entry"
+            event.value, event.trigger = response.meaning, question.code(response)
+        self._line.response(event)
+        first = now.first or press
+        self._collected = replace(now, response=response, first=first, last=press, events=(*now.events, event))
+        # Where there is nothing to choose, a second tap is a slip and not the next answer.
+        self._page_press = press if len(response.all) == 1 else None
+
+    def _is_second_tap(self, press: Press) -> bool:
+        earlier = self._page_press
+        if not earlier or earlier.names != press.names or press.time_s - earlier.time_s >= DOUBLE_TAP_S:
+            return False
+        return math.dist(earlier.position or (0, 0), press.position or (0, 0)) <= DOUBLE_CLICK_REACH
 
     def start(self) -> None:
         self._thread = threading.Thread(target=self._poll_until_closed, name="keys", daemon=True)
@@ -157,3 +177,7 @@ class Listener:
             self._thread.join()
         for source in self.inputs:
             source.close()
+
+
+def _described(press: Press) -> str:
+    return "click {:.3f} {:.3f}".format(*press.position) if press.position else press.names[0]

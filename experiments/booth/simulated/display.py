@@ -7,10 +7,10 @@ from typing import Any
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
+from experiments.booth.drawing.elements import Element
 from experiments.booth.hardware import Port
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
-from experiments.booth.screens import Element
 from experiments.booth.station import Station
 from experiments.booth.timing.refresh import Refresh
 from experiments.booth.triggers.line import TriggerLine
@@ -39,6 +39,9 @@ class VirtualDisplay:
 
     def wait(self, seconds: float) -> None:
         self._run_until(self.time_s + seconds)
+
+    def got_key(self, time_s: float) -> bool:
+        return True
 
     def build(self, elements: Sequence[Element]) -> Any:
         return elements
@@ -93,4 +96,14 @@ def virtual_station(
         raise NumboothError("A simulation has no port to open.")
 
     booth = booth or BoothFile(name="simulated")
-    return Station(booth, screen, listener, line, Refresh(1 / screen.hz), "model", no_port, model, durable=False)
+    return Station(
+        booth=booth,
+        display=screen,
+        listener=listener,
+        line=line,
+        refresh=Refresh(1 / screen.hz),
+        keyboard="model",
+        reopen_port=no_port,
+        model=model,
+        durable=False,
+    )

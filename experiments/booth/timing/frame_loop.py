@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from conditions.run_format.events import Event
-from experiments.booth.responses.listener import Window
-from experiments.booth.screens import Box, Element, Screen
+from experiments.booth.responses.listener import Collected, Question
+from experiments.booth.screens import Box, Element, Response, Screen
 from experiments.booth.station import Station
 
 PATCH_SIZE = 0.05
-PATCH_EVENTS = ("stimulus", "question")
 EARLY_FLIP_S = 0.001
 
 
@@ -39,17 +38,15 @@ class FrameLoop:
         self.events: list[Event] = []  # Since the booth last took them.
         self.dropped = 0  # Likewise.
         left, top = (PATCH_SIZE - self._display.aspect) / 2, (1 - PATCH_SIZE) / 2
-        self._overlays = [
-            (
-                *overlay,
-                *([Box(left, top, PATCH_SIZE, PATCH_SIZE, colour)] if station.booth.photodiode else []),
-            )
-            for colour in ("black", "white")
-        ]
+        self._overlays = dict.fromkeys((False, True), tuple(overlay))  # By whether the patch is lit.
+        if station.booth.photodiode:
+            for lit, colour in ((False, "black"), (True, "white")):
+                self._overlays[lit] += (Box(left, top, PATCH_SIZE, PATCH_SIZE, colour),)
         self._picture = self._build(())
         self._current: Shown | None = None  # None in the gap between two sequences.
         self._gap_from_s: float | None = None
         self._last_flip_s = self._display.now()
+        self._timed_out = False  # The prompt's last frame is up. A press made within its limit still counts.
 
     def frames(self, ms: float) -> int:
         return max(1, math.floor(ms / 1000 / self.period_s + 0.5))
@@ -60,36 +57,36 @@ class FrameLoop:
     def play(
         self,
         screens: Sequence[Screen],
-        window: Window | None = None,
+        question: Question | None = None,
         backdrop: Sequence[Element] = (),
         ready: Callable[[], bool] = lambda: True,
         heed_focus: bool = True,
-    ) -> list[Shown]:
+    ) -> tuple[list[Shown], Collected | None]:
         """Build every screen, wait in the gap until `ready`, show them, and end on the bare backdrop."""
 
-        def picture(screen: Screen) -> Any:
-            extra = window.view() if window and screen.waits else ()
-            return self._build((*backdrop, *screen.elements, *extra), lit=screen.event in PATCH_EVENTS)
+        def picture(screen: Screen, response: Response[Any] | None) -> Any:
+            extra = response.view() if response and screen.waits else ()
+            return self._build((*backdrop, *screen.elements, *extra), lit=screen.lights_patch)
 
-        screens = [screen for screen in screens if screen.ms != 0]
-        pictures, gap = [picture(screen) for screen in screens], self._build(backdrop)
-        if window and set(window.choices.buttons) <= set(backdrop):
-            window.buttons_from_s = -math.inf
+        screens, blank = [screen for screen in screens if screen.ms != 0], question.response if question else None
+        pictures, gap = [picture(screen, blank) for screen in screens], self._build(backdrop)
+        self._timed_out, heed_focus = False, heed_focus and question is not None
+        self._listener.expect(question, buttons_up=blank is not None and set(blank.buttons) <= set(backdrop))
         while not ready():
-            self._heed(None, heed_focus=False)
+            self._heed_stop()
             self._flip()
         shown: list[Shown] = []
         scheduled = False  # Whether the screen before ran to its planned end.
         try:
             for at, screen in enumerate(screens):
-                self._heed(window, heed_focus)
-                if screen.waits and window and window.done:
+                self._heed(heed_focus)
+                if screen.waits and self._answered:
                     scheduled = False
                     continue
                 if screen.trigger and not scheduled:
                     self._await_line()
-                shown.append(self._begin(screen, pictures[at], window, screens[at + 1 :]))
-                scheduled = self._hold(screen, window, picture, heed_focus)
+                shown.append(self._begin(screen, pictures[at], screens[at + 1 :]))
+                scheduled = self._hold(screen, blank, picture, heed_focus)
             if scheduled and not screens[-1].elements and not screens[-1].waits:
                 # A closing blank looks like the gap, so the next sequence may start on its very next refresh.
                 self._end(self._last_flip_s + self.period_s)
@@ -99,10 +96,12 @@ class FrameLoop:
                 self._picture = gap
                 self._end(self._flip())
             self._listener.shut()
-            self.events += window.events if window else []
+            if collected := self._listener.collected:
+                self.events += collected.events
+            self.events += self._listener.take_uncounted()
             while not self._line.drained and not self._listener.crash:
                 self._flip()
-        return shown
+        return shown, collected
 
     def mark(self, name: str, code: int) -> None:
         """Send a code that belongs to no screen, and see its pulse through."""
@@ -110,6 +109,7 @@ class FrameLoop:
         self.events.append(Event(event=name, onset_s=self._display.now(), trigger=code))
         self._line.onset(self.events[-1])
         self._wait_for_idle_line()
+        self.events += self._listener.take_uncounted()
 
     def _wait_for_idle_line(self) -> None:
         while not self._line.idle_by(self._display.now()):
@@ -119,23 +119,32 @@ class FrameLoop:
     def _build(self, elements: Sequence[Element], lit: bool = False) -> Any:
         return self._display.build((*elements, *self._overlays[lit]))
 
-    def _heed(self, window: Window | None, heed_focus: bool) -> None:
+    @property
+    def _answered(self) -> bool:
+        collected = self._listener.collected
+        return collected is not None and collected.response.finished
+
+    def _heed_stop(self) -> None:
+        if self._listener.crash:
+            raise self._listener.crash
+        if self._listener.stop_asked:
+            raise Stopped
+
+    def _heed(self, heed_focus: bool) -> None:
         if self._listener.crash:
             raise self._listener.crash
         stop = self._listener.stop_asked
-        if not (stop or (heed_focus and window and self._display.lost_focus)):
-            return
-        if window and not window.timed_out:
-            self._listener.shut()
         # A trial that is answered or out of time plays to its end, so that its row is saved.
-        if not (window and (window.done or window.timed_out)):
-            raise Stopped if stop else FocusLost
+        if (stop or (heed_focus and self._display.lost_focus)) and not self._timed_out:
+            self._listener.shut()
+            if not self._answered:
+                raise Stopped if stop else FocusLost
 
     def _await_line(self) -> None:
         """Hold the picture until a code can go out with the next flip."""
         self._line.reserved_s = math.inf
         while not self._line.idle_by(max(self._display.now(), self._last_flip_s + self.period_s - EARLY_FLIP_S)):
-            self._heed(None, heed_focus=False)
+            self._heed_stop()
             self._flip()
 
     def _flip(self, time_left: float = 1.0, onset: Event | None = None, excused: bool = False) -> float:
@@ -150,7 +159,7 @@ class FrameLoop:
         self._last_flip_s = flip_s
         return flip_s
 
-    def _begin(self, screen: Screen, picture: Any, window: Window | None, later: Sequence[Screen]) -> Shown:
+    def _begin(self, screen: Screen, picture: Any, later: Sequence[Screen]) -> Shown:
         planned = self.frames(screen.ms) if screen.ms else None
         event = Event(event=screen.event, onset_s=0, frames_planned=planned, trigger=screen.trigger)
         self._picture = picture
@@ -159,14 +168,13 @@ class FrameLoop:
         self.events.append(event)
         self._current = shown = Shown(event)
         self._line.reserved_s = onset_s + self._frames_to_next_code(screen, later) * self.period_s
-        if window and window.timed_out:
+        if self._timed_out:
             # A late onset stamp must not stretch the limit past the moment when the prompt vanished.
-            window.close_s = min(window.close_s, onset_s)
-        if window and screen.waits:
-            window.buttons_from_s = min(window.buttons_from_s, onset_s)
-            window.close_s = onset_s + (planned or math.inf) * self.period_s
-        if window and screen.listens and window.open_s == math.inf:
-            self._listener.open(window, onset_s)
+            self._listener.close_by(onset_s)
+        if screen.waits:
+            self._listener.prompt_began(onset_s, until_s=onset_s + (planned or math.inf) * self.period_s)
+        if screen.listens:
+            self._listener.open(onset_s)
         return shown
 
     def _frames_to_next_code(self, screen: Screen, later: Sequence[Screen]) -> float:
@@ -177,26 +185,30 @@ class FrameLoop:
                 return frames
         return math.inf
 
-    def _hold(self, screen: Screen, window: Window | None, picture: Callable[[Screen], Any], heed_focus: bool) -> bool:
+    def _hold(
+        self,
+        screen: Screen,
+        drawn: Response[Any] | None,
+        picture: Callable[[Screen, Response[Any]], Any],
+        heed_focus: bool,
+    ) -> bool:
         """Flip until the next refresh belongs to the next screen. True if this one ran its full time."""
         assert self._current
         event, flips = self._current.event, 1
-        drawn: tuple[str, ...] = ()
         planned = event.frames_planned or math.inf
-        answering = window if screen.waits else None
         while True:
+            collected = self._listener.collected if screen.waits else None
             # Counting refreshes, not flips, lets a screen end on time after a dropped frame.
             frames = max(flips, round((self._last_flip_s - event.onset_s) / self.period_s) + 1)
             if frames >= planned:
-                if answering:
-                    answering.timed_out = True
+                self._timed_out |= collected is not None
                 return True
-            if answering and answering.done:
+            if collected and collected.response.finished:
                 return False
-            self._heed(window, heed_focus)
-            redraw = bool(answering and answering.choices.done and answering.entries != drawn)
-            if answering and redraw:
-                drawn, self._picture = answering.entries, picture(screen)
+            self._heed(heed_focus)
+            redraw = collected is not None and collected.response is not drawn
+            if collected and redraw:
+                drawn, self._picture = collected.response, picture(screen, collected.response)
             skipped = 0 if redraw else self._display.skip(planned - frames - 1)
             self._last_flip_s += skipped * self.period_s
             flips += skipped + 1

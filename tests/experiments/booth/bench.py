@@ -3,8 +3,8 @@
 import itertools
 
 from conditions.config.wording import load_wording
-from experiments.booth.hardware import Press
-from experiments.booth.responses.listener import Window
+from experiments.booth.responses.listener import Question
+from experiments.booth.responses.protocol import Press
 from experiments.booth.screens import Choices, Option
 from experiments.booth.simulated.display import virtual_station
 from experiments.booth.stage import Stage
@@ -17,18 +17,23 @@ SHORT = {"problems_per_operation": 6, "practice_problems": 0}
 
 
 class Bench:
-    """A stage with scripted presses in place of a model. Its first flip is at 1/60 s."""
+    """A stage with scripted keys and clicks in place of a model. Its first flip is at 1/60 s."""
 
     def __init__(self, *presses, hz=60):
         self.display = SteppingDisplay(hz)
         self.port = VirtualPort(self.display)
         station = virtual_station(self.display, self.port)
         station.model.cue = lambda *_: None
-        station.model._due.extend(Press(time_s, (key,), "keyboard", True) for time_s, key in presses)
+        for time_s, what in presses:
+            key, click = Press(time_s, (what,), "keyboard", True), Press(time_s, ("click",), "mouse", False, what)
+            station.model._due.append(key if isinstance(what, str) else click)
         self.stage = Stage(station, load_wording("en"))
 
-    def ask(self, *screens):
-        return self.stage.play(screens, Window(TRUE_FALSE, code=lambda value: 201))[1]
+    def ask(self, *screens, response=TRUE_FALSE):
+        return self.stage.play(screens, Question(response, code=lambda _: 201)).collected
+
+    def uncounted(self):
+        return [(event.onset_s, event.value) for event in self.stage.loop.events if event.event == "uncounted"]
 
     def statuses(self):
         sent = sorted((event for event in self.stage.loop.events if event.trigger), key=lambda event: event.trigger_s)

@@ -10,8 +10,8 @@ from conditions.errors import NumboothError
 from conditions.ospan.design import Set
 from conditions.ospan.sums import Sum
 from experiments.booth import recorder
-from experiments.booth.hardware import Press
 from experiments.booth.model_input import Reply
+from experiments.booth.responses.protocol import Press
 from experiments.booth.screens import Text
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.session.request import Request, prepare
@@ -37,8 +37,8 @@ def with_presses(station, presses_for):
     """Replace the model's presses, in the windows for which `presses_for` gives (delay, key or place) pairs."""
     cue = station.model.cue
 
-    def cue_instead(onset_s, choices, about):
-        cue(onset_s, choices, about)
+    def cue_instead(onset_s, response, about):
+        cue(onset_s, response, about)
         if (presses := presses_for(about)) is not None:
             station.model._due.clear()
             for delay_s, what in presses:
@@ -62,13 +62,9 @@ def test_a_tap_on_the_pad_during_the_flash_counts():
 
 def test_a_double_click_on_solved_does_not_judge_the_sum():
     def presses(about):
-        return (
-            [(0.07, (-0.1, -0.41)), (0.9, "f")]
-            if isinstance(about, Sum)
-            else [(1, (-0.1, -0.41))]
-            if hasattr(about, "sum")
-            else None
-        )
+        if isinstance(about, Sum):
+            return [(0.07, (-0.1, -0.41)), (0.9, "f")]
+        return [(1, (-0.1, -0.41))] if hasattr(about, "sum") else None
 
     play("ospan", station=with_presses(virtual_station(), presses), overrides=ONE_SET | {"two_screens": True})
     assert [row["response"] for row in trials()] == ["F", "F", ""]

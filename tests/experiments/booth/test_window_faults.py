@@ -76,7 +76,10 @@ def test_held_keys_two_keys_lost_focus_and_the_pause_key(rig):
     rig.next_stimulus()
     ours, notification = rig.window_titled("Numbooth"), rig.root.create_window(900, 0, 50, 50, 0, X.CopyFromParent)
     notification.map()
+    rig.press("q")
+    time.sleep(0.2)
     rig.focus(notification)
+    rig.press(*"password", hold_s=0.001)  # Sooner than the task can know that the focus has gone.
     rig.until(rig.on_page)
     rig.snap("pause-focus")
     rig.press("t", "space", "Escape")  # Typed into the other window.
@@ -91,6 +94,7 @@ def test_held_keys_two_keys_lost_focus_and_the_pause_key(rig):
     rig.answer("t")
     assert rig.finish() == 0
     assert [(row["response"], row["interrupted"]) for row in trials()] == list(zip("TFFTTT", "001010", strict=True))
+    assert [event["value"] for event in events() if event["event"] == "uncounted"] == ["t", "q"]
 
 
 def test_an_unplugged_port_pauses_and_can_be_plugged_in_again(rig, make_box):
