@@ -96,20 +96,20 @@ class Arithmetic(Scorer):
     curves = (
         Curve(
             "Problem-size effect",
-            "sizes",
-            "size",
-            "mean_rt_ms",
-            "Problem size",
-            "Mean time (ms)",
-            "operation",
+            detail="sizes",
+            x="size",
+            y="mean_rt_ms",
+            x_label="Problem size",
+            y_label="Mean time (ms)",
+            series="operation",
         ),
         Curve(
             "Split effect",
-            "distances",
-            "distance",
-            "mean_rt_ms",
-            "Answer off by (0 is true)",
-            "Mean time (ms)",
+            detail="distances",
+            x="distance",
+            y="mean_rt_ms",
+            x_label="Answer off by (0 is true)",
+            y_label="Mean time (ms)",
         ),
     )
     strata = ("size", "distance")

@@ -77,12 +77,12 @@ class OperationSpan(Scorer):
     curves = (
         Curve(
             "Serial position, by set size",
-            "positions",
-            "position",
-            "in_place_pct",
-            "Position",
-            "In place (%)",
-            "set_size",
+            detail="positions",
+            x="position",
+            y="in_place_pct",
+            x_label="Position",
+            y_label="In place (%)",
+            series="set_size",
         ),
     )
     own_flags = ("low_sum_accuracy",)
@@ -132,7 +132,7 @@ class OperationSpan(Scorer):
             "letters_in_place": runs.sum(runs["_in_place"], recall),
             "letters_total": runs.sum(size, recall),
             "perfect_sets": runs.count(recall & right),
-            "longest_perfect_set": runs.max(size * right, recall),
+            "longest_perfect_set": runs.max(np.where(right, size, 0), recall),
             "absolute_score": runs.sum(size, recall & right),
             "edit_distance_score": runs.sum(runs["_edit"], recall),
         }

@@ -63,8 +63,10 @@ class Relational(Scorer):
     }
     tabulated = "categories"
     curves = (
-        Curve("Accuracy by layer", "layers", "layer", "accuracy_pct", "Layer", "Accuracy (%)"),
-        Curve("Time by layer", "layers", "layer", "mean_rt_ms", "Layer", "Mean time (ms)"),
+        Curve(
+            "Accuracy by layer", detail="layers", x="layer", y="accuracy_pct", x_label="Layer", y_label="Accuracy (%)"
+        ),
+        Curve("Time by layer", detail="layers", x="layer", y="mean_rt_ms", x_label="Layer", y_label="Mean time (ms)"),
     )
     strata = ("layer",)
 

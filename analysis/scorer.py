@@ -12,6 +12,7 @@ import pandas as pd
 
 from analysis.runs import Array, Runs
 from conditions.columns import Column
+from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
 from conditions.registry import known_task
 from conditions.trial import Trial, trial_columns
 
@@ -107,10 +108,6 @@ def is_complete(scorer: Scorer, runs: Runs) -> Array:
     """For runs with test rows: whether they have all that were planned. With no plan on record, they do."""
     complete: Array = ~(runs.count(scorer.counted(runs)) < runs.max(runs["trials_planned"])) & (runs.count() > 0)
     return complete
-
-
-def counted_as(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
 
 
 def listed(items: Iterable[object]) -> str:

@@ -37,8 +37,22 @@ class Subitizing(Scorer):
     )
     detail_columns: ClassVar = {"values": (Score("value", "The quantity shown.", int), *BREAKDOWN)}
     curves = (
-        Curve("Time by numerosity", "values", "value", "mean_rt_ms", "Quantity", "Mean time (ms)"),
-        Curve("Accuracy by numerosity", "values", "value", "accuracy_pct", "Quantity", "Accuracy (%)"),
+        Curve(
+            "Time by numerosity",
+            detail="values",
+            x="value",
+            y="mean_rt_ms",
+            x_label="Quantity",
+            y_label="Mean time (ms)",
+        ),
+        Curve(
+            "Accuracy by numerosity",
+            detail="values",
+            x="value",
+            y="accuracy_pct",
+            x_label="Quantity",
+            y_label="Accuracy (%)",
+        ),
     )
     strata = ("value",)
 

@@ -21,3 +21,7 @@ def reason(error: Exception) -> str:
     number = getattr(error, "errno", None)
     # pyserial puts the port's name and a second copy of the error into its own text.
     return os.strerror(number) if isinstance(number, int) else str(error).rstrip(".")
+
+
+def counted_as(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Argument, Exit, Option
 
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -85,7 +85,18 @@ def run(
         from experiments.operator_screens.participant_dialog import ask_participant
 
         participant, session = ask_participant(task, session, out)
-    request = Request(participant, out, session, protocol, seed, changes, conditions, language, lab, resume)
+    request = Request(
+        participant,
+        out,
+        session=session,
+        protocol=protocol,
+        seed=seed,
+        overrides=changes,
+        conditions=conditions,
+        language=language,
+        lab=lab,
+        resume=resume,
+    )
     _finish(run_single(script, request, hardware))
 
 
@@ -177,9 +188,19 @@ def simulate(
     from experiments.session.request import Request
     from experiments.task import load_task
 
-    request = Request("", out, 1, protocol, seed, parse_overrides(overrides or []), conditions, language, Path.cwd())
+    request = Request(
+        "",
+        out,
+        session=1,
+        protocol=protocol,
+        seed=seed,
+        overrides=parse_overrides(overrides or []),
+        conditions=conditions,
+        language=language,
+        lab=Path.cwd(),
+    )
     runs = sum(1 for _ in simulation.simulate(load_task(task), request, participants, sessions))
-    print(f"Wrote {runs} simulated {task} run{'s' * (runs != 1)} to {out}.")
+    print(f"Wrote {counted_as(runs, f'simulated {task} run')} to {out}.")
 
 
 @app.command()
@@ -224,7 +245,7 @@ def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder)
     from analysis.bids.export import export
 
     runs, problems = export(path, out)
-    print(f"Wrote {runs} run{'s' * (runs != 1)} to {out}.")
+    print(f"Wrote {counted_as(runs, 'run')} to {out}.")
     for problem in problems:
         print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)
     _finish(all(problem.severity != "error" for problem in problems))

@@ -63,7 +63,9 @@ def export(path: Path, out: Path) -> tuple[int, list[Problem]]:
     runs = pd.concat([data.runs for data in tasks.values()])
     _refuse_collisions(sorted(set(runs["participant"])))
     simulated = bool(runs["simulated"].any())
-    name = ("SIMULATED " if runs["simulated"].all() else "Partly SIMULATED " if simulated else "") + "Numbooth study"
+    name = "Numbooth study"
+    if simulated:
+        name = f"SIMULATED {name}" if runs["simulated"].all() else f"Partly SIMULATED {name}"
     description = {
         "Name": name,
         "BIDSVersion": BIDS_VERSION,

@@ -38,7 +38,7 @@ def read_recording(path: Path) -> Recording:
             if markers and not len(events):
                 events = mne.events_from_annotations(raw, markers, regexp=None)[0]
     except Exception as error:  # Each of MNE's readers fails in its own way.
-        hint = " For BrainVision, name the .vhdr file." * (path.suffix.lower() in (".eeg", ".vmrk"))
+        hint = " For BrainVision, name the .vhdr file." if path.suffix.lower() in (".eeg", ".vmrk") else ""
         raise NumboothError(f"MNE cannot read {path}: {' '.join(str(error).split()).rstrip('.')}.{hint}") from None
     if not len(events):
         raise NumboothError(f"{path} holds no triggers. Is its marker file beside it, and was the cable in?")

@@ -25,7 +25,10 @@ def number(value: Any, name: str = "", like: Any = None) -> str:
         return DASH
     if isinstance(value, str):
         return value.replace("_", " ")
-    unitless = 0 if pd.api.types.is_integer(value) else 2 if abs(value if like is None else like) < 10 else 1
+    size = abs(value if like is None else like)
+    unitless = 2 if size < 10 else 1
+    if pd.api.types.is_integer(value):
+        unitless = 0
     decimals = {"ms": 0, "%": 1}.get(unit_of(name), unitless)
     return f"{round(float(value), decimals) + 0:.{decimals}f}".replace("-", "−")
 

@@ -31,7 +31,8 @@ def render(
     parts, overview, timing, flagged = [], [], [], []
     for cohort in track(cohorts, "Report", progress):
         runs = cohort.own(cohort.scored.summary)
-        metas, name = methods.metas_of(runs, problems), cohort.title + " (simulated)" * cohort.simulated
+        metas = methods.metas_of(runs, problems)
+        name = f"{cohort.title} (simulated)" if cohort.simulated else cohort.title
         parts.append(
             {
                 "title": cohort.title,

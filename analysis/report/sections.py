@@ -64,7 +64,14 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
         arms = {text(keys["arm"], "all"): rows for keys, rows in split_by(chosen, ["arm"])}
         for score in cohort.scores.values():
             if score.across_days:
-                curve = Curve(f"{score.label} across days", "", "session", score.name, "Session", charts.heading(score))
+                curve = Curve(
+                    f"{score.label} across days",
+                    detail="",
+                    x="session",
+                    y=score.name,
+                    x_label="Session",
+                    y_label=charts.heading(score),
+                )
                 yield charts.lines(curve, arms, cohort.simulated)
     first = chosen[chosen["session"] == chosen["session"].min()]
     for curve in scored.scorer.curves:

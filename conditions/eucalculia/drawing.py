@@ -34,7 +34,7 @@ class Mask:
             x, y = (0.2 * (step - 4) + rng.uniform(-0.04, 0.04) for step in divmod(cell, 9))
             angle = rng.uniform(0, math.pi)
             dx, dy = 0.13 * math.cos(angle), 0.13 * math.sin(angle)
-            stroke = Stroke(x - dx, y - dy, x + dx, y + dy, 0.04)
+            stroke = Stroke(x - dx, y - dy, x + dx, y + dy, width=0.04)
             marks.append(Dot(x, y, rng.uniform(0.04, 0.11)) if rng.random() < 0.5 else stroke)
         return tuple(marks)
 
@@ -89,7 +89,9 @@ def _dice(count: int, rng: Random) -> list[Mark]:
     marks: list[Mark] = []
     for face, (column, row) in zip(faces, layouts[len(faces)], strict=True):
         x, y, half = 0.5 * column * scale, 0.5 * row * scale, 0.43 * scale
-        pips = [(0, 0)] * (face % 2) + [(-1, 1), (1, -1), (1, 1), (-1, -1), (-1, 0), (1, 0)][: face // 2 * 2]
+        pips = [(-1, 1), (1, -1), (1, 1), (-1, -1), (-1, 0), (1, 0)][: face // 2 * 2]
+        if face % 2:
+            pips.insert(0, (0, 0))
         marks += _outline(x - half, y - half, x + half, y + half)
         marks += [Dot(x + 0.6 * half * dx, y + 0.6 * half * dy, radius) for dx, dy in pips]
     return marks
@@ -118,9 +120,9 @@ def _tally(count: int, rng: Random) -> list[Mark]:
         uprights = min(bundle, 4)
         for place in range(uprights):
             across = x + (place - (uprights - 1) / 2) * step
-            marks.append(Stroke(across, y - half, across, y + half, width))
+            marks.append(Stroke(across, y - half, across, y + half, width=width))
         if bundle == 5:
-            marks.append(Stroke(x - 2.1 * step, y - 0.6 * half, x + 2.1 * step, y + 0.6 * half, width))
+            marks.append(Stroke(x - 2.1 * step, y - 0.6 * half, x + 2.1 * step, y + 0.6 * half, width=width))
     return marks
 
 

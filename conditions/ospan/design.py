@@ -128,7 +128,15 @@ def make_plan(
     practice = group("letters", None, settings.letter_practice) + group("combined", None, settings.combined_practice)
     alone = tuple(deal(settings.sum_practice, stream(seed, "sums", 0)))
     broken_at = sum(row.kind == "recall" for row in saved) if attempt else None
-    return Plan(settings, seed, attempt, broken_at, pool, (*practice, *test), alone)
+    return Plan(
+        settings=settings,
+        seed=seed,
+        attempt=attempt,
+        broken_at=broken_at,
+        pool=pool,
+        sets=(*practice, *test),
+        practice_sums=alone,
+    )
 
 
 def _deal(

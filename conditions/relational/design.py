@@ -1,5 +1,6 @@
 """Nested cycles of questions, each generated from the answer that it should have."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -41,7 +42,7 @@ class Plan(RelationalProgress):
 
     @property
     def cycles_planned(self) -> int:
-        return -(-self.settings.trials // len(cycle_layers(self.settings.depth)))
+        return math.ceil(self.settings.trials / len(cycle_layers(self.settings.depth)))
 
     @property
     def trials_planned(self) -> int:
@@ -60,9 +61,8 @@ class Plan(RelationalProgress):
         for place, layer in enumerate(cycle_layers(depth)):
             rng = stream(self.seed, "cycle", number, place, self.attempt)
             below = [row for row in asked if row.layer == layer - 1][-2:]
-            question, truth, details = (self._pair, self._number, self._about_numbers, self._about_answers)[layer](
-                below, rng
-            )
+            draw = (self._pair, self._number, self._about_numbers, self._about_answers)[layer]
+            question, truth, details = draw(below, rng)
             row = Row(
                 training=self.settings.training,
                 level=self.level,

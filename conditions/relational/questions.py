@@ -1,7 +1,7 @@
 """The question catalogue.
 
-A question's rule is one string that serves twice: it is evaluated to get the answer, and it is the key of
-the wording in the language files. Changing a rule therefore leaves it without wording, which is refused.
+A question's wording is keyed, in the language files, by its rule written out, so that a translator can see what it
+must mean. Labs keep copies of those files, so a written rule never changes.
 """
 
 import functools
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 
-def _prime(value: int) -> bool:
+def prime(value: int) -> bool:
     return value > 1 and all(value % divisor for divisor in range(2, value))
 
 
@@ -19,79 +19,94 @@ class Question:
     category: str
     variant: str
     rule: str
+    answer: Callable[..., int]
 
     @property
     def text_key(self) -> str:
         return f"layer{self.layer}.{self.rule}"
 
-    @functools.cached_property
-    def answer(self) -> Callable[..., int]:
-        """The rule as a function. Rules are the constants below, never a user's text."""
-        arguments = ("a, b", "a, b, c, d", "r1, r2, n", "q1, q2")[self.layer]
-        function: Callable[..., int] = eval(f"lambda {arguments}: {self.rule}", {"prime": _prime})
-        return function
 
-
-_RULES: tuple[dict[str, dict[str, str]], ...] = (
+# By layer, category and variant: the rule as the language files write it, and as a function.
+_RULES: tuple[dict[str, dict[str, tuple[str, Callable[..., int]]]], ...] = (
     # a is the left quantity and b the right one.
     {
-        "equal": {"plain": "a == b"},
-        "left_larger": {"plain": "a > b"},
-        "differ_by_one": {"plain": "abs(a - b) == 1"},
-        "same_parity": {"plain": "a % 2 == b % 2"},
-        "one_is_double": {"plain": "a == 2 * b or b == 2 * a"},
-        "both_at_most_4": {"plain": "a <= 4 and b <= 4"},
-        "differ_by_more_than_3": {"plain": "abs(a - b) > 3"},
-        "both_prime": {"plain": "prime(a) and prime(b)"},
-        "both_multiples_of_3": {"plain": "a % 3 == 0 and b % 3 == 0"},
-        "product_over_20": {"plain": "a * b > 20"},
-        "sum_is_prime": {"plain": "prime(a + b)"},
-        "both_over_5": {"plain": "a > 5 and b > 5"},
-        "sum_over_10": {"plain": "a + b > 10"},
-        "sum_is_10": {"plain": "a + b == 10"},
+        "equal": {"plain": ("a == b", lambda a, b: a == b)},
+        "left_larger": {"plain": ("a > b", lambda a, b: a > b)},
+        "differ_by_one": {"plain": ("abs(a - b) == 1", lambda a, b: abs(a - b) == 1)},
+        "same_parity": {"plain": ("a % 2 == b % 2", lambda a, b: a % 2 == b % 2)},
+        "one_is_double": {"plain": ("a == 2 * b or b == 2 * a", lambda a, b: a == 2 * b or b == 2 * a)},
+        "both_at_most_4": {"plain": ("a <= 4 and b <= 4", lambda a, b: a <= 4 and b <= 4)},
+        "differ_by_more_than_3": {"plain": ("abs(a - b) > 3", lambda a, b: abs(a - b) > 3)},
+        "both_prime": {"plain": ("prime(a) and prime(b)", lambda a, b: prime(a) and prime(b))},
+        "both_multiples_of_3": {"plain": ("a % 3 == 0 and b % 3 == 0", lambda a, b: a % 3 == 0 and b % 3 == 0)},
+        "product_over_20": {"plain": ("a * b > 20", lambda a, b: a * b > 20)},
+        "sum_is_prime": {"plain": ("prime(a + b)", lambda a, b: prime(a + b))},
+        "both_over_5": {"plain": ("a > 5 and b > 5", lambda a, b: a > 5 and b > 5)},
+        "sum_over_10": {"plain": ("a + b > 10", lambda a, b: a + b > 10)},
+        "sum_is_10": {"plain": ("a + b == 10", lambda a, b: a + b == 10)},
     },
     # a and b are the first pair, c and d the second.
     {
-        "sum_all": {"plain": "a + b + c + d"},
-        "max_all": {"plain": "max(a, b, c, d)"},
-        "min_all": {"plain": "min(a, b, c, d)"},
-        "sum_of_maxima": {"plain": "max(a, b) + max(c, d)"},
-        "sum_of_minima": {"plain": "min(a, b) + min(c, d)"},
+        "sum_all": {"plain": ("a + b + c + d", lambda a, b, c, d: a + b + c + d)},
+        "max_all": {"plain": ("max(a, b, c, d)", lambda a, b, c, d: max(a, b, c, d))},
+        "min_all": {"plain": ("min(a, b, c, d)", lambda a, b, c, d: min(a, b, c, d))},
+        "sum_of_maxima": {"plain": ("max(a, b) + max(c, d)", lambda a, b, c, d: max(a, b) + max(c, d))},
+        "sum_of_minima": {"plain": ("min(a, b) + min(c, d)", lambda a, b, c, d: min(a, b) + min(c, d))},
         "difference_of_totals": {
-            "first_minus_second": "(a + b) - (c + d)",
-            "second_minus_first": "(c + d) - (a + b)",
+            "first_minus_second": ("(a + b) - (c + d)", lambda a, b, c, d: (a + b) - (c + d)),
+            "second_minus_first": ("(c + d) - (a + b)", lambda a, b, c, d: (c + d) - (a + b)),
         },
         "difference_of_maxima": {
-            "first_minus_second": "max(a, b) - max(c, d)",
-            "second_minus_first": "max(c, d) - max(a, b)",
+            "first_minus_second": ("max(a, b) - max(c, d)", lambda a, b, c, d: max(a, b) - max(c, d)),
+            "second_minus_first": ("max(c, d) - max(a, b)", lambda a, b, c, d: max(c, d) - max(a, b)),
         },
         "difference_of_minima": {
-            "first_minus_second": "min(a, b) - min(c, d)",
-            "second_minus_first": "min(c, d) - min(a, b)",
+            "first_minus_second": ("min(a, b) - min(c, d)", lambda a, b, c, d: min(a, b) - min(c, d)),
+            "second_minus_first": ("min(c, d) - min(a, b)", lambda a, b, c, d: min(c, d) - min(a, b)),
         },
     },
     # r1 and r2 are the two layer-1 answers, and n the threshold.
     {
         "larger": {
-            "first_larger": "r1 > r2",
-            "second_larger": "r2 > r1",
-            "first_at_least": "r1 >= r2",
-            "second_at_least": "r2 >= r1",
+            "first_larger": ("r1 > r2", lambda r1, r2, n: r1 > r2),
+            "second_larger": ("r2 > r1", lambda r1, r2, n: r2 > r1),
+            "first_at_least": ("r1 >= r2", lambda r1, r2, n: r1 >= r2),
+            "second_at_least": ("r2 >= r1", lambda r1, r2, n: r2 >= r1),
         },
-        "parity": {"same": "r1 % 2 == r2 % 2", "different": "r1 % 2 != r2 % 2"},
-        "gap": {"more_than": "abs(r1 - r2) > n", "at_most": "abs(r1 - r2) <= n"},
-        "sum": {"more_than": "r1 + r2 > n", "at_most": "r1 + r2 <= n"},
-        "both": {"more_than": "r1 > n and r2 > n", "at_most": "r1 <= n or r2 <= n"},
+        "parity": {
+            "same": ("r1 % 2 == r2 % 2", lambda r1, r2, n: r1 % 2 == r2 % 2),
+            "different": ("r1 % 2 != r2 % 2", lambda r1, r2, n: r1 % 2 != r2 % 2),
+        },
+        "gap": {
+            "more_than": ("abs(r1 - r2) > n", lambda r1, r2, n: abs(r1 - r2) > n),
+            "at_most": ("abs(r1 - r2) <= n", lambda r1, r2, n: abs(r1 - r2) <= n),
+        },
+        "sum": {
+            "more_than": ("r1 + r2 > n", lambda r1, r2, n: r1 + r2 > n),
+            "at_most": ("r1 + r2 <= n", lambda r1, r2, n: r1 + r2 <= n),
+        },
+        "both": {
+            "more_than": ("r1 > n and r2 > n", lambda r1, r2, n: r1 > n and r2 > n),
+            "at_most": ("r1 <= n or r2 <= n", lambda r1, r2, n: r1 <= n or r2 <= n),
+        },
     },
     # q1 and q2 are the two layer-2 answers.
     {
-        "one_answer": {"first_yes": "q1", "second_yes": "q2", "first_no": "not q1", "second_no": "not q2"},
-        "agreement": {"same": "q1 == q2", "different": "q1 != q2"},
+        "one_answer": {
+            "first_yes": ("q1", lambda q1, q2: q1),
+            "second_yes": ("q2", lambda q1, q2: q2),
+            "first_no": ("not q1", lambda q1, q2: not q1),
+            "second_no": ("not q2", lambda q1, q2: not q2),
+        },
+        "agreement": {
+            "same": ("q1 == q2", lambda q1, q2: q1 == q2),
+            "different": ("q1 != q2", lambda q1, q2: q1 != q2),
+        },
         "both": {
-            "both_yes": "q1 and q2",
-            "both_no": "not q1 and not q2",
-            "any_yes": "q1 or q2",
-            "any_no": "not q1 or not q2",
+            "both_yes": ("q1 and q2", lambda q1, q2: q1 and q2),
+            "both_no": ("not q1 and not q2", lambda q1, q2: not q1 and not q2),
+            "any_yes": ("q1 or q2", lambda q1, q2: q1 or q2),
+            "any_no": ("not q1 or not q2", lambda q1, q2: not q1 or not q2),
         },
     },
 )
@@ -99,7 +114,9 @@ _RULES: tuple[dict[str, dict[str, str]], ...] = (
 # By layer, then category.
 CATALOGUE = tuple(
     {
-        category: {variant: Question(layer, category, variant, rule) for variant, rule in variants.items()}
+        category: {
+            name: Question(layer, category, name, rule=rule, answer=answer) for name, (rule, answer) in variants.items()
+        }
         for category, variants in categories.items()
     }
     for layer, categories in enumerate(_RULES)

@@ -86,7 +86,7 @@ def rows_of(table: Table, row_type: type[R], name: str) -> list[R]:
     columns = columns_of(row_type)
     missing = [column.name for column in columns if column.name not in table.header]
     if missing:
-        raise NumboothError(f"{name} lacks the column{'s' * (len(missing) > 1)} {', '.join(missing)}.")
+        raise NumboothError(f"{name} lacks the column(s) {', '.join(missing)}.")
     values, faults = convert(table, columns)
     if faults:
         raise NumboothError(f"{name} cannot be used. {faults[0].message}")

@@ -84,7 +84,9 @@ def _table(
         if any(cells) and not repeats_header:
             body.append(cells)
             lines.append(line)
-    return Table(header, body, lines, dot_decimal, ends_mid_line and lines[-1:] == [len(rows)])
+    return Table(
+        header, body, lines=lines, dot_decimal=dot_decimal, ends_mid_line=ends_mid_line and lines[-1:] == [len(rows)]
+    )
 
 
 def _sheets(data: bytes, name: str) -> dict[str, list[list[str]]]:

@@ -8,6 +8,7 @@ from experiments.booth.drawing.elements import Box, Element, Text
 
 WIDTH = 1.16
 ROW_HEIGHT = 0.039
+WARNING_HEIGHT = 0.13
 Rows = Sequence[Sequence[str]]  # The first is the header.
 
 
@@ -28,11 +29,15 @@ def amount(text: Wording, value: float | None, unit: str = "") -> str:
 
 def percent(text: Wording, value: float | None) -> str:
     """With a decimal where there is one, so that 84.6 never reads as a cut-off of 85."""
-    return text("no_value") if value is None else text.number(value, 0 if round(value, 1) % 1 == 0 else 1) + "%"
+    if value is None:
+        return text("no_value")
+    return text.number(value, decimals=0 if round(value, 1) % 1 == 0 else 1) + "%"
 
 
 def lay_out(card: Card, footer: str) -> list[Element]:
-    used = sum(ROW_HEIGHT * len(table) + 0.018 for table in card.tables) + 0.13 * bool(card.warning)
+    used = sum(ROW_HEIGHT * len(table) + 0.018 for table in card.tables)
+    if card.warning:
+        used += WARNING_HEIGHT
     y = 0.435 - max(0.0, 0.31 - used) / 2
     elements: list[Element] = [
         Text(card.title, y=y, size=0.034, bold=True, box=(WIDTH, 0.07)),
@@ -42,9 +47,9 @@ def lay_out(card: Card, footer: str) -> list[Element]:
     for at, (figure, label) in enumerate(card.tiles):
         x, inside = (at - (len(card.tiles) - 1) / 2) * step, step - 0.035
         elements += [
-            Box(x, y - 0.19, step - 0.015, 0.13, "panel"),
-            Text(figure, x, y - 0.165, 0.026, "accent", bold=True, box=(inside, 0.05)),
-            Text(label, x, y - 0.22, 0.014, "muted", box=(inside, 0.056)),
+            Box(x=x, y=y - 0.19, width=step - 0.015, height=0.13, colour="panel"),
+            Text(figure, x=x, y=y - 0.165, size=0.026, colour="accent", bold=True, box=(inside, 0.05)),
+            Text(label, x=x, y=y - 0.22, size=0.014, colour="muted", box=(inside, 0.056)),
         ]
     y -= 0.272
     for table in card.tables:
@@ -52,7 +57,7 @@ def lay_out(card: Card, footer: str) -> list[Element]:
         y -= ROW_HEIGHT * len(table) + 0.018
     if card.warning:
         elements.append(Text(card.warning, y=y - 0.06, size=0.018, colour="caution", box=(WIDTH, 0.12)))
-        y -= 0.13
+        y -= WARNING_HEIGHT
     room = min(0.14, y + 0.315)
     return [
         *elements,
@@ -64,17 +69,17 @@ def lay_out(card: Card, footer: str) -> list[Element]:
 def _table(rows: Rows, top: float) -> list[Element]:
     first = 0.36 if len(rows[0]) <= 5 else 0.2
     step = (WIDTH - first) / max(1, len(rows[0]) - 1)
-    elements: list[Element] = [Box(0, top - ROW_HEIGHT, WIDTH, 0.002, "panel")]
+    elements: list[Element] = [Box(x=0, y=top - ROW_HEIGHT, width=WIDTH, height=0.002, colour="panel")]
     for at, (name, *cells) in enumerate(rows):
         y, colour = top - (at + 0.5) * ROW_HEIGHT, "text" if at else "muted"
-        elements.append(Text(name, -WIDTH / 2, y, 0.016, colour, align="left", box=(first, ROW_HEIGHT)))
+        elements.append(Text(name, x=-WIDTH / 2, y=y, size=0.016, colour=colour, align="left", box=(first, ROW_HEIGHT)))
         elements += [
             Text(
                 cell,
-                first - WIDTH / 2 + (column + 1) * step,
-                y,
-                0.016,
-                colour,
+                x=first - WIDTH / 2 + (column + 1) * step,
+                y=y,
+                size=0.016,
+                colour=colour,
                 align="right",
                 box=(step - 0.01, ROW_HEIGHT),
             )

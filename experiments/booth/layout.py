@@ -19,7 +19,7 @@ BUTTON_ROW = -0.39
 @dataclass(frozen=True)
 class _Cross:
     def marks(self) -> tuple[Mark, ...]:
-        return Stroke(-0.9, 0, 0.9, 0, 0.18), Stroke(0, -0.9, 0, 0.9, 0.18)
+        return Stroke(-0.9, 0, 0.9, 0, width=0.18), Stroke(0, -0.9, 0, 0.9, width=0.18)
 
 
 FIXATION = Figure(_Cross(), 0.05)
@@ -116,8 +116,12 @@ class Layout:
     def verdict(self, correct: bool) -> tuple[Element, ...]:
         """A green or red wash, with a word for those who cannot tell the two apart."""
         name = "right" if correct else "wrong"
-        return Box(0, 0, self.aspect, 1, name, opacity=0.45), Text(self.text(name), size=0.05, bold=True)
+        return Box(x=0, y=0, width=self.aspect, height=1, colour=name, opacity=0.45), Text(
+            self.text(name), size=0.05, bold=True
+        )
 
     def progress_bar(self, share: float) -> tuple[Element, ...]:
         width, y, height = share * self.aspect, 0.496, 0.008
-        return Box(0, y, self.aspect, height, "panel"), Box((width - self.aspect) / 2, y, width, height, "accent")
+        return Box(x=0, y=y, width=self.aspect, height=height, colour="panel"), Box(
+            x=(width - self.aspect) / 2, y=y, width=width, height=height, colour="accent"
+        )

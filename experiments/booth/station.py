@@ -60,7 +60,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         stack.callback(gc.unfreeze)
         listener.start()
 
-        blank = display.build([Box(0, 0, 9, 9, "black")] if booth.photodiode else [])
+        blank = display.build([Box(x=0, y=0, width=9, height=9, colour="black")] if booth.photodiode else [])
         refresh = measure(display, blank, booth.refresh_hz)
         if refuse and (why := objection(refresh, booth)):
             raise NumboothError(why)

@@ -43,10 +43,10 @@ class Finding:
 def _graded(
     name: str, measured: str, value: float, warn: float, fail: float, remedy: str, intervals_s: Sequence[float] = ()
 ) -> Finding:
-    verdict: Verdict = "fail" if value > fail else "warn" if value > warn else "pass"
-    return Finding(
-        name, verdict, measured, "" if verdict == "pass" else remedy, [round(1000 * one, 3) for one in intervals_s]
-    )
+    intervals_ms = [round(1000 * one, 3) for one in intervals_s]
+    if value <= warn:
+        return Finding(name, "pass", measured, intervals_ms=intervals_ms)
+    return Finding(name, "fail" if value > fail else "warn", measured, remedy=remedy, intervals_ms=intervals_ms)
 
 
 def refresh(station: Station) -> Iterator[Finding]:
@@ -68,7 +68,13 @@ def refresh(station: Station) -> Iterator[Finding]:
     off = 1 - regular_share(intervals, measured.period_s)
     text = f"SD {1000 * statistics.stdev(intervals):.2f} ms; {off:.1%} of {len(intervals)} intervals are irregular"
     yield _graded(
-        "Regularity", text, off, 0.02, 0.1, "Close other programs, and use full screen on one display.", intervals
+        "Regularity",
+        text,
+        value=off,
+        warn=0.02,
+        fail=0.1,
+        remedy="Close other programs, and use full screen on one display.",
+        intervals_s=intervals,
     )
 
 
@@ -87,11 +93,11 @@ def load(station: Station, prepared: Prepared) -> Finding:
     return _graded(
         name,
         f"{dropped} dropped in {len(intervals)} frames",
-        dropped / len(intervals),
-        DROPPED_WARN,
-        DROPPED_FAIL,
-        remedy,
-        intervals,
+        value=dropped / len(intervals),
+        warn=DROPPED_WARN,
+        fail=DROPPED_FAIL,
+        remedy=remedy,
+        intervals_s=intervals,
     )
 
 
@@ -131,10 +137,10 @@ def sleep() -> Finding:
     return _graded(
         "Sleep",
         text,
-        slow,
-        SLEEP_WARN_MS,
-        SLEEP_FAIL_MS,
-        "Response triggers will be this late. Use mains power and a high-performance power plan.",
+        value=slow,
+        warn=SLEEP_WARN_MS,
+        fail=SLEEP_FAIL_MS,
+        remedy="Response triggers will be this late. Use mains power and a high-performance power plan.",
     )
 
 

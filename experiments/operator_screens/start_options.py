@@ -13,7 +13,7 @@ from conditions.registry import SCRIPTS
 from conditions.settings import protocol_names
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
-from experiments.booth.timing.refresh import RATE_TOLERANCE
+from experiments.booth.timing.refresh import is_other_rate
 from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens.booth_check import FOLDER
 from experiments.session.request import id_notes
@@ -113,15 +113,12 @@ class StartOptions:
         booth = self.booth
         if booth.screen < len(screens):
             width, height, hz = screens[booth.screen]
-            wrong = bool(booth.refresh_hz and abs(hz / booth.refresh_hz - 1) > RATE_TOLERANCE)
-            text = f"{width} × {height}, set to {hz:.0f} Hz" + (
-                f", but the booth file expects {booth.refresh_hz:g}" if wrong else ""
-            )
-            yield Status(
-                "Display",
-                not (wrong or booth.allow_unsynced),
-                text + "; running without vertical sync is allowed" * booth.allow_unsynced,
-            )
+            text = f"{width} × {height}, set to {hz:.0f} Hz"
+            if wrong := is_other_rate(hz, booth):
+                text += f", but the booth file expects {booth.refresh_hz:g}"
+            if booth.allow_unsynced:
+                text += "; running without vertical sync is allowed"
+            yield Status("Display", not (wrong or booth.allow_unsynced), text)
         else:
             yield Status("Display", False, f"screen {booth.screen} is not connected")
         hardware = not subprocess.run(

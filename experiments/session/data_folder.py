@@ -77,7 +77,7 @@ def claim_new_run(out: Path, participant: str, session: int, task: str) -> Itera
     folder.mkdir(exist_ok=True)
     while True:
         number += 1
-        files = RunFiles(folder, participant, session, task, number)
+        files = RunFiles(folder, participant, session=session, task=task, run=number)
         with contextlib.ExitStack() as stack:
             try:
                 stack.enter_context(locked(files.trials))

@@ -70,7 +70,12 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     files, saved = None, None
     if request.resume:
         files, saved = find_unfinished(
-            request.out, request.participant, request.session, task.name, request.simulated, request.step
+            request.out,
+            request.participant,
+            session=request.session,
+            task=task.name,
+            simulated=request.simulated,
+            step=request.step,
         )
         request = _filled_in(request, saved)
     if request.conditions and not task.takes_conditions:
@@ -106,8 +111,16 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         with claim_unfinished(files, saved, row, mend=False):
             meta, rows = saved, saved_rows(files, row)
     history = History(request.out, meta, settings, row)
-    run = Run(settings, text, meta.seed, request.conditions, len(meta.segments), rows, history)
-    return Prepared(task, request.out, meta, run, task.plan(run), files)
+    run = Run(
+        settings=settings,
+        text=text,
+        seed=meta.seed,
+        conditions=request.conditions,
+        attempt=len(meta.segments),
+        saved=rows,
+        history=history,
+    )
+    return Prepared(task=task, out=request.out, meta=meta, run=run, plan=task.plan(run), unfinished=files)
 
 
 def _filled_in(request: Request, saved: Meta) -> Request:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from analysis.scorer import scorer_for
 from analysis.summary import first_run, score_file
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, counted_as, reason
 from conditions.run_format.meta import Meta, Segment
 from conditions.run_format.names import RunFiles
 from conditions.trial import Stamp
@@ -39,12 +39,13 @@ class Outcome:
     def describe(self) -> str:
         if self.error:
             return self.error
-        saved = f"{self.trials} trial{'s' * (self.trials != 1)} saved to {self.files.trials}"
-        port = f" The trigger port failed ({self.port_failure}), so some codes were not sent." * bool(self.port_failure)
-        if not self.complete:
-            return f"Ended early with {saved}. It can be resumed.{port}"
-        flags = first_run(score_file(self.files.trials))["flags"]
-        return f"Complete, with {saved}.{port}" + (f" Quality flags: {flags.replace(' ', ', ')}." if flags else "")
+        saved = f"{counted_as(self.trials, 'trial')} saved to {self.files.trials}"
+        sentences = [f"Complete, with {saved}." if self.complete else f"Ended early with {saved}. It can be resumed."]
+        if self.port_failure:
+            sentences.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
+        if self.complete and (flags := first_run(score_file(self.files.trials))["flags"]):
+            sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
+        return " ".join(sentences)
 
 
 def tell(message: str) -> None:

@@ -74,18 +74,20 @@ def next_appointment(
     elif not left(session):
         raise NumboothError(f"{participant} has already completed session {session}.")
     missing = [f"{number} ({visits[number - 1].timepoint})" for number in range(1, session) if left(number)]
-    warnings = [
-        f"{participant}'s data from visit {', '.join(missing)} are missing from {out}, or incomplete. "
-        "Training goes on from what is there."
-    ] * bool(missing)
+    warnings = []
+    if missing:
+        warnings.append(
+            f"{participant}'s data from visit {', '.join(missing)} are missing from {out}, or incomplete. "
+            "Training goes on from what is there."
+        )
     begun = {meta.step for meta in metas if meta.session == session}
     steps = left(session)
     return Appointment(
-        entry,
-        session,
-        len(visits),
-        visits[session - 1].timepoint,
-        steps,
-        [name for name in steps if name in begun],
-        warnings,
+        entry=entry,
+        session=session,
+        visits=len(visits),
+        timepoint=visits[session - 1].timepoint,
+        steps=steps,
+        unfinished=[name for name in steps if name in begun],
+        warnings=warnings,
     )

@@ -16,6 +16,8 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Element, Text
 from experiments.task import Person, Run
 
+REJECTING_MS = 60
+
 
 @dataclass(frozen=True)
 class Verifier:
@@ -29,10 +31,10 @@ class Verifier:
 
     def __call__(self, problem: Problem) -> Reply:
         large, distance = problem.is_large(SMALL_MAX_SUM), abs(problem.off_by)
-        nearness = max(0, 5 - distance) / 4 if distance else 0
-        typical_ms = (
-            self.base_ms + large * self.size_effect_ms + bool(distance) * 60 + nearness * self.split_gradient_ms
-        )
+        nearness = max(0, 5 - distance) / 4
+        typical_ms = self.base_ms + (self.size_effect_ms if large else 0)
+        if distance:
+            typical_ms += REJECTING_MS + nearness * self.split_gradient_ms
         rt_ms = typical_ms + self.noise.gauss(0, 90) + self.noise.expovariate(1 / 200) - 200
         wrong = self.noise.random() < self.error_rate * (1.4 if large else 0.6)
         return Reply(["T" if (distance == 0) != wrong else "F"], max(250, rt_ms))
@@ -63,11 +65,9 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         return text("no_value") if low is None else text("interval_value", low=text.number(low), high=text.number(high))
 
     ratio = score["speed_ratio"]
-    slower = (
-        text("ratio" if round(ratio, 1) > 1 else "ratio_not_slower", ratio=text.number(ratio, 1))
-        if ratio
-        else text("no_value")
-    )
+    slower = text("no_value")
+    if ratio:
+        slower = text("ratio" if round(ratio, 1) > 1 else "ratio_not_slower", ratio=text.number(ratio, 1))
     operations = [
         [
             text(name),

@@ -34,7 +34,7 @@ def training_card(
         met, needed = progress.towards_next()
         tiles.append((text("level_of", level=met, levels=needed), towards))
         lead = f"{text('next_level', level=progress.level)} {rule}"
-    return Card(text("results_title"), lead, tiles, tables, [text("training_note")])
+    return Card(text("results_title"), lead, tiles=tiles, tables=tables, notes=[text("training_note")])
 
 
 def breakdown(text: Wording, scored: Scored, detail: str) -> list[tuple[int, str, str, str]]:

@@ -11,6 +11,7 @@ import pytest
 import analysis
 from conditions.arithmetic.design import make_plan as arithmetic_plan
 from conditions.ospan.design import make_plan as span_plan
+from tests.experiments.test_ospan import result_of
 from tests.helpers import ROOT, events, meta, saved_count, sets, settings, trials
 
 NUMPAD = dict(zip("1234567890", (87, 88, 89, 83, 84, 85, 79, 80, 81, 90), strict=True))
@@ -86,7 +87,7 @@ def test_span_whole_standard_run(rig, box):
     for at, one in enumerate(plan.sets):
         size = len(one.letters)
         for place, item in enumerate(one.sums):
-            is_true = eval(item.problem.replace("×", "*").replace("÷", "/").replace("−", "-")) == item.shown
+            is_true = result_of(item.problem) == item.shown
             if (size, place) == (3, 1):
                 rig.next_stimulus()
                 time.sleep(2)

@@ -41,7 +41,7 @@ class FrameLoop:
         self._overlays = dict.fromkeys((False, True), tuple(overlay))  # By whether the patch is lit.
         if station.booth.photodiode:
             for lit, colour in ((False, "black"), (True, "white")):
-                self._overlays[lit] += (Box(left, top, PATCH_SIZE, PATCH_SIZE, colour),)
+                self._overlays[lit] += (Box(x=left, y=top, width=PATCH_SIZE, height=PATCH_SIZE, colour=colour),)
         self._picture = self._build(())
         self._current: Shown | None = None  # None in the gap between two sequences.
         self._gap_from_s: float | None = None

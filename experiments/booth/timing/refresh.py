@@ -66,6 +66,10 @@ def measure(display: Display, picture: Any, expected_hz: float | None) -> Refres
     return Refresh(statistics.linear_regression(frames, times).slope)
 
 
+def is_other_rate(hz: float, booth: BoothFile) -> bool:
+    return booth.refresh_hz is not None and abs(hz / booth.refresh_hz - 1) > RATE_TOLERANCE
+
+
 def objection(refresh: Refresh, booth: BoothFile) -> str | None:
     """Why a run may not start on this display, with the way on."""
     if refresh.fault and not booth.allow_unsynced:
@@ -73,7 +77,7 @@ def objection(refresh: Refresh, booth: BoothFile) -> str | None:
             f"The display has no usable vertical sync: {refresh.fault}. Switch vertical sync on and variable "
             f"refresh off in the graphics settings, or pass --allow-unsynced to pace it at {PACED_HZ} Hz in software."
         )
-    if booth.refresh_hz and abs(refresh.hz / booth.refresh_hz - 1) > RATE_TOLERANCE:
+    if is_other_rate(refresh.hz, booth):
         return (
             f"The display runs at {refresh.hz:.1f} Hz, and the booth file expects {booth.refresh_hz:g} Hz. Change "
             "the rate in the system's display settings, or refresh_hz in the booth file."
