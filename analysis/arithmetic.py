@@ -26,11 +26,13 @@ SIZE_CUTOFFS = (SLOWER_FROM_MS, LARGE_GAP_FROM_MS)
 SPLIT_CUTOFFS = (WEAK_OVER_MS, USES_SIZE_OVER_MS)
 
 
-def _interval_scores(effect: str) -> tuple[Score, ...]:
+def _effect_scores(effect: str, about: str, label: str, cutoffs: tuple[int, int]) -> tuple[Score, ...]:
+    low, high, spans = f"{effect}_low_ms", f"{effect}_high_ms", f"{effect}_spans_cutoff"
     return (
-        Score(f"{effect}_low_ms", "Lower end of the effect's 95% Welch interval."),
-        Score(f"{effect}_high_ms", "Upper end of the effect's 95% Welch interval."),
-        Score(f"{effect}_spans_cutoff", "1 if the interval holds a cut-off, so that the band is unsure.", bool),
+        Score(f"{effect}_ms", about, int, label, main=True, cutoffs=cutoffs, interval=(low, high), unsure=spans),
+        Score(low, "Lower end of the effect's 95% Welch interval."),
+        Score(high, "Upper end of the effect's 95% Welch interval."),
+        Score(spans, "1 if the interval holds a cut-off, so that the band is unsure.", bool),
     )
 
 
@@ -52,6 +54,7 @@ class Arithmetic(Scorer):
     name = "arithmetic"
     title = "Arithmetic verification"
     row = Row
+    uses_every_column = False
     scores = (
         Score("n_trials", "Test trials.", int),
         Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True, cutoffs=(SOLID_FROM_PCT,)),
@@ -59,8 +62,7 @@ class Arithmetic(Scorer):
         *(score for name in CALCULATE for score in _operation_scores(name)),
         Score("small_rt_ms", "Mean time of right answers to small problems."),
         Score("large_rt_ms", "Mean time of right answers to large problems."),
-        Score("size_effect_ms", "Large minus small.", int, "Size effect", main=True, cutoffs=SIZE_CUTOFFS),
-        *_interval_scores("size_effect"),
+        *_effect_scores("size_effect", "Large minus small.", "Size effect", SIZE_CUTOFFS),
         Score(
             "size_band",
             f"large_gap from {LARGE_GAP_FROM_MS} ms, slower from {SLOWER_FROM_MS}, else steady.",
@@ -68,15 +70,12 @@ class Arithmetic(Scorer):
             "Size band",
         ),
         Score("speed_ratio", "Large over small."),
-        Score(
-            "split_gradient_ms",
+        *_effect_scores(
+            "split_gradient",
             f"Time to reject answers off by {NEAR}, minus off by {FAR}.",
-            int,
             "Split gradient",
-            main=True,
-            cutoffs=SPLIT_CUTOFFS,
+            SPLIT_CUTOFFS,
         ),
-        *_interval_scores("split_gradient"),
         Score(
             "split_band",
             f"uses_size over {USES_SIZE_OVER_MS} ms, weak over {WEAK_OVER_MS}, else absent.",
@@ -150,8 +149,8 @@ class Arithmetic(Scorer):
         near, far = right & (runs["distance"] == NEAR), right & (runs["distance"] == FAR)
         scores |= {"small_rt_ms": runs.mean(rt_ms, small), "large_rt_ms": runs.mean(rt_ms, large)}
         scores["speed_ratio"] = ratio(scores["large_rt_ms"], scores["small_rt_ms"])
-        scores |= _effect("size_effect", runs, large, small, SIZE_CUTOFFS, banded)
-        scores |= _effect("split_gradient", runs, near, far, SPLIT_CUTOFFS, banded)
+        scores |= _effect("size_effect", runs, slow=large, fast=small, cutoffs=SIZE_CUTOFFS, banded=banded)
+        scores |= _effect("split_gradient", runs, slow=near, fast=far, cutoffs=SPLIT_CUTOFFS, banded=banded)
 
         size, split = scores["size_effect_ms"], scores["split_gradient_ms"]
         large_gap, slower = size >= LARGE_GAP_FROM_MS, size >= SLOWER_FROM_MS
@@ -164,6 +163,10 @@ class Arithmetic(Scorer):
             np.where(readable, 0, np.nan), {"some_difficulty": difficulty, "solid": solid}, "mixed"
         )
         return scores
+
+    def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
+        bands = [score.name for score in self.scores if score.kind is str]
+        return bool(summary[bands].notna().any(axis=None))
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         return {"sizes": runs.breakdown("operation", "size"), "distances": runs.breakdown("distance")}
@@ -193,7 +196,7 @@ class Arithmetic(Scorer):
 
 
 def _effect(
-    name: str, runs: Runs, slow: Array, fast: Array, cutoffs: tuple[int, int], banded: Array
+    name: str, runs: Runs, *, slow: Array, fast: Array, cutoffs: tuple[int, int], banded: Array
 ) -> dict[str, Array]:
     """A difference of mean times, rounded half away from zero, with its 95% Welch interval."""
     rt_ms, means, errors, freedoms = runs["rt_ms"], [], [], []

@@ -40,6 +40,7 @@ class OperationSpan(Scorer):
     name = "ospan"
     title = "Operation span"
     row = Row
+    uses_every_column = False
     scores = (
         Score("letters_in_place", "Letters recalled in their own position.", int, "Letters in place", main=True),
         Score("letters_total", "Letters presented.", int, "Letters presented"),
@@ -122,7 +123,11 @@ class OperationSpan(Scorer):
         return self._by_set(runs, runs.has("kind", "recall"), "any").astype(bool)
 
     def chance(self, runs: Runs) -> Array:
-        return np.where(runs.has("kind", "sum") & self.counted(runs), 0.5, np.nan)
+        return np.where(self.speeded(runs), 0.5, np.nan)
+
+    def speeded(self, runs: Runs) -> Array:
+        sums: Array = runs.has("kind", "sum") & self.counted(runs)
+        return sums
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
         recall, right = runs.has("kind", "recall"), runs["correct"] == 1

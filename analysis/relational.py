@@ -30,6 +30,7 @@ class Relational(Scorer):
     name = "relational"
     title = "Relational training"
     row = Row
+    uses_every_column = False
     scores = (
         *SCORES,
         Score("exposure_ms", "The exposure of the last pair.", int, "Exposure", across_days=True),
@@ -96,7 +97,11 @@ class Relational(Scorer):
         return finished
 
     def chance(self, runs: Runs) -> Array:
-        return np.where(runs["layer"] == 1, np.nan, 0.5)
+        return np.where(self.speeded(runs), 0.5, np.nan)
+
+    def speeded(self, runs: Runs) -> Array:
+        yes_or_no: Array = runs["layer"] != 1
+        return yes_or_no
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
         right, scores = runs["correct"] == 1, shared_scores(runs)

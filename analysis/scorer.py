@@ -4,7 +4,7 @@ import functools
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,6 +28,10 @@ class Score:
     main: bool = False  # A main score gets group figures and reliability.
     cutoffs: tuple[float, ...] = ()
     across_days: bool = False  # Whether it shows training progress.
+    _: KW_ONLY
+    has_reliability: bool = True  # False for a main score that half of a run's trials cannot give.
+    interval: tuple[str, str] | None = None  # The scores that hold the ends of its 95% interval.
+    unsure: str | None = None  # The score that is 1 where that interval spans a cut-off.
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,16 @@ class Scorer(ABC):
     curves: tuple[Curve, ...] = ()
     strata: tuple[str, ...] = ()  # Split halves are balanced on these columns.
     own_flags: tuple[str, ...] = ()  # Yes-or-no scores that are also quality flags.
+    answer: str = "response"  # The column that holds the answer, if the row has one.
+    uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return trial_columns(self.row)
+
+    @property
+    def answer_column(self) -> Column | None:
+        return next((column for column in self.columns if column.name == self.answer), None)
 
     @abstractmethod
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
@@ -86,9 +96,25 @@ class Scorer(ABC):
         """The rows that count towards `trials_planned`."""
         return np.ones(len(runs.index), dtype=bool)
 
+    def complete(self, runs: Runs) -> Array:
+        """Whether each run has all the trials that were planned. With no plan on record, it does."""
+        complete: Array = ~(runs.count(self.counted(runs)) < runs.max(runs["trials_planned"]))
+        return complete
+
     def chance(self, runs: Runs) -> Array:
-        """Each row's chance of a right guess; NaN for rows that are not speeded choices."""
-        return np.full(len(runs.index), 0.5)
+        """Each row's chance of a right guess, or NaN. By default, one in the number of answers that are declared."""
+        answer, alternatives = self.answer_column, 0
+        if answer:
+            alternatives = 2 if answer.kind is bool else len(answer.levels)
+        return np.full(len(runs.index), 1 / alternatives if alternatives > 1 else np.nan)
+
+    def speeded(self, runs: Runs) -> Array:
+        """The rows whose time matters, and which are checked for anticipations and hardware timing."""
+        return np.ones(len(runs.index), dtype=bool)
+
+    def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
+        """Whether the scores' cut-offs were set for runs such as these."""
+        return True
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         return {}
@@ -105,8 +131,8 @@ def scorer_for(task: str) -> Scorer:
 
 
 def is_complete(scorer: Scorer, runs: Runs) -> Array:
-    """For runs with test rows: whether they have all that were planned. With no plan on record, they do."""
-    complete: Array = ~(runs.count(scorer.counted(runs)) < runs.max(runs["trials_planned"])) & (runs.count() > 0)
+    """A run with no test rows never is, whatever its scorer says."""
+    complete: Array = scorer.complete(runs) & (runs.count() > 0)
     return complete
 
 

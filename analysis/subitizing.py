@@ -23,6 +23,7 @@ class Subitizing(Scorer):
     name = "subitizing"
     title = "Subitizing"
     row = Row
+    uses_every_column = False
     scores = (
         *SCORES,
         Score("mean_exposure_ms", "Mean exposure asked for.", label="Mean exposure", across_days=True),

@@ -101,12 +101,13 @@ def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, proble
         faulty = faulty | fresh
     runs, trials = distinct_runs(scorer, trials, faulty, files, problems)
     if any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns):
-        _warn_of_odd_times(trials, files, problems)
+        _warn_of_odd_times(scorer, trials, files, problems)
     return TaskData(scorer, runs, trials.assign(**scorer.derive(trials)))
 
 
-def _warn_of_odd_times(trials: pd.DataFrame, files: np.ndarray, problems: Problems) -> None:
-    untimed = (trials["rt_ms"].isna() & trials["response"].notna()).to_numpy()
+def _warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: np.ndarray, problems: Problems) -> None:
+    answered = trials[scorer.answer].notna() if scorer.answer in trials else False
+    untimed = (trials["rt_ms"].isna() & answered).to_numpy()
     for source, rows in trials.loc[untimed, ["_source", "_row"]].groupby("_source")["_row"]:
         message = f"Row {rows.iloc[0]}, column rt_ms: {len(rows)} answer(s) have no time, and count for accuracy only."
         problems.add("warning", files[source], message, int(rows.iloc[0]))

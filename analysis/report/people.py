@@ -70,8 +70,9 @@ def _name(run: Mapping[str, Any]) -> str:
 
 
 def _cell(run: Mapping[str, Any], score: Score) -> str:
-    stem, value = score.name.removesuffix("_ms"), number(run[score.name], score.name)
-    if pd.isna(run.get(f"{stem}_low_ms")):
+    value = number(run[score.name], score.name)
+    if not score.interval or pd.isna(run[score.interval[0]]):
         return value
-    ends = ", ".join(number(run[f"{stem}_{end}_ms"], score.name) for end in ("low", "high"))
-    return f"{value} [{ends}]{'*' if run[f'{stem}_spans_cutoff'] else ''}"
+    low, high = (number(run[end], score.name) for end in score.interval)
+    is_unsure = score.unsure and pd.notna(run[score.unsure]) and run[score.unsure]
+    return f"{value} [{low}, {high}]{'*' if is_unsure else ''}"

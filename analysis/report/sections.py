@@ -1,7 +1,7 @@
 """One section of the report: a task under one protocol, real or simulated."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -54,12 +54,8 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
         return
     for score in cohort.scores.values():
         if score.main:
-            # Cut-offs are drawn only where they apply, which a task shows by giving bands.
-            bands = [one.name for one in scored.scorer.scores if one.kind is str]
-            applies = not bands or chosen[bands].notna().any(axis=None)
-            yield charts.strip(
-                score if applies else Score(score.name, score.about, label=score.label), groups, cohort.simulated
-            )
+            shown = score if scored.scorer.cutoffs_apply(chosen) else replace(score, cutoffs=())
+            yield charts.strip(shown, groups, cohort.simulated)
     if chosen["session"].nunique() > 1:
         arms = {text(keys["arm"], "all"): rows for keys, rows in split_by(chosen, ["arm"])}
         for score in cohort.scores.values():
@@ -79,7 +75,7 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
         if curve.series:
             rows = detail[detail["run_index"].isin(first.index)]
             series = {str(key): part for key, part in rows.groupby(curve.series, observed=True)}
-            curve = Curve(**(vars(curve) | {"x_label": f"{curve.x_label} ({occasion(first.iloc[0])})"}))
+            curve = replace(curve, x_label=f"{curve.x_label} ({occasion(first.iloc[0])})")
         else:
             series = {name: detail[detail["run_index"].isin(rows.index)] for name, rows in groups.items()}
         if series:
@@ -166,7 +162,6 @@ def _detail_table(cohort: Cohort, name: str) -> Table:
 def uncertainty(cohort: Cohort) -> Iterator[str]:
     runs = cohort.own(cohort.scored.summary)
     for score in cohort.scores.values():
-        spans = runs.get(f"{score.name.removesuffix('_ms')}_spans_cutoff")
-        if spans is not None and spans.notna().any():
+        if score.unsure and (spans := runs[score.unsure]).notna().any():
             runs_unsure = f"{spans.sum()} of {spans.count()} runs"
             yield f"{score.label}: in {runs_unsure} the 95% interval spans a cut-off, so the band is unsure."

@@ -88,12 +88,12 @@ class Rules:
 def assess(scorer: Scorer, runs: Runs, complete: Array) -> tuple[dict[str, Array], dict[str, Array]]:
     """Each run's quality measures and its flags."""
     chance, rt_ms, dropped = scorer.chance(runs), runs["rt_ms"], runs["dropped_frames"]
-    choices = ~np.isnan(chance)
+    choices, speeded = ~np.isnan(chance + runs["correct"]), scorer.speeded(runs)
     right, n = runs.count(choices & (runs["correct"] == 1)), runs.count(choices)
     measures = {
-        "anticipations_pct": runs.percent(rt_ms < ANTICIPATION_MS, choices & ~np.isnan(rt_ms)),
+        "anticipations_pct": runs.percent(rt_ms < ANTICIPATION_MS, speeded & ~np.isnan(rt_ms)),
         "dropped_trials_pct": runs.percent(dropped > 0, ~np.isnan(dropped)),
-        "hardware_timed_pct": 100 * runs.mean(runs["hardware_timed"], choices),
+        "hardware_timed_pct": 100 * runs.mean(runs["hardware_timed"], speeded),
         "frame_locked": 1 - runs.max(1 - runs["frame_locked"]),
         "interrupted_trials": np.where(
             np.isnan(runs.max(runs["interrupted"])), np.nan, runs.count(runs["interrupted"] == 1)

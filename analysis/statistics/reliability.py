@@ -17,7 +17,6 @@ from analysis.statistics.groups import (
     SESSION,
     correlation,
     included,
-    main_scores,
     split_by,
 )
 from analysis.summary import Scored
@@ -90,7 +89,9 @@ def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
                     "reliability": cronbach_alpha(shared),
                 }
             continue
-        names = [name for name in main_scores(scored) if group[name].notna().any()]
+        names = [
+            one.name for one in scorer.scores if one.main and one.has_reliability and group[one.name].notna().any()
+        ]
         for name, r in _split_halves(scorer, runs, names).items():
             result = row | {"score": name, "n": group[name].notna().sum(), "method": "split_half"}
             if len(r := r[~np.isnan(r)]) >= SPLITS / 2:

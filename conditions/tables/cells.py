@@ -18,7 +18,6 @@ R = TypeVar("R")
 _YES = "1 true t yes y wahr vrai verdadero vero waar verdadeiro sant sann sand tosi prawda pravda igaz истина"
 _NO = "0 false f no n falsch faux falso onwaar falskt usann falsk epätosi fałsz nepravda hamis ложь"
 _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-_FLAG_LEVELS = {True: ("T", "Y"), False: ("F", "N")}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 
 
@@ -76,8 +75,12 @@ def _word(column: Column, cell: str) -> object:
     if not column.levels:
         return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_START) else cell
     for level in column.levels:
-        if level.casefold() == cell.casefold() or (flag is not None and level in _FLAG_LEVELS[flag]):
+        if level.casefold() == cell.casefold():
             return level
+    # Where the two levels are themselves a yes and a no, any other way of saying so will do.
+    by_flag = {_FLAGS.get(level.casefold()): level for level in column.levels}
+    if flag is not None and set(by_flag) == {True, False}:
+        return by_flag[flag]
     return ValueError(f"is not one of {', '.join(column.levels)}")
 
 
