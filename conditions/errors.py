@@ -9,11 +9,20 @@ class NumboothError(Exception):
     """Input that cannot be used. The message names the cause and is shown without a traceback."""
 
 
+class TaskMistake(NumboothError):
+    """A mistake in a task's code, as opposed to its input."""
+
+
+def closest(name: str, valid: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The valid name that a mistyped one is most like, if it is like any."""
+    return next(iter(difflib.get_close_matches(name, sorted(valid), n=1, cutoff=likeness)), None)
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the valid name closest to a mistyped one."""
-    options = list(valid)
-    close = difflib.get_close_matches(name, options, n=1, cutoff=0.4)
-    return f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(options)}."
+    """A sentence that offers the closest valid name, or else all of them."""
+    options = list(dict.fromkeys(valid))
+    meant = closest(name, options)
+    return f"Did you mean '{meant}'?" if meant else f"Choose from: {', '.join(options)}."
 
 
 def reason(error: Exception) -> str:

@@ -1,4 +1,6 @@
-"""The list of tasks."""
+"""The list of tasks: ours, and those in a study folder's `tasks`."""
+
+from pathlib import Path
 
 from conditions.errors import NumboothError, nearest
 
@@ -9,9 +11,26 @@ SCRIPTS = {
     "subitizing": "eucalculia_subitizing",
     "relational": "eucalculia_relational",
 }
+LAB_TASKS = "tasks"
+LAB_SCRIPT = "procedure.py"
 
 
-def known_task(name: str) -> str:
-    if name not in SCRIPTS:
-        raise NumboothError(f"There is no task '{name}'. {nearest(name, SCRIPTS)}")
+def lab_tasks(lab: Path | None) -> dict[str, Path]:
+    """Each one's folder. It wins over a task of ours with its name, so that no later release can displace it."""
+    scripts = (lab / LAB_TASKS).glob(f"*/{LAB_SCRIPT}") if lab else ()
+    return {script.parent.name: script.parent for script in sorted(scripts)}
+
+
+def task_names(lab: Path | None = None) -> list[str]:
+    return list({**SCRIPTS, **lab_tasks(lab)})
+
+
+def known_task(name: str, lab: Path | None = None) -> str:
+    if name not in (names := task_names(lab)):
+        raise NumboothError(f"There is no task '{name}'. {nearest(name, names)}")
     return name
+
+
+def task_folder(name: str, lab: Path | None = None) -> Path:
+    """Where its settings and text are."""
+    return lab_tasks(lab).get(name) or Path(__file__).parent / name

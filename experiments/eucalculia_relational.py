@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from conditions.eucalculia.drawing import Quantity
 from conditions.relational.design import Plan, make_plan, quantities, sources
+from conditions.relational.questions import check_wording
 from conditions.relational.row import Row
 from conditions.relational.settings import Settings
 from experiments import eucalculia
@@ -111,6 +112,7 @@ def illustrate(pairs: Sequence[Sequence[Quantity]]) -> list[Figure]:
 
 
 def plan_run(run: RelationalRun) -> Plan:
+    check_wording(run.text)
     earlier = eucalculia.training_so_far(run)
     plan = make_plan(run.settings, run.seed, earlier.runs, run.saved, run.attempt)
     eucalculia.note_progress(run, earlier, plan)

@@ -1,14 +1,19 @@
-"""Participant text: one file per language, checked against the English one before a run."""
+"""Participant text. As with settings, a study folder's strings are laid over the shipped ones."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from conditions.config.toml_files import SHIPPED, flattened, read_toml
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, TaskMistake, closest, nearest
+from conditions.registry import SCRIPTS, task_folder, task_names
 
+COMMON = "common"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_MOST_NAMED = 5
+Strings = dict[str, tuple[object, Path]]  # By name, each with the file that gave it.
 
 
 @dataclass(frozen=True)
@@ -17,39 +22,110 @@ class Wording:
 
     language: str
     strings: Mapping[str, str]
+    files: Mapping[str, Path] = field(default_factory=dict)
+    notices: Sequence[str] = ()  # For the operator.
 
     def __call__(self, name: str, /, **values: object) -> str:
-        return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), self.strings[name])
+        if name not in self.strings:
+            raise TaskMistake(f"The task's en.toml has no string '{name}'. {nearest(name, self.strings)}")
+        try:
+            return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), self.strings[name])
+        except KeyError as error:
+            raise TaskMistake(f"The string '{name}' uses {{{error.args[0]}}}, which was given no value.") from None
 
     def number(self, value: float, decimals: int = 0) -> str:
         return f"{value:.{decimals}f}".replace(".", self("decimal_mark")).replace("-", "−")
 
-
-def _strings(path: Path, sections: Iterable[str]) -> dict[str, object]:
-    tables = read_toml(path)
-    strings: dict[str, object] = {}
-    for section in sections:
-        if isinstance(tables.get(section), Mapping):
-            strings |= flattened(tables[section])
-    return strings
+    def require(self, name: str, placeholder: str) -> None:
+        """For a string that makes no sense without this value, which a translation might leave out."""
+        if placeholder not in _PLACEHOLDER.findall(self.strings[name]):
+            raise NumboothError(f"In {self.files[name]}, '{name}' must contain {{{placeholder}}}.")
 
 
 def load_wording(language: str, task: str | None = None, lab: Path | None = None) -> Wording:
-    folders = [SHIPPED / "language", *([lab / "conditions" / "language"] if lab else [])]
-    files = {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
-    if language not in files:
-        raise NumboothError(f"There is no text for the language '{language}'. {nearest(language, files)}")
-    path, sections = files[language], ["common", *([task] if task else [])]
-    given, strings = _strings(path, sections), {}
-    for name, english in _strings(SHIPPED / "language" / "en.toml", sections).items():
-        string = given.get(name)
+    lab_folder = [lab / "conditions" / "language"] if lab else []
+    own_folder = [task_folder(task, lab)] if task else []
+    files = [path for folder in (SHIPPED / "language", *own_folder, *lab_folder) for path in folder.glob("*.toml")]
+    if language not in (languages := sorted({path.stem for path in files} - {"settings"})):
+        raise NumboothError(f"There is no text for the language '{language}'. {nearest(language, languages)}")
+
+    strings: Strings = {}
+    notices, untranslated = [], []
+    for section in (COMMON, task) if task else (COMMON,):
+        english, shipped = (_shipped(code, section, lab) for code in ("en", language))
+        edited = _section(lab_folder[0] / f"{language}.toml", section) if lab else {}
+        if english and not (shipped or edited) and section != COMMON:
+            raise NumboothError(
+                f"{task} has no text in the language '{language}'. Translate {own_folder[0] / 'en.toml'}, and put "
+                f"the strings under [{task}] in the study folder's conditions/language/{language}.toml."
+            )
+        known = strings | english
+        for layer in (shipped, edited):
+            notices += _unused(layer, known, section)
+        given = {name: string for name, string in (shipped | edited).items() if name in known}
+        _check(given, known)
+        untranslated += [name for name in english if name not in given]
+        strings |= english | given
+    if lab:
+        notices += _unused_sections(lab_folder[0] / f"{language}.toml", lab)
+    if untranslated:
+        notices.append(
+            f"These strings have no '{language}' text, and will be in English: {_some(untranslated)}. Add them to the "
+            f"study folder's conditions/language/{language}.toml."
+        )
+    texts = {name: str(string).strip() for name, (string, _) in strings.items()}
+    return Wording(language, texts, {name: path for name, (_, path) in strings.items()}, notices)
+
+
+def editable_copy(language: str) -> str:
+    """All the shipped text of a language as one file, for a study folder."""
+    parts = [(SHIPPED / "language" / f"{language}.toml").read_text(encoding="utf-8")]
+    for task in SCRIPTS:
+        if (path := task_folder(task) / f"{language}.toml").is_file():
+            _, _, strings = path.read_text(encoding="utf-8").partition("\n\n")  # Without its opening comment.
+            parts.append(f"[{task}]\n" + re.sub(r"^\[", f"[{task}.", strings, flags=re.MULTILINE))
+    return "\n".join(parts)
+
+
+def _tables(path: Path) -> Mapping[str, Any]:
+    return read_toml(path) if path.is_file() else {}
+
+
+def _section(path: Path, section: str | None) -> Strings:
+    table = _tables(path).get(section, {}) if section else _tables(path)
+    return {name: (string, path) for name, string in flattened(table).items()} if isinstance(table, Mapping) else {}
+
+
+def _shipped(language: str, section: str, lab: Path | None) -> Strings:
+    """What comes with Numbooth, or with a lab's own task."""
+    own = {} if section == COMMON else _section(task_folder(section, lab) / f"{language}.toml", None)
+    return _section(SHIPPED / "language" / f"{language}.toml", section) | own
+
+
+def _check(given: Strings, english: Strings) -> None:
+    for name, (string, path) in given.items():
         if not isinstance(string, str) or not string.strip():
-            raise NumboothError(f"{path} lacks the string '{name}' under [{'] or ['.join(sections)}].")
-        wanted, used = set(_PLACEHOLDER.findall(str(english))), set(_PLACEHOLDER.findall(string))
-        if used - wanted:
-            raise NumboothError(f"In {path}, '{name}' uses {{{min(used - wanted)}}}, which has no value there.")
-        # A question without its threshold could not be answered.
-        if "n" in wanted - used:
-            raise NumboothError(f"In {path}, '{name}' must contain {{n}}.")
-        strings[name] = string.strip()
-    return Wording(language, strings)
+            raise NumboothError(f"In {path}, '{name}' must be some text in quotes.")
+        if unknown := set(_PLACEHOLDER.findall(string)) - set(_PLACEHOLDER.findall(str(english[name][0]))):
+            raise NumboothError(f"In {path}, '{name}' uses {{{min(unknown)}}}, which has no value there.")
+
+
+def _unused(layer: Strings, english: Strings, section: str) -> list[str]:
+    """A string that stands in for a like one is a misspelling. Any other may be a lab's note, or an old string."""
+    unknown = [name for name in layer if name not in english]
+    for name in unknown:
+        if meant := closest(name, english.keys() - layer.keys(), likeness=0.8):
+            raise NumboothError(f"In {layer[name][1]}, there is no string '{name}'. Did you mean '{meant}'?")
+    if not unknown:
+        return []
+    return [f"In {layer[unknown[0]][1]}, nothing uses these strings of [{section}]: {_some(unknown)}."]
+
+
+def _unused_sections(path: Path, lab: Path) -> list[str]:
+    unknown = [name for name in _tables(path) if name not in (COMMON, *task_names(lab))]
+    return [f"In {path}, these are neither [common] nor a task, and are not used: {_some(unknown)}."] if unknown else []
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

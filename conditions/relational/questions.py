@@ -8,6 +8,8 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from conditions.config.wording import Wording
+
 
 def prime(value: int) -> bool:
     return value > 1 and all(value % divisor for divisor in range(2, value))
@@ -128,3 +130,11 @@ def pairs_answering(category: str, max_value: int, answer: bool) -> tuple[tuple[
     """Every layer-0 pair that gives this answer."""
     rule, values = CATALOGUE[0][category]["plain"].answer, range(1, max_value + 1)
     return tuple((a, b) for a in values for b in values if rule(a, b) == answer)
+
+
+def check_wording(text: Wording) -> None:
+    """A question without its threshold could not be answered."""
+    for variants in CATALOGUE[2].values():
+        for question in variants.values():
+            if "n" in question.rule.split():
+                text.require(question.text_key, "n")

@@ -30,6 +30,7 @@ def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
     ):
         tell(note)
     with open_station(booth, prepared.run.settings.look) as station:
+        station.warnings += prepared.run.text.notices
         announce(station)
         try:
             outcome = perform(prepared, station)

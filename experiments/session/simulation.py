@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.output.progress import track
+from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT, derive, stream
 from experiments.booth.simulated.display import virtual_station
 from experiments.booth.station import Station
 from experiments.session.data_folder import check_writable, runs_of
 from experiments.session.request import Prepared, Request, prepare
-from experiments.session.runner import Outcome, perform
+from experiments.session.runner import Outcome, perform, tell
 from experiments.task import AnyTask, Person
 
 
@@ -48,6 +49,8 @@ def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Sta
 def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> Iterator[Outcome]:
     """`request.seed` is the cohort's; its participant is ignored."""
     seed = secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed
+    for notice in load_wording(request.language or "en", task.name, request.lab).notices:
+        tell(notice)
     for number in track(range(1, count + 1), "Simulating"):
         for session in range(1, sessions + 1):
             yield simulate_run(task, replace(request, participant=model_id(number), session=session), seed)

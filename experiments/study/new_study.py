@@ -8,10 +8,11 @@ from pathlib import Path
 
 from analysis.output.writing import write_files
 from conditions.config.toml_files import SHIPPED, TEMPLATES
+from conditions.config.wording import editable_copy
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT
 
-EDITABLE = ("look.toml", "*/settings.toml", "*/example.csv", "language/*.toml")
+EDITABLE = ("look.toml", "*/settings.toml", "*/example.csv")
 
 
 def launcher(system: str, python: str) -> tuple[str, str]:
@@ -39,7 +40,10 @@ def make_study_folder(folder: Path) -> Path:
         for pattern in EDITABLE
         for path in SHIPPED.glob(pattern)
     }
-    files: dict[str, str | bytes] = {**templates, **copies, name: script}
+    languages = {
+        f"conditions/language/{path.name}": editable_copy(path.stem) for path in SHIPPED.glob("language/*.toml")
+    }
+    files: dict[str, str | bytes] = {**templates, **copies, **languages, name: script}
     if taken := next((one for one in files if (folder / one).exists()), None):
         raise NumboothError(f"{folder / taken} exists, and nothing is overwritten. Choose a new folder.")
     write_files(folder, files)

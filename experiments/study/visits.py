@@ -1,7 +1,7 @@
 """`numbooth study`: one visit's tasks in one window."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,8 +22,8 @@ from experiments.study.schedule import Appointment, next_appointment, step_reque
 from experiments.task import AnyTask, load_task
 
 
-def try_every_step(study: Study, booth: BoothFile | None) -> Prepared:
-    """A mistake in the post-test should be found on the first day. Returns the first step, prepared for nobody."""
+def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
+    """A mistake in the post-test should be found on the first day. Returns the steps, prepared for nobody."""
     tried = []
     with tempfile.TemporaryDirectory() as nowhere:
         for name in dict.fromkeys(
@@ -37,7 +37,11 @@ def try_every_step(study: Study, booth: BoothFile | None) -> Prepared:
                     check_for_booth(tried[-1], booth)
             except NumboothError as error:
                 raise NumboothError(f"Step {name}: {error}") from None
-    return tried[0]
+    return tried
+
+
+def _notices(steps: Sequence[Prepared]) -> list[str]:
+    return list(dict.fromkeys(notice for step in steps for notice in step.run.text.notices))
 
 
 def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterator[tuple[AnyTask, Request]]:
@@ -56,7 +60,7 @@ def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterat
 
 def run_visit(study: Study, participant: str, session: int | None, out: Path, booth: BoothFile, resume: bool) -> bool:
     """True if the visit was completed."""
-    participant, sample = valid_id(participant), try_every_step(study, booth)
+    participant, steps = valid_id(participant), try_every_step(study, booth)
     due = next_appointment(study, out, participant, session)
     if due:
         for task, request in _requests(study, due, out, resume):
@@ -64,13 +68,13 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
     else:
         for note in id_notes(out, participant, session or 1, None):
             tell(note)
-    with open_station(booth, sample.run.settings.look) as station:
+    with open_station(booth, steps[0].run.settings.look) as station:
         # Only now, so that a booth that refuses to start uses up no place in the roster.
         enrol(study, out, participant)
         due = next_appointment(study, out, participant, session)
         assert due
         tell(f"Participant {due.entry.participant}, {due.describe()}.")
-        station.warnings += due.warnings
+        station.warnings += [*due.warnings, *_notices(steps)]
         announce(station)
         for place, (task, request) in enumerate(_requests(study, due, out, resume)):
             try:
@@ -95,7 +99,8 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
 
 def rehearse(study: Study, count: int, out: Path) -> int:
     """Take model participants through every visit. Returns the number of runs."""
-    try_every_step(study, None)
+    for notice in _notices(try_every_step(study, None)):
+        tell(notice)
     known = {entry.participant for entry in read_roster(out).values()}
     if known - {model_id(number + 1) for number in range(len(known))}:
         raise NumboothError(
@@ -107,11 +112,8 @@ def rehearse(study: Study, count: int, out: Path) -> int:
         for _ in study.visits(entry.arm):
             due = next_appointment(study, out, entry.participant, simulated=True)
             assert due
-            runs += len(
-                [
-                    simulate_run(task, request, study.file.seed)
-                    for task, request in _requests(study, due, out, resume=False)
-                ]
-            )
+            for task, request in _requests(study, due, out, resume=False):
+                simulate_run(task, request, study.file.seed)
+                runs += 1
         enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
     return runs

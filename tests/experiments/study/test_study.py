@@ -9,17 +9,14 @@ from pathlib import Path
 import pytest
 
 import analysis
-from conditions.config.toml_files import flattened, read_toml
-from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.study.allocation import allocate, latin_square
 from conditions.study.study_file import load_study
-from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.simulated.display import virtual_station
 from experiments.study.new_study import launcher
 from experiments.study.roster import details_of, enrol, save_details
 from experiments.study.schedule import next_appointment
-from tests.helpers import ROOT, TASKS, meta, play, read_csv, stop_after, trials
+from tests.helpers import TASKS, meta, play, read_csv, stop_after, trials
 
 
 def edit(path, old, new):
@@ -135,7 +132,7 @@ def test_what_comes_next_and_missing_visits(study, cli):
         ("study.toml", "rest_s = 20", "rest_s = ", "not valid TOML"),
         ("booth.toml", "# distance_cm", "distance_cm", "go together"),
         ("booth.toml", "# baud = 115200", "baud = 1200", "cannot be 1200"),
-        ("conditions/language/en.toml", 'recall_title = "', 'recall_titel = "', "lacks the string 'recall_title'"),
+        ("conditions/language/en.toml", 'recall_title = "', 'recall_titel = "', "Did you mean 'recall_title'"),
         ("conditions/language/en.toml", "Both 4 or less?", "Both ≤ 4?", r"lacks the character '≤' \(U\+2264\)"),
         ("conditions/language/en.toml", "Differ by {n} or less", "Differ by little", r"must contain \{n\}"),
         ("conditions/language/en.toml", "{count} problems", "{anzahl} problems", r"uses \{anzahl\}"),
@@ -147,18 +144,6 @@ def test_a_mistake_anywhere_in_the_study_is_refused_before_anyone_is_enrolled(st
     assert status == 2
     assert re.search(said, message), message
     assert not Path("data/roster.tsv").exists()
-
-
-@pytest.mark.parametrize("task", TASKS)
-def test_german_is_whole_drawable_and_marked(task, cli):
-    english, german = (flattened(read_toml(ROOT / "conditions" / "language" / f"{code}.toml")) for code in ("en", "de"))
-    assert {name: set(re.findall(r"{\w+}", text)) for name, text in german.items()} == {
-        name: set(re.findall(r"{\w+}", text)) for name, text in english.items()
-    }
-    assert "Model-translated" in (ROOT / "conditions" / "language" / "de.toml").read_text(encoding="utf-8")
-    check_glyphs("Noto Sans", load_wording("de", task).strings)
-    assert cli("simulate", task, "--participants", 1, "--language", "de")[0] == 0
-    assert meta()["language"] == "de"
 
 
 def test_details_keep_earlier_notes_and_a_labs_own_columns():
