@@ -12,13 +12,15 @@ from analysis.output.dictionary import data_dictionary
 from analysis.output.progress import track
 from analysis.output.writing import table_text, write_results
 from analysis.reading.problems import Problems
-from analysis.reading.trials import read_trials
+from analysis.reading.trials import read_trials, usable_scorers
+from analysis.scorer import Scorer
 from analysis.statistics import groups
-from analysis.statistics.quality import Rules
+from analysis.statistics.quality import Rules, all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
 from analysis.summary import Scored, score_task
-from conditions.errors import NumboothError
-from conditions.registry import known_task
+from conditions.errors import NumboothError, nearest
+from conditions.study.folder import study_folder_for
+from conditions.study.lab_code import mistakes_named
 
 PathLike = str | os.PathLike[str]
 
@@ -26,8 +28,10 @@ PathLike = str | os.PathLike[str]
 class Results:
     """Scored runs, as returned by `load` and `analyze`. Each table equals the CSV of the same name."""
 
-    def __init__(self, scored: Mapping[str, Scored], problems: Problems, progress: bool) -> None:
-        self._scored, self._problems, self._progress = scored, problems, progress
+    def __init__(
+        self, scored: Mapping[str, Scored], problems: Problems, progress: bool, scorers: Mapping[str, Scorer]
+    ) -> None:
+        self._scored, self._problems, self._progress, self._scorers = scored, problems, progress, scorers
 
     @property
     def tasks(self) -> list[str]:
@@ -80,7 +84,9 @@ class Results:
         return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
 
     def _task(self, task: str) -> Scored:
-        if known_task(task) not in self._scored:
+        if task not in self._scorers:
+            raise NumboothError(f"There is no task '{task}'. {nearest(task, self._scorers)}")
+        if task not in self._scored:
             raise NumboothError(f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}.")
         return self._scored[task]
 
@@ -89,13 +95,24 @@ def _names(flags: Sequence[str]) -> tuple[str, ...]:
     return (flags,) if isinstance(flags, str) else tuple(flags)
 
 
-def _load(paths: PathLike | Iterable[PathLike], rules: Rules, every_column: bool, progress: bool) -> Results:
+def _load(
+    paths: PathLike | Iterable[PathLike], rules: Rules, *, study: PathLike | None, every_column: bool, progress: bool
+) -> Results:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     problems = Problems()
-    read = read_trials(given, problems, every_column, progress)
+    scorers = usable_scorers(study_folder_for(Path(study) if study else None), problems)
+    rules.check_flags(all_flags(scorers.values()))
+    read = read_trials(given, scorers, problems, every_column=every_column, progress=progress)
     if not read and not problems.errors:
         problems.add("error", given[0], "No trials were found.")
-    return Results({task: score_task(data, rules) for task, data in read.items()}, problems, progress)
+    scored = {}
+    for task, data in read.items():
+        try:
+            with mistakes_named(type(data.scorer)):
+                scored[task] = score_task(data, rules)
+        except NumboothError as error:
+            problems.add("error", task, f"No {task} run was scored. {error}")
+    return Results(scored, problems, progress, scorers)
 
 
 def load(
@@ -106,13 +123,17 @@ def load(
     max_rt_ms: float | None = None,
     trim_sd: float | None = None,
     progress: bool = False,
+    study: PathLike | None = None,
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
     `exclude` names quality flags whose runs stay out of group figures. The three limits leave outlying
-    times out of the time scores. With the defaults, summaries equal the result screens.
+    times out of the time scores. With the defaults, summaries equal the result screens. A lab's own tasks come
+    from the study folder that this is called in, or from that of the study file `study`.
     """
-    return _load(paths, Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd), True, progress)
+    return _load(
+        paths, Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd), study=study, every_column=True, progress=progress
+    )
 
 
 def analyze(
@@ -125,6 +146,7 @@ def analyze(
     max_rt_ms: float | None = None,
     trim_sd: float | None = None,
     progress: bool = False,
+    study: PathLike | None = None,
 ) -> Results:
     """As `load`, and write the tables and report.html into the folder `out`.
 
@@ -132,7 +154,7 @@ def analyze(
     only the columns that scoring uses, so the result's `trials` has only those.
     """
     rules = Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd)
-    results = _load(paths, rules, report, progress)
+    results = _load(paths, rules, study=study, every_column=report, progress=progress)
     tasks = results._scored
     tables = {
         "wide": results.wide(),
@@ -151,7 +173,14 @@ def analyze(
 
         tables |= {f"{name}_trials": task.all_trials() for name, task in tasks.items()}
         tables["reliability"] = results.reliability()
-        files["report.html"] = render(tasks, tables, rules, results._problems, progress)
+        files["report.html"] = render(
+            tasks,
+            tables,
+            rules=rules,
+            flags=all_flags(results._scorers.values()),
+            problems=results._problems,
+            progress=progress,
+        )
     tables["problems"] = results.problems
     files |= {f"{name}.csv": table_text(table) for name, table in tables.items()}
     write_results(Path(out), files, {"rules": asdict(rules)})

@@ -5,6 +5,7 @@ import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 from analysis.runs import Array, Runs
 from conditions.columns import Column
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
-from conditions.registry import known_task
+from conditions.registry import known_task, lab_tasks
 from conditions.trial import Trial, trial_columns
 
 
@@ -68,7 +69,7 @@ class Scorer(ABC):
     answer: str = "response"  # The column that holds the answer, if the row has one.
     uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
 
-    @property
+    @functools.cached_property
     def columns(self) -> tuple[Column, ...]:
         return trial_columns(self.row)
 
@@ -124,9 +125,12 @@ class Scorer(ABC):
         return {}
 
 
-@functools.cache
-def scorer_for(task: str) -> Scorer:
-    scorer: Scorer = importlib.import_module(f"analysis.{known_task(task)}").SCORER
+def scorer_for(task: str, lab: Path | None = None) -> Scorer:
+    if folder := lab_tasks(lab).get(known_task(task, lab)):
+        from analysis.reading.lab_scorers import load_lab_scorer
+
+        return load_lab_scorer(folder)
+    scorer: Scorer = importlib.import_module(f"analysis.{task}").SCORER
     return scorer
 
 

@@ -11,12 +11,13 @@ import pandas as pd
 
 from analysis.reading.identity import IDENTITY
 from analysis.reading.problems import Problems
-from analysis.reading.trials import TaskData, read_trials
+from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.runs import Runs
 from analysis.scorer import Score, Scorer, is_complete
 from analysis.statistics.quality import MEASURES, Rules, assess
 from conditions.columns import Column, columns_of
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, TaskMistake
+from conditions.study.lab_code import is_labs, mistakes_named
 from conditions.trial import Stamp
 
 _STAMP = {column.name: Score(column.name, column.about, column.kind) for column in columns_of(Stamp)}
@@ -58,13 +59,15 @@ class Scored:
 
     @functools.cached_property
     def details(self) -> Mapping[str, pd.DataFrame]:
-        return self.scorer.details(self.runs)
+        with mistakes_named(self.scorer.details):
+            return self.scorer.details(self.runs)
 
     def labelled(self, detail: str) -> pd.DataFrame:
         """A detail table with each row's participant and context in place of `run_index`."""
         table = self.details[detail]
         who = self.data.runs.iloc[table["run_index"].to_numpy(dtype=int)].reset_index(drop=True)
-        return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT))
+        with mistakes_named(self.scorer.details):
+            return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT))
 
     def all_trials(self) -> pd.DataFrame:
         trials = self.data.trials.sort_values("run_index", kind="stable").assign(task=self.scorer.name)
@@ -76,7 +79,14 @@ class Scored:
 def score_task(data: TaskData, rules: Rules) -> Scored:
     scorer, raw = data.scorer, data.test_runs()
     runs, complete = rules.trimmed(raw), is_complete(scorer, raw)
-    scores = scorer.score(runs)
+    with mistakes_named(scorer.score):
+        scores = scorer.score(runs)
+        for score in scorer.scores:
+            if np.shape(scores.get(score.name, 0)) != (runs.size,):
+                raise TaskMistake(f"score() must give '{score.name}', with one value for each run.")
+        typed(scores, scorer.scores)  # Raises if a value is not of its score's kind.
+        if undeclared := scores.keys() - {score.name for score in scorer.scores} if is_labs(scorer) else None:
+            raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
     measures, flags = assess(scorer, raw, complete)
     flags |= {name: scores[name] == 1 for name in scorer.own_flags}
     raised = [[name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)]
@@ -92,11 +102,13 @@ def score_task(data: TaskData, rules: Rules) -> Scored:
     return Scored(data, runs, typed(values, summary_columns(scorer)))
 
 
-def score_file(path: Path) -> Scored:
+def score_file(path: Path, scorer: Scorer | None = None) -> Scored:
     """One run's saved trials, for its result screen."""
     problems = Problems()
-    for data in read_trials([path], problems, every_column=False).values():
-        return score_task(data, Rules())
+    scorers = {scorer.name: scorer} if scorer else usable_scorers(None, problems)
+    for data in read_trials([path], scorers, problems, every_column=False).values():
+        with mistakes_named(type(data.scorer)):
+            return score_task(data, Rules())
     raise NumboothError(f"{path} cannot be scored. {' '.join(problem.message for problem in problems.found)}")
 
 

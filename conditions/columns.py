@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, get_type_hints
 
 # `needed`: scoring cannot do without the column. `used`: scoring reads it where present. `extra`: a record.
 Role = Literal["needed", "used", "extra"]
@@ -42,8 +42,9 @@ def column(
 
 
 def columns_of(row: type) -> tuple[Column, ...]:
-    columns = []
+    columns, types = [], get_type_hints(row)
     for field in dataclasses.fields(row):
-        kinds = get_args(field.type) or (field.type,)
-        columns.append(Column(field.name, kinds[0], may_be_empty=type(None) in kinds, **field.metadata))
+        kinds = get_args(types[field.name]) or (types[field.name],)
+        kind = next(kind for kind in kinds if kind is not type(None))
+        columns.append(Column(field.name, kind, may_be_empty=type(None) in kinds, **field.metadata))
     return tuple(columns)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from conditions.errors import NumboothError, nearest
+from conditions.errors import TaskMistake, nearest
 
 PUNCTUATION = {",": "comma", ".": "period", "-": "minus", "/": "slash"}
 KEY_NAMES = (
@@ -36,5 +36,5 @@ def key_for(character: str) -> str:
     """The name of the key that types a character."""
     name = {" ": "space", **PUNCTUATION}.get(character, character.lower())
     if name not in KEY_NAMES:
-        raise NumboothError(f"No key types '{character}'. Use the letters a to z, digits, a space and , . - or /.")
+        raise TaskMistake(f"No key types '{character}'. Use the letters a to z, digits, a space and , . - or /.")
     return name

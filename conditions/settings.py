@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from conditions.config.toml_files import SHIPPED, Model, merged, parse_value, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.keys import Key
+from conditions.registry import lab_tasks
 from conditions.seeds import derive
 from conditions.study.ids import folded
 
@@ -103,7 +104,9 @@ def load_look(lab: Path | None = None) -> Look:
 
 def _task_tables(task: str, lab: Path | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """A task's standard values, and what each protocol changes."""
-    values = merged({"look": merged(*_layers("look.toml", lab))}, *_layers(f"{task}/settings.toml", lab))
+    own = lab_tasks(lab).get(task)
+    layers = [read_toml(own / "settings.toml")] if own else _layers(f"{task}/settings.toml", lab)
+    values = merged({"look": merged(*_layers("look.toml", lab))}, *layers)
     protocols = values.pop("protocols", {})
     if not isinstance(protocols, Mapping) or not all(isinstance(one, Mapping) for one in protocols.values()):
         raise NumboothError(f"In the {task} settings, a protocol must be a table: [protocols.NAME].")
@@ -124,4 +127,6 @@ def load_settings(
     values, protocols = _task_tables(task, lab)
     if protocol not in protocols:
         raise NumboothError(f"{task} has no protocol '{protocol}'. {nearest(protocol, protocols)}")
-    return validated(model, merged(values, protocols[protocol], overrides or {}), f"the {task} settings")
+    own = lab_tasks(lab).get(task)
+    source = f"the {task} settings ({own / 'settings.toml'})" if own else f"the {task} settings"
+    return validated(model, merged(values, protocols[protocol], overrides or {}), source)

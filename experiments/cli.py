@@ -14,11 +14,13 @@ from typer import Argument, Exit, Option
 
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
+from conditions.study.folder import default_data_folder, find_study_folder, study_folder_for
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-TaskName = Annotated[str, Argument(metavar="TASK", help=", ".join(SCRIPTS))]
-DataFolder = Annotated[Path, Option(metavar="DIR", help="The data folder.")]
+TaskName = Annotated[str, Argument(metavar="TASK", help=f"{', '.join(SCRIPTS)}, or one of the study folder's own.")]
+DataFolder = Annotated[Path | None, Option(metavar="DIR", help="The data folder. Default: data, in the study folder.")]
+StudyFile = Annotated[Path | None, Option(metavar="FILE", help="For its own tasks. Default: that of the study folder.")]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Default: drawn afresh, and saved.")]
@@ -59,7 +61,7 @@ def run(
     session: Annotated[int, Option(metavar="N", min=1)] = 1,
     protocol: Protocol = None,
     seed: Seed = None,
-    out: DataFolder = Path("data"),
+    out: DataFolder = None,
     overrides: Overrides = None,
     conditions: Conditions = None,
     booth: BoothPath = None,
@@ -77,7 +79,8 @@ def run(
     from experiments.session.run_command import run_single
     from experiments.task import load_task
 
-    lab, script, changes = Path.cwd(), load_task(task), parse_overrides(overrides or [])
+    lab = find_study_folder()
+    script, changes, out = load_task(task, lab), parse_overrides(overrides or []), out or default_data_folder(lab)
     hardware = load_booth(
         booth, lab, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
     )
@@ -147,8 +150,18 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
 
 
 @app.command()
+def new_task(name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters and digits.")]) -> None:
+    """Start a task of your own in this study folder."""
+    from experiments.study.new_task import make_task
+
+    folder = make_task(name, find_study_folder())
+    print(f"Made {folder}, a small working task to change into yours. Begin with procedure.py.")
+    print(f"Try it with: numbooth simulate {name} --participants 4 --out simulated-data")
+
+
+@app.command()
 def check(
-    out: DataFolder = Path("data"),
+    out: DataFolder = None,
     booth: BoothPath = None,
     trigger: Trigger = None,
     photodiode: Photodiode = False,
@@ -159,15 +172,16 @@ def check(
     from conditions.config.booth_file import load_booth
     from experiments.operator_screens.booth_check import check_booth
 
+    lab = find_study_folder()
     hardware = load_booth(
         booth,
-        Path.cwd(),
+        lab,
         trigger=trigger,
         photodiode=photodiode,
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    _finish(check_booth(hardware, out, Path.cwd()))
+    _finish(check_booth(hardware, out or default_data_folder(lab), lab))
 
 
 @app.command()
@@ -176,7 +190,7 @@ def simulate(
     participants: Annotated[int, Option(metavar="N", min=1)],
     sessions: Annotated[int, Option(metavar="N", min=1, help="Runs per participant.")] = 1,
     seed: Seed = None,
-    out: DataFolder = Path("data"),
+    out: DataFolder = None,
     protocol: Protocol = None,
     overrides: Overrides = None,
     conditions: Conditions = None,
@@ -188,6 +202,8 @@ def simulate(
     from experiments.session.request import Request
     from experiments.task import load_task
 
+    lab = find_study_folder()
+    out = out or default_data_folder(lab)
     request = Request(
         "",
         out,
@@ -197,9 +213,9 @@ def simulate(
         overrides=parse_overrides(overrides or []),
         conditions=conditions,
         language=language,
-        lab=Path.cwd(),
+        lab=lab,
     )
-    runs = sum(1 for _ in simulation.simulate(load_task(task), request, participants, sessions))
+    runs = sum(1 for _ in simulation.simulate(load_task(task, lab), request, participants, sessions))
     print(f"Wrote {counted_as(runs, f'simulated {task} run')} to {out}.")
 
 
@@ -212,6 +228,7 @@ def analyze(
     min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
     max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
     trim_sd: Annotated[float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")] = None,
+    study: StudyFile = None,
 ) -> None:
     """Score every run, and write tables and a report."""
     import analysis
@@ -225,6 +242,7 @@ def analyze(
         max_rt_ms=max_rt_ms,
         trim_sd=trim_sd,
         progress=True,
+        study=study,
     )
     counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
@@ -240,11 +258,11 @@ def analyze(
 
 
 @app.command()
-def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder) -> None:
+def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder, study: StudyFile = None) -> None:
     """Export a BIDS dataset."""
     from analysis.bids.export import export
 
-    runs, problems = export(path, out)
+    runs, problems = export(path, out, study_folder_for(study))
     print(f"Wrote {counted_as(runs, 'run')} to {out}.")
     for problem in problems:
         print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)
@@ -256,11 +274,12 @@ def align(
     recording: Annotated[Path, Argument(help="An EEG file that MNE reads.")],
     events_csv: Annotated[Path, Argument(help="The run's events file.")],
     out: OutFolder,
+    study: StudyFile = None,
 ) -> None:
     """Put a run's events on an EEG recording's clock."""
     from analysis.eeg.align import align_recording
 
-    lines, whole = align_recording(recording, events_csv, out)
+    lines, whole = align_recording(recording, events_csv, out, study_folder_for(study))
     print(*lines, sep="\n")
     _finish(whole)
 
@@ -281,6 +300,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(arguments, prog_name="numbooth")
     except NumboothError as error:
         print(error, file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        from conditions.study.lab_code import located
+
+        if not (mistake := located(error)):
+            raise
+        print(mistake, file=sys.stderr)
         sys.exit(2)
     except SystemExit as leaving:
         # Typer reports Ctrl-C as 130.

@@ -1,7 +1,7 @@
 """What a task script declares, and what it is given."""
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -9,14 +9,17 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from analysis.summary import Scored
 from conditions.config.wording import Wording
-from conditions.registry import SCRIPTS, known_task
+from conditions.errors import NumboothError
+from conditions.registry import LAB_SCRIPT, SCRIPTS, known_task, lab_tasks
 from conditions.settings import TaskSettings
+from conditions.study.lab_code import load_declared, place_of
 from conditions.trial import Trial
 from experiments.booth.booth import Booth
 from experiments.booth.card import Card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Responder
 from experiments.booth.screens import Element
+from experiments.booth.triggers import CODES, TASK_CODES
 from experiments.session.history import History
 
 
@@ -70,6 +73,28 @@ class Task(Generic[S, R, P]):
 AnyTask = Task[Any, Any, Any]
 
 
-def load_task(name: str) -> AnyTask:
-    task: AnyTask = importlib.import_module(f"experiments.{SCRIPTS[known_task(name)]}").TASK
-    return task
+def load_task(name: str, lab: Path | None = None) -> AnyTask:
+    if folder := lab_tasks(lab).get(known_task(name, lab)):
+        task = load_declared(folder / LAB_SCRIPT, "TASK", Task)
+        if mistake := next(_mistakes(task, name), None):
+            raise NumboothError(f"{place_of(folder / LAB_SCRIPT, 'TASK')}: {mistake}")
+        return task
+    ours: AnyTask = importlib.import_module(f"experiments.{SCRIPTS[name]}").TASK
+    return ours
+
+
+def _mistakes(task: AnyTask, name: str) -> Iterator[str]:
+    if task.name != name:
+        yield f"the name must be that of the task's folder, '{name}'."
+    if not (isinstance(task.settings, type) and issubclass(task.settings, TaskSettings)):
+        yield "the settings must be a class that is based on TaskSettings."
+    if not isinstance(task.codes, Mapping):
+        yield "the codes must be a dict of names and numbers."
+    names: dict[int, str] = {}
+    for code_name, code in task.codes.items():
+        if code_name in CODES:
+            yield f"the code name '{code_name}' is Numbooth's own."
+        if not isinstance(code, int) or code not in TASK_CODES:
+            yield f"the code '{code_name}' is {code!r}. A task's codes run from 1 to 99, and in practice 100 higher."
+        if names.setdefault(code, code_name) != code_name:
+            yield f"the codes '{names[code]}' and '{code_name}' are both {code}."

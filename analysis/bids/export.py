@@ -16,7 +16,7 @@ from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problem, Problems
-from analysis.reading.trials import TaskData, read_trials
+from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
@@ -50,12 +50,12 @@ def label_for(participant: str) -> str:
     return "".join(char if char.isascii() else f"u{ord(char):04x}" for char in plain) or "unnamed"
 
 
-def export(path: Path, out: Path) -> tuple[int, list[Problem]]:
+def export(path: Path, out: Path, lab: Path | None = None) -> tuple[int, list[Problem]]:
     """Returns how many runs were written, and the errors and warnings about the input."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
     problems = Problems()
-    tasks = read_trials([path], problems, progress=True)
+    tasks = read_trials([path], usable_scorers(lab, problems), problems, progress=True)
     if not tasks:
         raise NumboothError(
             f"No trials were found in {path}. {' '.join(one.message for one in problems.errors[:1])}".strip()

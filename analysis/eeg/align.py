@@ -13,7 +13,7 @@ from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import TABLE_SUFFIXES
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problems
-from analysis.reading.trials import TaskData, read_trials
+from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
@@ -34,7 +34,9 @@ COLUMNS = (
 )
 
 
-def align_recording(recording_file: Path, events_file: Path, out: Path) -> tuple[list[str], bool]:
+def align_recording(
+    recording_file: Path, events_file: Path, out: Path, lab: Path | None = None
+) -> tuple[list[str], bool]:
     """Write the table. Returns the report's lines, and whether all of the run could be used."""
     problems = Problems()
     events = read_events(events_file, problems).dropna(subset="trigger")
@@ -57,10 +59,12 @@ def align_recording(recording_file: Path, events_file: Path, out: Path) -> tuple
     )
     table = typed(placed, COLUMNS)
     beside = [path for suffix in TABLE_SUFFIXES if named and (path := named.trials.with_suffix(suffix)).exists()]
-    data = next(iter(read_trials(beside[:1], problems).values()), None) if beside else None
+    data = (
+        next(iter(read_trials(beside[:1], usable_scorers(lab, problems), problems).values()), None) if beside else None
+    )
     if data:
         table = _with_trials(table, data)
-    else:
+    elif not beside:
         problems.add("error", events_file, "The run's trials file is not beside it, so the table has no trial columns.")
 
     missing = table.loc[table["recorded"] == 0, ["onset", "value", "trial"]]

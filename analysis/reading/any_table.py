@@ -1,10 +1,9 @@
 """The careful way in: a trials file from any program or spreadsheet, with a message for all that was not plain."""
 
-import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +11,8 @@ import pyarrow as pa
 
 from analysis.reading.discovery import Source
 from analysis.reading.problems import Problems
-from analysis.scorer import scorer_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.registry import SCRIPTS
 from conditions.run_format.names import RunFiles
 from conditions.run_format.torn_rows import whole_rows
 from conditions.study.ids import folded
@@ -29,22 +26,20 @@ _MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _SPREADSHEET_BAIT = re.compile(rf"\d+(-\d+)+|\d+e-?\d+|(\d+-?)?{_MONTH}-?\d*|true|false|wahr|falsch", re.IGNORECASE)
 
 
-@functools.cache
-def _needed(task: str) -> frozenset[str]:
-    return frozenset(column.name for column in scorer_for(task).columns if column.role == "needed")
+def _needed(columns: Sequence[Column]) -> set[str]:
+    return {column.name for column in columns if column.role == "needed"}
 
 
-@functools.cache
-def _known_names() -> frozenset[str]:
-    return frozenset(column.name for task in SCRIPTS for column in scorer_for(task).columns)
+def _is_needed_number(name: str, columns: Sequence[Column]) -> bool:
+    return any(one.name == name and one.role == "needed" and one.kind in (int, float) for one in columns)
 
 
 def read(
-    source: Source, index: int, data: bytes, every_column: bool, problems: Problems
+    source: Source, index: int, data: bytes, wanted: Mapping[str, Sequence[Column]], problems: Problems
 ) -> Iterator[tuple[str, pa.Table]]:
     """A table for each task in the file. `_faulty` marks rows whose run cannot be scored."""
     path = source.path
-    whole = whole_rows(data, path.name, _known_names())
+    whole = whole_rows(data, path.name, {column.name for columns in wanted.values() for column in columns})
     if whole.torn_row:
         problems.add("error", path, whole.message, whole.torn_row)
     table = whole.table
@@ -53,14 +48,14 @@ def read(
             "warning", path, f"Row {table.lines[-1]} is a spreadsheet's summary, not a trial.", table.lines[-1]
         )
         table = table.without_last_row()
-    parts = _by_task(table, path)
+    parts = _by_task(table, path, wanted)
     if not parts:
         if source.expected:
             raise NumboothError("The file is empty." if not data.strip() else "No task's columns were found in it.")
         problems.add("note", path, "Skipped: not a trials table.")
     elif not table.rows:
         problems.add("warning", path, "It has a header but no trials.")
-    elif table.ends_mid_line and table.header[-1] in ("rt_ms", "shown", "operand2", "value"):
+    elif table.ends_mid_line and any(_is_needed_number(table.header[-1], wanted[task]) for task in parts):
         problems.add(
             "warning",
             path,
@@ -68,36 +63,39 @@ def read(
             table.lines[-1],
         )
     for task, part in parts.items():
-        if missing := sorted(_needed(task) - set(table.header)):
+        if missing := sorted(_needed(wanted[task]) - set(table.header)):
             problems.add("error", path, f"To be scored as {task} it needs the column(s) {', '.join(missing)}.")
         elif part.rows:
-            yield task, _typed(part, wanted_columns(task, every_column), path, index, problems)
+            yield task, _typed(part, wanted[task], path, index, problems)
 
 
-def wanted_columns(task: str, every_column: bool) -> list[Column]:
-    return [column for column in scorer_for(task).columns if every_column or column.role != "extra"]
-
-
-def _by_task(table: Table, path: Path) -> dict[str, Table]:
+def _by_task(table: Table, path: Path, wanted: Mapping[str, Sequence[Column]]) -> dict[str, Table]:
     header, named = set(table.header), RunFiles.of(path)
-    lacking = {task: len(_needed(task) - header) for task in SCRIPTS}
-    fitting = [task for task in SCRIPTS if not lacking[task]]
+    lacking = {task: len(_needed(wanted[task]) - header) for task in wanted}
+    fitting = [task for task in wanted if not lacking[task]]
     if path.name.startswith("sub-") and path.stem.endswith(("_events", "_beh")):
         return {}
-    if named and named.task in SCRIPTS and (named.task in fitting or not fitting):
-        fitting = [named.task] if header & _needed(named.task) else []
-    elif not fitting and {"rt_ms", "response", "recalled"} & header and min(lacking.values()) == 1:
+    if named and named.task not in wanted and "run_id" in header:
+        raise NumboothError(
+            f"There is no task '{named.task}' here. For a lab's own task, work inside its study folder or name its "
+            "study file with --study."
+        )
+    # A task that needs only some of another's columns fits all of that one's files too.
+    fitting = [one for one in fitting if not any(_needed(wanted[one]) < _needed(wanted[other]) for other in fitting)]
+    if named and named.task in wanted and (not lacking[named.task] or not fitting):
+        fitting = [named.task] if header & _needed(wanted[named.task]) else []
+    elif not fitting and min(lacking.values()) == 1:
         fitting = [min(lacking, key=lacking.__getitem__)]
     if "task" not in header or not table.rows or not (fitting or "run_id" in header):
         said = [""] * len(table.rows)
     else:
         at = table.header.index("task")
         said = [row[at].casefold() if at < len(row) else "" for row in table.rows]
-    if len(fitting) > 1 and not all(task in SCRIPTS for task in said):
+    if len(fitting) > 1 and not all(task in wanted for task in said):
         raise NumboothError(f"Its columns fit {' and '.join(fitting)}. Say which on every row, in a task column.")
-    tasks = [task if task in SCRIPTS else next(iter(fitting), "") for task in said]
+    tasks = [task if task in wanted else next(iter(fitting), "") for task in said]
     parts = {}
-    for task in [task for task in SCRIPTS if task in tasks] or fitting[:1]:
+    for task in [task for task in wanted if task in tasks] or fitting[:1]:
         kept = [at for at, own in enumerate(tasks) if own == task]
         parts[task] = replace(table, rows=[table.rows[at] for at in kept], lines=[table.lines[at] for at in kept])
     return parts

@@ -12,11 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from analysis.scorer import scorer_for
 from conditions.columns import Column
-from conditions.registry import SCRIPTS
 from conditions.run_format.names import RunFiles
-from conditions.run_format.rows import header
 
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
@@ -24,27 +21,30 @@ _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_
 @dataclass(frozen=True)
 class Candidate:
     source: int
+    header: bytes
     data: bytes
     rows: int
 
 
-@functools.cache
-def header_of(task: str) -> bytes:
-    return header(scorer_for(task).columns)
-
-
-def recognise(source: int, named: RunFiles | None, data: bytes) -> Candidate | None:
-    """A file with our header whose every line is whole and starts with the ID in its name."""
-    if not (named and named.task in SCRIPTS and data.startswith(header_of(named.task)) and data.endswith(b"\n")):
+def recognise(source: int, named: RunFiles, data: bytes, columns: Sequence[Column]) -> Candidate | None:
+    """A file with a header like ours whose every line is whole and starts with the ID in its name."""
+    header = data[: data.find(b"\n") + 1]
+    if not (_has_columns(header, tuple(columns)) and data.endswith(b"\n")):
         return None
     rows = data.count(b"\n") - 1
     line_start = f"\n{named.participant},".encode("utf-8", "replace")
-    return Candidate(source, data, rows) if rows and data.count(line_start) == rows else None
+    return Candidate(source, header, data, rows) if rows and data.count(line_start) == rows else None
+
+
+@functools.lru_cache(maxsize=64)
+def _has_columns(header: bytes, columns: tuple[Column, ...]) -> bool:
+    names = header.decode("utf-8", "replace").removesuffix("\n").split(",")
+    return names[0] == "participant" and names[-1] == "simulated" and all(names.count(one.name) == 1 for one in columns)
 
 
 def parse(task: str, columns: Sequence[Column], files: Sequence[Candidate]) -> tuple[list[pa.Table], list[Candidate]]:
     """Tables of the clean files, with `_source` and `_row`, and the files that were not clean."""
-    start, counts = len(header_of(task)), [file.rows for file in files]
+    start, counts = len(files[0].header), [file.rows for file in files]
     options = csv.ConvertOptions(
         column_types={column.name: _TYPES[column.kind] for column in columns},
         include_columns=[column.name for column in columns],
@@ -54,7 +54,7 @@ def parse(task: str, columns: Sequence[Column], files: Sequence[Candidate]) -> t
         false_values=["0"],
     )
     try:
-        joined = b"".join([header_of(task), *(memoryview(file.data)[start:] for file in files)])
+        joined = b"".join([files[0].header, *(memoryview(file.data)[start:] for file in files)])
         table = csv.read_csv(
             pa.BufferReader(joined), csv.ReadOptions(use_threads=len(files) > 1), convert_options=options
         )

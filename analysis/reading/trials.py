@@ -1,7 +1,7 @@
 """From files to one checked table of trials per task, each run in it once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +16,11 @@ from analysis.reading.identity import distinct_runs
 from analysis.reading.problems import Problems
 from analysis.runs import Runs
 from analysis.scorer import Scorer, scorer_for
+from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.registry import SCRIPTS
+from conditions.registry import task_folder, task_names
 from conditions.run_format.names import RunFiles
+from conditions.study.lab_code import mistakes_named
 from conditions.tables.decoding import read_bytes
 
 FILES_PER_BATCH = 500
@@ -36,30 +38,56 @@ class TaskData:
         return Runs(test, test["run_index"].to_numpy(), len(self.runs))
 
 
+def usable_scorers(lab: Path | None, problems: Problems) -> dict[str, Scorer]:
+    """A mistake in a lab's own task keeps only that task out."""
+    scorers = {}
+    for task in task_names(lab):
+        try:
+            scorers[task] = scorer_for(task, lab)
+        except NumboothError as error:
+            problems.add("error", task_folder(task, lab), f"No {task} run can be scored. {error}")
+    return scorers
+
+
 def read_trials(
-    paths: Iterable[Path], problems: Problems, every_column: bool = True, progress: bool = False
+    paths: Iterable[Path],
+    scorers: Mapping[str, Scorer],
+    problems: Problems,
+    *,
+    every_column: bool = True,
+    progress: bool = False,
 ) -> dict[str, TaskData]:
     """`every_column=False` reads only what scoring uses."""
     sources = discover(paths, problems)
+    wanted = {
+        task: [one for one in scorer.columns if every_column or scorer.uses_every_column or one.role != "extra"]
+        for task, scorer in scorers.items()
+    }
     tables: dict[str, list[pa.Table]] = defaultdict(list)
     for start in track(range(0, len(sources), FILES_PER_BATCH), "Reading", progress):
         batch = range(start, min(start + FILES_PER_BATCH, len(sources)))
-        for task, table in _read_batch(sources, batch, every_column, problems):
+        for task, table in _read_batch(sources, batch, wanted, problems):
             tables[task].append(table)
     files = np.array([str(source.path) for source in sources], dtype=object)
-    read = {task: _task_data(scorer_for(task), tables.pop(task), files, problems) for task in SCRIPTS if task in tables}
+    read = {}
+    for task in [task for task in scorers if task in tables]:
+        try:
+            with mistakes_named(scorers[task].derive):
+                read[task] = _task_data(scorers[task], tables.pop(task), files, problems)
+        except NumboothError as error:
+            problems.add("error", task, f"No {task} run was scored. {error}")
     return {task: data for task, data in read.items() if len(data.runs)}
 
 
 def _read_batch(
-    sources: Sequence[Source], batch: range, every_column: bool, problems: Problems
+    sources: Sequence[Source], batch: range, wanted: Mapping[str, Sequence[Column]], problems: Problems
 ) -> list[tuple[str, pa.Table]]:
     tables: list[tuple[str, pa.Table]] = []
-    candidates: dict[str, list[own_files.Candidate]] = defaultdict(list)
+    candidates: dict[tuple[str, bytes], list[own_files.Candidate]] = defaultdict(list)
 
     def read_carefully(index: int, data: bytes) -> None:
         try:
-            tables.extend(any_table.read(sources[index], index, data, every_column, problems))
+            tables.extend(any_table.read(sources[index], index, data, wanted, problems))
         except NumboothError as error:
             problems.add("error", sources[index].path, str(error))
 
@@ -71,12 +99,16 @@ def _read_batch(
             problems.add("error", path, str(error))
             continue
         named = RunFiles.of(path)
-        if named and (candidate := own_files.recognise(index, named, data)):
-            candidates[named.task].append(candidate)
+        if (
+            named
+            and named.task in wanted
+            and (candidate := own_files.recognise(index, named, data, wanted[named.task]))
+        ):
+            candidates[named.task, candidate.header].append(candidate)
         else:
             read_carefully(index, data)
-    for task, files in candidates.items():
-        clean, doubtful = own_files.parse(task, any_table.wanted_columns(task, every_column), files)
+    for (task, _), files in candidates.items():
+        clean, doubtful = own_files.parse(task, wanted[task], files)
         tables += [(task, table) for table in clean]
         for file in doubtful:
             read_carefully(file.source, file.data)

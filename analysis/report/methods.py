@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
-from analysis.statistics.quality import Rules
 from conditions.errors import NumboothError
 from conditions.run_format.events import FAILED_TRIGGER
 from conditions.run_format.meta import Meta, meta_beside
 from conditions.run_format.names import RunFiles
+from conditions.study.lab_code import located
 
 
 def metas_of(summary: pd.DataFrame, problems: Problems) -> list[Meta]:
@@ -25,21 +25,24 @@ def metas_of(summary: pd.DataFrame, problems: Problems) -> list[Meta]:
     return [meta for meta in metas if meta]
 
 
-def paragraphs(scorer: Scorer, metas: Sequence[Meta], runs: int, rules: Rules) -> list[str]:
+def paragraphs(scorer: Scorer, metas: Sequence[Meta], runs: int, rules: str, problems: Problems) -> list[str]:
     """One for each procedure that was actually used, then the apparatus and the analysis."""
     procedures: Counter[str] = Counter()
+    mistakes = set()
     for meta in metas:
         listed_in = meta.conditions_file and meta.conditions_file.replace("\\", "/").rpartition("/")[2]
         try:
             procedures[scorer.methods(meta.settings | {"conditions_file": listed_in})] += 1
-        except (KeyError, TypeError, IndexError):
-            continue  # Settings that were edited by hand count as not on file.
+        except (KeyError, TypeError, IndexError) as error:
+            mistakes.add(located(error))  # Otherwise the settings were edited by hand, and count as not on file.
+    for mistake in filter(None, mistakes):
+        problems.add("warning", scorer.name, f"The methods paragraph is missing. {mistake}")
     texts = [
         (f"In {count} of {runs} runs: " if count < runs else "") + text for text, count in procedures.most_common()
     ]
     if unknown := runs - procedures.total():
         texts.append(f"The settings of {unknown} of {runs} runs are not on file, so their procedure is not described.")
-    return [*texts, f"{_apparatus(metas)} {rules.sentences()}".strip()]
+    return [*texts, f"{_apparatus(metas)} {rules}".strip()]
 
 
 def _distinct(values: Iterable[object]) -> str:

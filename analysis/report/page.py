@@ -14,14 +14,20 @@ from analysis.report import methods, people, sections
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.sections import Cohort
 from analysis.statistics.groups import COHORT, split_by
-from analysis.statistics.quality import Rules, all_flags
+from analysis.statistics.quality import Rules
 from analysis.summary import Scored
 
 MOST_LISTED = 200
 
 
 def render(
-    tasks: Mapping[str, Scored], results: Mapping[str, pd.DataFrame], rules: Rules, problems: Problems, progress: bool
+    tasks: Mapping[str, Scored],
+    results: Mapping[str, pd.DataFrame],
+    *,
+    rules: Rules,
+    flags: Mapping[str, str],
+    problems: Problems,
+    progress: bool,
 ) -> str:
     cohorts = [
         Cohort(scored, keys["protocol"], bool(keys["simulated"]))
@@ -40,7 +46,7 @@ def render(
                 "plots": list(sections.plots(cohort)),
                 "tables": [table for table in sections.tables(cohort, results) if table.rows],
                 "uncertainty": list(sections.uncertainty(cohort)),
-                "methods": methods.paragraphs(cohort.scored.scorer, metas, len(runs), rules),
+                "methods": methods.paragraphs(cohort.scored.scorer, metas, len(runs), rules.sentences(flags), problems),
             }
         )
         overview.append(
@@ -101,9 +107,9 @@ def render(
         overview=Table("Runs read", ["Task", "Participants", "Runs", "Complete", "Flagged", "Excluded"], overview),
         sections=parts,
         timing=Table("Measured by the runs themselves", timing_header, timing),
-        rules=rules.sentences(),
+        rules=rules.sentences(flags),
         trimmed=sum(int(scored.summary["trimmed_trials"].sum()) for scored in tasks.values()),
-        flags=all_flags(),
+        flags=flags,
         flagged=Table(
             _capped("Flagged runs", len(flagged), "the summaries"),
             ["Participant", "Task", "Flags", "Session", "Run", "Excluded"],

@@ -1,14 +1,14 @@
 """Quality flags, and the optional rules that exclude runs and trim times."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtrc
 
 from analysis.runs import Array, Runs
-from analysis.scorer import Score, Scorer, scorer_for
+from analysis.scorer import Score, Scorer
 from conditions.errors import NumboothError, nearest
-from conditions.registry import SCRIPTS
 
 CHANCE_P = 0.05
 ANTICIPATION_MS = 200
@@ -34,8 +34,7 @@ MEASURES = (
 )
 
 
-def all_flags() -> dict[str, str]:
-    scorers = [scorer_for(task) for task in SCRIPTS]
+def all_flags(scorers: Iterable[Scorer]) -> dict[str, str]:
     return FLAGS | {
         score.name: score.about.removeprefix("1 ").rstrip(".")
         for one in scorers
@@ -54,21 +53,23 @@ class Rules:
     trim_sd: float | None = None
 
     def __post_init__(self) -> None:
-        for flag in self.exclude:
-            if flag not in all_flags():
-                raise NumboothError(f"There is no flag '{flag}' to exclude by. {nearest(flag, all_flags())}")
         for name in ("min_rt_ms", "max_rt_ms", "trim_sd"):
             if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
                 raise NumboothError(f"{name} must be above 0, not {value:g}.")
         if (self.min_rt_ms or 0) >= (self.max_rt_ms or np.inf):
             raise NumboothError(f"min_rt_ms ({self.min_rt_ms:g}) must be below max_rt_ms ({self.max_rt_ms:g}).")
 
-    def sentences(self) -> str:
+    def check_flags(self, flags: Mapping[str, str]) -> None:
+        for flag in self.exclude:
+            if flag not in flags:
+                raise NumboothError(f"There is no flag '{flag}' to exclude by. {nearest(flag, flags)}")
+
+    def sentences(self, flags: Mapping[str, str]) -> str:
         limits = [f"under {self.min_rt_ms:g} ms"] if self.min_rt_ms else []
         limits += [f"over {self.max_rt_ms:g} ms"] if self.max_rt_ms else []
         limits += [f"more than {self.trim_sd:g} SDs from the run's mean correct time"] if self.trim_sd else []
         trimming = f"Times {' or '.join(limits)} were left out of time scores." if limits else "No times were trimmed."
-        reasons = "; or ".join(all_flags()[flag] for flag in self.exclude)
+        reasons = "; or ".join(flags[flag] for flag in self.exclude)
         return f"{trimming} " + (f"A run was excluded if: {reasons}." if reasons else "No runs were excluded.")
 
     def trimmed(self, runs: Runs) -> Runs:

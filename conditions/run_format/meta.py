@@ -28,6 +28,7 @@ class Segment(_Record):
     keyboard_backend: str
     trigger_device: str | None
     stimulus: dict[str, float | None]
+    task_code_sha256: str | None = None  # Of a lab's own task.
 
 
 class Meta(_Record):

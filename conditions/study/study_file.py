@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from conditions.config.toml_files import Model, read_toml, validated
-from conditions.errors import nearest
-from conditions.registry import SCRIPTS
+from conditions.errors import NumboothError, nearest
+from conditions.registry import task_names
 from conditions.settings import Count
 
 # Starts with a letter, so that a spreadsheet leaves it alone.
@@ -44,22 +44,6 @@ class StudyFile(Model):
     steps: dict[str, Step] = Field(default_factory=dict)
     arms: dict[Name, Arm] = Field(min_length=1)
 
-    @model_validator(mode="after")
-    def _names_exist(self) -> "StudyFile":
-        for name, step in self.steps.items():
-            if step.task not in SCRIPTS:
-                raise ValueError(f"step {name} has no task '{step.task}'. {nearest(step.task, SCRIPTS).rstrip('.?')}")
-        known = [*self.steps, *SCRIPTS]
-        for visit in (visit for arm in self.arms.values() for visit in arm.visits):
-            if len(set(visit.steps)) < len(visit.steps):
-                raise ValueError(f"visit {visit.timepoint} lists a step twice; define it again under another name")
-            for name in visit.steps:
-                if name not in known:
-                    raise ValueError(
-                        f"visit {visit.timepoint} has no step '{name}'. {nearest(name, known).rstrip('.?')}"
-                    )
-        return self
-
 
 @dataclass(frozen=True)
 class Study:
@@ -84,4 +68,16 @@ class Study:
 
 
 def load_study(path: Path) -> Study:
-    return Study(validated(StudyFile, read_toml(path), str(path)), path.parent)
+    file, tasks = validated(StudyFile, read_toml(path), str(path)), task_names(path.parent)
+    for name, step in file.steps.items():
+        if step.task not in tasks:
+            raise NumboothError(f"In {path}, step {name} has no task '{step.task}'. {nearest(step.task, tasks)}")
+    known = [*file.steps, *tasks]
+    for visit in (visit for arm in file.arms.values() for visit in arm.visits):
+        where = f"In {path}, visit {visit.timepoint}"
+        if len(set(visit.steps)) < len(visit.steps):
+            raise NumboothError(f"{where} lists a step twice; define it again under another name.")
+        for name in visit.steps:
+            if name not in known:
+                raise NumboothError(f"{where} has no step '{name}'. {nearest(name, known)}")
+    return Study(file, path.parent)

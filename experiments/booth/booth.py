@@ -7,11 +7,12 @@ from types import TracebackType
 from typing import Any, Generic, TypeVar
 
 from conditions.config.wording import Wording
-from conditions.errors import NumboothError
+from conditions.errors import TaskMistake, nearest
 from conditions.run_format.events import Event
 from conditions.run_format.rows import DECIMALS
 from conditions.settings import TaskSettings
 from conditions.trial import Stamp, Trial
+from experiments.booth.drawing.checking import check_elements
 from experiments.booth.recorder import Recorder
 from experiments.booth.responses.listener import Question
 from experiments.booth.responses.protocol import Press
@@ -75,6 +76,7 @@ class Booth:
         self._station, self._recorder, self._stamp = station, recorder, stamp
         self._codes, self._saved = {**codes, **CODES}, saved
         self._stage = Stage(station, text, recorder.settled)
+        self._look = settings.look
         self._origin_s = station.display.now()
         self._events: list[Event] = []
         self._phase, self._in_trial, self._may_pause = "test", False, True
@@ -113,6 +115,7 @@ class Booth:
         if any(screen.ms for screen in screens):
             in_progress = len(self._saved) + 1 if self._in_trial else None
             with self._events_of(after.trial if after else in_progress, pause_first=not after):
+                self._check(screens, backdrop)
                 self._stage.play(screens, backdrop=backdrop)
 
     def ask(
@@ -130,9 +133,11 @@ class Booth:
         stays up afterwards.
         """
         if not any(screen.listens and screen.ms != 0 for screen in screens):
-            raise NumboothError("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
+            raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
         if isinstance(choices, Choices):
             choices = choices.in_booth(self._station.booth.left_key, self._station.booth.right_key)
+
+        self._check(screens, (*backdrop, *choices.buttons))
 
         def code(response: Response[V]) -> int:
             if not response.finished:
@@ -176,9 +181,9 @@ class Booth:
             dropped_frames=self._stage.loop.dropped,
             interrupted=self._stage.interrupted or self._station.display.lost_focus,
         )
-        self._in_trial = self._stage.interrupted = False
-        self._saved.append(row)
         self._save(row)
+        self._saved.append(row)
+        self._in_trial = self._stage.interrupted = False
         return row
 
     def prepare(self, elements: Iterable[Element]) -> None:
@@ -187,7 +192,16 @@ class Booth:
 
     def code(self, name: str) -> int:
         """A code from the task's table; during practice, its practice twin."""
+        if name not in self._codes:
+            raise TaskMistake(f"The task's codes have no '{name}'. {nearest(name, self._codes)}")
+        if self._phase == "practice" and f"practice/{name}" not in self._codes:
+            raise TaskMistake(f"The code '{name}' has no twin for practice. Make the table with `with_practice`.")
         return self._codes[f"practice/{name}" if self._phase == "practice" else name]
+
+    @property
+    def awaits_record(self) -> bool:
+        """Whether an answer was asked for and its row is yet to be recorded."""
+        return self._in_trial
 
     @contextlib.contextmanager
     def practice(self) -> Iterator[None]:
@@ -213,6 +227,13 @@ class Booth:
         finally:
             self._claim(trial)
 
+    def _check(self, screens: Sequence[Screen], others: Sequence[Element]) -> None:
+        """Here, and not in the window, so that a simulation finds these mistakes too."""
+        for screen in screens:
+            if screen.trigger is not None and screen.trigger not in self._codes.values():
+                raise TaskMistake(f"The trigger {screen.trigger!r} is not in the task's codes. Use booth.code(name).")
+        check_elements([*others, *(element for screen in screens for element in screen.elements)], self._look)
+
     def _claim(self, trial: int | None) -> None:
         loop = self._stage.loop
         for event in loop.events:
@@ -228,8 +249,8 @@ class Booth:
             sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s
             times = {"onset_s": event.onset_s - self._origin_s, "trigger_s": sent_s}
             events.append(vars(event) | times | {"segment": self._stamp.segment, "simulated": self._stamp.simulated})
-        self._events = []
         self._recorder.write(events, vars(self._stamp) | vars(row) if row else None)
+        self._events = []
 
 
 def _is_right(given: object, expected: object) -> bool:

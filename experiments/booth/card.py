@@ -43,7 +43,7 @@ def lay_out(card: Card, footer: str) -> list[Element]:
         Text(card.title, y=y, size=0.034, bold=True, box=(WIDTH, 0.07)),
         Text(card.lead, y=y - 0.076, size=0.018, box=(WIDTH, 0.075)),
     ]
-    step = (WIDTH + 0.015) / len(card.tiles)
+    step = (WIDTH + 0.015) / max(1, len(card.tiles))
     for at, (figure, label) in enumerate(card.tiles):
         x, inside = (at - (len(card.tiles) - 1) / 2) * step, step - 0.035
         elements += [

@@ -73,8 +73,9 @@ class Recorder:
         self._write_meta(meta)
 
     def write(self, events: Sequence[Mapping[str, object]], row: Mapping[str, object] | None = None) -> None:
+        trial = line(row, self._columns) if row else b""  # First, since a task's row may be refused.
         self._events.waiting.append(b"".join(line(event, EVENT_COLUMNS) for event in events))
-        self._trials.waiting.append(line(row, self._columns) if row else b"")
+        self._trials.waiting.append(trial)
         if self._writer:
             self._latest = self._writer.submit(self._flush)
         else:

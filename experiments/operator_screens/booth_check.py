@@ -11,7 +11,7 @@ from analysis.output.writing import json_text, write_files
 from conditions.config.booth_file import BoothFile
 from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
-from conditions.registry import SCRIPTS
+from conditions.registry import lab_tasks, task_names
 from conditions.settings import load_look
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
@@ -26,9 +26,16 @@ from experiments.task import load_task
 FOLDER = "checks"
 
 
-def _findings(booth: BoothFile, out: Path, lab: Path) -> Iterator[Finding]:
+def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding]:
+    prepared = []
     with tempfile.TemporaryDirectory() as nowhere:
-        prepared = [prepare(load_task(name), Request("check", Path(nowhere), lab=lab)) for name in SCRIPTS]
+        for name in task_names(lab):
+            try:
+                prepared.append(prepare(load_task(name, lab), Request("check", Path(nowhere), lab=lab)))
+            except NumboothError as error:
+                if name not in lab_tasks(lab):
+                    raise
+                yield Finding(f"Frames: {name}", "fail", "the task cannot be loaded", str(error))
     yield booth_probes.data_folder(out)
     port_missing = False
     try:
@@ -69,7 +76,7 @@ def _plot(findings: Sequence[Finding]) -> bytes:
     return picture.getvalue()
 
 
-def check_booth(booth: BoothFile, out: Path, lab: Path) -> bool:
+def check_booth(booth: BoothFile, out: Path, lab: Path | None) -> bool:
     """True unless something failed."""
     findings = []
     try:

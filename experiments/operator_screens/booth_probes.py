@@ -10,8 +10,6 @@ from typing import Literal
 
 from conditions.errors import NumboothError
 from conditions.tables.writing import replace_file
-from experiments.booth.booth import stimulus_size
-from experiments.booth.layout import Layout
 from experiments.booth.responses.listener import POLL_S, Question
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage
@@ -19,6 +17,7 @@ from experiments.booth.station import Station
 from experiments.booth.timing.refresh import flip_intervals, objection, regular_share
 from experiments.session.data_folder import check_writable
 from experiments.session.request import Prepared
+from experiments.session.runner import heaviest_screen
 
 Verdict = Literal["pass", "warn", "fail"]
 LOAD_S = 3
@@ -81,10 +80,11 @@ def refresh(station: Station) -> Iterator[Finding]:
 def load(station: Station, prepared: Prepared) -> Finding:
     task, run, display, period_s = prepared.task, prepared.run, station.display, station.refresh.period_s
     display.use(run.settings.look)
-    elements = task.heaviest(
-        Layout(run.text, station.booth, display.aspect), stimulus_size(station, run.settings), run, prepared.plan
-    )
     name = f"Frames: {task.name}"
+    try:
+        elements = heaviest_screen(prepared, station)
+    except NumboothError as error:
+        return Finding(name, "fail", "its screens cannot be built", str(error))
     if not display.fits(elements):
         return Finding(name, "fail", "its screens do not fit", "Lower stimulus_height or stimulus_deg.")
     intervals = flip_intervals(display, display.build(elements), round(LOAD_S / period_s))

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from conditions.config.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
-from conditions.registry import SCRIPTS
+from conditions.registry import task_names
 from conditions.settings import protocol_names
+from conditions.study.folder import STUDY_FILE
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
 from experiments.booth.timing.refresh import is_other_rate
@@ -20,7 +21,6 @@ from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs
 from experiments.study.schedule import next_appointment
 
-STUDY_FILE = "study.toml"
 # In a process of its own, since a key queue that fails to load can take the process with it.
 KEYBOARD_PROBE = (
     "import sys; from psychtoolbox import hid; sys.exit(not (sys.platform == 'win32' or hid.get_keyboard_indices()[0]))"
@@ -59,7 +59,9 @@ class StartOptions:
         self.out = self.study.data if self.study else folder / "data"
         self.choices = [Choice(f"The study: {self.study.file.name}")] if self.study else []
         self.choices += [
-            Choice(f"Only {task} ({name})", task, name) for task in SCRIPTS for name in protocol_names(task, folder)
+            Choice(f"Only {task} ({name})", task, name)
+            for task in task_names(folder)
+            for name in protocol_names(task, folder)
         ]
 
     def outlook(self, participant: str, choice: Choice, session: int) -> Outlook:

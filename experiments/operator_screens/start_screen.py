@@ -1,5 +1,6 @@
 """The start screen. Each run is a process of its own, so that nothing in one can reach the next."""
 
+import os
 import sys
 from collections.abc import Sequence
 from datetime import date
@@ -23,6 +24,7 @@ from PyQt6.QtWidgets import (
 )
 
 from conditions.errors import NumboothError
+from conditions.study.folder import find_study_folder
 from experiments.operator_screens.qt import application
 from experiments.operator_screens.start_options import Outlook, StartOptions
 from experiments.study.roster import details_of, save_details
@@ -227,10 +229,14 @@ class StartScreen(QWidget):
         return answer == QMessageBox.StandardButton.Yes
 
 
+def _folder() -> Path:
+    return Path(os.path.relpath(find_study_folder() or Path()))
+
+
 def show_start_screen() -> None:
     app = application("`numbooth --help` lists the commands that need none.")
     try:
-        screen = StartScreen(StartOptions(Path()))
+        screen = StartScreen(StartOptions(_folder()))
     except NumboothError as error:
         box = QMessageBox(QMessageBox.Icon.Warning, "Numbooth", str(error))
         box.setTextFormat(Qt.TextFormat.PlainText)

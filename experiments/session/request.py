@@ -5,20 +5,23 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from analysis.scorer import scorer_for
+from analysis.scorer import Scorer, scorer_for
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import merged
 from conditions.config.wording import load_wording
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, TaskMistake
+from conditions.registry import lab_tasks
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
 from conditions.run_format.saved_run import saved_rows
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import load_settings
 from conditions.study.ids import folded, lookalikes, valid_id
+from conditions.study.lab_code import code_sha256, mistakes_named
 from conditions.tables.decoding import read_bytes
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
@@ -54,11 +57,24 @@ class Request:
 @dataclass(frozen=True)
 class Prepared:
     task: AnyTask
+    scorer: Scorer
+    code_sha256: str | None  # Of a lab's own task.
     out: Path
     meta: Meta
     run: Run[Any, Any]
     plan: Plan
     unfinished: RunFiles | None
+
+    @property
+    def notices(self) -> list[str]:
+        """What the operator should see before the run."""
+        notices = list(self.run.text.notices)
+        if self.unfinished and self.meta.segments[-1].task_code_sha256 != self.code_sha256:
+            notices.append(
+                f"The code of {self.task.name} has changed since this run stopped. If its trials have changed too, "
+                "press Escape and start a new run."
+            )
+        return notices
 
 
 def now() -> str:
@@ -105,7 +121,8 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         conditions_sha256=hashlib.sha256(read_bytes(request.conditions)).hexdigest() if request.conditions else None,
         trigger_codes={**task.codes, **CODES},
     )
-    row, rows = scorer_for(task.name).row, []
+    scorer, folder = scorer_for(task.name, request.lab), lab_tasks(request.lab).get(task.name)
+    row, rows = scorer.row, []
     if files and saved:
         refuse_changes(saved, meta)
         with claim_unfinished(files, saved, row, mend=False):
@@ -120,7 +137,20 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         saved=rows,
         history=history,
     )
-    return Prepared(task=task, out=request.out, meta=meta, run=run, plan=task.plan(run), unfinished=files)
+    with mistakes_named(task.plan):
+        plan = task.plan(run)
+        if not isinstance(getattr(plan, "trials_planned", None), Integral):
+            raise TaskMistake("The plan needs `trials_planned`: how many test rows a complete run has.")
+    return Prepared(
+        task=task,
+        scorer=scorer,
+        code_sha256=code_sha256(folder) if folder else None,
+        out=request.out,
+        meta=meta,
+        run=run,
+        plan=plan,
+        unfinished=files,
+    )
 
 
 def _filled_in(request: Request, saved: Meta) -> Request:

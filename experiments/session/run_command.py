@@ -30,7 +30,7 @@ def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
     ):
         tell(note)
     with open_station(booth, prepared.run.settings.look) as station:
-        station.warnings += prepared.run.text.notices
+        station.warnings += prepared.notices
         announce(station)
         try:
             outcome = perform(prepared, station)
@@ -38,4 +38,4 @@ def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
             tell("Ended before the run began.")
             return False
     tell(outcome.describe())
-    return outcome.complete
+    return outcome.complete and not outcome.error

@@ -5,19 +5,23 @@ import functools
 import math
 import platform
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from analysis.scorer import scorer_for
+from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
-from conditions.errors import NumboothError, counted_as, reason
+from conditions.errors import NumboothError, TaskMistake, counted_as, reason
 from conditions.run_format.meta import Meta, Segment
 from conditions.run_format.names import RunFiles
+from conditions.study.lab_code import is_labs, mistakes_named
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out
+from experiments.booth.drawing.checking import check_elements
+from experiments.booth.layout import Layout
 from experiments.booth.recorder import Recorder
-from experiments.booth.screens import Text, timed
+from experiments.booth.screens import Element, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import Stopped
@@ -28,23 +32,30 @@ from experiments.session.resume import claim_unfinished
 THANKS_MS = 1500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     files: RunFiles
+    scorer: Scorer
     complete: bool
     trials: int
     error: str | None = None
     port_failure: str | None = None
 
     def describe(self) -> str:
-        if self.error:
-            return self.error
         saved = f"{counted_as(self.trials, 'trial')} saved to {self.files.trials}"
+        if self.error and not self.complete:
+            return self.error
         sentences = [f"Complete, with {saved}." if self.complete else f"Ended early with {saved}. It can be resumed."]
         if self.port_failure:
             sentences.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
-        if self.complete and (flags := first_run(score_file(self.files.trials))["flags"]):
-            sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
+        if self.error:
+            sentences.append(self.error)
+        elif self.complete:
+            try:
+                if flags := first_run(score_file(self.files.trials, self.scorer))["flags"]:
+                    sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
+            except NumboothError as error:
+                sentences.append(str(error))
         return " ".join(sentences)
 
 
@@ -59,14 +70,15 @@ def versions() -> dict[str, str]:
     return libraries | {"python": platform.python_version(), "system": platform.platform()}
 
 
-def _segment(number: int, station: Station, size: float) -> Segment:
+def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
     booth, screen = station.booth, station.display.describe()
     degrees = None
     if booth.screen_height_cm and booth.distance_cm:
         size_cm = size / station.display.screen_to_window * booth.screen_height_cm
         degrees = round(math.degrees(2 * math.atan(size_cm / 2 / booth.distance_cm)), 3)
     return Segment(
-        segment=number,
+        segment=len(prepared.meta.segments) + 1,
+        task_code_sha256=prepared.code_sha256,
         started_at=now(),
         versions=versions(),
         booth_name=booth.name,
@@ -96,10 +108,10 @@ def _stamp(meta: Meta, trials_planned: int) -> Stamp:
 
 def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome:
     """Raises NumboothError or Stopped only before the run has any files."""
-    task, run, plan, meta = prepared.task, prepared.run, prepared.plan, prepared.meta
+    task, run, plan = prepared.task, prepared.run, prepared.plan
     station.display.use(run.settings.look)
-    stage, size = Stage(station, run.text), stimulus_size(station, run.settings)
-    if not station.display.fits(task.heaviest(stage.layout, size, run, plan)):
+    stage = Stage(station, run.text)
+    if not station.display.fits(heaviest_screen(prepared, station)):
         raise NumboothError(
             f"The {task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
             "wider screen."
@@ -107,39 +119,76 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
     stage.warn_operator()
 
     with contextlib.ExitStack() as stack:
+        files, booth = _open_run(prepared, station, stack)
+        complete, error = False, None
         try:
-            if prepared.unfinished:
-                files = stack.enter_context(
-                    claim_unfinished(prepared.unfinished, meta, scorer_for(task.name).row, mend=True)
-                )
-            else:
-                files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
-            segments = [*meta.segments, _segment(len(meta.segments) + 1, station, size)]
-            meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
-            recorder = Recorder(files, meta, scorer_for(task.name).columns, station.durable)
-        except OSError as error:
-            raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
-        try:
-            with Booth(
-                station=station,
-                recorder=recorder,
-                stamp=_stamp(meta, plan.trials_planned),
-                settings=run.settings,
-                text=run.text,
-                codes=task.codes,
-                saved=run.saved,
-            ) as booth:
+            with booth, mistakes_named(task.procedure):
                 task.procedure(booth, run, plan)
+                if booth.awaits_record and is_labs(task.procedure):
+                    raise TaskMistake("The procedure asked for an answer and never passed it to booth.record.")
+            complete = True
         except Stopped:
-            return Outcome(files, False, len(run.saved), port_failure=station.line.failure)
-        except NumboothError as error:
-            return Outcome(files, False, len(run.saved), str(error))
+            pass
+        except NumboothError as failure:
+            error = str(failure)
 
-    # The run is over and saved, so Escape from here on changes nothing.
-    with contextlib.suppress(Stopped):
-        if run.settings.show_results:
-            card = task.results(run, plan, score_file(files.trials))
-            stage.wait_on("results", lay_out(card, run.text("saved_to", path=files.trials.absolute())))
-        elif thank:
+    # The run is over and saved, so neither Escape nor a fault from here on changes it.
+    try:
+        if complete and run.settings.show_results:
+            _show_results(prepared, files, stage)
+        elif complete and thank:
             stage.play([timed("thanks", Text(run.text("thanks"), size=0.03), ms=THANKS_MS)])
-    return Outcome(files, True, len(run.saved), port_failure=station.line.failure)
+    except Stopped:
+        pass
+    except NumboothError as failure:
+        error = f"Its results could not be shown. {failure}"
+    return Outcome(
+        files=files,
+        scorer=prepared.scorer,
+        complete=complete,
+        trials=len(run.saved),
+        error=error,
+        port_failure=station.line.failure,
+    )
+
+
+def heaviest_screen(prepared: Prepared, station: Station) -> Sequence[Element]:
+    task, run = prepared.task, prepared.run
+    layout = Layout(run.text, station.booth, station.display.aspect)
+    with mistakes_named(task.heaviest):
+        elements = list(task.heaviest(layout, stimulus_size(station, run.settings), run, prepared.plan))
+        check_elements(elements, run.settings.look)
+    return elements
+
+
+def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack) -> tuple[RunFiles, Booth]:
+    """Claim the run's files for as long as the stack lasts."""
+    run, meta = prepared.run, prepared.meta
+    try:
+        if prepared.unfinished:
+            files = stack.enter_context(claim_unfinished(prepared.unfinished, meta, prepared.scorer.row, mend=True))
+        else:
+            files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
+        segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
+        meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
+        recorder = Recorder(files, meta, prepared.scorer.columns, station.durable)
+    except OSError as error:
+        raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
+    return files, Booth(
+        station=station,
+        recorder=recorder,
+        stamp=_stamp(meta, prepared.plan.trials_planned),
+        settings=run.settings,
+        text=run.text,
+        codes=prepared.task.codes,
+        saved=run.saved,
+    )
+
+
+def _show_results(prepared: Prepared, files: RunFiles, stage: Stage) -> None:
+    run, results = prepared.run, prepared.task.results
+    scored = score_file(files.trials, prepared.scorer)
+    with mistakes_named(results):
+        elements = lay_out(results(run, prepared.plan, scored), run.text("saved_to", path=files.trials.absolute()))
+        check_elements(elements[:-1], run.settings.look)  # The last is the path, which may be in any script.
+    stage.wait_on("results", elements)

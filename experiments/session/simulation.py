@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.output.progress import track
+from analysis.summary import score_file
 from conditions.config.wording import load_wording
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, TaskMistake
 from conditions.seeds import SEED_LIMIT, derive, stream
+from conditions.study.lab_code import mistakes_named
 from experiments.booth.simulated.display import virtual_station
 from experiments.booth.station import Station
 from experiments.session.data_folder import check_writable, runs_of
@@ -30,7 +32,10 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
         noise=stream(meta.seed, "model", len(meta.segments)),
         experience=len(runs_of(prepared.out, meta.participant, meta.task)) - bool(prepared.unfinished),
     )
-    station.model.responder = prepared.task.model(person)
+    with mistakes_named(prepared.task.model):
+        station.model.responder = prepared.task.model(person)
+        if not callable(station.model.responder):
+            raise TaskMistake("The model must return the function that gives its replies.")
 
 
 def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None) -> Outcome:
@@ -43,6 +48,8 @@ def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Sta
     outcome = perform(prepared, station)
     if outcome.error:
         raise NumboothError(outcome.error)
+    if prepared.code_sha256 and not prepared.run.settings.show_results:
+        score_file(outcome.files.trials, prepared.scorer)  # A rehearsal should find a lab's mistakes in scoring too.
     return outcome
 
 

@@ -31,7 +31,10 @@ def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
         ):
             try:
                 tried.append(
-                    prepare(load_task(study.step(name).task), step_request(study, name, "trial", Path(nowhere)))
+                    prepare(
+                        load_task(study.step(name).task, study.folder),
+                        step_request(study, name, "trial", Path(nowhere)),
+                    )
                 )
                 if booth:
                     check_for_booth(tried[-1], booth)
@@ -41,7 +44,7 @@ def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
 
 
 def _notices(steps: Sequence[Prepared]) -> list[str]:
-    return list(dict.fromkeys(notice for step in steps for notice in step.run.text.notices))
+    return list(dict.fromkeys(notice for step in steps for notice in step.notices))
 
 
 def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterator[tuple[AnyTask, Request]]:
@@ -55,7 +58,7 @@ def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterat
             key_mapping=entry.key_mapping,
             resume=resume and name in due.unfinished,
         )
-        yield load_task(study.step(name).task), request
+        yield load_task(study.step(name).task, study.folder), request
 
 
 def run_visit(study: Study, participant: str, session: int | None, out: Path, booth: BoothFile, resume: bool) -> bool:
@@ -80,6 +83,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
             try:
                 # Prepared afresh, since an earlier step may have added to this one's history.
                 prepared = prepare(task, request)
+                station.warnings += [notice for notice in prepared.notices if notice not in _notices(steps)]
                 for note in prepared.run.notes:
                     tell(note)
                 if place:

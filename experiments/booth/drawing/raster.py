@@ -24,7 +24,7 @@ class Sprite:
 
 
 def colour_of(look: Look, name: str) -> str:
-    return {"black": "#000000", "white": "#ffffff"}.get(name) or str(getattr(look, name))
+    return {"black": "#000000", "white": "#ffffff"}.get(name) or str(getattr(look, name, name))
 
 
 @functools.lru_cache(maxsize=64)
@@ -155,8 +155,6 @@ def _figure(figure: Figure, look: Look, scale: int) -> Sprite:
 def rasterise(element: Text | Button | Figure, look: Look, window_height_px: int) -> Sprite:
     if isinstance(element, Text):
         return _text(element, look, window_height_px)
-    return (
-        _button(element, look, window_height_px)
-        if isinstance(element, Button)
-        else _figure(element, look, window_height_px)
-    )
+    if isinstance(element, Button):
+        return _button(element, look, window_height_px)
+    return _figure(element, look, window_height_px)

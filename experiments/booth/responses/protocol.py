@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from conditions.errors import NumboothError
+from conditions.errors import TaskMistake
 from experiments.booth.drawing.elements import Button, Element
 
 V_co = TypeVar("V_co", covariant=True)
 V = TypeVar("V")
 Side = Literal["left", "right"]
+_USUAL_SLIPS = {"enter": "return", "spacebar": "space", " ": "space"}
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,18 @@ class Option(Generic[V_co]):
     side: Side | None = None  # The button of a button box that gives it.
     label: str = ""  # What instructions call it.
 
+    def __post_init__(self) -> None:
+        if isinstance(self.keys, str) and len(self.keys) != 1:
+            raise TaskMistake(f"An option's keys are a tuple, such as ('{self.keys}',).")
+        for key in self.keys:
+            if key != str(key).lower() or key in _USUAL_SLIPS:
+                raise TaskMistake(f"No key is called {key!r}. Write '{_USUAL_SLIPS.get(key, str(key).lower())}'.")
+
     def move(self, click: bool) -> Move:
         if self.button and (click or not self.keys):
             return Move(position=(self.button.x, self.button.y))
         if not self.keys:
-            raise NumboothError(f"The option {self.value!r} has neither a key nor a button.")
+            raise TaskMistake(f"The option {self.value!r} has neither a key nor a button.")
         return Move(self.keys[0])
 
 
@@ -91,5 +99,5 @@ def options_named(options: Sequence[Option[V]], values: Iterable[object]) -> lis
     by_name = {str(option.value): option for option in options}
     names = [str(value) for value in values]
     if unknown := [name for name in names if name not in by_name]:
-        raise NumboothError(f"The model participant replied '{unknown[0]}', and the options are {', '.join(by_name)}.")
+        raise TaskMistake(f"The model participant replied '{unknown[0]}', and the options are {', '.join(by_name)}.")
     return [by_name[name] for name in names]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from conditions.config.booth_file import BoothFile
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, TaskMistake
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Element
 from experiments.booth.hardware import Port
@@ -56,7 +56,7 @@ class VirtualDisplay:
     def skip(self, frames: float) -> int:
         quiet = min(frames, self.next_due_s() * self.hz - self._frame() - 1)
         if quiet == math.inf:
-            raise RuntimeError("The screen waits for an answer that the model participant will never give.")
+            raise TaskMistake("The screen waits for an answer that the model participant never gives.")
         skipped = max(0, math.floor(quiet))
         if skipped:
             self.time_s = (self._frame() + skipped) / self.hz

@@ -15,8 +15,8 @@ PATCH_SIZE = 0.05
 EARLY_FLIP_S = 0.001
 
 
-class Stopped(Exception):
-    """The operator ended the run."""
+class Stopped(BaseException):
+    """The operator ended the run. Like Ctrl-C, it passes through a script's `except Exception`."""
 
 
 class FocusLost(Exception):

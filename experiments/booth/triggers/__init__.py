@@ -15,6 +15,7 @@ CODES = {
     "run_stopped": 252,
 }
 PRACTICE_OFFSET = 100
+TASK_CODES = range(1, 200)
 
 
 def with_practice(codes: dict[str, int]) -> dict[str, int]:

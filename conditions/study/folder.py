@@ -1,0 +1,26 @@
+"""Finding the study folder that a command belongs to."""
+
+from pathlib import Path
+
+from conditions.errors import NumboothError
+
+STUDY_FILE = "study.toml"
+
+
+def find_study_folder() -> Path | None:
+    """The current folder if it has a study's files, or else the nearest one above it that has a study.toml."""
+    here = Path.cwd()
+    if any((here / name).exists() for name in (STUDY_FILE, "booth.toml", "conditions")):
+        return here
+    return next((folder for folder in here.parents if (folder / STUDY_FILE).is_file()), None)
+
+
+def default_data_folder(lab: Path | None) -> Path:
+    return lab / "data" if lab and lab != Path.cwd() else Path("data")
+
+
+def study_folder_for(study_file: Path | None) -> Path | None:
+    """That of the study file, if one is named. It is never looked for among data, since its tasks' code is run."""
+    if study_file and not study_file.is_file():
+        raise NumboothError(f"There is no study file {study_file}.")
+    return study_file.parent if study_file else find_study_folder()

@@ -1,0 +1,1 @@
+"""The files that `numbooth new-task` copies."""
