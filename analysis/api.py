@@ -162,7 +162,7 @@ def analyze(
         "retest": results.retest(),
         "change": results.change(),
     }
-    tables["dictionary"] = data_dictionary(task.scorer for task in tasks.values())
+    tables["dictionary"] = data_dictionary(tasks.values())
     for name, task in tasks.items():
         tables[f"{name}_summary"] = task.summary
         details = [detail for detail in task.scorer.detail_columns if report or detail == task.scorer.tabulated]

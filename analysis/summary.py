@@ -23,6 +23,7 @@ from conditions.trial import Stamp
 _STAMP = {column.name: Score(column.name, column.about, column.kind) for column in columns_of(Stamp)}
 WHO = tuple(_STAMP[name] for name in ("participant", "session", "run"))
 CONTEXT = tuple(_STAMP[name] for name in ("protocol", "arm", "timepoint", "simulated", "run_id"))
+STEP = _STAMP["step"]
 
 
 def summary_columns(scorer: Scorer) -> tuple[Score, ...]:
@@ -30,7 +31,9 @@ def summary_columns(scorer: Scorer) -> tuple[Score, ...]:
         Score("complete", "1 if the run has all its planned trials.", bool),
         Score("file", "Its trials file.", str),
     )
-    return (*WHO, complete, *scorer.scores, *MEASURES, *CONTEXT, _STAMP["started_at"], file)
+    # A scorer that is older than the column may have a score of that name.
+    step = [] if any(score.name == STEP.name for score in scorer.scores) else [STEP]
+    return (*WHO, complete, *scorer.scores, *MEASURES, *CONTEXT, _STAMP["started_at"], file, *step)
 
 
 def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
@@ -67,12 +70,13 @@ class Scored:
         table = self.details[detail]
         who = self.data.runs.iloc[table["run_index"].to_numpy(dtype=int)].reset_index(drop=True)
         with mistakes_named(self.scorer.details):
-            return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT))
+            return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT, STEP))
 
     def all_trials(self) -> pd.DataFrame:
         trials = self.data.trials.sort_values("run_index", kind="stable").assign(task=self.scorer.name)
         who = self.data.runs.iloc[trials["run_index"].to_numpy()]
         trials = trials.assign(**{name: who[name].to_numpy() for name in IDENTITY})
+        trials["step"] = trials["step"].astype(object).where(trials["step"].notna(), who["step"].to_numpy())
         return typed(trials, [column for column in self.scorer.columns if column.name in trials])
 
 

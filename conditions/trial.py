@@ -18,6 +18,7 @@ class Stamp:
     protocol: str | None = column("The protocol's name.", "used")
     arm: str | None = column("Study arm.", "used")
     timepoint: str | None = column("The visit's name in the study.", "used")
+    step: str | None = column("The step's name in the study.", "used")
     segment: int = column("1, then one more after each resume. Times count from its start.")
     trials_planned: int | None = column("Test rows in a complete run.", "used", minimum=0)
     frame_locked: bool | None = column("1 if the display had vertical sync.", "used")
@@ -48,5 +49,7 @@ def trial_columns(row: type[Trial]) -> tuple[Column, ...]:
     The last is one character wide and never empty, so a row torn by a power cut always lacks a cell and
     cannot pass for a whole one with a shorter number.
     """
-    stamp = columns_of(Stamp)
-    return (*stamp[:-2], *columns_of(row), *stamp[-2:])
+    own = columns_of(row)
+    # A task written for format 1 may have a `step` of its own. The study's is then in meta.json alone.
+    stamp = [column for column in columns_of(Stamp) if all(column.name != one.name for one in own)]
+    return (*stamp[:-2], *own, *stamp[-2:])

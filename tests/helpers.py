@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+from conditions.registry import SCRIPTS
 from conditions.settings import load_settings
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.session import simulation
@@ -17,7 +18,7 @@ from experiments.task import load_task
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("analysis", "conditions", "experiments")
-TASKS = ("arithmetic", "ospan", "subitizing", "relational")
+TASKS = tuple(SCRIPTS)
 
 
 def copy_project(to):
@@ -85,7 +86,9 @@ def simulate(task, out="data", count=1, sessions=1, seed=1, protocol=None, **ove
 def play(task, responder=None, *, station=None, participant="P1", out="data", overrides=None, **request):
     """One run through the real script, answered by `responder` or by the task's own model."""
     request = Request(participant, Path(out), overrides=overrides or {}, simulated=True, **request)
-    prepared = prepare(load_task(task), request if request.resume or request.seed else replace(request, seed=1))
+    prepared = prepare(
+        load_task(task, request.lab), request if request.resume or request.seed else replace(request, seed=1)
+    )
     Path(out).mkdir(parents=True, exist_ok=True)
     station = station or virtual_station()
     simulation.seat_model(station, prepared, 1)

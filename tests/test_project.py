@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from conditions.errors import NumboothError
 from experiments.booth.triggers import CODES
 from experiments.booth.triggers.devices import DEVICES
 from experiments.task import load_task
-from tests.helpers import ROOT, TASKS, call, copy_project, only, play, sets, trials
+from tests.helpers import ROOT, TASKS, call, copy_project, only, sets, trials
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -103,10 +102,3 @@ def test_installed_outside_the_checkout(rig, tmp_path, source):
     assert rig.finish() == 0
     assert [row["response"] for row in trials()] == ["T", "F"]
     call(numbooth, *(("init", "lab") if source == "git" else ("analyze", "data", "--out", "results")))
-
-
-def test_a_later_format_is_refused_rather_than_misread():
-    files = play("subitizing").files
-    files.meta.write_bytes(files.meta.read_bytes().replace(b'"format_version": 1', b'"format_version": 2'))
-    with pytest.raises(NumboothError, match="format 2, from a later Numbooth"):
-        play("subitizing")

@@ -1,31 +1,43 @@
 """The data dictionary, generated from the declared columns."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from analysis.scorer import Score, Scorer
-from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS
+from analysis.reading.problems import PROBLEM_COLUMNS
+from analysis.scorer import Score
+from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS, wide_columns
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
-from analysis.summary import CONTEXT, WHO, summary_columns
+from analysis.summary import CONTEXT, STEP, WHO, Scored, summary_columns
 from conditions.columns import Column, unit_of
 from conditions.run_format.events import EVENT_COLUMNS
 
 _TYPES = {str: "text", int: "whole number", float: "number", bool: "1 or 0"}
+COLUMNS = (
+    Column("table", str, "The file, without .csv. A run's own are <task>_trials and events."),
+    Column("column", str, "The column's name."),
+    Column("type", str, "What kind of value it holds."),
+    Column("unit", str, "Its unit, if it has one."),
+    Column("values", str, "The values that it can have, if they are few."),
+    Column("description", str, "What it means."),
+)
 
 
-def data_dictionary(scorers: Iterable[Scorer]) -> pd.DataFrame:
+def data_dictionary(tasks: Collection[Scored]) -> pd.DataFrame:
     tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
-    for scorer in scorers:
+    for scorer in (task.scorer for task in tasks):
         tables[f"{scorer.name}_trials"] = scorer.columns
         tables[f"{scorer.name}_summary"] = summary_columns(scorer)
         for name, columns in scorer.detail_columns.items():
-            tables[f"{scorer.name}_{name}"] = (*WHO, *columns, *CONTEXT)
+            tables[f"{scorer.name}_{name}"] = (*WHO, *columns, *CONTEXT, STEP)
     tables |= {
         "groups": GROUP_COLUMNS,
         "reliability": RELIABILITY_COLUMNS,
         "retest": RETEST_COLUMNS,
         "change": CHANGE_COLUMNS,
+        "wide": wide_columns(tasks),
+        "problems": PROBLEM_COLUMNS,
+        "dictionary": COLUMNS,
     }
     rows = [
         (
@@ -39,4 +51,4 @@ def data_dictionary(scorers: Iterable[Scorer]) -> pd.DataFrame:
         for table, columns in tables.items()
         for column in columns
     ]
-    return pd.DataFrame(rows, columns=["table", "column", "type", "unit", "values", "description"])
+    return pd.DataFrame(rows, columns=[column.name for column in COLUMNS])

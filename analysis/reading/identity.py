@@ -1,6 +1,8 @@
 """Which rows make a run, and counting each run once."""
 
+import contextlib
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,11 +10,16 @@ import pandas as pd
 from analysis.reading.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
+from conditions.columns import columns_of
+from conditions.errors import NumboothError
+from conditions.run_format.meta import meta_beside
 from conditions.run_format.names import is_original_name
 from conditions.study.ids import skeleton
+from conditions.trial import Stamp
 
 IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]
-RUN_COLUMNS = [*IDENTITY, "started_at"]
+RUN_COLUMNS = [*IDENTITY, "started_at", "step"]
+STEP = next(column for column in columns_of(Stamp) if column.name == "step")
 SHORTEST_UNIQUE_ID = 8  # Another program may just number its runs.
 
 
@@ -28,6 +35,8 @@ def distinct_runs(
     runs["file"] = files[runs.pop("_source").to_numpy()]
 
     runs["unique"] = [isinstance(one, str) and len(one) >= SHORTEST_UNIQUE_ID for one in runs["run_id"]]
+    # In another program's data, or a task with a `step` of its own, that column means something else.
+    runs["step"] = runs["step"].astype(object).where(runs["unique"] & (STEP in scorer.columns), None)
     copy = _rejoined(runs, copy, trials["_row"].to_numpy()[firsts], problems)
     repeated = _repeated_rows(trials, copy, runs["unique"].to_numpy()[copy], files, problems)
     runs["rows"] = np.bincount(copy[~repeated], minlength=len(runs))
@@ -36,6 +45,7 @@ def distinct_runs(
         index=_second_copies(scorer, runs, trials[~repeated] if repeated.any() else trials, copy[~repeated], problems)
     )
     runs = runs.sort_values(["participant", "session", "run", "started_at"], kind="stable")
+    _steps_from_meta(runs)
     _warn_of_confusions(runs, problems)
 
     position = np.full(len(firsts), -1)
@@ -43,6 +53,14 @@ def distinct_runs(
     trials = trials.assign(run_index=position[copy])
     kept = (position[copy] >= 0) & ~repeated
     return runs.drop(columns=["rows", "unique"]).reset_index(drop=True), trials if kept.all() else trials[kept]
+
+
+def _steps_from_meta(runs: pd.DataFrame) -> None:
+    """Format 1 kept a study's step in meta.json alone. A damaged one is reported where its settings are read."""
+    for run in runs[runs["step"].isna() & runs["timepoint"].notna() & runs["unique"]].itertuples():
+        with contextlib.suppress(NumboothError):
+            if meta := meta_beside(Path(run.file), run.run_id):
+                runs.loc[run.Index, "step"] = meta.step
 
 
 def _rejoined(runs: pd.DataFrame, copy: Array, first_rows: Array, problems: Problems) -> Array:

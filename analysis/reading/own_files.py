@@ -14,6 +14,7 @@ from pyarrow import csv
 
 from conditions.columns import Column
 from conditions.run_format.names import RunFiles
+from conditions.run_format.versions import ADDED_IN
 
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
@@ -39,7 +40,11 @@ def recognise(source: int, named: RunFiles, data: bytes, columns: Sequence[Colum
 @functools.lru_cache(maxsize=64)
 def _has_columns(header: bytes, columns: tuple[Column, ...]) -> bool:
     names = header.decode("utf-8", "replace").removesuffix("\n").split(",")
-    return names[0] == "participant" and names[-1] == "simulated" and all(names.count(one.name) == 1 for one in columns)
+    return (
+        names[0] == "participant"
+        and names[-1] == "simulated"
+        and all(names.count(one.name) == 1 for one in columns if one.name in names or one.name not in ADDED_IN)
+    )
 
 
 def parse(task: str, columns: Sequence[Column], files: Sequence[Candidate]) -> tuple[list[pa.Table], list[Candidate]]:
@@ -48,6 +53,7 @@ def parse(task: str, columns: Sequence[Column], files: Sequence[Candidate]) -> t
     options = csv.ConvertOptions(
         column_types={column.name: _TYPES[column.kind] for column in columns},
         include_columns=[column.name for column in columns],
+        include_missing_columns=True,
         null_values=[""],
         strings_can_be_null=True,
         true_values=["1"],

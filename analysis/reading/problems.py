@@ -2,12 +2,25 @@
 
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import pandas as pd
 
+from conditions.columns import Column
+
 # error: input was not used. warning: it was repaired, or needs a look. note: it was rightly skipped.
 Severity = Literal["error", "warning", "note"]
+PROBLEM_COLUMNS = (
+    Column("file", str, "The file, folder or task concerned."),
+    Column("row", int, "Its row, as a spreadsheet numbers it."),
+    Column(
+        "severity",
+        str,
+        "error: not used. warning: repaired, or needs a look. note: rightly skipped.",
+        levels=get_args(Severity),
+    ),
+    Column("message", str, "What happened, and the way on."),
+)
 
 
 @dataclass(frozen=True)
@@ -31,5 +44,5 @@ class Problems:
 
     def frame(self) -> pd.DataFrame:
         ordered = sorted(self.found, key=lambda one: (("error", "warning", "note").index(one.severity), one.file))
-        frame = pd.DataFrame(map(astuple, ordered), columns=["file", "row", "severity", "message"])
+        frame = pd.DataFrame(map(astuple, ordered), columns=[column.name for column in PROBLEM_COLUMNS])
         return frame.astype({"row": "Int64"})

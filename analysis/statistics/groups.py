@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from scipy.special import stdtrit
 
 from analysis.runs import Array
 from analysis.scorer import Score
-from analysis.summary import CONTEXT, WHO, Scored, typed
+from analysis.summary import CONTEXT, WHO, Scored, summary_columns, typed
 
 COHORT = ["protocol", "simulated"]
 MIN_FOR_CORRELATION = 4
+_WIDE_KEYS = ["participant", "session", "simulated"]
 
 _NAMED = {score.name: score for score in (*WHO, *CONTEXT)}
 KEYS = (Score("task", "The task.", str), *(_NAMED[name] for name in (*COHORT, "arm")))
@@ -144,16 +146,30 @@ def change_by_arm(scored: Scored) -> Iterator[dict[str, Any]]:
             yield row | change | {"pre": pre.mean(), "post": post.mean(), "change": change["mean"]}
 
 
-def wide(tasks: Iterable[Scored]) -> pd.DataFrame:
-    """One row per participant and session. Columns are <task>_<score>, or <task>_<protocol>_<score>."""
-    keys, blocks, labels = ["participant", "session", "simulated"], [], []
+def _wide_blocks(tasks: Iterable[Scored]) -> Iterator[tuple[str, list[Score], pd.DataFrame]]:
+    """Each group of columns in the wide table: its prefix, its scores, and the runs that fill it."""
     for scored in tasks:
         names = ["complete", *(score.name for score in scored.scorer.scores), "flags", "excluded"]
+        scores = [score for score in summary_columns(scored.scorer) if score.name in names]
         chosen = one_per_session(scored.summary)
-        labels.append(chosen[[*keys, "arm", "timepoint"]])
         for protocol, runs in chosen.groupby(chosen["protocol"].fillna("standard")):
             prefix = scored.scorer.name + ("" if protocol == "standard" else f"_{protocol}")
-            blocks.append(runs.drop_duplicates(keys).set_index(keys)[names].add_prefix(f"{prefix}_"))
+            yield f"{prefix}_", scores, runs
+
+
+def wide_columns(tasks: Iterable[Scored]) -> list[Score]:
+    columns = [_NAMED[name] for name in (*_WIDE_KEYS, "arm", "timepoint")]
+    for prefix, scores, _ in _wide_blocks(tasks):
+        columns += [replace(score, name=prefix + score.name) for score in scores]
+    return columns
+
+
+def wide(tasks: Iterable[Scored]) -> pd.DataFrame:
+    """One row per participant and session. Columns are <task>_<score>, or <task>_<protocol>_<score>."""
+    keys, blocks, labels = _WIDE_KEYS, [], []
+    for prefix, scores, runs in _wide_blocks(tasks):
+        labels.append(runs[[*keys, "arm", "timepoint"]])
+        blocks.append(runs.drop_duplicates(keys).set_index(keys)[[score.name for score in scores]].add_prefix(prefix))
     if not blocks:
         return pd.DataFrame(columns=[*keys, "arm", "timepoint"])
     return pd.concat([pd.concat(labels).groupby(keys).first(), *blocks], axis=1).sort_index().reset_index()

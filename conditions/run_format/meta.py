@@ -3,17 +3,22 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.run_format.names import RunFiles
+from conditions.run_format.versions import FORMAT_VERSION, file_columns, migrated
 from conditions.tables.decoding import read_bytes
-
-FORMAT_VERSION = 1
+from conditions.trial import Trial
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+class _AnyFormat(_Record):
+    format_version: int = Field(default=1, ge=1)
 
 
 class Segment(_Record):
@@ -32,7 +37,7 @@ class Segment(_Record):
 
 
 class Meta(_Record):
-    format_version: int = FORMAT_VERSION
+    format_version: int = FORMAT_VERSION  # That of the run's files.
     status: Literal["running", "complete", "aborted"] = "running"
     trials_saved: int | None = None  # When the run last ended in good order.
     participant: str
@@ -53,21 +58,31 @@ class Meta(_Record):
     conditions_file: str | None
     conditions_sha256: str | None
     trigger_codes: dict[str, int]
+    lab_columns: list[str]
+    # The run_id of each of this person's runs of the task that the folder held when this one began. Unlike a clock
+    # it cannot be set back. None in format 1.
+    earlier_runs: list[str] | None
     segments: list[Segment] = []
+
+    def columns(self, row: type[Trial]) -> tuple[Column, ...]:
+        """Those of the run's trials file."""
+        return file_columns(row, self.format_version, self.lab_columns)
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=2).encode("utf-8") + b"\n"
 
 
 def read_meta(path: Path) -> Meta:
+    """In any format up to today's."""
     try:
-        meta = Meta.model_validate_json(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+        content = _AnyFormat.model_validate_json(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+        version = content.format_version
+        if version > FORMAT_VERSION:
+            raise NumboothError(f"{path} is in format {version}, from a later Numbooth. Upgrade to read it.")
+        return Meta.model_validate(migrated(content.model_dump(), version))
     except ValidationError as error:
         fault = error.errors()[0]
         raise NumboothError(f"{path} is damaged: {' '.join(map(str, (*fault['loc'], fault['msg'])))}.") from None
-    if meta.format_version > FORMAT_VERSION:
-        raise NumboothError(f"{path} is in format {meta.format_version}, from a later Numbooth. Upgrade to read it.")
-    return meta
 
 
 def meta_beside(path: Path, run_id: object = None) -> Meta | None:

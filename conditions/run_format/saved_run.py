@@ -13,7 +13,7 @@ from conditions.run_format.rows import is_as_written
 from conditions.run_format.torn_rows import mend, split_torn, whole_rows
 from conditions.tables.cells import rows_of
 from conditions.tables.decoding import read_bytes
-from conditions.trial import Trial, trial_columns
+from conditions.trial import Trial
 
 R = TypeVar("R", bound=Trial)
 
@@ -34,7 +34,7 @@ def saved_rows(files: RunFiles, row: type[R], expected: int = 0) -> list[R]:
 
 def check_can_grow(files: RunFiles, meta: Meta, row: type[Trial], mending: bool) -> None:
     """Refuse files to which rows cannot safely be added. With `mending`, also set torn rows aside."""
-    for path, columns in ((files.trials, trial_columns(row)), (files.events, EVENT_COLUMNS)):
+    for path, columns in ((files.trials, meta.columns(row)), (files.events, EVENT_COLUMNS)):
         owner_files = (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#")
         if owner := next((name for name in owner_files if path.with_name(name).exists()), None):
             raise NumboothError(

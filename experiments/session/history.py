@@ -1,6 +1,7 @@
 """A participant's earlier runs of a task, for tasks that carry progress from day to day."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -20,8 +21,16 @@ R = TypeVar("R", bound=Trial)
 
 @dataclass(frozen=True)
 class Earlier(Generic[S, R]):
-    runs: Sequence[tuple[S, Sequence[R]]]  # In order of their start, each with its own settings.
+    runs: Sequence[tuple[S, Sequence[R]]]  # In the order they were run, each with its own settings.
     day: int  # Which day of these runs today is, from 1.
+
+
+@dataclass(frozen=True)
+class _Found(Generic[S, R]):
+    meta: Meta
+    began: datetime
+    settings: S
+    rows: Sequence[R]
 
 
 @dataclass(frozen=True)
@@ -33,28 +42,53 @@ class History(Generic[S, R]):
 
     def read(self, wanted: Callable[[S], bool]) -> Earlier[S, R]:
         """The runs before this one whose settings are `wanted`. Simulated and real runs never mix."""
-        found, start = [], datetime.fromisoformat(self.current.started_at)
+        found = []
         for files in runs_of(self.out, self.current.participant, self.current.task):
             try:
                 if never_began(files):
                     continue
                 meta = read_meta(files.meta)
-                began = datetime.fromisoformat(meta.started_at)
-                # Only a resumed run has others after it. The numbers guard against a clock that was set back.
-                numbered_after = (meta.session, meta.run) >= (self.current.session, self.current.run)
-                later = bool(self.current.segments) and began >= start and numbered_after
-                if later or meta.simulated != self.current.simulated:
+                if meta.simulated != self.current.simulated or not self._came_before(meta):
                     continue
                 # A setting that is newer than the run takes today's value.
                 values = merged(self.settings.model_dump(), meta.settings)
                 settings = validated(type(self.settings), values, str(files.meta))
                 if wanted(settings) and (rows := saved_rows(files, self.row, expected=meta.trials_saved or 0)):
-                    found.append((began, settings, rows))
+                    found.append(_Found(meta, datetime.fromisoformat(meta.started_at), settings, rows))
             except (NumboothError, ValueError) as error:
                 raise NumboothError(
                     f"{self.current.participant}'s training history cannot be read: {error} Restore the file, or "
                     "move that run's files out of the folder to go on without it."
                 ) from None
-        found.sort(key=lambda run: run[0])
-        days = {start.date(), *(began.date() for began, _, _ in found)}
-        return Earlier([(settings, rows) for _, settings, rows in found], len(days))
+        days = {datetime.fromisoformat(self.current.started_at).date(), *(run.began.date() for run in found)}
+        return Earlier([(run.settings, run.rows) for run in _in_order(found)], len(days))
+
+    def _came_before(self, other: Meta) -> bool:
+        current = self.current
+        if not current.segments:
+            return True  # Only a resumed run has others after it.
+        if current.earlier_runs is not None:
+            return other.run_id in current.earlier_runs
+        if current.run_id in (other.earlier_runs or ()):
+            return False
+        # Format 1 has only the clock, with the numbers as a guard against its being set back.
+        began_before = datetime.fromisoformat(other.started_at) < datetime.fromisoformat(current.started_at)
+        return began_before or (other.session, other.run) < (current.session, current.run)
+
+
+def _in_order(runs: Sequence[_Found[S, R]]) -> Iterator[_Found[S, R]]:
+    """By the clock, except that no run comes before one that was already there when it began."""
+    waiting = sorted(runs, key=lambda run: run.began)
+    while waiting:
+        ids = {run.meta.run_id for run in waiting}
+        free = (at for at, run in enumerate(waiting) if ids.isdisjoint(run.meta.earlier_runs or ()))
+        yield waiting.pop(next(free, 0))
+
+
+def run_ids(out: Path, participant: str, task: str) -> list[str]:
+    """Of the runs that the folder holds. One that cannot be read is refused later, by a task that needs it."""
+    ids = []
+    for files in runs_of(out, participant, task):
+        with contextlib.suppress(NumboothError):
+            ids.append(read_meta(files.meta).run_id)
+    return ids

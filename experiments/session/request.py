@@ -26,7 +26,7 @@ from conditions.tables.decoding import read_bytes
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.session.data_folder import check_writable, participants, runs_of
-from experiments.session.history import History
+from experiments.session.history import History, run_ids
 from experiments.session.resume import claim_unfinished, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
 
@@ -119,6 +119,8 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         settings=settings.model_dump(mode="json"),
         conditions_file=str(request.conditions.resolve()) if request.conditions else None,
         conditions_sha256=hashlib.sha256(read_bytes(request.conditions)).hexdigest() if request.conditions else None,
+        lab_columns=[],
+        earlier_runs=run_ids(request.out, request.participant, task.name),
         trigger_codes={**task.codes, **CODES},
     )
     scorer, folder = scorer_for(task.name, request.lab), lab_tasks(request.lab).get(task.name)

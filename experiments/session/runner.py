@@ -171,7 +171,7 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
             files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
         segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
         meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
-        recorder = Recorder(files, meta, prepared.scorer.columns, station.durable)
+        recorder = Recorder(files, meta, meta.columns(prepared.scorer.row), station.durable)
     except OSError as error:
         raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
     return files, Booth(

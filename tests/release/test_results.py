@@ -1,4 +1,4 @@
-"""Format 1 runs still score, resume and count as training history."""
+"""Runs in every format still score, resume and count as training history."""
 
 import json
 import shutil
@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from conditions.run_format.versions import FORMAT_VERSION
 from tests.helpers import play, read_csv
 from tests.release.frozen import FORMAT_1, RELEASE, assert_same_cells
 
@@ -30,11 +31,13 @@ def test_result_tables_keep_their_columns_and_values(data, cli):
             pd.testing.assert_frame_equal(now[list(then)], then, check_dtype=False, rtol=0, atol=2e-6, obj=path.name)
 
 
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 @pytest.mark.parametrize("task", CONTINUED)
-def test_every_stored_cell_is_read(task, cli):
-    shutil.copytree(FORMAT_1, "data")
+def test_every_stored_cell_is_read_and_a_stopped_run_goes_on(task, version, cli):
+    folder = FORMAT_1.with_name(f"format-{version}")
+    shutil.copytree(folder, "data")
     results = analysis.load("data")
-    stored = [row for path in sorted(FORMAT_1.rglob(f"*{task}*_trials.csv")) for row in read_csv(path)]
+    stored = [row for path in sorted(folder.rglob(f"*{task}*_trials.csv")) for row in read_csv(path)]
     assert results.problems.empty
     for cells, read in zip(stored, results.trials(task).to_dict("records"), strict=True):
         for name, cell in cells.items():
@@ -43,6 +46,8 @@ def test_every_stored_cell_is_read(task, cli):
             else:
                 assert read[name] == (cell if isinstance(read[name], str) else float(cell)), name
     assert cli("bids", "data", "--out", "bids")[0] == 0
+    assert play(task, participant="frozen", session=2, resume=True).complete
+    assert analysis.load("data").summary(task)["complete"].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("task", CONTINUED)
