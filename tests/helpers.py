@@ -3,8 +3,10 @@
 import csv
 import json
 import math
+import re
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +35,25 @@ def call(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", check=False, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def assert_valid_bids(folder):
+    validator = shutil.which("bids-validator-deno", path=Path(sys.executable).parent)
+    command = [validator, folder, "--format", "json", "--max-rows", "-1"]
+    checked = subprocess.run(command, capture_output=True, check=False)
+    assert [issue for issue in json.loads(checked.stdout)["issues"]["issues"] if issue["severity"] == "error"] == []
+    assert checked.returncode == 0
+
+
+def blocks(page, language):
+    """The code blocks of a page of the manual."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def edit(path, old, new):
+    text = Path(path).read_text(encoding="utf-8")
+    assert old in text
+    Path(path).write_text(text.replace(old, new), encoding="utf-8")
 
 
 def read_csv(path, delimiter=","):

@@ -1,11 +1,15 @@
 """Writing a run's files. They stay open, only ever grow, and are synced away from the frame loop."""
 
-import concurrent.futures
 import contextlib
+import functools
 import os
+import secrets
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
+from datetime import datetime
 from pathlib import Path
 
 from conditions.columns import Column
@@ -15,21 +19,27 @@ from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
 from conditions.run_format.rows import header, line
 from conditions.tables.writing import replace_file
+from experiments.booth import disk
 
 SETTLE_S = 0.004  # Long enough for a quick disk to cost no further frame.
-GIVE_UP_S = 10
 
 
 class _GrowingFile:
     def __init__(self, path: Path, columns: Sequence[Column], new: bool, durable: bool) -> None:
-        self.path, self._durable, self._header = path, durable, header(columns)
+        self.path, self._durable = path, durable
         self._file = path.open("x+b" if new else "r+b", buffering=0)
-        self._saved = self._file.seek(0, os.SEEK_END)
-        # The frame loop adds at the end, and the writer takes from the front once it is on disk.
-        self.waiting = [] if self._saved else [self._header]
+        # All that belongs in the file stays in memory too, so that a rescue needs nothing from a failed disk.
+        self.chunks = [self._file.readall()]
+        self._saved_chunks, self._saved_bytes = 1, len(self.chunks[0])
+        if not self._saved_bytes:
+            self.chunks.append(header(columns))
+
+    @property
+    def unsaved(self) -> list[bytes]:
+        return self.chunks[self._saved_chunks :]
 
     def flush(self) -> None:
-        chunks = list(self.waiting)
+        chunks = self.unsaved
         data, written = b"".join(chunks), 0
         try:
             while written < len(data):
@@ -39,19 +49,9 @@ class _GrowingFile:
                 self.path.stat()  # An open file takes writes even after its folder was deleted.
         except OSError:
             with contextlib.suppress(OSError):
-                self._file.truncate(self._saved)
+                self._file.truncate(self._saved_bytes)
             raise
-        self._saved += written
-        del self.waiting[: len(chunks)]
-
-    def everything(self, readable: bool) -> bytes:
-        """The saved rows, if they can still be read, and the unsaved ones."""
-        saved = self._header
-        if readable:
-            with contextlib.suppress(OSError):
-                self._file.seek(0)
-                saved = self._file.readall()[: self._saved]
-        return saved + b"".join(self.waiting)
+        self._saved_chunks, self._saved_bytes = self._saved_chunks + len(chunks), self._saved_bytes + written
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -65,51 +65,54 @@ class Recorder:
         new = len(meta.segments) == 1
         self._trials = _GrowingFile(files.trials, columns, new, durable)
         self._events = _GrowingFile(files.events, EVENT_COLUMNS, new, durable)
-        self._failure: OSError | None = None
-        self._writer = concurrent.futures.ThreadPoolExecutor(1, "recorder") if durable else None
-        self._latest: concurrent.futures.Future[None] | None = None
         self._trials.flush()
         self._events.flush()
-        self._write_meta(meta)
+        replace_file(files.meta, meta.to_bytes(), durable)
+        self._failure: OSError | None = None
+        self._writer = disk.DiskThread() if durable else None
+        self._latest: Future[None] | None = None
+        self._busy_since_s = 0.0
 
     def write(self, events: Sequence[Mapping[str, object]], row: Mapping[str, object] | None = None) -> None:
         trial = line(row, self._columns) if row else b""  # First, since a task's row may be refused.
-        self._events.waiting.append(b"".join(line(event, EVENT_COLUMNS) for event in events))
-        self._trials.waiting.append(trial)
-        if self._writer:
-            self._latest = self._writer.submit(self._flush)
-        else:
-            self._flush()
+        self._events.chunks.append(b"".join(line(event, EVENT_COLUMNS) for event in events))
+        self._trials.chunks.append(trial)
+        self._start(self._flush)
 
     def settled(self) -> bool:
         """Whether every row is on disk. Raises if one could not be put there."""
-        if not self._idle_within(SETTLE_S):
-            return False
+        is_idle = self._idle_within(SETTLE_S)
         if self._failure:
             raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
-        return True
+        return is_idle
 
     def close(self, status: str, trials: int) -> None:
-        responding = self._idle_within(GIVE_UP_S)
-        if self._writer:
-            self._writer.shutdown(wait=False)
         ended = self._meta.model_copy(update={"status": status, "trials_saved": trials})
-        try:
-            if not responding:
-                raise TimeoutError(f"no answer for {GIVE_UP_S} s")
-            # Files that lack a row must stay open to a resume.
-            self._write_meta(self._meta.model_copy(update={"status": "aborted"}) if self._failure else ended)
-        except OSError as error:
-            self._failure = self._failure or error
-        rescued = self._failure and f"({reason(self._failure)}). {self._rescue(ended, responding)}"
-        if responding:
-            self._trials.close()
-            self._events.close()
-        if rescued:
-            raise NumboothError(f"The run stopped: {self.files.folder} cannot be written {rescued}")
+        self._start(lambda: self._finish(ended))
+        while not self._idle_within(SETTLE_S) and not isinstance(self._failure, TimeoutError):
+            pass
+        if self._writer:
+            self._writer.end()
+        if self._failure:
+            cause = reason(self._failure)
+            raise NumboothError(
+                f"The run stopped: {self.files.folder} cannot be written ({cause}). {self._rescue(ended)}"
+            )
+
+    def _start(self, job: Callable[[], None]) -> None:
+        if not self._writer:
+            job()
+            return
+        if not self._latest or self._latest.done():
+            self._busy_since_s = time.perf_counter()
+        self._latest = self._writer.submit(job)
 
     def _idle_within(self, seconds: float) -> bool:
-        return not self._latest or bool(concurrent.futures.wait([self._latest], seconds).done)
+        if not self._latest or wait([self._latest], seconds).done:
+            return True
+        if time.perf_counter() - self._busy_since_s > disk.GIVE_UP_S:
+            self._failure = disk.no_answer()
+        return False
 
     def _flush(self) -> None:
         try:
@@ -120,16 +123,33 @@ class Recorder:
         except OSError as error:
             self._failure = error
 
-    def _write_meta(self, meta: Meta) -> None:
-        replace_file(self.files.meta, meta.to_bytes(), self._durable)
+    def _finish(self, ended: Meta) -> None:
+        # Files that lack a row must stay open to a resume.
+        meta = self._meta.model_copy(update={"status": "aborted"}) if self._failure else ended
+        try:
+            # After a hang the run may have been resumed, and its meta.json is no longer ours to write.
+            if not isinstance(self._failure, TimeoutError):
+                replace_file(self.files.meta, meta.to_bytes(), self._durable)
+        except OSError as error:
+            self._failure = self._failure or error
+        self._trials.close()
+        self._events.close()
 
-    def _rescue(self, meta: Meta, readable: bool) -> str:
-        contents = {file.path.name: file.everything(readable) for file in (self._trials, self._events)}
+    def _rescue(self, meta: Meta) -> str:
+        contents = {file.path.name: b"".join(file.chunks) for file in (self._trials, self._events)}
+        contents[self.files.meta.name] = meta.to_bytes()
         for parent in (Path.home, tempfile.gettempdir):
+            # The home folder may be on the share that hangs.
             with contextlib.suppress(OSError, RuntimeError):
-                folder = Path(tempfile.mkdtemp(prefix="numbooth-rescue-", dir=str(parent())))
-                for name, content in (contents | {self.files.meta.name: meta.to_bytes()}).items():
-                    replace_file(folder / name, content)
-                return f"The unsaved rows, with all that could still be read, are in {folder}."
-        print(b"".join([*self._trials.waiting, *self._events.waiting]).decode("utf-8"), file=sys.stderr)
+                folder = disk.within_patience(functools.partial(_saved_under, Path(parent()), contents))
+                return f"The whole run so far, with the unsaved rows, is in {folder}."
+        print(b"".join([*self._trials.unsaved, *self._events.unsaved]).decode("utf-8"), file=sys.stderr)
         return "No other folder could be written either, so the unsaved rows are printed above."
+
+
+def _saved_under(parent: Path, contents: Mapping[str, bytes]) -> Path:
+    folder = parent / f"numbooth-rescue-{datetime.now():%Y%m%dT%H%M%S}-{secrets.token_hex(2)}"
+    folder.mkdir()
+    for name, content in contents.items():
+        replace_file(folder / name, content)
+    return folder

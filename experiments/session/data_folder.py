@@ -2,8 +2,8 @@
 
 import contextlib
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX, RunFiles, folder_of
 from conditions.study.ids import folded
 from conditions.tables.writing import draft_of
+from experiments.booth.disk import within_patience
 
 MIN_FREE_MB = 20
 WINDOWS_MAX_PATH = 259
@@ -39,11 +40,19 @@ def check_writable(out: Path, participant: str | None = None, task: str = "") ->
     late_run = RunFiles(own.resolve(), participant or "", session=100, task=task, run=100)
     if os.name == "nt" and len(str(draft_of(late_run.meta))) > WINDOWS_MAX_PATH:
         raise NumboothError(f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path.")
-    try:
+
+    def probe() -> int:
         out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=own if participant and own.exists() else out, buffering=0) as probe:
-            probe.write(b"probe")
-        free_mb = shutil.disk_usage(out).free // 10**6
+        # Not `tempfile`, which on Windows tries again for hours where an access list denies the folder.
+        path = (own if participant and own.exists() else out) / f".probe-{secrets.token_hex(4)}"
+        try:
+            path.write_bytes(b"probe")
+        finally:
+            path.unlink(missing_ok=True)
+        return shutil.disk_usage(out).free // 10**6
+
+    try:
+        free_mb = within_patience(probe)
     except OSError as error:
         raise NumboothError(
             f"The data folder {out} cannot be written: {reason(error)}. Choose another with --out."
@@ -57,16 +66,20 @@ def check_writable(out: Path, participant: str | None = None, task: str = "") ->
 def locked(path: Path, wait_s: float = 0) -> Iterator[None]:
     """Hold the lock that goes with a file, or raise Timeout. The system frees it if the process dies."""
     lock_path = path.with_name(f".{path.name}.lock")
-    lock = FileLock(lock_path, timeout=wait_s)
+    lock = FileLock(lock_path, timeout=wait_s, thread_local=False)
+
+    def release() -> None:
+        lock.release()
+        # Those who wait for a lock share its file, so only one that nobody waits for is tidied away.
+        if not wait_s:
+            lock_path.unlink()
+
     lock.acquire()
     try:
         yield
     finally:
-        lock.release()
-        # Those who wait for a lock share its file, so only one that nobody waits for is tidied away.
-        if not wait_s:
-            with contextlib.suppress(OSError):
-                lock_path.unlink()
+        with contextlib.suppress(OSError):
+            within_patience(release)
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ from conditions.study.lab_code import is_labs, mistakes_named
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out
+from experiments.booth.disk import within_patience
 from experiments.booth.drawing.checking import check_elements
 from experiments.booth.layout import Layout
 from experiments.booth.recorder import Recorder
@@ -171,7 +172,7 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
             files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
         segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
         meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
-        recorder = Recorder(files, meta, meta.columns(prepared.scorer.row), station.durable)
+        recorder = within_patience(lambda: Recorder(files, meta, meta.columns(prepared.scorer.row), station.durable))
     except OSError as error:
         raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
     return files, Booth(

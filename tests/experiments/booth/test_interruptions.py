@@ -1,7 +1,8 @@
 """Escape, lost focus, taps and failures at the worst possible moment."""
 
 import errno
-import threading
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,10 @@ from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.session.request import Request, prepare
 from experiments.task import load_task
 from tests.helpers import (
+    ROOT,
     SteppingDisplay,
     VirtualPort,
+    call,
     events,
     meta,
     play,
@@ -106,27 +109,58 @@ def test_a_port_lost_in_the_last_trial_is_reported():
     assert "trigger port failed (unplugged)" in outcome.describe()
 
 
-@pytest.mark.parametrize("fault", ["error", "hang"])
-def test_a_disk_that_fails_or_hangs_lets_the_run_end_and_keeps_the_row(tmp_path, monkeypatch, fault):
-    sync, release, struck, row = recorder.os.fsync, threading.Event(), [], 6 if fault == "error" else 2
-    station = virtual_station()
+def test_a_disk_that_fails_on_the_last_row_leaves_the_run_open_and_keeps_the_row(tmp_path, monkeypatch):
+    sync, struck, station = recorder.os.fsync, [], virtual_station()
     station.durable = True
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
-    monkeypatch.setattr(recorder, "GIVE_UP_S", 0.5 if fault == "hang" else 10)
 
     def strike_once(descriptor):
-        if saved_count() == row and not struck:
+        if saved_count() == 6 and not struck:
             struck.append(True)
-            station.listener.stop_asked = fault == "hang"
-            release.wait(30 if fault == "hang" else 0)
             raise OSError(errno.EIO, "")
         sync(descriptor)
 
     monkeypatch.setattr(recorder.os, "fsync", strike_once)
     outcome = play("arithmetic", station=station, overrides=SIX)
-    assert (outcome.complete, meta()["status"]) == (False, "aborted" if fault == "error" else "running")
-    assert trials(next(tmp_path.glob("numbooth-rescue-*")))[-1]["trial"] == str(row)
-    release.set()
+    assert (outcome.complete, meta()["status"], len(trials())) == (False, "aborted", 5)
+    assert [row["trial"] for row in trials(next(tmp_path.glob("numbooth-rescue-*")))] == list("123456")
+
+
+# From the third row on, no call that touches the data folder ever returns, and nobody presses Escape.
+HUNG_SHARE = """
+import os, pathlib, sys, threading
+from experiments.booth import disk
+from experiments.booth.simulated.display import virtual_station
+from tests.helpers import play
+
+disk.GIVE_UP_S, pathlib.Path.home, hung, sync = 1, pathlib.Path.cwd, [], os.fsync
+
+def hang_at_row_3(descriptor):
+    if not hung and sum(path.read_bytes().count(b"\\n") for path in pathlib.Path("data").rglob("*_trials.csv")) > 3:
+        hung.append(True)
+        threading.Event().wait()
+    sync(descriptor)
+
+def hang_on_the_share(event, arguments):
+    touches = event in ("open", "os.remove", "os.rename", "os.scandir")
+    if hung and touches and "data" in pathlib.Path(str(arguments[0])).parts:
+        threading.Event().wait()
+
+os.fsync = hang_at_row_3
+sys.addaudithook(hang_on_the_share)
+station = virtual_station()
+station.durable = True
+print(play("arithmetic", station=station).describe())
+"""
+
+
+def test_a_disk_that_hangs_for_good_stops_the_run_and_lets_the_process_exit(tmp_path):
+    said = call(sys.executable, "-c", HUNG_SHARE, env=os.environ | {"PYTHONPATH": str(ROOT)}, timeout=90)
+    (rescue,) = tmp_path.glob("numbooth-rescue-*")
+    assert "no answer for 1 s" in said
+    assert str(rescue) in said
+    assert [row["trial"] for row in trials(rescue)] == list("123")
+    assert (meta()["status"], meta(rescue)["status"]) == ("running", "aborted")
 
 
 def test_a_last_row_that_lacks_only_its_line_end_is_kept():
