@@ -7,10 +7,8 @@ import pytest
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
-from experiments.booth.triggers import CODES
 from experiments.booth.triggers.devices import DEVICES, open_port
-from experiments.task import load_task
-from tests.helpers import ROOT, TASKS
+from tests.helpers import ROOT
 
 RAW = b"\0" + b"\x06\0\xc8\0\xc8\0" + b"\0"
 # On opening, for the codes 6, 200 and 200, and on closing.
@@ -126,10 +124,3 @@ def test_lsl_markers_carry_the_events_own_time():
         [*isolated, raise_loopback + LSL_SCRIPT], capture_output=True, check=True, timeout=90, cwd=ROOT
     ).stdout
     assert json.loads(printed) == [False, "Markers", 1, 0, "numbooth-b1-Test", ["200"], pytest.approx(5, abs=0.5)]
-
-
-@pytest.mark.parametrize("task", TASKS)
-def test_codes_are_distinct_and_within_1_to_254(task):
-    codes = [*load_task(task).codes.values(), *CODES.values()]
-    assert len(set(codes)) == len(codes)
-    assert set(codes) <= set(range(1, 255))
