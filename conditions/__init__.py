@@ -1,4 +1,4 @@
 """What to present: settings, condition tables, participant text and the seeded code that makes trials.
 
-Internal to Numbooth. The public Python API is the `analysis` package.
+Internal to Numbooth, except for what docs/own-task.md lets a task import.
 """

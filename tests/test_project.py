@@ -1,5 +1,6 @@
 """The product as it is installed and documented."""
 
+import os
 import re
 import shlex
 import shutil
@@ -12,13 +13,9 @@ import pytest
 from experiments.booth.triggers import CODES
 from experiments.booth.triggers.devices import DEVICES
 from experiments.task import load_task
-from tests.helpers import ROOT, TASKS, call, copy_project, only, sets, trials
+from tests.helpers import ROOT, TASKS, blocks, call, copy_project, edit, only, read_csv, sets, trials
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +27,8 @@ def test_the_documented_commands_run(page, cli):
         if program == "numbooth":
             status, said = cli(*arguments)
             assert status == 0, (line, said)
+        elif program == "cd":
+            os.chdir(arguments[0])
     for code in blocks(page, "python"):
         exec(code, {})
 
@@ -37,9 +36,9 @@ def test_the_documented_commands_run(page, cli):
 def test_the_commands_that_need_a_booth_are_spelt_right_and_links_lead_somewhere(cli):
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
-        for command, rest in re.findall(r"[`$] ?numbooth (\w+)([^`\n]*)", text):
+        for command, rest in re.findall(r"[`$] ?numbooth (\w[\w-]*)([^`\n]*)", text):
             assert cli(command, "--help")[0] == 0
-            assert all(flag in cli.stdout for flag in re.findall(r"--[\w-]+", rest)), rest
+            assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", cli.stdout)), rest
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
             path = page.parent / target if target else page
             assert path.exists(), target
@@ -92,13 +91,41 @@ def test_installed_outside_the_checkout(rig, tmp_path, source):
     assert call(python, "-c", "import conditions; print(conditions.__file__)").startswith(str(environment))
 
     numbooth = environment / "bin" / "numbooth"
-    quick = sets(operations=["addition"], problems_per_operation=2, distances=[1], practice_problems=0, countdown_s=0)
-    rig.start(
-        "run", "arithmetic", "--participant", "P1", "--allow-unsynced", "--photodiode", *quick, program=[numbooth]
-    )
-    rig.answer("t")
-    rig.answer("f")
-    rig.turn_page()
-    assert rig.finish() == 0
-    assert [row["response"] for row in trials()] == ["T", "F"]
-    call(numbooth, *(("init", "lab") if source == "git" else ("analyze", "data", "--out", "results")))
+    call(numbooth, "init", ".")
+    if source == "git":
+        quick = sets(operations=["addition"], problems_per_operation=2, distances=[1], practice_problems=0)
+        rig.start(
+            "run", "arithmetic", "--participant", "P1", "--allow-unsynced", "--photodiode", *quick, program=[numbooth]
+        )
+        rig.answer("t")
+        rig.answer("f")
+        rig.turn_page()
+        assert rig.finish() == 0
+        assert [row["response"] for row in trials()] == ["T", "F"]
+        return
+
+    # A student turns the template into another task: is the digit more than 5?
+    call(numbooth, "new-task", "magnitude")
+    edit("tasks/magnitude/procedure.py", "digit % 2", "digit < 5")
+    edit("tasks/magnitude/scoring.py", 'trials["digit"] % 2 == 1', 'trials["digit"] < 5')
+    for name in ("procedure.py", "scoring.py", "design.py"):
+        edit(f"tasks/magnitude/{name}", '"odd"', '"less"')
+        edit(f"tasks/magnitude/{name}", '"even"', '"more"')
+    edit("tasks/magnitude/en.toml", 'odd = "Odd"\neven = "Even"', 'less = "Under 5"\nmore = "Over 5"')
+    edit("tasks/magnitude/settings.toml", "[1, 2, 3, 4, 6, 7, 8, 9]", "[2, 3, 4, 9]")
+    arguments = ("--participant", "P1", "--protocol", "demo", "--allow-unsynced", "--photodiode")
+    rig.start("run", "magnitude", *arguments, program=[numbooth])
+    rig.turn_page("own-task-instructions")
+    rig.next_stimulus()
+    rig.snap("own-task-stimulus")
+    rig.click(-0.2, -0.39)
+    rig.until(lambda: not rig.lit())
+    for _ in range(3):
+        rig.answer("f")
+    rig.turn_page("own-task-results")
+    assert rig.finish() == 0, rig.console
+    assert sorted((row["digit"], row["response"], row["correct"]) for row in trials()) == [
+        (digit, "less", correct) for digit, correct in zip("2349", "1110", strict=True)
+    ]
+    call(numbooth, "analyze", "data", "--out", "results")
+    assert read_csv("results/magnitude_summary.csv")[0]["accuracy_pct"] == "75.0"
