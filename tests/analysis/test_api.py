@@ -17,10 +17,8 @@ def test_the_command_writes_every_table_and_describes_every_column(cohort, cli):
     assert cli("analyze", cohort, "--out", "out")[0] == 0
     described = {(row["table"], row["column"]) for row in read_csv("out/dictionary.csv") if row["description"]}
     for path in Path("out").glob("*.csv"):
-        if path.stem not in ("dictionary", "problems", "wide"):
-            assert {
-                (path.stem, name) for name in path.read_text(encoding="utf-8").splitlines()[0].split(",")
-            } <= described
+        header = path.read_text(encoding="utf-8").splitlines()[0].split(",")
+        assert set(header) == {column for table, column in described if table == path.stem}, path.name
     for task in TASKS:
         assert list(read_csv(f"out/{task}_summary.csv")[0])[:4] == ["participant", "session", "run", "complete"]
         originals = [row for path in sorted(cohort.rglob(f"*{task}*trials.csv")) for row in read_csv(path)]
@@ -62,7 +60,8 @@ def test_results_never_replace_someone_elses_file(cohort, cli):
 
 def test_analysis_and_help_do_not_load_what_they_do_not_need(cohort):
     check = (
-        "import sys; from experiments.cli import app; app({!r}, standalone_mode=False); sys.exit({!r} in sys.modules)"
+        "import sys; from experiments.cli import app; status = app({!r}, standalone_mode=False); "
+        "sys.exit(status or {!r} in sys.modules)"
     )
     for arguments, module in (
         (["analyze", str(cohort / "sub-sim001"), "--out", "out"], "psychopy"),

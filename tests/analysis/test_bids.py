@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +10,7 @@ import analysis
 from experiments.booth.simulated.display import virtual_station
 from experiments.study.roster import save_details
 from tests.analysis.tables import subitizing_rows
-from tests.helpers import only, play, read_csv, stop_after, write_csv
+from tests.helpers import assert_valid_bids, only, play, read_csv, stop_after, write_csv
 
 
 def test_the_official_validator_finds_no_errors(cohort, cli):
@@ -26,12 +24,7 @@ def test_the_official_validator_finds_no_errors(cohort, cli):
     )
     assert cli("bids", "data", "--out", "bids") == (0, "")
 
-    validator = shutil.which("bids-validator-deno", path=Path(sys.executable).parent)
-    checked = subprocess.run(
-        [validator, "bids", "--format", "json", "--max-rows", "-1"], capture_output=True, check=False
-    )
-    assert [issue for issue in json.loads(checked.stdout)["issues"]["issues"] if issue["severity"] == "error"] == []
-    assert checked.returncode == 0
+    assert_valid_bids("bids")
 
     table, source = (
         read_csv("bids/sub-007/ses-1/beh/sub-007_ses-1_task-arithmetic_run-1_events.tsv", "\t"),

@@ -60,7 +60,8 @@ def test_trimming_and_exclusion_are_off_by_default_and_recorded(cli):
     assert {row["n"] for row in read_csv("out/groups.csv")} == {"1"}
     assert json.loads(Path("out/analysis.json").read_bytes())["rules"]["exclude"] == ["chance_accuracy"]
     assert "Times under 200 ms or over 3000 ms" in Path("out/report.html").read_text(encoding="utf-8")
-    assert "Did you mean 'incomplete'" in cli("analyze", "other.csv", "--out", "out", "--exclude", "incomplet")[1]
+    status, said = cli("analyze", "other.csv", "--out", "out", "--exclude", "incomplet")
+    assert (status, "Did you mean 'incomplete'" in said) == (2, True)
 
 
 def test_groups_keep_protocols_and_simulated_runs_apart_and_count_a_person_once():

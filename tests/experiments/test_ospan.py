@@ -123,7 +123,7 @@ def test_low_sum_accuracy(right, total, low):
     found = score(
         *({"kind": "sum", "correct": int(at < right)} for at in range(total)), {"presented": "F", "recalled": "F"}
     )
-    assert found["low_sum_accuracy"] == low == ("low_sum_accuracy" in str(found["flags"]))
+    assert found["low_sum_accuracy"] == low == ("low_sum_accuracy" in str(found["flags"]).split())
 
 
 def test_scores_and_deadlines_equal_eprimes(real_data):

@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 from collections import Counter
 from random import Random
 
@@ -13,7 +14,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Figure
 from experiments.booth.simulated.display import virtual_station
 from experiments.support.subitizing import Enumerator
-from tests.helpers import SteppingDisplay, play, simulate, trials, write_csv
+from tests.helpers import ROOT, SteppingDisplay, play, simulate, trials, write_csv
 
 
 def dots_of(value, style, seed):
@@ -45,8 +46,10 @@ def test_area_and_spread_predict_number_poorly():
     widths = [max(math.dist((a.x, a.y), (b.x, b.y)) for a, b in itertools.combinations(dots, 2)) for dots in several]
     spread = np.corrcoef([len(dots) for dots in several], widths)[0, 1]
     print(f"correlation with number: total area {area:.3f}, greatest distance {spread:.3f}")
-    assert abs(area) < 0.05
-    assert abs(spread) < 0.2
+    page = " ".join((ROOT / "docs" / "tasks.md").read_text(encoding="utf-8").split())
+    claim = re.search(r"correlates (\S+) with total area and (\S+) with the distance", page)
+    assert [round(area, 2), round(spread, 2)] == [float(figure.replace("−", "-")) for figure in claim.groups()]
+    assert max(abs(area), abs(spread)) < 0.02
 
 
 def test_a_row_rebuilds_its_drawing_and_training_dots_stop_at_seven():

@@ -50,3 +50,12 @@ def test_it_runs_and_resumes_in_a_real_window(rig, project):
     rig.turn_page()
     assert rig.finish() == 0
     assert [row["response"] for row in trials()] == list("LRRR")
+
+
+def test_it_takes_the_booths_button_box(rig, project):
+    Path("booth.toml").write_text('left_key = "1"\nright_key = "2"\n', encoding="utf-8")
+    rig.run("comparison", "--protocol", "demo", *sets(distances=[1], show_results=False), PYTHONPATH=str(project))
+    rig.answer("2")
+    rig.answer("1")
+    assert rig.finish() == 0
+    assert [row["response"] for row in trials()] == list("RL")

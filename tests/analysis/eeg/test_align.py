@@ -9,7 +9,7 @@ import pybv
 import pytest
 
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from tests.helpers import VirtualPort, events, only, play, sets, stop_after, trials
+from tests.helpers import ROOT, VirtualPort, blocks, events, only, play, sets, stop_after, trials
 
 HZ, START_S, DRIFT = 250, 7.3, 1.0002
 
@@ -168,3 +168,19 @@ def test_a_recording_that_was_paused_is_fitted_stretch_by_stretch(cli):
     table, report = aligned(cli, save(lines, "vhdr"), status=1)
     assert table["sample"].tolist() == found_by_mne(lines)[:, 0].tolist()
     assert (len(report["segments"]), report["not_in_recording"], report["missing"]) == (2, 4, [])
+
+
+def test_the_manuals_command_and_python_give_the_average_of_the_right_trials(cli):
+    page, lines = ROOT / "docs" / "eeg.md", amplifier(recorded_run(participant="001"))
+    # The one channel is high for 100 ms after each large test problem, whose codes have an odd number of tens.
+    markers, signal = found_by_mne(lines)[:, [0, 2]], np.zeros((1, len(lines)))
+    for sample, code in markers:
+        signal[0, sample + 1 : sample + 26] += 1e-6 if code < 100 and code // 10 % 2 else 0
+    pybv.write_brainvision(data=signal, sfreq=HZ, ch_names=["Cz"], fname_base="sub-001", folder_out=".", events=markers)
+    (command,), (code,) = blocks(page, "console"), blocks(page, "python")
+    assert cli(*command.split()[2:])[0] == 0
+    names = {}
+    exec(code, names)
+    wanted = [row for row in trials() if (row["phase"], row["size"], row["correct"]) == ("test", "large", "1")]
+    assert names["evoked"].nave == len(wanted)
+    assert names["evoked"].get_data(tmin=0.02, tmax=0.08) == pytest.approx(1e-6)

@@ -16,13 +16,7 @@ from experiments.booth.simulated.display import virtual_station
 from experiments.study.new_study import launcher
 from experiments.study.roster import details_of, enrol, save_details
 from experiments.study.schedule import next_appointment
-from tests.helpers import TASKS, meta, play, read_csv, stop_after, trials
-
-
-def edit(path, old, new):
-    text = Path(path).read_text(encoding="utf-8")
-    assert old in text
-    Path(path).write_text(text.replace(old, new), encoding="utf-8")
+from tests.helpers import TASKS, edit, meta, play, read_csv, stop_after, trials
 
 
 @pytest.fixture
@@ -103,7 +97,7 @@ def test_the_ten_day_study_from_one_file(study, cli):
 
 def test_what_comes_next_and_missing_visits(study, cli):
     edit("study.toml", "repeat = 10", "repeat = 2")
-    cli("study", "study.toml", "--simulate", 1)
+    assert cli("study", "study.toml", "--simulate", 1)[0] == 0
     study, out = load_study(Path("study.toml")), Path("simulated-data")
 
     def due():
