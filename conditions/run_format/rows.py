@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from conditions.columns import Column
+from conditions.columns import Column, columns_of
 from conditions.errors import TaskMistake
 from conditions.tables.writing import csv_line, spreadsheet_safe
 
@@ -21,31 +21,34 @@ def header(columns: Iterable[Column]) -> bytes:
 
 
 def line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
-    return csv_line([_cell(values[column.name], column) for column in columns]).encode("utf-8")
+    return csv_line([_cell(values.get(column.name), column) for column in columns]).encode("utf-8")
 
 
 def _cell(value: Any, column: Column) -> str:
-    """Refuses what could not be read back, which only a mistake in a task's code can give."""
-    text = ""
-    if value is not None and column.kind is str:
-        text = " ".join(str(value).split())
-    elif value is not None:
-        try:
-            text = f"{value:.{_decimals(column)}f}" if column.kind is float else f"{value:d}"
-        except (TypeError, ValueError):
-            raise TaskMistake(f"The column {column.name} is of type {column.kind.__name__}, not {value!r}.") from None
-        if column.kind is bool and value not in (0, 1):
-            raise TaskMistake(f"The column {column.name} is of type bool, not {value!r}.")
-        if column.minimum is not None and value < column.minimum:
-            raise TaskMistake(f"The column {column.name} has the minimum {column.minimum:g}, and was given {value}.")
-        text = text if math.isfinite(value) else ""
-    if not text and not column.may_be_empty:
-        raise TaskMistake(f"The column {column.name} was given no value. To allow that, add `| None` to its type.")
-    if text and column.levels and text not in column.levels:
-        raise TaskMistake(
-            f"The column {column.name} was given '{text}', and its levels are {', '.join(column.levels)}."
-        )
-    return spreadsheet_safe(text) if column.kind is str else text
+    if value is None:
+        return ""
+    if column.kind is str:
+        return spreadsheet_safe(" ".join(str(value).split()))
+    try:
+        text = f"{value:.{_decimals(column)}f}" if column.kind is float else f"{value:d}"
+    except (TypeError, ValueError):
+        raise TaskMistake(f"The column {column.name} is of type {column.kind.__name__}, not {value!r}.") from None
+    return text if math.isfinite(value) else ""
+
+
+def check_row(row: object) -> None:
+    """Refuse a row that breaks what its columns declare, and so could not be read back."""
+    for column in columns_of(type(row)):
+        value, name = getattr(row, column.name), f"The column {column.name}"
+        if not (text := _cell(value, column)):
+            if not column.may_be_empty:
+                raise TaskMistake(f"{name} was given no value. To allow that, add `| None` to its type.")
+        elif column.kind is bool and value not in (0, 1):
+            raise TaskMistake(f"{name} is of type bool, not {value!r}.")
+        elif column.minimum is not None and value < column.minimum:
+            raise TaskMistake(f"{name} has the minimum {column.minimum:g}, and was given {value}.")
+        elif column.levels and str(value) not in column.levels:
+            raise TaskMistake(f"{name} was given '{text}', and its levels are {', '.join(column.levels)}.")
 
 
 def _decimals(column: Column) -> int:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from conditions.errors import NumboothError
+from conditions.run_format.names import PREFIX
 
 STUDY_FILE = "study.toml"
 
@@ -16,7 +17,9 @@ def find_study_folder() -> Path | None:
 
 
 def default_data_folder(lab: Path | None) -> Path:
-    return lab / "data" if lab and lab != Path.cwd() else Path("data")
+    """The study folder's, unless runs have already been saved where we are."""
+    is_below = lab and lab != Path.cwd() and not any(Path("data").glob(f"{PREFIX}*"))
+    return lab / "data" if lab and is_below else Path("data")
 
 
 def study_folder_for(study_file: Path | None) -> Path | None:

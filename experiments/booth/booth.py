@@ -9,8 +9,9 @@ from typing import Any, Generic, TypeVar
 from conditions.config.wording import Wording
 from conditions.errors import TaskMistake, nearest
 from conditions.run_format.events import Event
-from conditions.run_format.rows import DECIMALS
+from conditions.run_format.rows import DECIMALS, check_row
 from conditions.settings import TaskSettings
+from conditions.study.lab_code import is_labs
 from conditions.trial import Stamp, Trial
 from experiments.booth.drawing.checking import check_elements
 from experiments.booth.recorder import Recorder
@@ -181,6 +182,8 @@ class Booth:
             dropped_frames=self._stage.loop.dropped,
             interrupted=self._stage.interrupted or self._station.display.lost_focus,
         )
+        if is_labs(row):
+            check_row(row)
         self._save(row)
         self._saved.append(row)
         self._in_trial = self._stage.interrupted = False

@@ -14,6 +14,7 @@ from experiments.booth.screens import Box, Button, Choices, Element, Figure, Opt
 
 V = TypeVar("V")
 BUTTON_ROW = -0.39
+_WORDS = {"T": "true", "F": "false", "Y": "yes", "N": "no"}  # The values that `either` gives.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Layout:
         self, settings: TwoKeySettings, yes_no: bool = False, buttons: bool = True, arrows: bool = False
     ) -> Choices[str]:
         """Short for two sides that mean T and F, or Y and N. A swapped mapping swaps keys and sides together."""
-        answers = {"Y": "yes", "N": "no"} if yes_no else {"T": "true", "F": "false"}
+        answers = {value: _WORDS[value] for value in ("YN" if yes_no else "TF")}
         places: list[tuple[Side, str]] = [("left", settings.true_key), ("right", settings.false_key)]
         if settings.key_mapping == "swapped":
             places.reverse()
@@ -73,11 +74,18 @@ class Layout:
     def how_to_answer(self, choices: Choices[Any]) -> str:
         """A sentence that names the keys, or the buttons, of two options."""
         first, second = choices.on_button_box(self.booth.left_key, self.booth.right_key).options
-        labels = {"true": first.label or first.value, "false": second.label or second.value}
+        labels = {"true": self._label(first), "false": self._label(second)}
         if not first.keys or (first.button and not first.button.hint):
             return self.text("how_to_tap", **labels)
         keys = {"true_key": self.key_name(first.keys[0]), "false_key": self.key_name(second.keys[0])}
         return self.text("how_to_answer", **labels, **keys)
+
+    def _label(self, option: Option[Any]) -> str:
+        if option.label:
+            return option.label
+        if option.button:
+            return option.button.label
+        return self.text(_WORDS[option.value]) if option.value in _WORDS else str(option.value)
 
     def editing(self, y: float, undo_x: float, done_x: float, hints: bool = True) -> tuple[Option[str], Option[str]]:
         """The undo and done options of typed text or a sequence."""

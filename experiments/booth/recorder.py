@@ -116,10 +116,10 @@ class Recorder:
 
     def _flush(self) -> None:
         try:
-            if not self._failure:
-                # Events first: a row on disk then always has its events there too.
-                self._events.flush()
-                self._trials.flush()
+            # Events first: a row on disk then always has its events there too.
+            for file in (self._events, self._trials):
+                if not self._failure:  # After a hang, the run may since have been resumed.
+                    file.flush()
         except OSError as error:
             self._failure = error
 

@@ -50,7 +50,8 @@ class Choices(Generic[V_co]):
 
     def moves(self, reply: Any, click: bool) -> Sequence[Move]:
         """The reply is an option's value, or a list of them, which is empty for no answer."""
-        is_list = isinstance(reply, list | tuple) and all(option.value != reply for option in self.options)
+        is_option = any(str(option.value) == str(reply) for option in self.options)
+        is_list = not is_option and (isinstance(reply, list | tuple) or reply == "")
         return [option.move(click) for option in options_named(self.options, reply if is_list else [reply])]
 
     def on_button_box(self, left_key: str | None, right_key: str | None) -> "Choices[V_co]":
@@ -60,6 +61,11 @@ class Choices(Generic[V_co]):
         sides = [option.side for option in self.options]
         if sides == [None, None]:
             first, second = (option.button.x if option.button else 0 for option in self.options)
+            # Where the box sends the options' own keys, those decide.
+            if left_key in self.options[0].keys or right_key in self.options[1].keys:
+                first, second = 0, 1
+            elif left_key in self.options[1].keys or right_key in self.options[0].keys:
+                first, second = 1, 0
             sides = ["left", "right"] if first <= second else ["right", "left"]
         options = []
         for option, side in zip(self.options, sides, strict=True):

@@ -88,7 +88,7 @@ class TypedText(_Entries, Generic[V_co]):
     def _can_finish(self) -> bool:
         try:
             _ = self.value
-        except ValueError:
+        except (ValueError, ArithmeticError):
             return False
         return super()._can_finish()
 

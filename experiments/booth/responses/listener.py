@@ -40,7 +40,7 @@ class Collected:
     buttons_from_s: float = math.inf
     first: Press | None = None
     last: Press | None = None
-    events: tuple[Event, ...] = ()
+    counted: tuple[tuple[Press, Event], ...] = ()
 
     def is_in_time(self, press: Press) -> bool:
         from_s = self.open_s if press.position is None else max(self.open_s, self.buttons_from_s)
@@ -106,6 +106,18 @@ class Listener:
         with self._lock:
             self._is_open = False
 
+    def counted_events(self) -> list[Event]:
+        """Those of the latest question. A key may have counted in the moment before we heard that the focus had gone.
+        Its code is out, so its row stays, but without what was typed."""
+        counted = self._collected.counted if self._collected else ()
+        for press, event in counted:
+            if self._display.lost_focus and not self._is_ours(press):
+                event.value = None
+        return [event for _, event in counted]
+
+    def _is_ours(self, press: Press) -> bool:
+        return press.device != "keyboard" or self._display.got_key(press.time_s)
+
     def take_uncounted(self) -> list[Event]:
         """The presses that counted for nothing, as far as they are known to have been meant for our window."""
         with self._lock:
@@ -113,7 +125,7 @@ class Listener:
             self._unclaimed.clear()
             events = []
             for press in presses:
-                if press.device != "keyboard" or self._display.got_key(press.time_s):
+                if self._is_ours(press):
                     events.append(Event(event="uncounted", onset_s=press.time_s, value=_described(press)))
                 elif press.time_s > self._display.now() - WITNESS_WITHIN_S:
                     self._uncounted.append(press)
@@ -149,7 +161,9 @@ class Listener:
             event.value, event.trigger = response.meaning, question.code(response)
         self._line.response(event)
         first = now.first or press
-        self._collected = replace(now, response=response, first=first, last=press, events=(*now.events, event))
+        self._collected = replace(
+            now, response=response, first=first, last=press, counted=(*now.counted, (press, event))
+        )
         # Where there is nothing to choose, a second tap is a slip and not the next answer.
         self._page_press = press if len(response.all) == 1 else None
 

@@ -96,12 +96,10 @@ class FrameLoop:
                 self._picture = gap
                 self._end(self._flip())
             self._listener.shut()
-            if collected := self._listener.collected:
-                self.events += collected.events
-            self.events += self._listener.take_uncounted()
+            self.events += [*self._listener.counted_events(), *self._listener.take_uncounted()]
             while not self._line.drained and not self._listener.crash:
                 self._flip()
-        return shown, collected
+        return shown, self._listener.collected
 
     def mark(self, name: str, code: int) -> None:
         """Send a code that belongs to no screen, and see its pulse through."""

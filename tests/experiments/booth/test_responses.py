@@ -154,7 +154,7 @@ def test_the_first_releases_way_of_asking_for_typed_text_still_works():
     ],
 )
 def test_a_button_box_goes_by_the_side_that_an_option_is_on(first, second, on_the_left):
-    choices = Choices((Option("a", ("2",), **first), Option("b", ("j",), **second))).in_booth("1", "2")
+    choices = Choices((Option("a", ("x",), **first), Option("b", ("j",), **second))).in_booth("1", "2")
     values = [choices.after(Press(0, (key,), "keyboard", True)).value for key in "12j"]
     assert values == [on_the_left, {"a": "b", "b": "a"}[on_the_left], "b"]
 
@@ -190,3 +190,21 @@ def test_only_a_second_click_in_the_same_place_is_a_double_click():
         bench.stage.page("One", "")
         bench.stage.page("Two", "")
         assert [event.onset_s for event in bench.stage.loop.events if event.event == "continue"] == [1.0, turned_at]
+
+
+def test_a_box_that_sends_the_options_own_keys_never_swaps_them():
+    choices = Choices((Option("T", ("j",)), Option("F", ("f",)))).in_booth("f", "j")
+    assert [choices.after(Press(0, (key,), "keyboard", True)).value for key in "jf"] == ["T", "F"]
+    assert LAYOUT.how_to_answer(choices) == "Press J for True and F for False."
+
+
+def test_an_empty_reply_is_no_answer():
+    assert TRUE_FALSE.moves("", click=False) == TRUE_FALSE.moves([], click=False) == []
+
+
+def test_what_was_typed_elsewhere_before_we_heard_of_the_lost_focus_is_not_kept():
+    bench = Bench((0.2, "a"), (0.501, "s"), (0.502, "e"), (1.0, "space"), (1.5, "a"), (1.6, "return"))
+    bench.display.got_key = lambda time_s: not 0.5 < time_s < 0.9
+    bench.display.on_flip = lambda display, _: 0.51 < display.now() < 0.52 and setattr(display, "lost_focus", True)
+    assert bench.ask(prompt("stimulus"), response=LAYOUT.typing("ase", most=9)).response.value == "a"
+    assert [event.value for event in bench.stage.loop.events if event.event == "entry"] == ["a", None, None, "a"]

@@ -23,7 +23,7 @@ def test_a_response_1_ms_after_an_onset_is_deferred_with_its_true_time():
     bench = Bench((1 / 60 + 0.001, "t"))
     found = bench.ask(prompt("stimulus", trigger=201), timed("feedback", ms=100, trigger=201))
     assert bench.statuses() == [(201, "sent"), (201, "deferred"), (201, "sent")]
-    assert found.events[0].onset_s == 1 / 60 + 0.001
+    assert found.counted[0][1].onset_s == 1 / 60 + 0.001
     assert_separate_pulses(bench.port.writes)
 
 
