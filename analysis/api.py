@@ -11,13 +11,15 @@ import pandas as pd
 from analysis.output.dictionary import data_dictionary
 from analysis.output.progress import track
 from analysis.output.writing import table_text, write_results
+from analysis.reading.column_map import load_map
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.scorer import Scorer
 from analysis.statistics import groups
 from analysis.statistics.quality import Rules, all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
-from analysis.summary import Scored, score_task
+from analysis.summary import Scored, compare_totals, score_task
+from conditions.config.toml_files import read_toml
 from conditions.errors import NumboothError, nearest
 from conditions.study.folder import study_folder_for
 from conditions.study.lab_code import mistakes_named
@@ -96,22 +98,38 @@ def _names(flags: Sequence[str]) -> tuple[str, ...]:
 
 
 def _load(
-    paths: PathLike | Iterable[PathLike], rules: Rules, *, study: PathLike | None, every_column: bool, progress: bool
+    paths: PathLike | Iterable[PathLike],
+    rules: Rules,
+    *,
+    study: PathLike | None,
+    task: str | None,
+    map_file: PathLike | None,
+    every_column: bool,
+    progress: bool,
 ) -> Results:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     problems = Problems()
     scorers = usable_scorers(study_folder_for(Path(study) if study else None), problems)
     rules.check_flags(all_flags(scorers.values()))
-    read = read_trials(given, scorers, problems, every_column=every_column, progress=progress)
+    read = read_trials(
+        given,
+        scorers,
+        problems,
+        every_column=every_column,
+        progress=progress,
+        task=task,
+        column_map=load_map(Path(map_file), scorers) if map_file else None,
+    )
     if not read and not problems.errors:
         problems.add("error", given[0], "No trials were found.")
     scored = {}
-    for task, data in read.items():
+    for name, data in read.items():
         try:
             with mistakes_named(type(data.scorer)):
-                scored[task] = score_task(data, rules)
+                scored[name] = score_task(data, rules)
+            compare_totals(scored[name], problems)
         except NumboothError as error:
-            problems.add("error", task, f"No {task} run was scored. {error}")
+            problems.add("error", name, f"No {name} run was scored. {error}")
     return Results(scored, problems, progress, scorers)
 
 
@@ -124,15 +142,24 @@ def load(
     trim_sd: float | None = None,
     progress: bool = False,
     study: PathLike | None = None,
+    task: str | None = None,
+    map_file: PathLike | None = None,
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
     `exclude` names quality flags whose runs stay out of group figures. The three limits leave outlying
     times out of the time scores. With the defaults, summaries equal the result screens. A lab's own tasks come
-    from the study folder that this is called in, or from that of the study file `study`.
+    from the study folder that this is called in, or from that of the study file `study`. `map_file` is a map
+    for another program's tables, and `task` settles the tables that fit several tasks.
     """
     return _load(
-        paths, Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd), study=study, every_column=True, progress=progress
+        paths,
+        Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd),
+        study=study,
+        task=task,
+        map_file=map_file,
+        every_column=True,
+        progress=progress,
     )
 
 
@@ -147,6 +174,8 @@ def analyze(
     trim_sd: float | None = None,
     progress: bool = False,
     study: PathLike | None = None,
+    task: str | None = None,
+    map_file: PathLike | None = None,
 ) -> Results:
     """As `load`, and write the tables and report.html into the folder `out`.
 
@@ -154,7 +183,7 @@ def analyze(
     only the columns that scoring uses, so the result's `trials` has only those.
     """
     rules = Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd)
-    results = _load(paths, rules, study=study, every_column=report, progress=progress)
+    results = _load(paths, rules, study=study, task=task, map_file=map_file, every_column=report, progress=progress)
     tasks = results._scored
     tables = {
         "wide": results.wide(),
@@ -163,15 +192,15 @@ def analyze(
         "change": results.change(),
     }
     tables["dictionary"] = data_dictionary(tasks.values())
-    for name, task in tasks.items():
-        tables[f"{name}_summary"] = task.summary
-        details = [detail for detail in task.scorer.detail_columns if report or detail == task.scorer.tabulated]
-        tables |= {f"{name}_{detail}": task.labelled(detail) for detail in details}
+    for name, scored in tasks.items():
+        tables[f"{name}_summary"] = scored.summary
+        details = [detail for detail in scored.scorer.detail_columns if report or detail == scored.scorer.tabulated]
+        tables |= {f"{name}_{detail}": scored.labelled(detail) for detail in details}
     files = {}
     if report:
         from analysis.report.page import render
 
-        tables |= {f"{name}_trials": task.all_trials() for name, task in tasks.items()}
+        tables |= {f"{name}_trials": scored.all_trials() for name, scored in tasks.items()}
         tables["reliability"] = results.reliability()
         files["report.html"] = render(
             tasks,
@@ -183,5 +212,6 @@ def analyze(
         )
     tables["problems"] = results.problems
     files |= {f"{name}.csv": table_text(table) for name, table in tables.items()}
-    write_results(Path(out), files, {"rules": asdict(rules)})
+    record = {"rules": asdict(rules), "task": task, "map": read_toml(Path(map_file)) if map_file else None}
+    write_results(Path(out), files, record)
     return results

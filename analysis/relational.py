@@ -20,7 +20,7 @@ def _answers(cells: pd.Series) -> pd.Series:
     """Y, N or a whole number as text, however it was spelled; empty where it is none of them."""
 
     def plain(cell: str) -> str | None:
-        whole = [value for value in readings(cell).values() if value.is_integer()]
+        whole = [value for value in readings(cell) if value.is_integer()]
         return str(int(min(whole))) if whole else _WORDS.get(cell.upper())
 
     return cells.astype(object).map({cell: plain(cell) for cell in cells.dropna().unique()})

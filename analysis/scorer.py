@@ -15,6 +15,7 @@ from analysis.runs import Array, Runs
 from conditions.columns import Column
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
 from conditions.registry import known_task, lab_tasks
+from conditions.tables.importing import Importer
 from conditions.trial import Trial, trial_columns
 
 
@@ -66,6 +67,7 @@ class Scorer(ABC):
     curves: tuple[Curve, ...] = ()
     strata: tuple[str, ...] = ()  # Split halves are balanced on these columns.
     own_flags: tuple[str, ...] = ()  # Yes-or-no scores that are also quality flags.
+    importers: tuple[Importer, ...] = ()  # For other programs' own files of this task.
     answer: str = "response"  # The column that holds the answer, if the row has one.
     uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
 

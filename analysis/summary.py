@@ -73,11 +73,11 @@ class Scored:
             return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT, STEP))
 
     def all_trials(self) -> pd.DataFrame:
-        trials = self.data.trials.sort_values("run_index", kind="stable").assign(task=self.scorer.name)
+        trials = self.data.with_lab_names().sort_values("run_index", kind="stable").assign(task=self.scorer.name)
         who = self.data.runs.iloc[trials["run_index"].to_numpy()]
         trials = trials.assign(**{name: who[name].to_numpy() for name in IDENTITY})
         trials["step"] = trials["step"].astype(object).where(trials["step"].notna(), who["step"].to_numpy())
-        return typed(trials, [column for column in self.scorer.columns if column.name in trials])
+        return typed(trials, self.data.columns)
 
 
 def score_task(data: TaskData, rules: Rules) -> Scored:
@@ -104,6 +104,17 @@ def score_task(data: TaskData, rules: Rules) -> Scored:
         "excluded": [any(name in rules.exclude for name in names) for names in raised],
     }
     return Scored(data, runs, typed(values, summary_columns(scorer)))
+
+
+def compare_totals(scored: Scored, problems: Problems) -> None:
+    """With those that another program wrote into its own file."""
+    if not scored.data.totals:
+        return
+    for run in scored.summary[scored.summary["file"].isin(list(scored.data.totals))].to_dict("records"):
+        for name, theirs in scored.data.totals[run["file"]].items():
+            if pd.isna(run[name]) or run[name] != theirs:
+                message = f"The file's own {name} is {theirs:g}. Ours, from its trials, is {run[name]}, and was used."
+                problems.add("warning", run["file"], message)
 
 
 def score_file(path: Path, scorer: Scorer | None = None) -> Scored:

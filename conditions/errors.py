@@ -1,8 +1,10 @@
 """The one expected error, and help in wording it."""
 
+import contextlib
 import difflib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 
 
 class NumboothError(Exception):
@@ -34,3 +36,22 @@ def reason(error: Exception) -> str:
 
 def counted_as(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+_notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
+def notify(message: str) -> None:
+    """Tell the operator something from deep inside a task's design, whose functions return only trials."""
+    if (notices := _notices.get()) is not None and message not in notices:
+        notices.append(message)
+
+
+@contextlib.contextmanager
+def gathered_notices() -> Iterator[list[str]]:
+    notices: list[str] = []
+    token = _notices.set(notices)
+    try:
+        yield notices
+    finally:
+        _notices.reset(token)

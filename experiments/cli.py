@@ -228,6 +228,10 @@ def analyze(
     min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
     max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
     trim_sd: Annotated[float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="For files whose columns fit several tasks.")
+    ] = None,
+    map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Reads another program's tables.")] = None,
     study: StudyFile = None,
 ) -> None:
     """Score every run, and write tables and a report."""
@@ -243,6 +247,8 @@ def analyze(
         trim_sd=trim_sd,
         progress=True,
         study=study,
+        task=task,
+        map_file=map_file,
     )
     counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")

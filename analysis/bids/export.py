@@ -23,6 +23,7 @@ from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, meta_beside
 from conditions.run_format.names import RunFiles
 from conditions.tables.decoding import read_bytes
+from conditions.tables.writing import spreadsheet_safe
 
 BIDS_VERSION = "1.10.0"
 _LEADING = {
@@ -74,7 +75,8 @@ def export(path: Path, out: Path, lab: Path | None = None) -> tuple[int, list[Pr
     }
     note = "Rows with simulated = 1 come from model participants, not people." if simulated else ""
     readme = _README.format(name=name, version=version("numbooth"), tasks=", ".join(tasks), simulated=note)
-    people = _participants(runs, participants.read_participants(path if path.is_dir() else path.parent))
+    details = participants.read_participants(path if path.is_dir() else path.parent, set(runs["participant"]), problems)
+    people = _participants(runs, details)
     write_files(out, {"dataset_description.json": json_text(description), "README": readme, **people})
     for data in tasks.values():
         for files in _runs(data, problems):
@@ -96,7 +98,8 @@ def _refuse_collisions(ids: list[str]) -> None:
 
 def _participants(runs: pd.DataFrame, details: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     people = runs.groupby("participant").agg({"arm": "first", "simulated": "max"}).astype({"simulated": int})
-    given = pd.DataFrame.from_dict(details, orient="index").drop(columns=[*people, "source_id"], errors="ignore")
+    given = pd.DataFrame.from_dict(details, orient="index")
+    given = given.rename(columns={name: f"lab_{name}" for name in (*people, "source_id")})
     table = people.join(given).reset_index(names="source_id")
     table.insert(0, participants.KEY, [f"sub-{label_for(one)}" for one in table["source_id"]])
     about = {
@@ -104,14 +107,17 @@ def _participants(runs: pd.DataFrame, details: Mapping[str, Mapping[str, str]]) 
         "arm": "Study arm.",
         "simulated": "1 for a model participant.",
     }
-    described = {name: {"Description": (about | participants.DETAILS).get(name, name)} for name in table.columns[1:]}
+    described = {
+        spreadsheet_safe(name): {"Description": (about | participants.DETAILS).get(name, name)}
+        for name in table.columns[1:]
+    }
     return {"participants.tsv": table_text(table, "\t", MISSING), "participants.json": json_text(described)}
 
 
 def _runs(data: TaskData, problems: Problems) -> Iterator[dict[str, str | bytes]]:
     scorer, taken = data.scorer, set()
-    columns = [column for column in scorer.columns if column.name not in _IN_THE_NAME]
-    for index, rows in track(list(data.trials.groupby("run_index")), scorer.name):
+    columns = [column for column in data.columns if column.name not in _IN_THE_NAME]
+    for index, rows in track(list(data.with_lab_names().groupby("run_index")), scorer.name):
         run, trials = data.runs.iloc[index], typed(rows, columns)
         source, label, session, number = (
             Path(run["file"]),

@@ -6,6 +6,7 @@ from typing import Any
 from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.run_format.meta import Meta
+from conditions.run_format.versions import lab_column
 
 MISSING = "n/a"
 
@@ -30,7 +31,7 @@ def sidecar(
     else:
         described["StimulusPresentation"] = {"SoftwareName": MISSING}
     for name in names:
-        column = own.get(name) or declared.get(name) or declared[name.removeprefix("trial_")]
+        column = own.get(name) or declared.get(name) or declared.get(name.removeprefix("trial_")) or lab_column(name)
         unit = "s" if name in ("onset", "duration", "response_time") else column.unit
         described[name] = {"Description": column.about, **({"Units": unit} if unit else {})}
         if column.levels:

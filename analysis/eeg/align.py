@@ -113,7 +113,7 @@ def align_recording(
 
 def _with_trials(table: pd.DataFrame, data: TaskData) -> pd.DataFrame:
     """A trial that a break interrupted has events in one segment and its row in the next, and they stay apart."""
-    trials = typed(data.trials, data.scorer.columns).dropna(axis=1, how="all").dropna(subset="trial")
+    trials = typed(data.with_lab_names(), data.columns).dropna(axis=1, how="all").dropna(subset="trial")
     # A task's column may have a name that BIDS reserves, such as `value`.
     clashing = [name for name in trials if name in table and name not in ("segment", "trial")]
     return table.merge(

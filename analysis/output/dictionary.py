@@ -25,8 +25,9 @@ COLUMNS = (
 
 def data_dictionary(tasks: Collection[Scored]) -> pd.DataFrame:
     tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
-    for scorer in (task.scorer for task in tasks):
-        tables[f"{scorer.name}_trials"] = scorer.columns
+    for task in tasks:
+        scorer = task.scorer
+        tables[f"{scorer.name}_trials"] = dict.fromkeys((*scorer.columns, *task.data.columns))
         tables[f"{scorer.name}_summary"] = summary_columns(scorer)
         for name, columns in scorer.detail_columns.items():
             tables[f"{scorer.name}_{name}"] = (*WHO, *columns, *CONTEXT, STEP)

@@ -37,7 +37,8 @@ def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> 
         }
         if risky:
             safe[name] = frame[name].astype(object).replace(risky)
-    return str(frame.assign(**safe).round(6).to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n"))
+    table = frame.assign(**safe).round(6).rename(columns=spreadsheet_safe)
+    return str(table.to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n"))
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:

@@ -1,5 +1,6 @@
 """Finding the tables in the files and folders that a user names."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from pathlib import Path
 from analysis.output.writing import earlier_outputs
 from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
-from conditions.run_format.names import is_companion_name, is_trials_name
+from conditions.run_format.names import RunFiles, is_companion_name, is_trials_name
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
 STUDY_RECORDS = ("participants.tsv", "roster.tsv")
 
 
@@ -18,6 +20,10 @@ STUDY_RECORDS = ("participants.tsv", "roster.tsv")
 class Source:
     path: Path
     expected: bool  # Named by the user or called a trials file, so that skipping it is an error.
+
+    @functools.cached_property
+    def named(self) -> RunFiles | None:
+        return RunFiles.of(self.path)
 
 
 def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
@@ -52,7 +58,7 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
     for name, entry in entries.items():
         inside = f"{real}{os.sep}{name}"
         stem, _, kind = name.rpartition("_")
-        if name.strip(".").removesuffix(".lock") in STUDY_RECORDS:
+        if name.strip(".").removesuffix(".lock").removesuffix(".bak") in STUDY_RECORDS:
             continue
         if entry.is_dir():
             if not name.startswith("."):
@@ -71,6 +77,12 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
         elif name.lower().endswith(TABLE_SUFFIXES) and entry.is_file():
             yield inside, Source(folder / name, expected=is_trials_name(name))
+        elif name.lower().endswith(EPRIME_SUFFIXES) and f"{name.rpartition('.')[0]}.txt" not in entries:
+            problems.add(
+                "warning",
+                folder / name,
+                "E-Prime's text log of this session is not beside it, and only that can be read.",
+            )
         else:
             severity: Severity = "error" if is_trials_name(name) else "note"
-            problems.add(severity, folder / name, "Skipped: not a CSV or xlsx file.")
+            problems.add(severity, folder / name, "Skipped: not a CSV file or a workbook.")

@@ -7,20 +7,18 @@ import pandas as pd
 from analysis.reading.problems import Problems
 from conditions.errors import NumboothError
 from conditions.run_format.events import EVENT_COLUMNS
-from conditions.run_format.torn_rows import whole_rows
-from conditions.tables.cells import convert
-from conditions.tables.decoding import read_bytes
+from conditions.run_format.torn_rows import torn_message, whole_tables
+from conditions.tables.reading import names_of, naming, values_of
 
 
 def read_events(path: Path, problems: Problems) -> pd.DataFrame:
-    names = [column.name for column in EVENT_COLUMNS]
-    whole = whole_rows(read_bytes(path), path.name, names)
-    if whole.torn_row:
-        problems.add("error", path, whole.message, whole.torn_row)
-    if missing := [one.name for one in EVENT_COLUMNS if one.role == "needed" and one.name not in whole.table.header]:
-        raise NumboothError(f"{path} is not a Numbooth events file: it lacks {', '.join(missing)}.")
-    values, faults = convert(whole.table, EVENT_COLUMNS)
-    if faults:
-        raise NumboothError(f"{path} cannot be used. {faults[0].message}")
+    tables, torn_row = whole_tables(path, names_of(EVENT_COLUMNS))
+    if torn_row:
+        problems.add("error", path, torn_message(torn_row), torn_row)
+    needed = [column for column in EVENT_COLUMNS if column.role == "needed"]
+    with naming(path):
+        if not all(column.name in tables[0].names for column in needed):
+            raise NumboothError("It is not a Numbooth events file, whose name ends in _events.csv.")
+        events = pd.concat([pd.DataFrame(values_of(table, EVENT_COLUMNS, needed)) for table in tables])
     kinds = {column.name: object if column.kind is str else float for column in EVENT_COLUMNS}
-    return pd.DataFrame(values).reindex(columns=names).astype(kinds).fillna({"segment": 1})
+    return events.reindex(columns=list(kinds)).astype(kinds).fillna({"segment": 1}).reset_index(drop=True)

@@ -1,12 +1,15 @@
 """participants.tsv in a data folder: optional details and the operator's notes."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from conditions.columns import Column
+from analysis.reading.problems import Problems
 from conditions.errors import NumboothError
-from conditions.tables.cells import convert
-from conditions.tables.decoding import read_bytes
-from conditions.tables.splitting import parse_table
+from conditions.run_format.names import PREFIX
+from conditions.study.ids import folded, lookalikes
+from conditions.tables.editing import EditedTable, Row
+from conditions.tables.table import unused_name
+from conditions.tables.writing import unescaped
 
 FILE_NAME = "participants.tsv"
 KEY = "participant_id"  # As sub-ID, which no spreadsheet takes for a number.
@@ -20,18 +23,39 @@ DETAILS = {
 MISSING = "n/a"
 
 
-def read_participants(folder: Path) -> dict[str, dict[str, str]]:
-    """Each ID's details, including any columns that the lab has added."""
-    path = folder / FILE_NAME
-    if not path.exists():
-        return {}
-    table = parse_table(read_bytes(path), str(path), [KEY, *DETAILS])
-    if KEY not in table.header:
-        raise NumboothError(f"{path} lacks the column {KEY}.")
-    values, faults = convert(table, [Column(name, str, "", may_be_empty=name != KEY) for name in table.header if name])
-    if faults:
-        raise NumboothError(f"{path} cannot be used. {faults[0].message}")
-    ids = [str(cell).removeprefix("sub-") for cell in values.pop(KEY)]
-    if twice := next((one for one in ids if ids.count(one) > 1), None):
-        raise NumboothError(f"{path} has two rows for {twice}. Merge them.")
-    return {one: {name: cells[at] or MISSING for name, cells in values.items()} for at, one in enumerate(ids)}
+def open_participants(folder: Path) -> tuple[EditedTable, dict[str, Row]]:
+    """The file, and its rows by folded ID."""
+    table = EditedTable(folder / FILE_NAME, (KEY, *DETAILS), MISSING)
+    return table, rows_by_id(table)
+
+
+def rows_by_id(table: EditedTable) -> dict[str, Row]:
+    """Of the participants file or the roster."""
+    rows: dict[str, Row] = {}
+    for row in table.rows:
+        participant = table.get(row, KEY).removeprefix(PREFIX)
+        if not participant:
+            raise NumboothError(f"{table.path} cannot be used. Row {row.line} has no {KEY}. Give it one, or remove it.")
+        if (first := rows.setdefault(folded(participant), row)) is not row:
+            raise NumboothError(f"{table.path} has {participant} in rows {first.line} and {row.line}. Merge them.")
+    return rows
+
+
+def read_participants(folder: Path, ids: Collection[str], problems: Problems) -> dict[str, dict[str, str]]:
+    """These people's details, with every column that the lab has added."""
+    file, rows = open_participants(folder)
+    table, columns = file.table(), dict[str, list[str]]()
+    for at, name in enumerate(table.names):
+        if name != KEY and (name or table.filled(at).any()):
+            name = unused_name(unescaped(name) or f"column_{at + 1}", columns)
+            columns[name] = [unescaped(text) or MISSING for text in table.texts(at)]
+    if not file.encoding.startswith("utf"):
+        message = f"It is not UTF-8, and was read as {file.encoding}. If its letters come out wrong, save it as UTF-8."
+        problems.add("warning", file.path, message)
+    places = {participant: at for at, participant in enumerate(rows)}
+    for participant in ids:
+        if folded(participant) not in places and (like := lookalikes(participant, places)):
+            message = f"It has no row for {participant}. If row {rows[like[0]].line} is, write {PREFIX}{participant}."
+            problems.add("warning", file.path, message, rows[like[0]].line)
+    known = [participant for participant in ids if folded(participant) in places]
+    return {one: {name: texts[places[folded(one)]] for name, texts in columns.items()} for one in known}

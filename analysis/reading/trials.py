@@ -1,8 +1,7 @@
 """From files to one checked table of trials per task, each run in it once."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +9,21 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.output.progress import track
-from analysis.reading import any_table, own_files
-from analysis.reading.discovery import Source, discover
+from analysis.reading.batches import Batches
+from analysis.reading.column_map import ColumnMap
+from analysis.reading.discovery import discover
+from analysis.reading.doubts import warn_of_differences, warn_of_odd_times
 from analysis.reading.identity import distinct_runs
 from analysis.reading.problems import Problems
-from analysis.runs import Runs
+from analysis.reading.spoilt_runs import report_spoilt, spoil_neighbours
+from analysis.reading.validation import FAULTY, LAB, SOUND, BadCell, by_source, first_bad_cells
+from analysis.runs import Array, Runs
 from analysis.scorer import Scorer, scorer_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.registry import task_folder, task_names
-from conditions.run_format.names import RunFiles
+from conditions.run_format.versions import lab_column
 from conditions.study.lab_code import mistakes_named
-from conditions.tables.decoding import read_bytes
-
-FILES_PER_BATCH = 500
-LOOKS_LIKE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,18 @@ class TaskData:
     scorer: Scorer
     runs: pd.DataFrame  # One row per run: who, when and from which file.
     trials: pd.DataFrame  # `run_index` points into `runs`.
+    totals: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # By file, its own program's scores.
+
+    @property
+    def columns(self) -> list[Column]:
+        """The task's columns that were read, and then the lab's own."""
+        own = [lab_column(name.removeprefix(LAB)) for name in self.trials if name.startswith(LAB)]
+        return [*(column for column in self.scorer.columns if column.name in self.trials), *own]
+
+    def with_lab_names(self) -> pd.DataFrame:
+        """The trials, ready for `columns` to be picked from them."""
+        own = {name: name.removeprefix(LAB) for name in self.trials if name.startswith(LAB)}
+        return self.trials.drop(columns=list(own.values()), errors="ignore").rename(columns=own)
 
     def test_runs(self) -> Runs:
         test = self.trials[(self.trials["phase"] != "practice").to_numpy()]
@@ -56,94 +67,66 @@ def read_trials(
     *,
     every_column: bool = True,
     progress: bool = False,
+    task: str | None = None,
+    column_map: ColumnMap | None = None,
 ) -> dict[str, TaskData]:
-    """`every_column=False` reads only what scoring uses."""
+    """`every_column=False` reads only what scoring uses. `task` settles the files that fit several."""
     sources = discover(paths, problems)
-    wanted = {
-        task: [one for one in scorer.columns if every_column or scorer.uses_every_column or one.role != "extra"]
-        for task, scorer in scorers.items()
-    }
-    tables: dict[str, list[pa.Table]] = defaultdict(list)
-    for start in track(range(0, len(sources), FILES_PER_BATCH), "Reading", progress):
-        batch = range(start, min(start + FILES_PER_BATCH, len(sources)))
-        for task, table in _read_batch(sources, batch, wanted, problems):
-            tables[task].append(table)
-    files = np.array([str(source.path) for source in sources], dtype=object)
-    read = {}
-    for task in [task for task in scorers if task in tables]:
+    batches = Batches(sources, scorers, problems, every_column=every_column, task=task, column_map=column_map)
+    for index in track(range(len(sources)), "Reading", progress):
+        batches.read(index)
+    batches.finish()
+    files, read = np.array([str(source.path) for source in sources], dtype=object), {}
+    for name in [name for name in scorers if name in batches.tables]:
         try:
-            with mistakes_named(scorers[task].derive):
-                read[task] = _task_data(scorers[task], tables.pop(task), files, problems)
+            with mistakes_named(scorers[name].derive):
+                read[name] = _task_data(scorers[name], batches, files, problems)
         except NumboothError as error:
-            problems.add("error", task, f"No {task} run was scored. {error}")
-    return {task: data for task, data in read.items() if len(data.runs)}
+            problems.add("error", name, f"No {name} run was scored. {error}")
+    return {name: data for name, data in read.items() if data}
 
 
-def _read_batch(
-    sources: Sequence[Source], batch: range, wanted: Mapping[str, Sequence[Column]], problems: Problems
-) -> list[tuple[str, pa.Table]]:
-    tables: list[tuple[str, pa.Table]] = []
-    candidates: dict[tuple[str, bytes], list[own_files.Candidate]] = defaultdict(list)
-
-    def read_carefully(index: int, data: bytes) -> None:
-        try:
-            tables.extend(any_table.read(sources[index], index, data, wanted, problems))
-        except NumboothError as error:
-            problems.add("error", sources[index].path, str(error))
-
-    for index in batch:
-        path = sources[index].path
-        try:
-            data = read_bytes(path)
-        except NumboothError as error:
-            problems.add("error", path, str(error))
-            continue
-        named = RunFiles.of(path)
-        if (
-            named
-            and named.task in wanted
-            and (candidate := own_files.recognise(index, named, data, wanted[named.task]))
-        ):
-            candidates[named.task, candidate.header].append(candidate)
-        else:
-            read_carefully(index, data)
-    for (task, _), files in candidates.items():
-        clean, doubtful = own_files.parse(task, wanted[task], files)
-        tables += [(task, table) for table in clean]
-        for file in doubtful:
-            read_carefully(file.source, file.data)
-    return tables
+def _task_data(scorer: Scorer, batches: Batches, files: Array, problems: Problems) -> TaskData | None:
+    trials = _joined(batches.tables.pop(scorer.name), sorted(batches.refused))
+    bad_cells = [cell for cell in batches.bad_cells[scorer.name] if cell.source not in batches.refused]
+    if len(trials):
+        bad_cells = sorted([*bad_cells, *_scorers_faults(scorer, trials)], key=lambda cell: (cell.source, cell.line))
+        bad_cells += spoil_neighbours(trials)
+        spoilt = trials[(trials["_state"] != SOUND).to_numpy()]
+        runs, trials = distinct_runs(scorer, trials, (trials["_state"] != SOUND).to_numpy(), files, problems)
+        report_spoilt(bad_cells, spoilt=spoilt, kept=runs, files=files, problems=problems)
+    if not len(trials):
+        return None
+    warn_of_odd_times(scorer, trials, files, problems)
+    derived = scorer.derive(trials)
+    warn_of_differences(scorer, given=trials, derived=derived, files=files, problems=problems)
+    return TaskData(scorer, runs, trials.assign(**derived), batches.totals)
 
 
-def _task_data(scorer: Scorer, tables: list[pa.Table], files: np.ndarray, problems: Problems) -> TaskData:
-    trials = pa.concat_tables(tables, promote_options="default").to_pandas(strings_to_categorical=True)
+def _joined(tables: list[pa.Table], refused: Sequence[int]) -> pd.DataFrame:
+    """In the order of the files and their rows."""
+    table = pa.concat_tables(tables, promote_options="default")
     tables.clear()
-    faulty = (trials.pop("_faulty") == 1).to_numpy() if "_faulty" in trials else np.zeros(len(trials), dtype=bool)
+    trials = table.to_pandas(split_blocks=True, self_destruct=True)
+    del table
+    pa.default_memory_pool().release_unused()
+    if refused:
+        trials = trials[~trials["_source"].isin(refused)]
+    place = (trials["_source"].to_numpy().astype(np.int64) << 32) + trials["_row"].to_numpy()
+    return trials if np.all(np.diff(place) >= 0) else trials.iloc[np.argsort(place, kind="stable")]
+
+
+def _scorers_faults(scorer: Scorer, trials: pd.DataFrame) -> list[BadCell]:
+    """Marks the rows that the task's own rules refuse."""
+    state, lines, bad_cells = trials["_state"].to_numpy().copy(), trials["_row"].to_numpy(), []
     for mask, name, why in scorer.faults(trials):
-        fresh = mask.to_numpy(dtype=bool) & ~faulty
-        for source, row in (
-            trials.loc[fresh, ["_source", "_row"]].groupby("_source").head(any_table.MAX_MESSAGES_PER_FILE).to_numpy()
-        ):
-            problems.add(
-                "error",
-                files[source],
-                f"Row {row}, column {name}: the cell {why}. Its run was left out.",
-                int(row),
-            )
-        faulty = faulty | fresh
-    runs, trials = distinct_runs(scorer, trials, faulty, files, problems)
-    if any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns):
-        _warn_of_odd_times(scorer, trials, files, problems)
-    return TaskData(scorer, runs, trials.assign(**scorer.derive(trials)))
+        fresh = np.flatnonzero(mask.to_numpy(dtype=bool) & (state == SOUND))
+        state[fresh] = FAULTY
 
+        def message(row: int, name: str = name, why: str = why) -> str:
+            return f"Row {lines[row]}, column {name}: the cell {why}."
 
-def _warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: np.ndarray, problems: Problems) -> None:
-    answered = trials[scorer.answer].notna() if scorer.answer in trials else False
-    untimed = (trials["rt_ms"].isna() & answered).to_numpy()
-    for source, rows in trials.loc[untimed, ["_source", "_row"]].groupby("_source")["_row"]:
-        message = f"Row {rows.iloc[0]}, column rt_ms: {len(rows)} answer(s) have no time, and count for accuracy only."
-        problems.add("warning", files[source], message, int(rows.iloc[0]))
-    means = trials["rt_ms"].groupby(trials["_source"]).mean()
-    for source, mean in means[means < LOOKS_LIKE_SECONDS].items():
-        message = f"The mean of rt_ms is {mean:.3g}. If these are seconds, multiply them by 1000: the scores are wrong."
-        problems.add("warning", files[source], message)
+        for source, rows in by_source(trials["_source"].to_numpy(), fresh):
+            bad_cells += first_bad_cells(source, rows, lines, message)
+    trials["_state"] = state
+    return bad_cells

@@ -10,7 +10,7 @@ from conditions.arithmetic.problem import CALCULATE, Problem
 from conditions.arithmetic.settings import Settings
 from conditions.errors import NumboothError
 from conditions.seeds import stream
-from conditions.tables.cells import read_conditions
+from conditions.tables.reading import read_conditions
 
 Fact = tuple[str, int, int]  # An operation and its ordered operands.
 ORDER_ATTEMPTS = 2000

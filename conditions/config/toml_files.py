@@ -29,7 +29,7 @@ M = TypeVar("M", bound=Model)
 
 def read_toml(path: Path) -> Mapping[str, Any]:
     try:
-        return _parse(decode(read_bytes(path)))
+        return _parse(decode(read_bytes(path))[0])
     except tomllib.TOMLDecodeError as error:
         raise NumboothError(f"{path} is not valid TOML: {error}.") from None
 

@@ -8,7 +8,7 @@ from random import Random
 
 from conditions.columns import column
 from conditions.errors import NumboothError
-from conditions.tables.cells import read_conditions
+from conditions.tables.reading import read_conditions
 
 _PROBLEM = re.compile(r"\((\d{1,4})([×xX*·÷/:])(\d{1,4})\)([+\-−–])(\d{1,4})")
 

@@ -4,24 +4,25 @@ from pathlib import Path
 
 from conditions.errors import NumboothError, reason
 
-MAX_FILE_MB = 100
+MAX_FILE_MB = 500  # Ten thousand runs in one file take 200 to 350.
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit_mb: int = MAX_FILE_MB) -> bytes:
     try:
-        refuse_if_large(path.stat().st_size, path.name)
+        refuse_if_large(path.stat().st_size, path.name, limit_mb)
         return path.read_bytes()
     except OSError as error:
         raise NumboothError(f"{path} cannot be read: {reason(error)}.") from None
 
 
-def refuse_if_large(size: int, name: str) -> None:
-    if size > MAX_FILE_MB * 10**6:
-        raise NumboothError(f"{name} holds {size / 10**6:.0f} MB, and the size limit is {MAX_FILE_MB} MB.")
+def refuse_if_large(size: int, name: str, limit_mb: int = MAX_FILE_MB) -> None:
+    if size > limit_mb * 10**6:
+        raise NumboothError(f"{name} holds {size / 10**6:.0f} MB, and the size limit is {limit_mb} MB. Split it up.")
 
 
-def decode(data: bytes) -> str:
-    """Text by its byte-order mark, else as UTF-8, else as Windows-1252."""
+def decode(data: bytes) -> tuple[str, str]:
+    """The text and its encoding: by its byte-order mark, else UTF-8, else Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"

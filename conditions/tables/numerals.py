@@ -1,70 +1,55 @@
 """Numbers as spreadsheets write them in any locale."""
 
-import math
+import functools
 import re
-import statistics
-from collections.abc import Collection, Iterable
 
-_SPACING = str.maketrans({"−": "-", "–": "-", **dict.fromkeys(" \u00a0\u202f\u2009'’")})
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conditions.tables.table import Array
+
+_SPACING = "[ \u00a0\u202f\u2009'’]"
 _PLAIN = r"[+-]?(\d+({0}\d*)?|{0}\d+)([eE][+-]?\d{{1,2}})?"
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}({1}\d{{2,3}})*{1}\d{{3}}({0}\d*)?"
-_PATTERNS = {
-    mark: re.compile(f"{_PLAIN}|{_GROUPED}".format(re.escape(mark), re.escape(other)), re.ASCII)
-    for mark, other in (".,", ",.")
-}
+_MARKS = ((".", ","), (",", "."))  # The decimal mark, and the one that then groups thousands.
+_PATTERNS = {mark: f"^({_PLAIN}|{_GROUPED})$".format(f"[{mark}]", f"[{other}]") for mark, other in _MARKS}
 _DATE = re.compile(r"\d+[./-]\d+[./-]\d+.*|\d+/\d+|\d+\.\d+\.|\d+[-. ]+[^\W\d]{3,}.*|[^\W\d]{3,4}[-. ]+\d+|\d+:\d\d.*")
 LARGEST = 1e15  # Beyond this a float no longer holds every whole number.
+DOT, COMMA = 0, 1
 
 
-def readings(cell: str) -> dict[str, float]:
-    """What the cell means under each decimal mark that can explain it."""
-    text = cell.translate(_SPACING)
-    found = {
-        mark: float(text.replace(other, "").replace(mark, "."))
-        for mark, other in (".,", ",.")
-        if _PATTERNS[mark].fullmatch(text)
-    }
-    return {mark: value for mark, value in found.items() if abs(value) < LARGEST}
+def all_readings(texts: pa.Array) -> Array:
+    """What each text means with a decimal dot (row 0) and with a decimal comma (row 1); NaN where it cannot."""
+    texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _SPACING, ""), "[−–]", "-")
+    found = np.full((2, len(texts)), np.nan)
+    for at, (mark, other) in enumerate(_MARKS):
+        fits = pc.match_substring_regex(texts, _PATTERNS[mark])
+        digits = pc.replace_substring(pc.replace_substring(texts.filter(fits), other, ""), mark, ".")
+        found[at, fits.to_numpy(zero_copy_only=False)] = digits.cast(pa.float64()).to_numpy()
+    return np.where(np.abs(found) < LARGEST, found, np.nan)
 
 
-def evident_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark, where some cells allow only one and none contradicts them."""
-    marks = {next(iter(found)) for found in map(readings, cells) if len(found) == 1}
-    return marks.pop() if len(marks) == 1 else None
+@functools.lru_cache(maxsize=1024)
+def readings(text: str) -> tuple[float, ...]:
+    """All that one text may mean."""
+    found = all_readings(pa.array([text], pa.string()))[:, 0]
+    return tuple(sorted(set(found[~np.isnan(found)].tolist())))
 
 
-def parse_numbers(
-    cells: Collection[str], whole: bool, dot_decimal: bool, file_mark: str | None
-) -> dict[str, float | ValueError]:
-    """Each distinct cell of a column as a number, or as the reason why it is none."""
-    found = {cell: readings(cell) for cell in cells}
-    certain = [abs(value) for each in found.values() if len(set(each.values())) == 1 for value in each.values()]
-    column_mark = evident_mark(cells)
+def evident_mark(found: Array) -> int | None:
+    """DOT or COMMA, where some cells allow only that one and none contradicts them."""
+    dot, comma = ~np.isnan(found)
+    marks = [mark for mark, only in ((DOT, dot & ~comma), (COMMA, comma & ~dot)) if only.any()]
+    return marks[0] if len(marks) == 1 else None
 
-    def settle(cell: str) -> float | ValueError:
-        options = found[cell]
-        if not options:
-            is_date = _DATE.fullmatch(cell)
-            return ValueError(
-                "looks like a date, which a spreadsheet may have made of it" if is_date else "is not a number"
-            )
-        if whole:
-            options = {mark: value for mark, value in options.items() if value.is_integer()}
-            if not options or (dot_decimal and "." in found[cell] and "." not in options):
-                return ValueError("is not a whole number")
-        values = sorted(set(options.values()))
-        if len(values) == 1:
-            return values[0]
-        if dot_decimal and "." in cell:
-            return options["."]
-        if column_mark:
-            return options[column_mark]
-        if any(certain):
-            # The readings are a thousandfold apart, so the column's usual size tells them apart.
-            usual = statistics.median(value for value in certain if value)
-            return min(values, key=lambda value: abs(math.log(abs(value) / usual)))
-        if file_mark:
-            return options[file_mark]
-        return ValueError(f"could be {values[0]:g} or {values[1]:g}; write it without a thousands separator")
 
-    return {cell: settle(cell) for cell in cells}
+def nearest_in_size(found: Array, certain: Array) -> Array:
+    """The readings are a thousandfold apart, so the column's usual size tells them apart."""
+    apart = np.abs(np.log(np.abs(found) / np.median(np.abs(certain))))
+    chosen: Array = np.where(apart[DOT] <= apart[COMMA], found[DOT], found[COMMA])
+    return chosen
+
+
+def why_not_a_number(text: str) -> str:
+    return "looks like a date, which a spreadsheet may have made of it" if _DATE.fullmatch(text) else "is not a number"

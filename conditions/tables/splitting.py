@@ -1,111 +1,188 @@
-"""The one reader of users' tables: finds the header and splits the cells, however the file was saved."""
+"""From the text of a CSV file to tables: finding its headers and splitting its cells, however it was saved."""
 
 import csv
-import datetime
+import functools
 import io
 import itertools
 import re
-import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
 from conditions.errors import NumboothError
-from conditions.tables.decoding import decode, refuse_if_large
+from conditions.tables.table import Table, plain
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 40
+SURELY_A_HEADER = 5  # A line with this many of the expected names ends the search.
+PIECE_CHARACTERS = 4_000_000  # A longer file is split piece by piece, to bound the memory.
+_LONGEST_HEADER = 65_536
+Expected = tuple[str, ...]  # The headings to look for, the surest to be there first.
 
 
 @dataclass(frozen=True)
-class Table:
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]  # Each row's number, as a spreadsheet would show it.
-    dot_decimal: bool  # Whether a dot in a number is known to be the decimal mark.
-    ends_mid_line: bool
-
-    @property
-    def width(self) -> int:
-        """The number of columns, without unnamed ones at the end."""
-        return max((at + 1 for at, heading in enumerate(self.header) if heading), default=0)
-
-    def without_last_row(self) -> "Table":
-        return replace(self, rows=self.rows[:-1], lines=self.lines[:-1], ends_mid_line=False)
+class Header:
+    headings: tuple[str, ...]
+    delimiter: str
+    hits: int  # How many of the expected names it has.
 
 
-def parse_table(data: bytes, name: str, expected: Collection[str]) -> Table:
-    """Split a CSV or xlsx file. The header is the early line with the most of the `expected` names."""
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise NumboothError(f"{name} is an old or password-protected Excel file. Save it as xlsx or CSV.")
-    if data.startswith(b"PK\x03\x04"):
-        sheets = _sheets(data, name)
-        hits = {title: _find_header(sheet, expected)[0] for title, sheet in sheets.items()}
-        best = max(hits, key=hits.__getitem__)
-        if len(tables := [title for title in hits if hits[title] >= max(2, hits[best] / 2)]) > 1:
-            raise NumboothError(f"{name} has tables on the sheets {', '.join(tables)}. Save each as a file of its own.")
-        return _table(sheets[best], name, expected, dot_decimal=True, ends_mid_line=False)
-    text = decode(data).rstrip("\0")
+@dataclass(frozen=True)
+class Piece:
+    """Some lines of a file that stand under one header, not yet split."""
+
+    header: Header
+    text: str
+    first_line: int
+    source: int = 0
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
     try:
-        delimiter = max(DELIMITERS, key=lambda mark: _find_header(_split(text[:65_536], mark), expected)[0])
-        rows = list(_split(text, delimiter))
-    except csv.Error as error:
-        raise NumboothError(f"{name} is not a readable table: {error}.") from None
-    return _table(rows, name, expected, delimiter == ",", ends_mid_line=not text.endswith(("\n", "\r")))
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
 
 
-def _split(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def hits(cells: Iterable[str], expected: Expected) -> int:
+    return len({plain(cell) for cell in cells}.intersection(expected))
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\s\-_]+", "_", cell.replace("\ufeff", "").strip().casefold())
+@functools.lru_cache(maxsize=256)
+def as_header(line: str, expected: Expected) -> Header:
+    """The line under the delimiter that finds the most of the expected names in it."""
+    splits = ((tuple(cells_of(line[:_LONGEST_HEADER], mark)), mark) for mark in DELIMITERS)
+    headers = [Header(cells, mark, hits(cells, expected)) for cells, mark in splits]
+    return max(headers, key=lambda header: (header.hits, len(header.headings)))
 
 
-def _find_header(rows: Iterable[Sequence[str]], expected: Collection[str]) -> tuple[int, int]:
-    """How many expected names the best line has, and its index."""
-    early = itertools.islice(rows, HEADER_WITHIN_LINES)
-    hits = [len({_heading(cell) for cell in row}.intersection(expected)) for row in early] or [0]
-    return max(hits), hits.index(max(hits))
+def find_header(lines: Iterable[str], expected: Expected) -> tuple[int, Header]:
+    """The early line with the most of the expected names, and its index."""
+    best = 0, Header((), ",", 0)
+    for at, line in enumerate(itertools.islice(lines, HEADER_WITHIN_LINES)):
+        header = as_header(line, expected)
+        if header.hits > best[1].hits or not best[1].headings:
+            best = at, header
+        if header.hits >= SURELY_A_HEADER:
+            break
+    return best
 
 
-def _table(
-    rows: list[list[str]], name: str, expected: Collection[str], dot_decimal: bool, ends_mid_line: bool
-) -> Table:
-    start = _find_header(rows, expected)[1]
-    header = [_heading(cell) for cell in rows[start]] if rows else []
-    for heading in expected:
-        if header.count(heading) > 1:
-            raise NumboothError(f"{name} has two columns called '{heading}'. Rename or remove one.")
-    body, lines = [], []
-    for line, row in enumerate(rows[start + 1 :], start + 2):
-        cells = [cell.strip() for cell in row]
-        # Files joined end to end repeat their header.
-        repeats_header = cells and [_heading(cells[0])] == header[:1] and list(map(_heading, cells)) == header
-        if any(cells) and not repeats_header:
-            body.append(cells)
-            lines.append(line)
+def is_header_again(hits: int, first_hits: int) -> bool:
+    return hits >= max(2, first_hits / 4) or hits == first_hits
+
+
+def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]:
+    """At least one. Files that were joined end to end repeat the header, and each holds for the rows under it."""
+    chunks = _chunks(text)
+    chunk = next(chunks)
+    skipped, header = find_header((line[0].removesuffix("\n") for line in re.finditer(r".*\n?", chunk)), expected)
+    start = _after_lines(chunk, skipped + 1)
+    line, first_hits, anchor = skipped + 2, header.hits, _anchor(header, expected)
+    for chunk in itertools.chain([chunk[start:]], chunks):  # noqa: B020
+        start = 0
+        for begin, end in _lines_with(anchor, chunk):
+            if is_header_again((again := as_header(chunk[begin:end], expected)).hits, first_hits):
+                yield Piece(header, chunk[start:begin], line, source)
+                header, line, start = again, line + chunk.count("\n", start, begin) + 1, end + 1
+        yield Piece(header, chunk[start:], line, source)
+        if len(text) > PIECE_CHARACTERS:
+            line += chunk.count("\n", start)
+
+
+def _chunks(text: str) -> Iterator[str]:
+    """About equally long, with plain line ends, and never cut inside quotes."""
+    start, size = 0, len(text) // (len(text) // PIECE_CHARACTERS + 1)
+    while True:
+        end = text.find("\n", start + size) + 1 or len(text)
+        while end < len(text) and '"' in text[start:end] and text.count('"', start, end) % 2:
+            end = text.find("\n", text.find('"', end) % (len(text) + 1)) + 1 or len(text)
+        chunk = text[start:end]
+        yield chunk.replace("\r\n", "\n").replace("\r", "\n") if "\r" in chunk else chunk
+        if (start := end) == len(text):
+            return
+
+
+def _after_lines(text: str, count: int) -> int:
+    end = 0
+    for _ in range(count):
+        end = text.find("\n", end) + 1 or len(text)
+    return end
+
+
+@functools.lru_cache(maxsize=256)
+def _anchor(header: Header, expected: Expected) -> str:
+    """A word that a later header must have too. Looking for it is far quicker than looking at every line."""
+    names = {plain(heading) for heading in header.headings}
+    return max(next((name for name in expected if name in names), "").split("_"), key=len)
+
+
+def _lines_with(word: str, text: str) -> Iterator[tuple[int, int]]:
+    lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so that places agree.
+    wanted, at = word.encode("ascii", "replace"), 0
+    while wanted and (at := lowered.find(wanted, at)) >= 0:
+        begin, at = lowered.rfind(b"\n", 0, at) + 1, lowered.find(b"\n", at) % (len(text) + 1)
+        yield begin, at
+
+
+def split_together(pieces: Sequence[Piece]) -> Table | None:
+    """Pieces with one header as one table, many times quicker than `split`. None unless each line is a full row."""
+    header = pieces[0].header
+    bodies = [piece.text.encode("utf-8") for piece in pieces]
+    bodies = [body if body.endswith(b"\n") or not body else body + b"\n" for body in bodies]
+    counts, joined = np.array([body.count(b"\n") for body in bodies]), b"".join(bodies)
+    names = [str(at) for at in range(len(header.headings))]
+    if b'"' in joined and b' "' in joined:  # Arrow would keep quotes that follow a space.
+        return None
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(joined),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(joined) + 1),
+            pyarrow.csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowException:
+        return None
+    if not names or cells.num_rows != counts.sum():
+        return None
+    offsets = np.array([piece.first_line for piece in pieces]) - (np.cumsum(counts) - counts)
     return Table(
-        header, body, lines=lines, dot_decimal=dot_decimal, ends_mid_line=ends_mid_line and lines[-1:] == [len(rows)]
-    )
+        headings=header.headings,
+        columns=[column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in cells.columns],
+        lines=(np.arange(cells.num_rows) + np.repeat(offsets, counts)).astype(np.int32),
+        sources=np.repeat([piece.source for piece in pieces], counts).astype(np.int32),
+        delimiter=header.delimiter,
+    ).without_blank_rows()
 
 
-def _sheets(data: bytes, name: str) -> dict[str, list[list[str]]]:
-    import openpyxl
+def split(piece: Piece) -> Table:
+    """Also where rows differ in length, or a cell has several lines."""
+    header = piece.header
+    rows = ((line, cells) for line, cells, _ in records(piece))
+    return Table.from_rows(header.headings, rows, piece.source, header.delimiter)
 
+
+def records(piece: Piece) -> Iterator[tuple[int, list[str], str]]:
+    """Each row's number, cells and exact text."""
+    delimiter, width = piece.header.delimiter, len(piece.header.headings)
+    lines, used, number = io.StringIO(piece.text, newline="").readlines(), 0, piece.first_line
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    unclosed = 'has a " that is never closed, so the rows after it would vanish into one cell. Remove or close it'
+    # A true note of several lines may have a few commas, but not the cells of whole rows.
+    most = width // 2 if delimiter == "," else 1
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            refuse_if_large(sum(member.file_size for member in archive.infolist()), f"Unpacked, {name}")
-        book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-        return {one.title: [[_cell_text(value) for value in row] for row in one.values] for one in book.worksheets}
-    except NumboothError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML layers raise.
-        raise NumboothError(f"{name} is not a readable xlsx workbook: {error}.") from None
+        for cells in reader:
+            if reader.line_num - used > 1 and any("\n" in one and one.count(delimiter) >= most for one in cells):
+                raise NumboothError(f"Row {number} {unclosed}.")
+            yield number, cells, "".join(lines[used : reader.line_num])
+            used, number = reader.line_num, number + 1
+    except csv.Error as error:
+        cause = unclosed if "field limit" in str(error) and '"' in lines[used] else f"cannot be read: {error}"
+        raise NumboothError(f"Row {number} {cause}.") from None
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
+def without_last_line(piece: Piece) -> Piece:
+    return replace(piece, text=piece.text[: piece.text.rfind("\n") + 1])

@@ -4,15 +4,21 @@ import contextlib
 import csv
 import io
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
-FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE_NUMBER = re.compile(r"-(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def spreadsheet_safe(text: str) -> str:
     """Text that a spreadsheet would run as a formula, with the apostrophe that keeps it text."""
-    return f"'{text}" if text.startswith(FORMULA_START) else text
+    return f"'{text}" if text.startswith(_FORMULA_START) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def unescaped(text: str) -> str:
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_START) else text
 
 
 def csv_line(cells: Iterable[str], delimiter: str = ",") -> str:

@@ -173,14 +173,14 @@ class StartScreen(QWidget):
 
     def _save_details(self, always: bool = False) -> bool:
         note, details = self.notes.toPlainText().strip(), self._details()
-        changed = note or any(value and value != self._filled.get(name) for name, value in details.items())
-        if not (always or changed):
+        changed = {name: value for name, value in details.items() if value and value != self._filled.get(name)}
+        if not (always or note or changed):
             return True
         try:
             save_details(
                 self._options.out,
                 self.participant.text().strip(),
-                details | {"notes": note and f"On {date.today()}: {note}"},
+                changed | {"notes": note and f"On {date.today()}: {note}"},
             )
         except NumboothError as error:
             self.notice.setText(f"The details and notes are not saved. {error}")

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from numbers import Integral
@@ -13,7 +13,7 @@ from analysis.scorer import Scorer, scorer_for
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import merged
 from conditions.config.wording import load_wording
-from conditions.errors import NumboothError, TaskMistake
+from conditions.errors import NumboothError, TaskMistake, gathered_notices
 from conditions.registry import lab_tasks
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
@@ -64,6 +64,7 @@ class Prepared:
     run: Run[Any, Any]
     plan: Plan
     unfinished: RunFiles | None
+    remarks: Sequence[str]  # For the operator's console.
 
     @property
     def notices(self) -> list[str]:
@@ -139,7 +140,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         saved=rows,
         history=history,
     )
-    with mistakes_named(task.plan):
+    with mistakes_named(task.plan), gathered_notices() as notices:
         plan = task.plan(run)
         if not isinstance(getattr(plan, "trials_planned", None), Integral):
             raise TaskMistake("The plan needs `trials_planned`: how many test rows a complete run has.")
@@ -152,6 +153,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         run=run,
         plan=plan,
         unfinished=files,
+        remarks=notices,
     )
 
 

@@ -26,6 +26,7 @@ def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
     resuming = [f"Resuming run {meta.run} after {len(prepared.run.saved)} saved trials."]
     for note in (
         *(resuming if request.resume else id_notes(request.out, meta.participant, meta.session, task.name)),
+        *prepared.remarks,
         *prepared.run.notes,
     ):
         tell(note)

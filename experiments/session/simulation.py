@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from analysis.output.progress import track
 from analysis.summary import score_file
-from conditions.config.wording import load_wording
 from conditions.errors import NumboothError, TaskMistake
 from conditions.seeds import SEED_LIMIT, derive, stream
 from conditions.study.lab_code import mistakes_named
@@ -56,7 +55,8 @@ def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Sta
 def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> Iterator[Outcome]:
     """`request.seed` is the cohort's; its participant is ignored."""
     seed = secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed
-    for notice in load_wording(request.language or "en", task.name, request.lab).notices:
+    sample = prepare(task, replace(request, participant=model_id(1), simulated=True, seed=seed))
+    for notice in (*sample.notices, *sample.remarks):
         tell(notice)
     for number in track(range(1, count + 1), "Simulating"):
         for session in range(1, sessions + 1):

@@ -1,8 +1,8 @@
 """The study's records in the data folder: the roster, and participants' details."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from filelock import Timeout
@@ -10,11 +10,12 @@ from filelock import Timeout
 from analysis.reading import participants
 from conditions.columns import column, columns_of
 from conditions.errors import NumboothError, reason
+from conditions.run_format.names import PREFIX
 from conditions.study.allocation import KEY_MAPPINGS, allocate
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
-from conditions.tables.cells import read_conditions
-from conditions.tables.writing import csv_line, replace_file, spreadsheet_safe
+from conditions.tables.editing import EditedTable, Row
+from conditions.tables.reading import naming, rows_of
 from experiments.session.data_folder import check_writable, locked
 
 FILE_NAME = "roster.tsv"
@@ -31,12 +32,22 @@ class Entry:
 
     @property
     def participant(self) -> str:
-        return self.participant_id.removeprefix("sub-")
+        return self.participant_id.removeprefix(PREFIX)
+
+
+def _open_roster(out: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
+    file = EditedTable(out / FILE_NAME, tuple(column.name for column in columns_of(Entry)))
+    rows, table = participants.rows_by_id(file), file.table()
+    with naming(file.path):
+        # A remark to the right of the table shifts nothing here.
+        entries = rows_of(
+            [replace(table, headings=table.headings[: table.width], columns=table.columns[: table.width])], Entry
+        )
+    return file, {participant: (row, entries[row.line]) for participant, row in rows.items()}
 
 
 def read_roster(out: Path) -> dict[str, Entry]:
-    entries = read_conditions(out / FILE_NAME, Entry).values() if (out / FILE_NAME).exists() else ()
-    return {folded(entry.participant): entry for entry in entries}
+    return {participant: entry for participant, (_, entry) in _open_roster(out)[1].items()}
 
 
 @contextlib.contextmanager
@@ -50,39 +61,40 @@ def _editing(path: Path) -> Iterator[None]:
         raise NumboothError(f"{path} cannot be updated: {reason(error)}. Is it open in another program?") from None
 
 
-def _save(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    lines = [csv_line([spreadsheet_safe(" ".join(str(cell).split())) for cell in row], "\t") for row in (header, *rows)]
-    replace_file(path, "".join(lines).encode("utf-8"))
-
-
 def enrol(study: Study, out: Path, participant: str, visits_done: int = 0) -> Entry:
     """The participant's entry, allocated now if they are new, with `visits_done` raised to at least this."""
     with _editing(out / FILE_NAME):
-        roster = read_roster(out)
-        arms = [entry.arm for entry in roster.values()]
-        entry = roster.get(folded(participant)) or Entry(f"sub-{participant}", *allocate(study, arms), 0)
-        roster[folded(participant)] = entry = replace(entry, visits_done=max(entry.visits_done, visits_done))
-        _save(out / FILE_NAME, [one.name for one in columns_of(Entry)], map(astuple, roster.values()))
+        file, roster = _open_roster(out)
+        if folded(participant) in roster:
+            row, entry = roster[folded(participant)]
+        else:
+            arm, order, key_mapping = allocate(study, [entry.arm for _, entry in roster.values()])
+            entry = Entry(f"{PREFIX}{participant}", arm, order=order, key_mapping=key_mapping, visits_done=0)
+            row = file.add({name: str(value) for name, value in asdict(entry).items()})
+        if visits_done > entry.visits_done:
+            entry = replace(entry, visits_done=visits_done)
+            file.set(row, "visits_done", str(visits_done))
+        file.save()
     return entry
 
 
 def details_of(out: Path, participant: str) -> dict[str, str]:
-    people = {folded(name): details for name, details in participants.read_participants(out).items()}
-    return {name: value for name, value in people.get(folded(participant), {}).items() if value != participants.MISSING}
+    file, rows = participants.open_participants(out)
+    row = rows.get(folded(participant))
+    details = {name: file.get(row, name) for name in file.names if name != participants.KEY} if row else {}
+    return {name: value for name, value in details.items() if name and value not in ("", participants.MISSING)}
 
 
 def save_details(out: Path, participant: str, details: Mapping[str, str]) -> None:
     """Details that are given replace earlier ones; notes are added to them."""
-    path, participant = out / participants.FILE_NAME, valid_id(participant)
-    with _editing(path):
-        people = participants.read_participants(out)
-        known = people.setdefault(
-            next((name for name in people if folded(name) == folded(participant)), participant), {}
-        )
+    participant = valid_id(participant)
+    with _editing(out / participants.FILE_NAME):
+        file, rows = participants.open_participants(out)
+        row = rows.get(folded(participant)) or file.add({participants.KEY: f"{PREFIX}{participant}"})
         for name, value in details.items():
-            earlier = known.get(name, participants.MISSING)
-            if value.strip():
-                known[name] = f"{earlier} | {value}" if name == "notes" and earlier != participants.MISSING else value
-        names = list(dict.fromkeys([*participants.DETAILS, *(name for row in people.values() for name in row)]))
-        rows = [[f"sub-{one}", *(row.get(name, participants.MISSING) for name in names)] for one, row in people.items()]
-        _save(path, [participants.KEY, *names], rows)
+            if not (value := " ".join(value.split())):
+                continue
+            if name == "notes" and (earlier := file.get(row, name)) not in ("", participants.MISSING):
+                value = f"{earlier} | {value}"
+            file.set(row, name, value)
+        file.save()

@@ -84,7 +84,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
                 # Prepared afresh, since an earlier step may have added to this one's history.
                 prepared = prepare(task, request)
                 station.warnings += [notice for notice in prepared.notices if notice not in _notices(steps)]
-                for note in prepared.run.notes:
+                for note in (*prepared.remarks, *prepared.run.notes):
                     tell(note)
                 if place:
                     Stage(station, prepared.run.text).rest(study.file.rest_s)
@@ -103,7 +103,8 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
 
 def rehearse(study: Study, count: int, out: Path) -> int:
     """Take model participants through every visit. Returns the number of runs."""
-    for notice in _notices(try_every_step(study, None)):
+    steps = try_every_step(study, None)
+    for notice in dict.fromkeys([*_notices(steps), *(remark for step in steps for remark in step.remarks)]):
         tell(notice)
     known = {entry.participant for entry in read_roster(out).values()}
     if known - {model_id(number + 1) for number in range(len(known))}:

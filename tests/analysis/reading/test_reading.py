@@ -14,7 +14,7 @@ import pytest
 import analysis
 from conditions.arithmetic.problem import Problem
 from conditions.errors import NumboothError
-from conditions.tables.cells import read_conditions
+from conditions.tables.reading import read_conditions
 from tests.helpers import ROOT, TASKS, only, play, read_csv, write_csv
 
 NUMBER = re.compile(r"-?\d+\.\d+")
@@ -213,7 +213,7 @@ def test_bad_files_never_stop_the_batch_or_vanish(cohort, cli):
     write_csv(paths[3], [{name: cell for name, cell in row.items() if name != "shown"} for row in read_csv(paths[3])])
     paths[4].unlink()
     with Path("data/huge.csv").open("wb") as file:
-        file.truncate(101 * 10**6)
+        file.truncate(501 * 10**6)
     status, said = cli("analyze", "data", "gone", "--out", "out", "--no-report")
     assert (status, "problems.csv" in said) == (1, True)
     assert [row["participant"] for row in read_csv("out/arithmetic_summary.csv")] == ["sim006"]
@@ -225,7 +225,7 @@ def test_bad_files_never_stop_the_batch_or_vanish(cohort, cli):
         "empty",
         "'division' is not one of",
         "column(s) shown",
-        "limit is 100 MB",
+        "limit is 500 MB",
         "gone",
     ):
         assert cause in errors
