@@ -3,6 +3,7 @@
 Exit status: 0 done, 1 ended early or some input could not be used, 2 refused before starting.
 """
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -237,6 +238,7 @@ def analyze(
     """Score every run, and write tables and a report."""
     import analysis
 
+    gc.freeze()  # Otherwise the collector goes over all of pandas again and again during a big batch.
     results = analysis.analyze(
         paths,
         out,

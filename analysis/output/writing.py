@@ -30,11 +30,8 @@ def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> 
     """A table in which no text can run as a formula."""
     safe = {}
     for name in frame.select_dtypes(exclude="number").columns:
-        risky = {
-            cell: spreadsheet_safe(cell)
-            for cell in frame[name].dropna().unique()
-            if spreadsheet_safe(str(cell)) != str(cell)
-        }
+        texts = (cell for cell in frame[name].unique().tolist() if isinstance(cell, str))
+        risky = {cell: escaped for cell in texts if (escaped := spreadsheet_safe(cell)) != cell}
         if risky:
             safe[name] = frame[name].astype(object).replace(risky)
     table = frame.assign(**safe).round(6).rename(columns=spreadsheet_safe)

@@ -1,16 +1,15 @@
-"""From files to checked columns. Files with the same header are split and checked together, which is what makes
+"""From files to batches of text. Files with the same header are split and checked together, which is what makes
 ten thousand of them quick, however they were saved."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
-import numpy as np
-import pyarrow as pa
-
+from analysis.reading.checked_rows import CheckedRows
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import Source
 from analysis.reading.problems import Problems
-from analysis.reading.validation import FAULTY, BadCell, first_bad_cells, lab_values, validated, without_summary_rows
+from analysis.reading.validation import without_summary_rows
 from analysis.reading.which_task import TaskFinder
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
@@ -20,10 +19,10 @@ from conditions.tables import eprime, workbooks
 from conditions.tables.decoding import read_bytes
 from conditions.tables.importing import Imported
 from conditions.tables.reading import names_of, refuse_doubles, table_of
-from conditions.tables.splitting import Header, Piece, split, split_together
+from conditions.tables.splitting import Header, Piece
 from conditions.tables.table import Table, plain
 
-BATCH_CHARACTERS = 12_000_000
+BATCH_CHARACTERS = 8_000_000
 
 
 class Batches:
@@ -38,16 +37,16 @@ class Batches:
         column_map: ColumnMap | None,
     ) -> None:
         self._sources, self._scorers, self._problems = sources, scorers, problems
-        self._every_column, self._map, self._finder = every_column, column_map, TaskFinder(scorers, task)
+        self._map, self._finder = column_map, TaskFinder(scorers, task)
         self._columns = [column for scorer in scorers.values() for column in scorer.columns]
         self._expected = tuple(dict.fromkeys([*(column_map.needs if column_map else ()), *names_of(self._columns)]))
         self._waiting: dict[tuple[Header, tuple[str, ...]], list[Piece]] = defaultdict(list)
         self._waiting_size = 0
+        self._helper = ThreadPoolExecutor(1, "checking")
+        self._jobs: list[Future[None]] = []
         self._seen: set[int] = set()  # Files with a task's header.
-        self._with_rows: set[int] = set()
-        self.tables: dict[str, list[pa.Table]] = defaultdict(list)
-        self.bad_cells: dict[str, list[BadCell]] = defaultdict(list)
-        self.refused: set[int] = set()  # Files of which no row may be used, though some may have been taken.
+        self.checked = CheckedRows(sources, scorers, self._finder, every_column)  # Until `finish`, the helper's.
+        self.refused: dict[int, NumboothError] = {}
         self.totals: dict[str, Mapping[str, float]] = {}  # By file, the scores that its own program gave.
 
     def read(self, index: int) -> None:
@@ -58,17 +57,18 @@ class Batches:
                 if self._waiting_size > BATCH_CHARACTERS:
                     self._flush()
         except NumboothError as error:
-            self._refuse(index, error)
+            self.refused[index] = error
 
     def finish(self) -> None:
         self._flush()
-        for index in sorted(self._seen - self._with_rows - self.refused):
-            self._problems.add("warning", self._sources[index].path, "It has a header but no trials.")
-
-    def _refuse(self, index: int, error: NumboothError) -> None:
-        if index not in self.refused:
-            self.refused.add(index)
+        self._catch_up()
+        self._helper.shutdown()
+        self._problems.found += self.checked.problems.found
+        self.refused |= self.checked.refused
+        for index, error in self.refused.items():
             self._problems.add("error", self._sources[index].path, str(error))
+        for index in sorted(self._seen - self.checked.with_rows - self.refused.keys()):
+            self._problems.add("warning", self._sources[index].path, "It has a header but no trials.")
 
     def _parts(self, index: int) -> Iterator[Piece | Table]:
         """Whatever kind of file it is, as text under a header."""
@@ -134,7 +134,8 @@ class Batches:
             return False
         self._seen.add(index)
         if isinstance(part, Table):
-            self._take(part, fitting, faults)
+            self._catch_up()
+            self._jobs.append(self._helper.submit(self.checked.take, part, fitting, faults))
         elif part.text:
             self._waiting[part.header, fitting].append(part)
             self._waiting_size += len(part.text)
@@ -151,52 +152,12 @@ class Batches:
         return mapped.table, mapped.faults
 
     def _flush(self) -> None:
+        """Arrow lets other threads run, so one batch is checked while the next is read."""
+        self._catch_up()
         for (_, fitting), pieces in self._waiting.items():
-            for table in self._split(pieces):
-                self._take(table, fitting, {})
-        self._waiting.clear()
-        self._waiting_size = 0
+            self._jobs.append(self._helper.submit(self.checked.take_pieces, pieces, fitting))
+        self._waiting, self._waiting_size = defaultdict(list), 0
 
-    def _split(self, pieces: Sequence[Piece]) -> Iterator[Table]:
-        """All at once where that works; otherwise in halves, down to the piece that is irregular."""
-        if (table := split_together(pieces)) is not None:
-            yield table
-        elif len(pieces) > 1:
-            yield from self._split(pieces[: len(pieces) // 2])
-            yield from self._split(pieces[len(pieces) // 2 :])
-        else:
-            try:
-                yield split(pieces[0])
-            except NumboothError as error:
-                self._refuse(pieces[0].source, error)
-
-    def _take(self, table: Table, fitting: Sequence[str], faults: Mapping[int, str]) -> None:
-        """`faults` are an importer's, by row number."""
-        table = without_summary_rows(table, self._sources, self._problems)
-        self._with_rows.update(np.unique(table.sources).tolist())
-        for task, rows in self._finder.rows_by_task(table, fitting) if len(table) else ():
-            try:
-                if isinstance(task, NumboothError):
-                    raise task
-                refuse_doubles(rows.names, names_of(self._scorers[task].columns))
-                self._check(rows, self._scorers[task], faults)
-            except NumboothError as error:
-                for index in np.unique(rows.sources).tolist():
-                    self._problems.add("error", self._sources[index].path, str(error))
-
-    def _check(self, table: Table, scorer: Scorer, faults: Mapping[int, str]) -> None:
-        columns = [
-            column
-            for column in scorer.columns
-            if self._every_column or scorer.uses_every_column or column.role != "extra" or column.name == "correct"
-        ]
-        values, bad_cells = validated(table, columns, self._sources, self._problems)
-        if len(rows := np.flatnonzero(np.isin(table.lines, list(faults)))):
-            values["_state"][rows] = np.maximum(values["_state"][rows], FAULTY)
-            # Our own complaints about the same rows would only follow from the importer's.
-            bad_cells = [cell for cell in bad_cells if cell.line not in faults]
-            bad_cells += first_bad_cells(int(table.sources[0]), rows, table.lines, lambda row: faults[table.lines[row]])
-        if self._every_column:
-            values |= lab_values(table, names_of(scorer.columns))
-        self.tables[scorer.name].append(pa.table(values))
-        self.bad_cells[scorer.name] += bad_cells
+    def _catch_up(self) -> None:
+        while self._jobs:
+            self._jobs.pop().result()

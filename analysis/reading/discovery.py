@@ -1,6 +1,5 @@
 """Finding the tables in the files and folders that a user names."""
 
-import functools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,10 +19,7 @@ STUDY_RECORDS = ("participants.tsv", "roster.tsv")
 class Source:
     path: Path
     expected: bool  # Named by the user or called a trials file, so that skipping it is an error.
-
-    @functools.cached_property
-    def named(self) -> RunFiles | None:
-        return RunFiles.of(self.path)
+    named: RunFiles | None  # The run that it is named after.
 
 
 def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
@@ -37,7 +33,7 @@ def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
         if path.is_dir():
             sources = dict(_walk(path, real, visited, problems)) | sources
         elif path.exists():
-            sources[real] = Source(path, expected=not is_companion_name(path.name))
+            sources[real] = Source(path, not is_companion_name(path.name), RunFiles.of(path))
         else:
             problems.add("error", path, "There is no such file or folder.")
     return [sources[key] for key in sorted(sources)]
@@ -57,10 +53,12 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
     results = earlier_outputs(folder, entries)
     for name, entry in entries.items():
         inside = f"{real}{os.sep}{name}"
-        stem, _, kind = name.rpartition("_")
-        if name.strip(".").removesuffix(".lock").removesuffix(".bak") in STUDY_RECORDS:
-            continue
-        if entry.is_dir():
+        if is_companion_name(name):
+            stem = name.removesuffix("_meta.json")
+            has_trials = stem == name or f"{stem}_trials.csv" in entries
+            if not (has_trials or any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES)):
+                problems.add("error", folder / name, "This run's trials file is not beside it.")
+        elif entry.is_dir():
             if not name.startswith("."):
                 yield from _walk(
                     folder / name,
@@ -68,15 +66,14 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
                     visited,
                     problems,
                 )
+        elif name.strip(".").removesuffix(".lock").removesuffix(".bak") in STUDY_RECORDS:
+            continue
         elif name.startswith((".", "~$")):
             problems.add("note", folder / name, "Skipped: a hidden, lock or resource file.")
         elif name in results:
             problems.add("note", folder / name, "Skipped: an earlier result.")
-        elif is_companion_name(name):
-            if kind == "meta.json" and not any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES):
-                problems.add("error", folder / name, "This run's trials file is not beside it.")
         elif name.lower().endswith(TABLE_SUFFIXES) and entry.is_file():
-            yield inside, Source(folder / name, expected=is_trials_name(name))
+            yield inside, Source(folder / name, is_trials_name(name), RunFiles.named(folder, name))
         elif name.lower().endswith(EPRIME_SUFFIXES) and f"{name.rpartition('.')[0]}.txt" not in entries:
             problems.add(
                 "warning",

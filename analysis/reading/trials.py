@@ -45,7 +45,8 @@ class TaskData:
         return self.trials.drop(columns=list(own.values()), errors="ignore").rename(columns=own)
 
     def test_runs(self) -> Runs:
-        test = self.trials[(self.trials["phase"] != "practice").to_numpy()]
+        is_test = (self.trials["phase"] != "practice").to_numpy()
+        test = self.trials.drop(columns=["_source", "_row", "_state"])[is_test]
         return Runs(test, test["run_index"].to_numpy(), len(self.runs))
 
 
@@ -77,7 +78,7 @@ def read_trials(
         batches.read(index)
     batches.finish()
     files, read = np.array([str(source.path) for source in sources], dtype=object), {}
-    for name in [name for name in scorers if name in batches.tables]:
+    for name in [name for name in scorers if name in batches.checked.tables]:
         try:
             with mistakes_named(scorers[name].derive):
                 read[name] = _task_data(scorers[name], batches, files, problems)
@@ -87,8 +88,8 @@ def read_trials(
 
 
 def _task_data(scorer: Scorer, batches: Batches, files: Array, problems: Problems) -> TaskData | None:
-    trials = _joined(batches.tables.pop(scorer.name), sorted(batches.refused))
-    bad_cells = [cell for cell in batches.bad_cells[scorer.name] if cell.source not in batches.refused]
+    trials = _joined(batches.checked.tables.pop(scorer.name), sorted(batches.refused))
+    bad_cells = [cell for cell in batches.checked.bad_cells[scorer.name] if cell.source not in batches.refused]
     if len(trials):
         bad_cells = sorted([*bad_cells, *_scorers_faults(scorer, trials)], key=lambda cell: (cell.source, cell.line))
         bad_cells += spoil_neighbours(trials)

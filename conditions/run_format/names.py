@@ -37,8 +37,12 @@ class RunFiles:
     @classmethod
     def of(cls, path: Path) -> "RunFiles | None":
         """The run that a file is named after, if it is."""
-        match = _NAME.match(path.name)
-        return cls(path.parent, match[1], int(match[2]), match[3], int(match[4])) if match else None
+        return cls.named(path.parent, path.name)
+
+    @classmethod
+    def named(cls, folder: Path, name: str) -> "RunFiles | None":
+        match = _NAME.match(name)
+        return cls(folder, match[1], session=int(match[2]), task=match[3], run=int(match[4])) if match else None
 
     @property
     def stem(self) -> str:

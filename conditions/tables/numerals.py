@@ -21,13 +21,22 @@ DOT, COMMA = 0, 1
 
 def all_readings(texts: pa.Array) -> Array:
     """What each text means with a decimal dot (row 0) and with a decimal comma (row 1); NaN where it cannot."""
-    texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _SPACING, ""), "[−–]", "-")
+    found = _as_written(texts)
+    if len(odd := np.flatnonzero(np.isnan(found).all(axis=0))):
+        unspaced = pc.replace_substring_regex(texts.take(odd), _SPACING, "")
+        found[:, odd] = _as_written(pc.replace_substring_regex(unspaced, "[−–]", "-"))
+    return np.where(np.abs(found) < LARGEST, found, np.nan)
+
+
+def _as_written(texts: pa.Array) -> Array:
     found = np.full((2, len(texts)), np.nan)
     for at, (mark, other) in enumerate(_MARKS):
         fits = pc.match_substring_regex(texts, _PATTERNS[mark])
-        digits = pc.replace_substring(pc.replace_substring(texts.filter(fits), other, ""), mark, ".")
+        digits = pc.replace_substring(texts.filter(fits), other, "")
+        if mark != ".":
+            digits = pc.replace_substring(digits, mark, ".")
         found[at, fits.to_numpy(zero_copy_only=False)] = digits.cast(pa.float64()).to_numpy()
-    return np.where(np.abs(found) < LARGEST, found, np.nan)
+    return found
 
 
 @functools.lru_cache(maxsize=1024)

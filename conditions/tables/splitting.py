@@ -4,7 +4,6 @@ import csv
 import functools
 import io
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -79,7 +78,7 @@ def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]
     """At least one. Files that were joined end to end repeat the header, and each holds for the rows under it."""
     chunks = _chunks(text)
     chunk = next(chunks)
-    skipped, header = find_header((line[0].removesuffix("\n") for line in re.finditer(r".*\n?", chunk)), expected)
+    skipped, header = find_header(_lines(chunk), expected)
     start = _after_lines(chunk, skipped + 1)
     line, first_hits, anchor = skipped + 2, header.hits, _anchor(header, expected)
     for chunk in itertools.chain([chunk[start:]], chunks):  # noqa: B020
@@ -104,6 +103,14 @@ def _chunks(text: str) -> Iterator[str]:
         yield chunk.replace("\r\n", "\n").replace("\r", "\n") if "\r" in chunk else chunk
         if (start := end) == len(text):
             return
+
+
+def _lines(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) % (len(text) + 1)
+        yield text[start:end]
+        start = end + 1
 
 
 def _after_lines(text: str, count: int) -> int:
@@ -133,14 +140,16 @@ def split_together(pieces: Sequence[Piece]) -> Table | None:
     header = pieces[0].header
     bodies = [piece.text.encode("utf-8") for piece in pieces]
     bodies = [body if body.endswith(b"\n") or not body else body + b"\n" for body in bodies]
-    counts, joined = np.array([body.count(b"\n") for body in bodies]), b"".join(bodies)
+    joined, ends = b"".join(bodies), np.cumsum([len(body) for body in bodies])
+    line_ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord("\n"))
+    counts = np.diff(np.searchsorted(line_ends, ends), prepend=0)
     names = [str(at) for at in range(len(header.headings))]
     if b'"' in joined and b' "' in joined:  # Arrow would keep quotes that follow a space.
         return None
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(joined),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(joined) + 1),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
@@ -151,7 +160,7 @@ def split_together(pieces: Sequence[Piece]) -> Table | None:
     offsets = np.array([piece.first_line for piece in pieces]) - (np.cumsum(counts) - counts)
     return Table(
         headings=header.headings,
-        columns=[column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in cells.columns],
+        columns=[column.combine_chunks() for column in cells.columns],
         lines=(np.arange(cells.num_rows) + np.repeat(offsets, counts)).astype(np.int32),
         sources=np.repeat([piece.source for piece in pieces], counts).astype(np.int32),
         delimiter=header.delimiter,
