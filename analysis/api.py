@@ -16,6 +16,7 @@ from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.scorer import Scorer
 from analysis.statistics import groups
+from analysis.statistics.accounting import accounted_for
 from analysis.statistics.quality import Rules, all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
 from analysis.summary import Scored, compare_totals, score_task
@@ -74,7 +75,7 @@ class Results:
         )
 
     def change(self) -> pd.DataFrame:
-        """Change from the first session to the last, by study arm."""
+        """Change from the first session to the last that half of the arm has, by study arm."""
         return groups.table_of(
             (row for task in self._scored.values() for row in groups.change_by_arm(task)),
             groups.CHANGE_COLUMNS,
@@ -130,7 +131,7 @@ def _load(
             compare_totals(scored[name], problems)
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
-    return Results(scored, problems, progress, scorers)
+    return Results(accounted_for(scored, problems), problems, progress, scorers)
 
 
 def load(

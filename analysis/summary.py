@@ -55,6 +55,18 @@ class Scored:
     data: TaskData
     runs: Runs  # Test rows, trimmed.
     summary: pd.DataFrame
+    in_two_arms: frozenset[tuple[str, int]] = frozenset()  # Participants, each with whether they are simulated.
+
+    @functools.cached_property
+    def paired_steps(self) -> frozenset[str]:
+        """The steps that share a visit with another of the same protocol, and so must be told apart by name."""
+        visit = ["participant", "session", "protocol", "simulated"]
+        steps = self.data.runs.dropna(subset="step").drop_duplicates([*visit, "step"])
+        return frozenset(steps.loc[steps.duplicated(visit, keep=False), "step"])
+
+    def strands(self, steps: pd.Series) -> pd.Series:
+        """A step's name where it must be told apart, and otherwise empty. Runs of one strand are compared."""
+        return steps.astype(object).where(steps.isin(self.paired_steps), "")
 
     @property
     def scorer(self) -> Scorer:

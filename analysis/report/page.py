@@ -13,7 +13,7 @@ from analysis.reading.problems import Problems
 from analysis.report import methods, people, sections
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.sections import Cohort
-from analysis.statistics.groups import COHORT, split_by
+from analysis.statistics.groups import COHORT, split_by, with_strands
 from analysis.statistics.quality import Rules
 from analysis.summary import Scored
 
@@ -30,13 +30,13 @@ def render(
     progress: bool,
 ) -> str:
     cohorts = [
-        Cohort(scored, keys["protocol"], bool(keys["simulated"]))
+        Cohort(scored, keys["protocol"], bool(keys["simulated"]), keys["strand"])
         for scored in tasks.values()
-        for keys, _ in split_by(scored.summary, COHORT)
+        for keys, _ in split_by(with_strands(scored), COHORT)
     ]
     parts, overview, timing, flagged = [], [], [], []
     for cohort in track(cohorts, "Report", progress):
-        runs = cohort.own(cohort.scored.summary)
+        runs = cohort.runs
         metas = methods.metas_of(runs, problems)
         name = f"{cohort.title} (simulated)" if cohort.simulated else cohort.title
         parts.append(

@@ -33,7 +33,7 @@ def pages(cohorts: Iterable[Cohort]) -> dict[tuple[str, bool], Page]:
     found: dict[tuple[str, bool], Page] = defaultdict(Page)
     for cohort in cohorts:
         by_person = defaultdict(list)
-        for run in cohort.own(cohort.scored.summary).to_dict("records"):
+        for run in cohort.runs.to_dict("records"):
             by_person[run["participant"]].append(run)
         for participant, runs in by_person.items():
             page = found[participant, cohort.simulated]

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.report import charts
 from analysis.report.formatting import DASH, Table, number, occasion, text, with_interval
 from analysis.scorer import Curve, Score
-from analysis.statistics.groups import included, mean_interval, numbers, split_by
+from analysis.statistics.groups import included, main_sessions, mean_interval, numbers, split_by, with_strands
 from analysis.summary import Scored
 
 
@@ -18,15 +18,21 @@ class Cohort:
     scored: Scored
     protocol: str | None
     simulated: bool
+    strand: str = ""
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of any results table that belong here."""
         kept = (table["protocol"].fillna("") == (self.protocol or "")) & (table["simulated"] == self.simulated)
+        kept &= (table["strand"] if "strand" in table else self.scored.strands(table["step"])) == self.strand
         return table[kept & (table["task"] == self.scored.scorer.name) if "task" in table else kept]
 
     @property
     def title(self) -> str:
-        return self.scored.scorer.title + (f", {self.protocol}" if self.protocol else "")
+        return ", ".join(filter(None, (self.scored.scorer.title, self.protocol, self.strand and f"step {self.strand}")))
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        return self.own(with_strands(self.scored))
 
     @property
     def scores(self) -> dict[str, Score]:
@@ -38,10 +44,10 @@ class Cohort:
         }
 
     def groups(self) -> dict[str, pd.DataFrame]:
-        """Each arm's first and last session. The tables on disk have those between."""
+        """Each arm's first and last main session. The tables on disk have those between."""
         groups = {}
         for keys, arm in split_by(self.own(included(self.scored)), ["arm"]):
-            for session in dict.fromkeys((arm["session"].min(), arm["session"].max())):
+            for session in dict.fromkeys(main_sessions(arm)[at] for at in (0, -1)):
                 for _, rows in split_by(arm[arm["session"] == session], ["timepoint"]):
                     name = ", ".join(filter(None, (keys["arm"], occasion(rows.iloc[0]))))
                     groups[f"{name} ({session})" if name in groups else name] = rows
@@ -69,7 +75,7 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
                     y_label=charts.heading(score),
                 )
                 yield charts.lines(curve, arms, cohort.simulated)
-    first = chosen[chosen["session"] == chosen["session"].min()]
+    first = chosen[chosen["session"] == main_sessions(chosen, latest=False)[0]]
     for curve in scored.scorer.curves:
         detail = scored.details[curve.detail]
         if curve.series:
@@ -160,7 +166,7 @@ def _detail_table(cohort: Cohort, name: str) -> Table:
 
 
 def uncertainty(cohort: Cohort) -> Iterator[str]:
-    runs = cohort.own(cohort.scored.summary)
+    runs = cohort.runs
     for score in cohort.scores.values():
         if score.unsure and (spans := runs[score.unsure]).notna().any():
             runs_unsure = f"{spans.sum()} of {spans.count()} runs"

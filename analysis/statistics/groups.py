@@ -1,7 +1,10 @@
-"""Figures across participants. Simulated and real runs, protocols, arms and sessions are never pooled."""
+"""Figures across participants.
+
+Simulated and real runs, protocols, arms, sessions and a visit's like steps are never pooled.
+"""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +16,12 @@ from analysis.runs import Array
 from analysis.scorer import Score
 from analysis.summary import CONTEXT, WHO, Scored, summary_columns, typed
 
-COHORT = ["protocol", "simulated"]
+COHORT = ["protocol", "simulated", "strand"]
 MIN_FOR_CORRELATION = 4
 _WIDE_KEYS = ["participant", "session", "simulated"]
 
 _NAMED = {score.name: score for score in (*WHO, *CONTEXT)}
-KEYS = (Score("task", "The task.", str), *(_NAMED[name] for name in (*COHORT, "arm")))
+KEYS = (Score("task", "The task.", str), *(_NAMED[name] for name in ("protocol", "simulated", "arm")))
 SESSION = (_NAMED["session"], _NAMED["timepoint"])
 SCORE_AND_N = (Score("score", "The summary column.", str), Score("n", "Participants.", int))
 _TWO_SESSIONS = (
@@ -27,6 +30,7 @@ _TWO_SESSIONS = (
     Score("first_timepoint", "The earlier visit's name.", str),
     Score("second_timepoint", "The later visit's name.", str),
 )
+STEP = Score("step", "The study's step, where all the runs are of one.", str)
 INTERVAL = (
     Score("ci_low", "Lower end of the 95% interval."),
     Score("ci_high", "Upper end of the 95% interval."),
@@ -38,6 +42,7 @@ GROUP_COLUMNS = (
     Score("mean", "The mean."),
     Score("sd", "The sample SD."),
     *INTERVAL,
+    STEP,
 )
 RETEST_COLUMNS = (
     *KEYS,
@@ -45,6 +50,7 @@ RETEST_COLUMNS = (
     *SCORE_AND_N,
     Score("r", "Pearson's r between the sessions."),
     *INTERVAL,
+    STEP,
 )
 CHANGE_COLUMNS = (
     *KEYS,
@@ -54,6 +60,7 @@ CHANGE_COLUMNS = (
     Score("post", "Mean in the later session."),
     Score("change", "Mean of post minus pre."),
     *INTERVAL,
+    STEP,
 )
 
 
@@ -62,10 +69,35 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: tuple[Score, ...]) -> p
     return typed(frame.astype(object).where(frame.notna(), np.nan), columns)
 
 
-def one_per_session(summary: pd.DataFrame) -> pd.DataFrame:
-    """Each participant's first complete run of a session, or failing that the first; excluded runs last."""
-    ranked = summary.sort_values(["excluded", "complete"], ascending=[True, False], kind="stable")
-    return ranked.drop_duplicates(["participant", "session", *COHORT]).sort_index()
+def with_strands(scored: Scored) -> pd.DataFrame:
+    steps = scored.data.runs["step"]
+    return scored.summary.assign(strand=scored.strands(steps), _step=steps)
+
+
+def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:
+    """Each participant's first complete run of a session, or failing that the first. Excluded runs come last, and
+    one from outside the study never displaces a like one from within."""
+    ranked = runs.assign(_outside=runs["arm"].isna())
+    ranked = ranked.sort_values(["excluded", "complete", "_outside"], ascending=[True, False, True], kind="stable")
+    return ranked.drop_duplicates(["participant", "session", *keys]).sort_index()
+
+
+def is_in_two_arms(scored: Scored, runs: pd.DataFrame) -> Array:
+    people = zip(runs["participant"].tolist(), runs["simulated"].tolist(), strict=True)
+    return np.array([person in scored.in_two_arms for person in people], dtype=bool)
+
+
+def common_step(*parts: pd.DataFrame) -> str | None:
+    steps = pd.concat([part["_step"] for part in parts]).unique()
+    return steps[0] if len(steps) == 1 and isinstance(steps[0], str) else None
+
+
+def main_sessions(runs: pd.DataFrame, latest: bool = True) -> list[int]:
+    """Those that at least half of these people have, in order. Early in a study, the two that most have."""
+    counts = runs.groupby("session")["participant"].nunique()
+    ranked = counts.sort_index(ascending=not latest).sort_values(ascending=False, kind="stable")
+    enough = int((2 * counts >= runs["participant"].nunique()).sum())
+    return sorted(ranked.index[: max(2, enough)])
 
 
 def split_by(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
@@ -74,8 +106,12 @@ def split_by(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, A
 
 
 def included(scored: Scored) -> pd.DataFrame:
-    chosen = one_per_session(scored.summary)
-    return chosen[chosen["excluded"] == 0]
+    chosen = one_per_session(with_strands(scored))
+    return chosen[(chosen["excluded"] == 0).to_numpy(dtype=bool) & ~is_in_two_arms(scored, chosen)]
+
+
+def labelled_scores(scored: Scored) -> list[str]:
+    return [score.name for score in scored.scorer.scores if score.label and score.kind is not str]
 
 
 def main_scores(scored: Scored) -> list[str]:
@@ -103,9 +139,9 @@ def correlation(first: Array, second: Array) -> float:
 
 
 def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
-    names = [score.name for score in scored.scorer.scores if score.label and score.kind is not str]
     for keys, group in split_by(included(scored), [*COHORT, "arm", "session", "timepoint"]):
-        for name in names:
+        keys["step"] = common_step(group)
+        for name in labelled_scores(scored):
             if group[name].notna().any():
                 yield {
                     "task": scored.scorer.name,
@@ -116,12 +152,14 @@ def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
 
 
 def _paired(scored: Scored, second: int, names: list[str]) -> Iterator[tuple[dict[str, Any], Array, Array]]:
-    """Scores of those who did both the first session of their arm and the one at index `second`."""
+    """Scores of those who did both the first main session of their arm and the one at index `second`."""
     for keys, arm in split_by(included(scored), [*COHORT, "arm"]):
-        sessions = [part.set_index("participant") for _, part in arm.groupby("session")]
+        sessions = main_sessions(arm, latest=second < 0)
         if len(sessions) < 2:
             continue
-        early, late = sessions[0].align(sessions[second], join="inner", axis=0)
+        early, late = (arm[arm["session"] == sessions[at]].set_index("participant") for at in (0, second))
+        early, late = early.align(late, join="inner", axis=0)
+        keys["step"] = common_step(early, late)
         for name in names:
             both = (early[name].notna() & late[name].notna()).to_numpy()
             if both.any():
@@ -151,10 +189,14 @@ def _wide_blocks(tasks: Iterable[Scored]) -> Iterator[tuple[str, list[Score], pd
     for scored in tasks:
         names = ["complete", *(score.name for score in scored.scorer.scores), "flags", "excluded"]
         scores = [score for score in summary_columns(scored.scorer) if score.name in names]
-        chosen = one_per_session(scored.summary)
-        for protocol, runs in chosen.groupby(chosen["protocol"].fillna("standard")):
+        every = with_strands(scored)
+        every = every.assign(protocol=every["protocol"].fillna("standard"))
+        for protocol, runs in every.groupby("protocol"):
             prefix = scored.scorer.name + ("" if protocol == "standard" else f"_{protocol}")
-            yield f"{prefix}_", scores, runs
+            runs = runs.assign(arm=runs["arm"].mask(is_in_two_arms(scored, runs)))
+            yield f"{prefix}_", scores, one_per_session(runs, ["simulated"])
+            for strand, own in runs[runs["strand"] != ""].groupby("strand"):
+                yield f"{prefix}_step_{strand}_", scores, one_per_session(own, ["simulated"])
 
 
 def wide_columns(tasks: Iterable[Scored]) -> list[Score]:
@@ -165,11 +207,14 @@ def wide_columns(tasks: Iterable[Scored]) -> list[Score]:
 
 
 def wide(tasks: Iterable[Scored]) -> pd.DataFrame:
-    """One row per participant and session. Columns are <task>_<score>, or <task>_<protocol>_<score>."""
+    """One row per participant and session. Columns are <task>_<score>, or <task>_<protocol>_<score>.
+
+    Where a visit has two like steps, those hold whichever came first, and <task>_step_<step>_<score> hold each.
+    """
     keys, blocks, labels = _WIDE_KEYS, [], []
     for prefix, scores, runs in _wide_blocks(tasks):
         labels.append(runs[[*keys, "arm", "timepoint"]])
-        blocks.append(runs.drop_duplicates(keys).set_index(keys)[[score.name for score in scores]].add_prefix(prefix))
+        blocks.append(runs.set_index(keys)[[score.name for score in scores]].add_prefix(prefix))
     if not blocks:
         return pd.DataFrame(columns=[*keys, "arm", "timepoint"])
     return pd.concat([pd.concat(labels).groupby(keys).first(), *blocks], axis=1).sort_index().reset_index()

@@ -15,8 +15,11 @@ from analysis.statistics.groups import (
     MIN_FOR_CORRELATION,
     SCORE_AND_N,
     SESSION,
+    STEP,
+    common_step,
     correlation,
     included,
+    main_sessions,
     split_by,
 )
 from analysis.summary import Scored
@@ -33,6 +36,7 @@ RELIABILITY_COLUMNS = (
         Score(end.name, f"For split_half, the {centile} centile over the splits.")
         for end, centile in zip(INTERVAL, ("2.5th", "97.5th"), strict=True)
     ),
+    STEP,
 )
 
 
@@ -72,12 +76,12 @@ def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Arr
 def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
     scorer, chosen = scored.scorer, included(scored)
     for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
-        group = cohort[cohort["session"] == cohort["session"].min()]
+        group = cohort[cohort["session"] == main_sessions(cohort, latest=False)[0]]
         if len(group) < MIN_FOR_CORRELATION:
             continue
         rows = np.isin(scored.runs.index, group.index)
         runs = Runs(scored.runs.trials[rows], np.searchsorted(group.index, scored.runs.index[rows]), len(group))
-        row = {"task": scorer.name, **keys, **group[["session", "timepoint"]].iloc[0]}
+        row = {"task": scorer.name, **keys, **group[["session", "timepoint"]].iloc[0], "step": common_step(group)}
         if alphas := scorer.items(runs):
             for name, items in alphas.items():
                 # Items that most lack come from a longer form, and people who lack the others from a shorter one.

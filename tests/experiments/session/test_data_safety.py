@@ -68,7 +68,7 @@ def test_two_processes_in_one_folder_make_separate_whole_runs():
     assert [process.wait() for process in processes] == [0, 0]
     results = analysis.load("data")
     assert results.summary("arithmetic")["complete"].tolist() == [1] * 32
-    assert results.problems.empty
+    assert results.problems["message"].str.contains("run 2 of session .* is in no group figure").tolist() == [True] * 16
 
 
 @pytest.mark.parametrize(
