@@ -1,5 +1,6 @@
 """Writing a results folder. It replaces earlier results of ours, and nothing else."""
 
+import contextlib
 import json
 from collections.abc import Collection, Mapping
 from importlib.metadata import version
@@ -8,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from conditions.errors import NumboothError, reason
-from conditions.tables.writing import spreadsheet_safe
+from conditions.tables.writing import draft_of, spreadsheet_safe
 
 MANIFEST = "analysis.json"
 
@@ -38,20 +39,45 @@ def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> 
     return str(table.to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n"))
 
 
-def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    for name, content in files.items():
-        path = folder / name
-        try:
+def write_files(folder: Path, files: Mapping[str, str | bytes], remove: Collection[str] = ()) -> None:
+    """All or nothing. Everything is written under other names first, and a failure puts the old files back."""
+    path, drafts, set_aside, placed = folder, [], [], []
+    try:
+        for name, content in files.items():
+            path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8", "replace"))
-        except (FileExistsError, NotADirectoryError):
+            drafts.append(draft_of(path))
+            drafts[-1].write_bytes(content if isinstance(content, bytes) else content.encode("utf-8", "replace"))
+        for name in (*files, *remove):
+            if (path := folder / name).is_file():
+                path.replace(_old(path))
+                set_aside.append(path)
+        for name in files:
+            draft_of(path := folder / name).replace(path)
+            placed.append(path)
+    except (OSError, KeyboardInterrupt) as error:
+        for written in (*drafts, *placed):
+            with contextlib.suppress(OSError):
+                written.unlink()
+        for old in set_aside:
+            _old(old).replace(old)
+        if isinstance(error, KeyboardInterrupt):
+            raise
+        if isinstance(error, FileExistsError | NotADirectoryError):
             raise NumboothError(f"{folder} cannot be a folder, because a file has that name.") from None
-        except OSError as error:
-            raise NumboothError(f"{path} cannot be written: {reason(error)}. Is it open in another program?") from None
+        way_on = " Is it open in another program?" if isinstance(error, PermissionError) else ""
+        raise NumboothError(f"{path} cannot be written: {reason(error)}.{way_on} No file was changed.") from None
+    for old in set_aside:
+        with contextlib.suppress(OSError):
+            _old(old).unlink()
+
+
+def _old(path: Path) -> Path:
+    return path.with_name(f".{path.name}.old")
 
 
 def json_text(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n"
 
 
 def write_results(folder: Path, files: Mapping[str, str], record: Mapping[str, object]) -> None:
@@ -59,9 +85,5 @@ def write_results(folder: Path, files: Mapping[str, str], record: Mapping[str, o
     for name in (*files, MANIFEST):
         if name not in earlier and (folder / name).exists():
             raise NumboothError(f"{folder / name} exists and is not an earlier result. Choose another --out.")
-    # Until the last file is written the manifest covers old and new, so a failed attempt can be repeated.
-    manifest = {"numbooth": version("numbooth"), **record, "files": sorted({*earlier, *files} - {MANIFEST})}
-    write_files(folder, {MANIFEST: json_text(manifest), **files})
-    for stale in earlier - {*files, MANIFEST}:
-        (folder / stale).unlink(missing_ok=True)
-    write_files(folder, {MANIFEST: json_text(manifest | {"files": sorted(files)})})
+    manifest = {"numbooth": version("numbooth"), **record, "files": sorted(files)}
+    write_files(folder, {MANIFEST: json_text(manifest), **files}, remove=earlier - {*files, MANIFEST})
