@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
-from conditions.config.toml_files import SHIPPED, Model, merged, parse_value, read_toml, validated
+from conditions.config.toml_files import SHIPPED, Model, merged, parse_value, path_from, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.keys import Key
 from conditions.registry import lab_tasks
@@ -92,10 +92,25 @@ def parse_overrides(pairs: Sequence[str]) -> dict[str, Any]:
     return merged(*layers)
 
 
+def _with_font_found(table: Mapping[str, Any], *folders: Path, is_look: bool = False) -> Mapping[str, Any]:
+    """A font's path counts from the file that names it. One from the study folder is found too."""
+    found = dict(table)
+    for name, value in table.items():
+        if isinstance(value, Mapping):
+            found[name] = _with_font_found(value, *folders, is_look=name == "look")
+        elif is_look and name == "font" and isinstance(value, str) and Path(value).suffix:
+            found[name] = str(path_from(value, *folders).absolute())
+    return found
+
+
+def _read(path: Path, lab: Path | None) -> Mapping[str, Any]:
+    return _with_font_found(read_toml(path), path.parent, lab or Path(), Path(), is_look=path.name == "look.toml")
+
+
 def _layers(name: str, lab: Path | None) -> list[Mapping[str, Any]]:
     """The shipped file, then a study folder's own copy where it has one."""
     paths = [SHIPPED / name, *([lab / "conditions" / name] if lab else [])]
-    return [read_toml(path) for path in paths if path.is_file()]
+    return [_read(path, lab) for path in paths if path.is_file()]
 
 
 def load_look(lab: Path | None = None) -> Look:
@@ -105,7 +120,7 @@ def load_look(lab: Path | None = None) -> Look:
 def _task_tables(task: str, lab: Path | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """A task's standard values, and what each protocol changes."""
     own = lab_tasks(lab).get(task)
-    layers = [read_toml(own / "settings.toml")] if own else _layers(f"{task}/settings.toml", lab)
+    layers = [_read(own / "settings.toml", lab)] if own else _layers(f"{task}/settings.toml", lab)
     values = merged({"look": merged(*_layers("look.toml", lab))}, *layers)
     protocols = values.pop("protocols", {})
     if not isinstance(protocols, Mapping) or not all(isinstance(one, Mapping) for one in protocols.values()):
@@ -127,6 +142,6 @@ def load_settings(
     values, protocols = _task_tables(task, lab)
     if protocol not in protocols:
         raise NumboothError(f"{task} has no protocol '{protocol}'. {nearest(protocol, protocols)}")
-    own = lab_tasks(lab).get(task)
+    own, changes = lab_tasks(lab).get(task), _with_font_found(overrides or {}, lab or Path(), Path())
     source = f"the {task} settings ({own / 'settings.toml'})" if own else f"the {task} settings"
-    return validated(model, merged(values, protocols[protocol], overrides or {}), source)
+    return validated(model, merged(values, protocols[protocol], changes), source)

@@ -3,3 +3,8 @@
 The `numbooth` command and the scripts are public; the modules here are not, except for what docs/own-task.md
 lets a task import.
 """
+
+from pathlib import Path
+
+# Python starts Numbooth with this from any folder. `-m experiments` would prefer a researcher's own experiments.py.
+MAIN = Path(__file__).resolve().with_name("__main__.py")

@@ -1,11 +1,14 @@
 import sys
 from pathlib import Path
 
-# `python -m` looks for modules in the current folder first. There, a researcher's own analysis.py would take the
-# place of our package, and code among someone else's data would be run.
-if Path(sys.path[0]).resolve() == Path.cwd().resolve() != Path(__file__).resolve().parents[1]:
+# Python looks for modules first in the current folder, or in this one. In the current folder, a researcher's own
+# analysis.py would take the place of our package, and code among someone else's data would be run.
+PACKAGE = Path(__file__).resolve().parent
+if Path(sys.path[0]).resolve() in (Path.cwd().resolve(), PACKAGE):
     del sys.path[0]
+if str(PACKAGE.parent) not in sys.path:
+    sys.path.insert(0, str(PACKAGE.parent))
 
-from experiments.cli import main
+from experiments.cli import main  # noqa: E402
 
 main()

@@ -15,13 +15,13 @@ from typer import Argument, Exit, Option
 
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
-from conditions.study.folder import default_data_folder, find_study_folder, study_folder_for
+from conditions.study.folder import default_data_folder, find_study_folder, study_file_above, study_folder_for
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 TaskName = Annotated[str, Argument(metavar="TASK", help=f"{', '.join(SCRIPTS)}, or one of the study folder's own.")]
 DataFolder = Annotated[Path | None, Option(metavar="DIR", help="The data folder. Default: data, in the study folder.")]
-StudyFile = Annotated[Path | None, Option(metavar="FILE", help="For its own tasks. Default: that of the study folder.")]
+StudyFile = Annotated[Path | None, Option(metavar="FILE", help="Names the study folder. Default: the one we are in.")]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Default: drawn afresh, and saved.")]
@@ -37,6 +37,17 @@ Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display wit
 
 def _finish(done: bool) -> NoReturn:
     raise Exit(0 if done else 1)
+
+
+def _folders(study: Path | None, out: Path | None) -> tuple[Path | None, Path]:
+    """The study folder and the data folder."""
+    lab = study_folder_for(study)
+    out = out or default_data_folder(lab)
+    if (owner := study_file_above(out)) and not (lab and lab.samefile(owner.parent)):
+        print(
+            f"{out} is in a study folder whose settings are not in use. For them, add --study {owner}.", file=sys.stderr
+        )
+    return lab, out
 
 
 @app.callback(invoke_without_command=True)
@@ -72,6 +83,7 @@ def run(
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
+    study: StudyFile = None,
 ) -> None:
     """Run one task for one participant."""
     from conditions.config.booth_file import load_booth
@@ -80,8 +92,8 @@ def run(
     from experiments.session.run_command import run_single
     from experiments.task import load_task
 
-    lab = find_study_folder()
-    script, changes, out = load_task(task, lab), parse_overrides(overrides or []), out or default_data_folder(lab)
+    lab, out = _folders(study, out)
+    script, changes = load_task(task, lab), parse_overrides(overrides or [])
     hardware = load_booth(
         booth, lab, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
     )
@@ -168,12 +180,13 @@ def check(
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
+    study: StudyFile = None,
 ) -> None:
     """Test the booth before a participant arrives."""
     from conditions.config.booth_file import load_booth
     from experiments.operator_screens.booth_check import check_booth
 
-    lab = find_study_folder()
+    lab, out = _folders(study, out)
     hardware = load_booth(
         booth,
         lab,
@@ -182,7 +195,7 @@ def check(
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    _finish(check_booth(hardware, out or default_data_folder(lab), lab))
+    _finish(check_booth(hardware, out, lab))
 
 
 @app.command()
@@ -196,6 +209,7 @@ def simulate(
     overrides: Overrides = None,
     conditions: Conditions = None,
     language: Language = None,
+    study: StudyFile = None,
 ) -> None:
     """Run model participants through a task, with no window."""
     from conditions.settings import parse_overrides
@@ -203,8 +217,7 @@ def simulate(
     from experiments.session.request import Request
     from experiments.task import load_task
 
-    lab = find_study_folder()
-    out = out or default_data_folder(lab)
+    lab, out = _folders(study, out)
     request = Request(
         "",
         out,

@@ -1,6 +1,6 @@
 """The parts of a trial that the two Eucalculia modes share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from conditions.eucalculia.drawing import MASK_VARIANTS, Mask, Quantity
@@ -9,11 +9,11 @@ from conditions.eucalculia.settings import FlashRow, FlashSettings
 from experiments.booth.booth import Booth
 from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Figure, Screen, Text, timed
-from experiments.session.history import Earlier
 from experiments.task import Run
 
 S = TypeVar("S", bound=FlashSettings)
 R = TypeVar("R", bound=FlashRow)
+P = TypeVar("P", bound=Progress[Any, Any])
 PAIR_GAP = 0.08
 
 
@@ -57,14 +57,16 @@ def feedback(booth: Booth, run: Run[S, R], row: R, review: str, illustration: Se
         )
 
 
-def training_so_far(run: Run[S, R]) -> Earlier[S, R]:
-    return run.history.read(lambda settings: settings.training) if run.settings.training else Earlier([], 1)
-
-
-def note_progress(run: Run[S, R], earlier: Earlier[S, R], progress: Progress[Any, Any]) -> None:
+def plan_from_history(run: Run[S, R], make_plan: Callable[[Sequence[tuple[S, Sequence[R]]]], P]) -> P:
     """What was found goes to the operator's console and onto the first page."""
-    if run.settings.training:
-        run.notes.append(run.text("training_day", day=earlier.day, level=progress.level))
+    if not run.settings.training:
+        return make_plan([])
+    earlier = run.history.read(lambda settings: settings.training)
+    # The true order is the one whose replay gives the levels and exposures that were really shown.
+    plans = [make_plan(runs) for runs in (earlier.runs, earlier.by_session) if runs is not None]
+    plan = min(plans, key=lambda plan: plan.surprises)
+    run.notes.append(run.text("training_day", day=earlier.day, level=plan.level))
+    return plan
 
 
 def introduce(booth: Booth, run: Run[S, R], body: str) -> None:

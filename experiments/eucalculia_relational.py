@@ -113,10 +113,9 @@ def illustrate(pairs: Sequence[Sequence[Quantity]]) -> list[Figure]:
 
 def plan_run(run: RelationalRun) -> Plan:
     check_wording(run.text)
-    earlier = eucalculia.training_so_far(run)
-    plan = make_plan(run.settings, run.seed, earlier.runs, run.saved, run.attempt)
-    eucalculia.note_progress(run, earlier, plan)
-    return plan
+    return eucalculia.plan_from_history(
+        run, lambda earlier: make_plan(run.settings, run.seed, earlier, saved=run.saved, attempt=run.attempt)
+    )
 
 
 TASK = Task(

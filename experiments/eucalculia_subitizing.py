@@ -62,10 +62,7 @@ def trial(booth: Booth, run: Run[Settings, Row], flash: Flash, level: int) -> Ro
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
-    earlier = eucalculia.training_so_far(run)
-    plan = make_plan(run.settings, run.seed, earlier.runs, run.saved)
-    eucalculia.note_progress(run, earlier, plan)
-    return plan
+    return eucalculia.plan_from_history(run, lambda earlier: make_plan(run.settings, run.seed, earlier, run.saved))
 
 
 TASK = Task(

@@ -1,9 +1,9 @@
 """`numbooth bids`: a data folder as a behavioural BIDS dataset."""
 
+import shutil
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta, meta_beside
+from conditions.run_format.meta import Meta, meta_beside, moment_of
 from conditions.run_format.names import RunFiles
 from conditions.tables.decoding import read_bytes
 from conditions.tables.writing import spreadsheet_safe
@@ -77,10 +77,14 @@ def export(path: Path, out: Path, lab: Path | None = None) -> tuple[int, list[Pr
     readme = _README.format(name=name, version=version("numbooth"), tasks=", ".join(tasks), simulated=note)
     details = participants.read_participants(path if path.is_dir() else path.parent, set(runs["participant"]), problems)
     people = _participants(runs, details)
-    write_files(out, {"dataset_description.json": json_text(description), "README": readme, **people})
-    for data in tasks.values():
-        for files in _runs(data, problems):
-            write_files(out, files)
+    try:
+        write_files(out, {"dataset_description.json": json_text(description), "README": readme, **people})
+        for data in tasks.values():
+            for files in _runs(data, problems):
+                write_files(out, files)
+    except (NumboothError, KeyboardInterrupt):
+        shutil.rmtree(out, ignore_errors=True)  # It was empty, and half a dataset would pass for a whole one.
+        raise
     return len(runs), [problem for problem in problems.found if problem.severity != "note"]
 
 
@@ -158,7 +162,7 @@ def _runs(data: TaskData, problems: Problems) -> Iterator[dict[str, str | bytes]
 def _onsets(trials: pd.DataFrame, meta: Meta | None) -> pd.Series:
     """Segments laid on one time line, by their start times or failing that end to end."""
     segments, onsets = trials["segment"].fillna(1), trials["onset_s"].copy()
-    starts = {one.segment: datetime.fromisoformat(one.started_at) for one in meta.segments} if meta else {}
+    starts = {one.segment: moment_of(one.started_at) for one in meta.segments} if meta else {}
     end_s = 0.0
     for segment in sorted(segments.unique()):
         rows = (segments == segment).to_numpy(dtype=bool)

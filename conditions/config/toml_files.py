@@ -1,13 +1,15 @@
 """Reading TOML into validated models, with errors that name the setting."""
 
 import functools
+import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from conditions.config import toml_slips
 from conditions.errors import NumboothError, nearest
 from conditions.tables.decoding import decode, read_bytes
 
@@ -17,6 +19,8 @@ else:
     import tomli as tomllib
 
 SHIPPED = Path(__file__).parents[1]  # The conditions folder.
+MAX_FILE_MB = 1
+MAX_DEPTH = 20
 TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -28,23 +32,53 @@ M = TypeVar("M", bound=Model)
 
 
 def read_toml(path: Path) -> Mapping[str, Any]:
+    text = decode(read_bytes(path, MAX_FILE_MB))[0]
     try:
-        return _parse(decode(read_bytes(path))[0])
-    except tomllib.TOMLDecodeError as error:
-        raise NumboothError(f"{path} is not valid TOML: {error}.") from None
+        return _parse(text)
+    except NumboothError as error:
+        raise NumboothError(f"{path} is not valid TOML. {error}") from None
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def _parse(text: str) -> Mapping[str, Any]:
-    parsed: Mapping[str, Any] = tomllib.loads(text)
+    try:
+        parsed: Mapping[str, Any] = tomllib.loads(text)
+        is_too_deep = _depth(parsed) > MAX_DEPTH
+    except RecursionError:
+        is_too_deep = True
+    except ValueError as error:
+        raise NumboothError(toml_slips.explained(text, str(error), is_valid=_is_valid)) from None
+    if is_too_deep:
+        raise NumboothError(f"Its tables or lists are nested more than {MAX_DEPTH} deep. Look for stray brackets.")
+    if slip := toml_slips.escaped_path(text):
+        raise NumboothError(slip)
     return parsed
+
+
+def _depth(value: object) -> int:
+    inner = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(_depth, inner), default=0) if isinstance(inner, Collection) and not isinstance(inner, str) else 0
+
+
+def _is_valid(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def path_from(text: str, *folders: Path) -> Path:
+    """A path that a file names, counted from the first of these folders that has it. `~` is the home folder."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for an unknown user.
+    return next((folder / path for folder in folders if (folder / path).exists()), folders[0] / path)
 
 
 def parse_value(text: str) -> Any:
     """A value typed on a command line: TOML where it is, else plain text."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text
 
 
@@ -76,6 +110,8 @@ def validated(model: type[M], values: Mapping[str, Any], source: str) -> M:
     if fault["type"] == "extra_forbidden":
         hint = nearest(str(fault["loc"][-1]), _field_names(model))
         raise NumboothError(f"There is no setting '{name}' in {source}. {hint}")
+    if not values:
+        raise NumboothError(f"{source} is empty, and needs at least '{name}'. Was it saved?")
     if fault["type"] == "missing":
         raise NumboothError(f"The setting '{name}' is missing from {source}.")
     if not name:

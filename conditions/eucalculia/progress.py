@@ -15,6 +15,7 @@ R = TypeVar("R", bound=FlashRow)
 class Progress(ABC, Generic[S, R]):
     settings: S
     level: int = 1
+    surprises: int = 0  # Replayed rows that were shown at another level or exposure than the replay gives.
 
     def fold(self, earlier: Iterable[tuple[S, Sequence[R]]], saved: Sequence[R]) -> None:
         """Replay earlier runs, each under its own settings, and then this run's rows."""
@@ -25,6 +26,8 @@ class Progress(ABC, Generic[S, R]):
             if settings.adapts or settings is current:
                 self.move_to(min(max(self.level, settings.start_level), len(settings.levels)))
             for row in rows:
+                if (row.level, row.exposure_ms) != (self.level, self.exposure_for(row)):
+                    self.surprises += 1
                 self.take(row)
             self.settle()
 
@@ -40,6 +43,10 @@ class Progress(ABC, Generic[S, R]):
 
     @abstractmethod
     def adapt(self, row: R) -> None: ...
+
+    @abstractmethod
+    def exposure_for(self, row: R) -> int | None:
+        """The exposure that a trial like this one would now get."""
 
     @abstractmethod
     def towards_next(self) -> tuple[int, int]:

@@ -26,6 +26,9 @@ class RelationalProgress(Progress[Settings, Row]):
     def window_size(self) -> int:
         return self.settings.window_trials + self.settings.window_growth * (self.level - 1)
 
+    def exposure_for(self, row: Row) -> int | None:
+        return None if row.layer else self.exposure_ms
+
     def towards_next(self) -> tuple[int, int]:
         return sum(right for right, _ in self.window), self.window_size
 

@@ -1,9 +1,10 @@
 """meta.json: all that is needed to describe a run, and to go on with it."""
 
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from conditions.columns import Column
 from conditions.errors import NumboothError
@@ -11,6 +12,22 @@ from conditions.run_format.names import RunFiles
 from conditions.run_format.versions import FORMAT_VERSION, file_columns, migrated
 from conditions.tables.decoding import read_bytes
 from conditions.trial import Trial
+
+
+def moment_of(text: str) -> datetime:
+    """One that was typed without a zone is taken as local time."""
+    try:
+        return datetime.fromisoformat(text.replace("Z", "+00:00")).astimezone()
+    except (ValueError, OSError):
+        raise ValueError(f"'{text}' should be of the form 2026-03-01T09:30:00+01:00") from None
+
+
+def _checked(text: str) -> str:
+    moment_of(text)
+    return text
+
+
+Moment = Annotated[str, AfterValidator(_checked)]
 
 
 class _Record(BaseModel):
@@ -23,7 +40,7 @@ class _AnyFormat(_Record):
 
 class Segment(_Record):
     segment: int
-    started_at: str
+    started_at: Moment
     versions: dict[str, str]
     booth_name: str
     booth: dict[str, Any]
@@ -44,7 +61,7 @@ class Meta(_Record):
     session: int
     run: int
     run_id: str
-    started_at: str
+    started_at: Moment
     task: str
     protocol: str
     simulated: bool
@@ -82,7 +99,8 @@ def read_meta(path: Path) -> Meta:
         return Meta.model_validate(migrated(content.model_dump(), version))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise NumboothError(f"{path} is damaged: {' '.join(map(str, (*fault['loc'], fault['msg'])))}.") from None
+        cause = " ".join(map(str, (*fault["loc"], fault["msg"].removeprefix("Value error, "))))
+        raise NumboothError(f"{path} is damaged: {cause}.") from None
 
 
 def meta_beside(path: Path, run_id: object = None) -> Meta | None:

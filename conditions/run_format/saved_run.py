@@ -60,3 +60,11 @@ def _in_order(path: Path, meta: Meta) -> bool:
     tables, _ = whole_tables(path, ("participant", "trial"))
     found = [pair for table in tables for pair in zip(table.texts("participant"), table.texts("trial"), strict=True)]
     return found == [(meta.participant, str(number)) for number in range(1, len(found) + 1)]
+
+
+def way_past(files: RunFiles) -> str:
+    """What to do about an earlier run that cannot be read."""
+    return (
+        f"Mend it or restore it from a backup. Or move the files {files.stem}_* out of {files.folder} to go on "
+        "without that run; they can still be analysed."
+    )

@@ -13,13 +13,18 @@ def find_study_folder() -> Path | None:
     here = Path.cwd()
     if any((here / name).exists() for name in (STUDY_FILE, "booth.toml", "conditions")):
         return here
-    return next((folder for folder in here.parents if (folder / STUDY_FILE).is_file()), None)
+    return above.parent if (above := study_file_above(here)) else None
+
+
+def study_file_above(path: Path) -> Path | None:
+    return next((file for folder in path.resolve().parents if (file := folder / STUDY_FILE).is_file()), None)
 
 
 def default_data_folder(lab: Path | None) -> Path:
     """The study folder's, unless runs have already been saved where we are."""
-    is_below = lab and lab != Path.cwd() and not any(Path("data").glob(f"{PREFIX}*"))
-    return lab / "data" if lab and is_below else Path("data")
+    if lab is None or lab == Path.cwd() or (lab in Path.cwd().parents and any(Path("data").glob(f"{PREFIX}*"))):
+        return Path("data")
+    return lab / "data"
 
 
 def study_folder_for(study_file: Path | None) -> Path | None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from conditions.config.toml_files import Model, read_toml, validated
+from conditions.config.toml_files import Model, path_from, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.registry import task_names
 from conditions.settings import Count
@@ -52,7 +52,7 @@ class Study:
 
     @property
     def data(self) -> Path:
-        return self.folder / self.file.data
+        return path_from(self.file.data, self.folder)
 
     def step(self, name: str) -> Step:
         """A step that the file defines, or a task's standard protocol."""

@@ -33,6 +33,9 @@ class Plan(Progress[Settings, Row]):
     def exposure_ms(self, value: int) -> int:
         return self.bounded(self.exposures.get(value))
 
+    def exposure_for(self, row: Row) -> int | None:
+        return self.exposure_ms(row.value)
+
     def towards_next(self) -> tuple[int, int]:
         return sum(self.exposure_ms(value) <= self.settings.mastered_ms for value in self.values), self.max_value
 

@@ -14,6 +14,7 @@ from conditions.settings import protocol_names
 from conditions.study.folder import STUDY_FILE
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
+from experiments import MAIN
 from experiments.booth.timing.refresh import is_other_rate
 from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens.booth_check import FOLDER
@@ -124,7 +125,7 @@ class StartOptions:
         else:
             yield Status("Display", False, f"screen {booth.screen} is not connected")
         hardware = not subprocess.run(
-            [sys.executable, "-c", KEYBOARD_PROBE], capture_output=True, check=False
+            [sys.executable, "-c", KEYBOARD_PROBE], capture_output=True, check=False, cwd=MAIN.parents[1]
         ).returncode
         yield Status("Keyboard", hardware, "hardware timing is available" if hardware else "no hardware timing")
         try:

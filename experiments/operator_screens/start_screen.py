@@ -25,6 +25,7 @@ from PyQt6.QtWidgets import (
 
 from conditions.errors import NumboothError
 from conditions.study.folder import find_study_folder
+from experiments import MAIN
 from experiments.operator_screens.qt import application
 from experiments.operator_screens.start_options import Outlook, StartOptions
 from experiments.study.roster import details_of, save_details
@@ -201,7 +202,7 @@ class StartScreen(QWidget):
         environment.insert("PYTHONIOENCODING", "utf-8")
         self._process.setProcessEnvironment(environment)
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
-        self._process.start(sys.executable, ["-m", "experiments", *arguments])
+        self._process.start(sys.executable, [str(MAIN), *arguments])
         self.ending.setText("Running. F9 pauses, and Escape ends the run.")
         self.log.clear()
         self.setEnabled(False)

@@ -2,15 +2,15 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from conditions.config.toml_files import merged, validated
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta, read_meta
-from conditions.run_format.saved_run import never_began, saved_rows
+from conditions.run_format.meta import Meta, moment_of, read_meta
+from conditions.run_format.saved_run import never_began, saved_rows, way_past
 from conditions.settings import TaskSettings
 from conditions.trial import Trial
 from experiments.session.data_folder import runs_of
@@ -22,6 +22,8 @@ R = TypeVar("R", bound=Trial)
 @dataclass(frozen=True)
 class Earlier(Generic[S, R]):
     runs: Sequence[tuple[S, Sequence[R]]]  # In the order they were run, each with its own settings.
+    # The same by session number, where that differs and nothing but the clock says which order is true.
+    by_session: Sequence[tuple[S, Sequence[R]]] | None = field(default=None, kw_only=True)
     day: int  # Which day of these runs today is, from 1.
 
 
@@ -54,14 +56,15 @@ class History(Generic[S, R]):
                 values = merged(self.settings.model_dump(), meta.settings)
                 settings = validated(type(self.settings), values, str(files.meta))
                 if wanted(settings) and (rows := saved_rows(files, self.row, expected=meta.trials_saved or 0)):
-                    found.append(_Found(meta, datetime.fromisoformat(meta.started_at), settings, rows))
+                    found.append(_Found(meta, moment_of(meta.started_at), settings, rows))
             except (NumboothError, ValueError) as error:
-                raise NumboothError(
-                    f"{self.current.participant}'s training history cannot be read: {error} Restore the file, or "
-                    "move that run's files out of the folder to go on without it."
-                ) from None
-        days = {datetime.fromisoformat(self.current.started_at).date(), *(run.began.date() for run in found)}
-        return Earlier([(run.settings, run.rows) for run in _in_order(found)], len(days))
+                cause = f"{self.current.participant}'s training history cannot be read: {error}"
+                raise NumboothError(f"{cause} {way_past(files)}") from None
+        days = {moment_of(self.current.started_at).date(), *(run.began.date() for run in found)}
+        by_clock = list(_in_order(sorted(found, key=lambda run: run.began)))
+        by_session = list(_in_order(found))
+        orders = [[(run.settings, run.rows) for run in order] for order in (by_clock, by_session)]
+        return Earlier(orders[0], len(days), by_session=None if by_session == by_clock else orders[1])
 
     def _came_before(self, other: Meta) -> bool:
         current = self.current
@@ -72,13 +75,13 @@ class History(Generic[S, R]):
         if current.run_id in (other.earlier_runs or ()):
             return False
         # Format 1 has only the clock, with the numbers as a guard against its being set back.
-        began_before = datetime.fromisoformat(other.started_at) < datetime.fromisoformat(current.started_at)
+        began_before = moment_of(other.started_at) < moment_of(current.started_at)
         return began_before or (other.session, other.run) < (current.session, current.run)
 
 
 def _in_order(runs: Sequence[_Found[S, R]]) -> Iterator[_Found[S, R]]:
-    """By the clock, except that no run comes before one that was already there when it began."""
-    waiting = sorted(runs, key=lambda run: run.began)
+    """As given, except that no run comes before one that was already there when it began."""
+    waiting = list(runs)
     while waiting:
         ids = {run.meta.run_id for run in waiting}
         free = (at for at, run in enumerate(waiting) if ids.isdisjoint(run.meta.earlier_runs or ()))

@@ -1,6 +1,5 @@
 """Everything about a run that can be decided, and refused, before a window opens."""
 
-import hashlib
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,12 +21,11 @@ from conditions.seeds import SEED_LIMIT
 from conditions.settings import load_settings
 from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.study.lab_code import code_sha256, mistakes_named
-from conditions.tables.decoding import read_bytes
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.session.data_folder import check_writable, participants, runs_of
 from experiments.session.history import History, run_ids
-from experiments.session.resume import claim_unfinished, find_unfinished, refuse_changes
+from experiments.session.resume import claim_unfinished, find_conditions, find_unfinished, refuse_changes, sha256_of
 from experiments.task import AnyTask, Plan, Run
 
 MAX_STIMULUS_SHARE = 0.66  # Larger would reach the buttons.
@@ -96,7 +94,9 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         )
         request = _filled_in(request, saved)
     if request.conditions and not task.takes_conditions:
-        raise NumboothError(f"{task.name} draws its own trials and takes no conditions file.")
+        raise NumboothError(
+            f"{task.name} takes no conditions file. A task that does has takes_conditions=True in its Task."
+        )
 
     protocol, language = request.protocol or "standard", request.language or "en"
     settings = load_settings(task.settings, task.name, protocol, request.overrides, request.lab)
@@ -119,7 +119,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         overrides=dict(request.overrides),
         settings=settings.model_dump(mode="json"),
         conditions_file=str(request.conditions.resolve()) if request.conditions else None,
-        conditions_sha256=hashlib.sha256(read_bytes(request.conditions)).hexdigest() if request.conditions else None,
+        conditions_sha256=sha256_of(request.conditions) if request.conditions else None,
         lab_columns=[],
         earlier_runs=run_ids(request.out, request.participant, task.name),
         trigger_codes={**task.codes, **CODES},
@@ -163,7 +163,7 @@ def _filled_in(request: Request, saved: Meta) -> Request:
         protocol=request.protocol or saved.protocol,
         seed=saved.seed if request.seed is None else request.seed,
         overrides=merged(saved.overrides, request.overrides),
-        conditions=request.conditions or (Path(saved.conditions_file) if saved.conditions_file else None),
+        conditions=request.conditions or find_conditions(saved, request.lab or Path(), request.out.parent),
         language=request.language or saved.language,
         key_mapping=saved.settings.get("key_mapping"),
     )

@@ -1,8 +1,9 @@
 """Finding an unfinished run, and making sure that it can safely go on."""
 
 import contextlib
+import hashlib
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from filelock import Timeout
 
@@ -10,13 +11,20 @@ from conditions.config.toml_files import flattened
 from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, read_meta
 from conditions.run_format.names import RunFiles
-from conditions.run_format.saved_run import check_can_grow, never_began
+from conditions.run_format.saved_run import check_can_grow, never_began, way_past
+from conditions.tables.decoding import read_bytes
 from conditions.trial import Trial
 from experiments.session.data_folder import locked, runs_of
 
 
 def saved_runs(out: Path, participant: str, task: str | None, simulated: bool = False) -> list[tuple[RunFiles, Meta]]:
-    runs = [(files, read_meta(files.meta)) for files in runs_of(out, participant, task) if not never_began(files)]
+    runs = []
+    for files in runs_of(out, participant, task):
+        try:
+            if not never_began(files):
+                runs.append((files, read_meta(files.meta)))
+        except NumboothError as error:
+            raise NumboothError(f"{error} {way_past(files)}") from None
     return [(files, meta) for files, meta in runs if meta.simulated == simulated]
 
 
@@ -31,9 +39,27 @@ def find_unfinished(
     return fitting[-1]
 
 
+def find_conditions(saved: Meta, *folders: Path) -> Path | None:
+    """The run's conditions file where it was, or else the same file in a study folder that has since moved."""
+    if not saved.conditions_file:
+        return None
+    was, parts = Path(saved.conditions_file), PureWindowsPath(saved.conditions_file).parts[1:]
+    places = [was, *(folder.joinpath(*parts[at:]) for folder in folders for at in range(len(parts)))]
+    present = [path for path in places if path.is_file()]
+    if not present:
+        raise NumboothError(f"The run's conditions file is no longer at {was}. Say where it is with --conditions.")
+    return next((path for path in present if sha256_of(path) == saved.conditions_sha256), present[0])
+
+
+def sha256_of(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
 def refuse_changes(saved: Meta, wanted: Meta) -> None:
     def facts(meta: Meta) -> dict[str, object]:
-        return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | flattened(meta.settings)
+        settings = flattened(meta.settings)
+        settings["look.font"] = PureWindowsPath(settings.get("look.font", "")).name  # Its folder may have moved.
+        return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | settings
 
     before, now = facts(saved), facts(wanted)
     for name in before:

@@ -11,11 +11,12 @@ from conditions.config.toml_files import SHIPPED, TEMPLATES
 from conditions.config.wording import editable_copy
 from conditions.errors import NumboothError
 from conditions.seeds import SEED_LIMIT
+from experiments import MAIN
 
 EDITABLE = ("look.toml", "*/settings.toml", "*/example.csv")
 
 
-def launcher(system: str, python: str) -> tuple[str, str]:
+def launcher(system: str, python: str, main: str = str(MAIN)) -> tuple[str, str]:
     """The name and text of a file that opens the start screen in its own folder, with this Python."""
     if system == "win32":
         # Code page 65001 lets cmd read a path with any letters; the pause keeps an error on screen.
@@ -23,10 +24,10 @@ def launcher(system: str, python: str) -> tuple[str, str]:
             "@echo off",
             "chcp 65001 >nul",
             'pushd "%~dp0"',
-            f'"{python.replace("%", "%%")}" -m experiments || pause',
+            f'"{python}" "{main}" || pause'.replace("%", "%%"),
         ]
         return "Start Numbooth.bat", "\r\n".join(lines) + "\r\n"
-    script = f'#!/bin/sh\ncd "$(dirname "$0")" && exec {shlex.quote(python)} -m experiments\n'
+    script = f'#!/bin/sh\ncd "$(dirname "$0")" && exec {shlex.join([python, main])}\n'
     return "Start Numbooth.command" if system == "darwin" else "Start Numbooth.sh", script
 
 
@@ -43,7 +44,8 @@ def make_study_folder(folder: Path) -> Path:
     languages = {
         f"conditions/language/{path.name}": editable_copy(path.stem) for path in SHIPPED.glob("language/*.toml")
     }
-    files: dict[str, str | bytes] = {**templates, **copies, **languages, name: script}
+    maps = {f"maps/{path.name}": path.read_bytes() for path in (TEMPLATES / "maps").glob("*.toml")}
+    files: dict[str, str | bytes] = {**templates, **copies, **languages, **maps, name: script}
     if taken := next((one for one in files if (folder / one).exists()), None):
         raise NumboothError(f"{folder / taken} exists, and nothing is overwritten. Choose a new folder.")
     write_files(folder, files)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from conditions.config.toml_files import path_from
 from conditions.errors import NumboothError
 from conditions.study.allocation import ordered_steps
 from conditions.study.ids import folded
@@ -35,7 +36,7 @@ def step_request(study: Study, name: str, participant: str, out: Path) -> Reques
         out,
         protocol=step.protocol,
         overrides={"show_results": study.file.show_results, **step.settings},
-        conditions=study.folder / step.conditions if step.conditions else None,
+        conditions=path_from(step.conditions, study.folder) if step.conditions else None,
         language=study.file.language,
         lab=study.folder,
         step=name,

@@ -33,10 +33,10 @@ def test_a_study_folders_settings_are_used_and_never_overwritten(study, cli):
 
 
 def test_the_windows_launcher_quotes_its_paths():
-    name, script = launcher("win32", r"C:\100% Lab\python.exe")
+    name, script = launcher("win32", r"C:\100% Lab\python.exe", r"D:\a & b\__main__.py")
     assert (name, script.split("\r\n")[2:4]) == (
         "Start Numbooth.bat",
-        ['pushd "%~dp0"', r'"C:\100%% Lab\python.exe" -m experiments || pause'],
+        ['pushd "%~dp0"', r'"C:\100%% Lab\python.exe" "D:\a & b\__main__.py" || pause'],
     )
 
 
