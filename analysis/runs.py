@@ -1,12 +1,16 @@
 """Sums and means for many runs at once. Scorers are written against this, so one run and ten thousand
 go through the same code."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from conditions.columns import Column
+from conditions.errors import TaskMistake, nearest
 
 Array = NDArray[Any]
 
@@ -23,16 +27,24 @@ class Runs:
     index: Array  # Each row's run, from 0.
     size: int
     _cache: dict[object, Array] = field(default_factory=dict)
+    declared: Mapping[str, Column] = field(default_factory=dict)  # Given for a lab's task, to catch its mistakes.
 
     def __getitem__(self, name: str) -> Array:
         """A numeric column, NaN where empty."""
         if name not in self._cache:
+            if name in self.declared and self.declared[name].kind is str:
+                raise TaskMistake(f"The column {name} is text. Use runs.has('{name}', value), or compare it in derive.")
             self._cache[name] = self.trials[name].to_numpy(dtype=float)
         return self._cache[name]
 
     def has(self, name: str, value: object) -> Array:
+        """Which rows have this value in a column; with None, which are empty."""
         if (name, value) not in self._cache:
-            self._cache[name, value] = (self.trials[name] == value).to_numpy(dtype=bool)
+            levels = self.declared[name].levels if name in self.declared else ()
+            if levels and value not in (*levels, None):
+                raise TaskMistake(f"The column {name} has no level {value!r}. {nearest(str(value), levels)}")
+            found = self.trials[name].isna() if value is None else self.trials[name] == value
+            self._cache[name, value] = found.to_numpy(dtype=bool)
         return self._cache[name, value]
 
     def regrouped(self, index: Array, size: int) -> "Runs":

@@ -79,9 +79,9 @@ class Scorer(ABC):
     def answer_column(self) -> Column | None:
         return next((column for column in self.columns if column.name == self.answer), None)
 
-    @abstractmethod
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Every derived column, `correct` above all, worked out afresh from the needed ones."""
+        return {}
 
     @abstractmethod
     def score(self, runs: Runs) -> Mapping[str, Array]:

@@ -129,14 +129,28 @@ def compare_totals(scored: Scored, problems: Problems) -> None:
                 problems.add("warning", run["file"], message)
 
 
-def score_file(path: Path, scorer: Scorer | None = None) -> Scored:
+def score_file(path: Path, scorer: Scorer | None = None, problems: Problems | None = None) -> Scored:
     """One run's saved trials, for its result screen."""
-    problems = Problems()
+    problems = problems or Problems()
     scorers = {scorer.name: scorer} if scorer else usable_scorers(None, problems)
     for data in read_trials([path], scorers, problems, every_column=False).values():
         with mistakes_named(type(data.scorer)):
             return score_task(data, Rules())
     raise NumboothError(f"{path} cannot be scored. {' '.join(problem.message for problem in problems.found)}")
+
+
+def rehearse_scoring(path: Path, scorer: Scorer) -> None:
+    """Put a model's run through all of a lab's scorer, and refuse what `analyze` would only warn of."""
+    problems = Problems()
+    scored = score_file(path, scorer, problems)
+    for detail in scorer.detail_columns:
+        scored.labelled(detail)
+    with mistakes_named(scorer.details):
+        if undeclared := scored.details.keys() - scorer.detail_columns.keys():
+            raise TaskMistake(f"details() gives '{min(undeclared)}', which `detail_columns` does not declare.")
+    with mistakes_named(scorer.derive):
+        if problems.found:
+            raise TaskMistake(f"Scoring disagrees with what procedure.py saved. {problems.found[0].message}")
 
 
 def first_run(scored: Scored) -> dict[str, Any]:

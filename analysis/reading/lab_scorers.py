@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from analysis.scorer import Scorer
+from analysis.scorer import Score, Scorer
 from analysis.summary import summary_columns
 from conditions.columns import columns_of
 from conditions.errors import NumboothError, nearest
@@ -42,6 +42,12 @@ def _mistakes(scorer: Scorer, name: str) -> Iterator[Mistake]:
     yield from _row_mistakes(scorer.row)
     if not isinstance(scorer.scores, tuple | list):
         yield kind, "scores", "the scores must be a tuple; a single one needs a comma after it."
+    for method in ("chance", "speeded", "counted", "complete", "details", "items"):
+        if not callable(getattr(scorer, method)):
+            yield kind, method, f"{method} is a method: def {method}(self, runs)."
+    for attribute, tables in (("scores", [scorer.scores]), ("detail_columns", scorer.detail_columns.values())):
+        if not all(isinstance(score, Score) for table in tables for score in table):
+            yield kind, attribute, 'each column is a Score, such as Score("condition", "What it holds.", str).'
     summary = [column.name for column in summary_columns(scorer)]
     for score in scorer.scores:
         if summary.count(score.name) > 1:
@@ -59,6 +65,10 @@ def _mistakes(scorer: Scorer, name: str) -> Iterator[Mistake]:
             yield kind, attribute, f"{attribute} must be a tuple; a single name needs a comma after it."
         for unknown in (one for one in names if one not in valid):
             yield kind, attribute, f"there is no '{unknown}'. {nearest(unknown, valid)}"
+    for curve in scorer.curves:
+        valid = [score.name for score in scorer.detail_columns[curve.detail]]
+        for unknown in (name for name in (curve.x, curve.y, curve.series) if name and name not in valid):
+            yield kind, "curves", f"{curve.detail} has no column '{unknown}'. {nearest(unknown, valid)}"
 
 
 def _row_mistakes(row: type[Trial]) -> Iterator[Mistake]:

@@ -23,7 +23,7 @@ from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.registry import task_folder, task_names
 from conditions.run_format.versions import lab_column
-from conditions.study.lab_code import mistakes_named
+from conditions.study.lab_code import is_labs, mistakes_named
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class TaskData:
     def test_runs(self) -> Runs:
         is_test = (self.trials["phase"] != "practice").to_numpy()
         test = self.trials.drop(columns=["_source", "_row", "_state"])[is_test]
-        return Runs(test, test["run_index"].to_numpy(), len(self.runs))
+        declared = {column.name: column for column in self.scorer.columns} if is_labs(self.scorer) else {}
+        return Runs(test, test["run_index"].to_numpy(), len(self.runs), declared=declared)
 
 
 def usable_scorers(lab: Path | None, problems: Problems) -> dict[str, Scorer]:
@@ -98,6 +99,9 @@ def _task_data(scorer: Scorer, batches: Batches, files: Array, problems: Problem
         report_spoilt(bad_cells, spoilt=spoilt, kept=runs, files=files, problems=problems)
     if not len(trials):
         return None
+    if is_labs(scorer):
+        # Categories save memory, but two columns of them cannot be compared unless they hold the very same values.
+        trials = trials.astype(dict.fromkeys(trials.select_dtypes("category").columns, object))
     warn_of_odd_times(scorer, trials, files, problems)
     derived = scorer.derive(trials)
     warn_of_differences(scorer, given=trials, derived=derived, files=files, problems=problems)

@@ -43,6 +43,8 @@ def check_row(row: object) -> None:
         if not (text := _cell(value, column)):
             if not column.may_be_empty:
                 raise TaskMistake(f"{name} was given no value. To allow that, add `| None` to its type.")
+        elif column.kind is str and isinstance(value, tuple | list | set | dict):
+            raise TaskMistake(f"{name} is text, not {value!r}. Join a sequence, as with '|'.join(items).")
         elif column.kind is bool and value not in (0, 1):
             raise TaskMistake(f"{name} is of type bool, not {value!r}.")
         elif column.minimum is not None and value < column.minimum:

@@ -1,6 +1,7 @@
 """The verbs that a task script is written in."""
 
 import contextlib
+import enum
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import TracebackType
@@ -25,6 +26,13 @@ from experiments.booth.triggers import CODES
 
 R = TypeVar("R", bound=Trial)
 V = TypeVar("V")
+
+
+class NoAnswer(enum.Enum):
+    NO_ANSWER = enum.auto()
+
+
+NO_ANSWER = NoAnswer.NO_ANSWER
 
 
 def _ms(seconds: float) -> float:
@@ -123,14 +131,15 @@ class Booth:
         self,
         *screens: Screen,
         choices: Response[V],
-        expected: V | Callable[[V], bool] | None,
+        expected: V | Callable[[V], bool] | NoAnswer | None,
         about: object,
         backdrop: Sequence[Element] = (),
     ) -> Answer[V]:
         """Show screens and take one answer.
 
         `choices` is a `Choices`, a `TypedText` or an `ItemSequence`. `expected` is the right answer, a test for it,
-        or None if there is none. `about` is for a model participant. The backdrop lies under every screen and
+        NO_ANSWER where holding back is right, or None where nothing is right or wrong.
+        `about` is for a model participant. The backdrop lies under every screen and
         stays up afterwards.
         """
         if not any(screen.listens and screen.ms != 0 for screen in screens):
@@ -139,6 +148,9 @@ class Booth:
             choices = choices.in_booth(self._station.booth.left_key, self._station.booth.right_key)
 
         self._check(screens, (*backdrop, *choices.buttons))
+        keys = [key for option in choices.all for key in dict.fromkeys(option.keys)]
+        if len(set(keys)) < len(keys):
+            raise TaskMistake(f"Two options have the key '{max(keys, key=keys.count)}'. Give each its own.")
 
         def code(response: Response[V]) -> int:
             if not response.finished:
@@ -154,9 +166,10 @@ class Booth:
         assert played.collected
         response, onset_s = played.collected.response, played.collected.open_s
         first, last = (played.collected.first, played.collected.last) if response.finished else (None, None)
+        correct = _is_right(response.value, expected) if response.finished else expected is NO_ANSWER
         return Answer(
             value=response.value if response.finished else None,
-            correct=None if expected is None else response.finished and _is_right(response.value, expected),
+            correct=None if expected is None else correct,
             onset_s=onset_s,
             rt_ms=_ms(first.time_s - onset_s) if first else None,
             submit_ms=_ms(last.time_s - onset_s) if last else None,

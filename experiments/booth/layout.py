@@ -6,6 +6,7 @@ from typing import Any, TypeVar, overload
 
 from conditions.config.booth_file import BoothFile
 from conditions.config.wording import Wording
+from conditions.errors import TaskMistake
 from conditions.keys import key_for, key_label
 from conditions.marks import Mark, Stroke
 from conditions.settings import TwoKeySettings
@@ -73,6 +74,10 @@ class Layout:
 
     def how_to_answer(self, choices: Choices[Any]) -> str:
         """A sentence that names the keys, or the buttons, of two options."""
+        if len(choices.options) != 2:
+            raise TaskMistake(
+                "how_to_answer words two options. For more, write the sentence in en.toml, with key_name."
+            )
         first, second = choices.on_button_box(self.booth.left_key, self.booth.right_key).options
         labels = {"true": self._label(first), "false": self._label(second)}
         if not first.keys or (first.button and not first.button.hint):

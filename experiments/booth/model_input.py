@@ -14,7 +14,8 @@ KEYSTROKE_MS = 280
 
 @dataclass(frozen=True)
 class Reply:
-    entries: Any  # The value of the option to choose, the text or number to type, or the items to enter in order.
+    # The value of the option to choose, the text or number to type, or the items in order. None for no answer.
+    entries: Any
     rt_ms: float  # Until the first press.
     click: bool = False  # Whether to use the buttons instead of the keys.
 
@@ -32,6 +33,7 @@ class ModelInput:
     def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
         turn_page = Reply([response.all[0].value], READING_MS)
         reply = self.responder(about) if self.responder and about is not None else turn_page
+        moves = () if reply.entries is None else response.moves(reply.entries, reply.click)
         self._due = deque(
             Press(
                 time_s=onset_s + (reply.rt_ms + index * KEYSTROKE_MS) / 1000,
@@ -40,7 +42,7 @@ class ModelInput:
                 hardware_timed=move.position is None,
                 position=move.position,
             )
-            for index, move in enumerate(response.moves(reply.entries, reply.click))
+            for index, move in enumerate(moves)
         )
 
     def poll(self) -> Sequence[Press]:

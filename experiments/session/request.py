@@ -1,5 +1,6 @@
 """Everything about a run that can be decided, and refused, before a window opens."""
 
+import random
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -141,7 +142,12 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         history=history,
     )
     with mistakes_named(task.plan), gathered_notices() as notices:
+        state = random.getstate()
         plan = task.plan(run)
+        if folder and random.getstate() != state:
+            raise TaskMistake(
+                "The plan draws from `random`, so a resumed run would get another. Use stream(seed, ...)."
+            )
         if not isinstance(getattr(plan, "trials_planned", None), Integral):
             raise TaskMistake("The plan needs `trials_planned`: how many test rows a complete run has.")
     return Prepared(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.output.progress import track
-from analysis.summary import score_file
+from analysis.summary import rehearse_scoring
 from conditions.errors import NumboothError, TaskMistake
 from conditions.seeds import SEED_LIMIT, derive, stream
 from conditions.study.lab_code import mistakes_named
@@ -47,8 +47,8 @@ def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Sta
     outcome = perform(prepared, station)
     if outcome.error:
         raise NumboothError(outcome.error)
-    if prepared.code_sha256 and not prepared.run.settings.show_results:
-        score_file(outcome.files.trials, prepared.scorer)  # A rehearsal should find a lab's mistakes in scoring too.
+    if prepared.code_sha256 and outcome.complete:
+        rehearse_scoring(outcome.files.trials, prepared.scorer)
     return outcome
 
 

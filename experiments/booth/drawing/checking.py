@@ -16,7 +16,8 @@ def check_elements(elements: Iterable[Element], look: Look) -> None:
         if not isinstance(element, Element):
             raise TaskMistake(f"A screen is made of Text, Box, Button and Figure, not of {element!r}.")
         if isinstance(element, Text | Box) and element.colour not in COLOURS and not _is_hex(element.colour):
-            raise TaskMistake(f"There is no colour '{element.colour}'. {nearest(str(element.colour), COLOURS)}")
+            hint = nearest(str(element.colour), COLOURS)
+            raise TaskMistake(f"There is no colour '{element.colour}'. {hint} Or write it as #00aa00.")
         if isinstance(element, Text | Button):
             _check_text(element.text if isinstance(element, Text) else element.label, look.font)
 

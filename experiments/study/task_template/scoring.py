@@ -1,13 +1,13 @@
 """What it means. The result screen and `numbooth analyze` both use this."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from analysis.runs import Array, Runs
-from analysis.scorer import Score, Scorer, listed
+from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, listed
 
 from .design import NAME, Row
 
@@ -22,6 +22,9 @@ class Scoring(Scorer):
         Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
         Score("timeouts", "Trials with no answer.", int),
     )
+    # A table with a row per run and digit, and a plot of it in the report.
+    detail_columns: ClassVar = {"digits": (Score("digit", "The digit shown.", int), *BREAKDOWN)}
+    curves = (Curve("Time by digit", "digits", x="digit", y="mean_rt_ms", x_label="Digit", y_label="Mean time (ms)"),)
     strata = ("digit",)  # For reliability, both halves of a run get the same digits.
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
@@ -30,13 +33,19 @@ class Scoring(Scorer):
         return {"correct": trials["response"] == truth}
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
-        """`runs["name"]` is a column over the test trials of all runs. Its means and counts give one value per run."""
+        """`runs["name"]` is a column of numbers over the test trials of all runs; `runs.has` tests one of text.
+
+        Means and counts give one value per run. A time that `analyze` trims is NaN here, like one that never came.
+        """
         right = runs["correct"] == 1
         return {
             "accuracy_pct": runs.percent(right),
             "mean_rt_ms": runs.mean(runs["rt_ms"], where=right),
-            "timeouts": runs.count(np.isnan(runs["rt_ms"])),
+            "timeouts": runs.count(runs.has("response", None)),
         }
+
+    def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
+        return {"digits": runs.breakdown("digit")}
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         """For the report's methods paragraph."""

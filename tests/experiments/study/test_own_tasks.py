@@ -112,6 +112,21 @@ MISTAKES = [
     ("design.py", "digit: int =", "digit: list[int] =", "digit: list", "str, int, float or bool"),
     ("design.py", "digit: int =", "session: int =", "session: int", "of its own"),
     ("design.py", "@dataclass(frozen=True, kw_only=True)\n", "", "class Row", "needs @dataclass"),
+    (
+        "procedure.py",
+        "expected=truth",
+        "expected=truth.upper()",
+        "def derive",
+        "disagrees with what procedure.py saved",
+    ),
+    ("procedure.py", "key=settings.even_key", "key=settings.odd_key", "booth.ask(", "Two options have the key 'f'"),
+    ("procedure.py", "response=answer.value", "response=(1, 2)", "booth.record", "Join a sequence"),
+    ("design.py", 'stream(seed, "test")', '__import__("random")', "def plan_run", "a resumed run would get another"),
+    ("scoring.py", '"response", None', '"response", "od"', "runs.has(", "Did you mean 'odd'"),
+    ("scoring.py", 'runs["correct"]', 'runs["response"]', 'runs["response"]', "is text. Use runs.has"),
+    ("scoring.py", 'y="mean_rt_ms"', 'y="rt"', "curves =", "has no column 'rt'"),
+    ("scoring.py", 'Score("digit", "The digit shown.", int)', '"digit"', "detail_columns", "each column is a Score"),
+    ("scoring.py", "    strata =", "    chance = 0.5\n    strata =", "chance =", "is a method"),
     ("scoring.py", "name = NAME", 'name = "other"', 'name = "other"', "that of the task's folder"),
     ("scoring.py", 'strata = ("digit",)', 'strata = ("digits",)', "strata =", "Did you mean 'digit'"),
     ("scoring.py", '"timeouts": runs', '"timeout": runs', "def score", "must give 'timeouts'"),
@@ -125,7 +140,8 @@ def test_a_mistake_is_named_with_its_file_and_line(cli, lab, file, old, new, on_
     edit(TASK / file, old, new)
     status, message = cli("simulate", "parity", "--participants", 1)
     assert (status, len(message.splitlines())) == (2, 1)
-    assert f"{lab / TASK / file}, line {line_of(file, on_line)}: " in message
+    named = {"def derive": "scoring.py", "def plan_run": "procedure.py"}.get(on_line, file)
+    assert f"{lab / TASK / named}, line {line_of(named, on_line)}: " in message
     assert said in message
 
 
@@ -161,11 +177,27 @@ def test_a_task_with_no_response_column_and_no_right_answer(cli):
     edit(TASK / "design.py", "response:", "rating:")
     edit(TASK / "procedure.py", "response=answer", "rating=answer")
     edit(TASK / "procedure.py", "expected=truth", "expected=None")
+    edit(TASK / "scoring.py", '"response", None', '"rating", None')
     edit(TASK / "scoring.py", '{"correct": trials["response"] == truth}', "{}")
     assert cli("simulate", "parity", "--participants", 1) == (0, "")
     assert {row["correct"] for row in trials()} == {""}
     assert cli("analyze", "data", "--out", "out", "--no-report") == (0, "")
     assert [(row["flags"], row["hardware_timed_pct"]) for row in read_csv("out/parity_summary.csv")] == [("", "100.0")]
+
+
+def test_holding_back_can_be_the_right_answer(cli):
+    """Go on odd digits only. The two text columns that scoring compares hold different values."""
+    edit(TASK / "procedure.py", "booth import Booth", "booth import NO_ANSWER, Booth")
+    edit(TASK / "procedure.py", "expected=truth", "expected=truth if digit % 2 else NO_ANSWER")
+    edit(TASK / "procedure.py", "parity(digit + 1 if slips else digit)", '"odd" if digit in (1, 2) else None')
+    edit(TASK / "procedure.py", "Row(digit=digit,", "Row(digit=digit, truth=truth,")
+    edit(TASK / "design.py", "    digit: int =", '    truth: str = column("The parity.", "needed")\n    digit: int =')
+    derived = '(trials["response"] == trials["truth"]) | (trials["response"].isna() & (truth == "even"))'
+    edit(TASK / "scoring.py", 'trials["response"] == truth', derived)
+    assert cli("simulate", "parity", "--participants", 1) == (0, "")
+    assert {row["digit"] for row in trials() if row["correct"] == "1"} == set("1468")
+    for trimming in ({}, {"max_rt_ms": 300}):
+        assert analysis.load("data", **trimming).summary("parity")["timeouts"].tolist() == [6 * 6]
 
 
 def test_code_comes_from_the_study_folder_and_never_from_the_data(cli, lab, monkeypatch):
