@@ -31,8 +31,10 @@ class Port(Protocol):
 
 
 class Display(Protocol):
-    aspect: float
-    screen_to_window: float  # The screen's height over the window's.
+    # Lengths are in units of the window's height. A window too narrow for that has a smaller unit.
+    aspect: float  # The window's width in units.
+    top: float  # From the centre to the upper edge: 0.5, unless the window is narrow.
+    screen_to_window: float  # The screen's height in units.
     focused: bool
     lost_focus: bool  # Stays set until the booth has dealt with it.
 

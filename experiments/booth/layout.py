@@ -32,6 +32,7 @@ class Layout:
     text: Wording
     booth: BoothFile
     aspect: float
+    top: float = 0.5
 
     def key_name(self, key: str) -> str:
         return self.text.strings.get(f"key_{key}", key_label(key))
@@ -129,12 +130,12 @@ class Layout:
     def verdict(self, correct: bool) -> tuple[Element, ...]:
         """A green or red wash, with a word for those who cannot tell the two apart."""
         name = "right" if correct else "wrong"
-        return Box(x=0, y=0, width=self.aspect, height=1, colour=name, opacity=0.45), Text(
+        return Box(x=0, y=0, width=self.aspect, height=2 * self.top, colour=name, opacity=0.45), Text(
             self.text(name), size=0.05, bold=True
         )
 
     def progress_bar(self, share: float) -> tuple[Element, ...]:
-        width, y, height = share * self.aspect, 0.496, 0.008
+        width, y, height = share * self.aspect, self.top - 0.004, 0.008
         return Box(x=0, y=y, width=self.aspect, height=height, colour="panel"), Box(
             x=(width - self.aspect) / 2, y=y, width=width, height=height, colour="accent"
         )

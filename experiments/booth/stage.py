@@ -26,7 +26,7 @@ class Stage:
         self._station, self._text, self._ready = station, text, ready
         mark = [Text(text("simulated"), y=-0.483, size=0.012, colour="caution")] if station.model else []
         self.loop = FrameLoop(station, mark)
-        self.layout = Layout(text, station.booth, station.display.aspect)
+        self.layout = Layout(text, station.booth, station.display.aspect, station.display.top)
         self.interrupted = False
 
     def play(

@@ -91,7 +91,7 @@ def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
         trigger_device=booth.trigger,
         stimulus={
             "height": round(size, 5),
-            "px": round(size * screen["height_px"]) if "height_px" in screen else None,
+            "px": round(size * screen["unit_px"]) if "unit_px" in screen else None,
             "deg": degrees,
         },
     )
@@ -155,7 +155,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
 
 def heaviest_screen(prepared: Prepared, station: Station) -> Sequence[Element]:
     task, run = prepared.task, prepared.run
-    layout = Layout(run.text, station.booth, station.display.aspect)
+    layout = Layout(run.text, station.booth, station.display.aspect, station.display.top)
     with mistakes_named(task.heaviest):
         elements = list(task.heaviest(layout, stimulus_size(station, run.settings), run, prepared.plan))
         check_elements(elements, run.settings.look)

@@ -23,6 +23,7 @@ from experiments.booth.responses.focus import KeyWitness
 
 CACHED_STIMULI = 160
 WINDOWED_SHARE = 0.8
+NARROWEST = 1.25  # Every screen is laid out to fit 5:4.
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,10 @@ class PsychoPyDisplay:
         )
         self.window.winHandle.set_caption("Numbooth")
         self._width_px, self._height_px = map(int, self.window.size)
-        self.aspect = self._width_px / self._height_px
-        self.screen_to_window = screen.height / self.window.winHandle.height
+        self._unit_px = min(self._height_px, math.floor(self._width_px / NARROWEST))
+        self.aspect, self.top = self._width_px / self._unit_px, self._height_px / self._unit_px / 2
+        self.screen_to_window = screen.height / self.window.winHandle.height * 2 * self.top
+        self._to_psychopy = self._unit_px / self._height_px
         self.focused, self.lost_focus = True, False
         self.witness = KeyWitness()
         self._events_heard_s = -math.inf  # The window has reported all that happened before this.
@@ -71,6 +74,7 @@ class PsychoPyDisplay:
             "index": self._booth.screen,
             "width_px": self._width_px,
             "height_px": self._height_px,
+            "unit_px": self._unit_px,
             "full_screen": not self._booth.windowed,
             "renderer": str(pyglet.gl.gl_info.get_renderer()),
         }
@@ -102,7 +106,7 @@ class PsychoPyDisplay:
     def fits(self, elements: Sequence[Element]) -> bool:
         def inside(stimulus: Any) -> bool:
             (x, y), (width, height) = stimulus.pos, stimulus.size
-            return bool(abs(x) + width / 2 <= self.aspect / 2 and abs(y) + height / 2 <= 0.5)
+            return bool(abs(x) + width / 2 <= self._width_px / self._height_px / 2 and abs(y) + height / 2 <= 0.5)
 
         return all(inside(built.stimulus) for built in self.build(elements) if not isinstance(built.element, Box))
 
@@ -111,7 +115,7 @@ class PsychoPyDisplay:
         self.window.clearBuffer()
         for built in picture:
             if isinstance(bar := built.element, TimeBar):
-                built.stimulus.size = (max(1e-6, bar.width * time_left), bar.height)
+                built.stimulus.size = self._scaled(max(1e-6, bar.width * time_left), bar.height)
             built.stimulus.draw()
         if self._period_s:
             pyglet.gl.glFinish()
@@ -146,12 +150,15 @@ class PsychoPyDisplay:
                 pyglet.gl.glDeleteLists(stimulus._listID, 1)
             vars(stimulus).clear()
 
+    def _scaled(self, across: float, up: float) -> tuple[float, float]:
+        return across * self._to_psychopy, up * self._to_psychopy
+
     def _build_one(self, element: Element) -> _Built:
         if isinstance(element, Box):
             stimulus = visual.Rect(
                 self.window,
-                size=(max(1e-6, element.width), element.height),
-                pos=(element.x - element.width / 2, element.y),
+                size=self._scaled(max(1e-6, element.width), element.height),
+                pos=self._scaled(element.x - element.width / 2, element.y),
                 anchor="center-left",
                 fillColor=colour_of(self._look, element.colour),
                 lineColor=None,
@@ -160,7 +167,7 @@ class PsychoPyDisplay:
                 autoLog=False,
             )
         else:
-            sprite, scale = rasterise(element, self._look, self._height_px), self._height_px
+            sprite, scale = rasterise(element, self._look, self._unit_px), self._height_px
             width, height = sprite.image.size
             # On a window with an odd number of pixels, the centre lies in the middle of one.
             x, y = sprite.left + (width + self._width_px % 2) / 2, sprite.top - (height + scale % 2) / 2

@@ -109,7 +109,8 @@ class WindowEvents:
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         width, height = self._handle.width, self._handle.height
-        position = (x - width / 2) / height, (y - height / 2) / height
+        unit = width / self._display.aspect
+        position = (x - width / 2) / unit, (y - height / 2) / unit
         self._presses.append(Press(time.perf_counter(), ("click",), "mouse", hardware_timed=False, position=position))
         return True
 

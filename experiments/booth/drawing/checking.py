@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from conditions.errors import TaskMistake, nearest
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Box, Button, Element, Text
-from experiments.booth.drawing.fonts import glyphs
+from experiments.booth.drawing.fonts import undrawable
 
 COLOURS = (*(name for name in Look.model_fields if name != "font"), "black", "white")
 
@@ -29,7 +29,7 @@ def _is_hex(colour: object) -> bool:
 def _check_text(text: object, font: str) -> None:
     if not isinstance(text, str):
         raise TaskMistake(f"Text must be a str, and {text!r} is not. Use str().")
-    if missing := sorted(set(text) - glyphs(font)):
+    if missing := undrawable(text, font):
         raise TaskMistake(
             f"The font {font} lacks the character '{missing[0]}' (U+{ord(missing[0]):04X}). Set look.font to a font "
             "file that has it."

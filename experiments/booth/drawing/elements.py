@@ -1,7 +1,8 @@
 """What a screen is made of, as plain data.
 
 Lengths are shares of the window's height, measured from its centre with y upwards. Everything within 0.6
-of the centre line fits a 5:4 screen. Colours are the names in `look.toml`, black, white, or such as #ff8800.
+of the centre line fits a 5:4 screen, and on a narrower one all lengths shrink alike.
+Colours are the names in `look.toml`, black, white, or such as #ff8800.
 """
 
 from dataclasses import dataclass

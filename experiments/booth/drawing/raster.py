@@ -1,18 +1,19 @@
 """Text, buttons and figures as images. Drawn here, they are the same on every platform and graphics card."""
 
-import functools
+import math
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from conditions.marks import Dot, Stroke
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Button, Figure, Text
-from experiments.booth.drawing.fonts import font_file, glyphs
+from experiments.booth.drawing.fonts import capital_height, undrawable
+from experiments.booth.drawing.shaping import Line, Style, lines_of
 
 LINE_PITCH = 1.95  # In capital heights.
 SUPERSAMPLED_PX = 1400
-HINTED_BELOW_PX = 24
+SUPERSAMPLED_BELOW_PX = 40
 FAINT = 110
 
 
@@ -27,27 +28,13 @@ def colour_of(look: Look, name: str) -> str:
     return {"black": "#000000", "white": "#ffffff"}.get(name) or str(getattr(look, name, name))
 
 
-@functools.lru_cache(maxsize=64)
-def _font(name: str, bold: bool, capital_px: float) -> ImageFont.FreeTypeFont:
-    face = ImageFont.truetype(font_file(name, bold), 1000)
-    return face.font_variant(size=max(1.0, 1000 * capital_px / -face.getbbox("H", anchor="ls")[1]))
-
-
-def _wrapped(text: str, font: ImageFont.FreeTypeFont, width: float, split_words: bool) -> list[str]:
-    lines = []
-    for paragraph in text.split("\n"):
-        line = ""
-        for word in paragraph.split(" "):
-            if line and font.getlength(f"{line} {word}") > width:
-                lines.append(line)
-                line = ""
-            line = f"{line} {word}" if line else word
-            while split_words and len(line) > 1 and font.getlength(line) > width:
-                cut = max(1, int(len(line) * 0.95 * width / font.getlength(line)))
-                lines.append(line[:cut])
-                line = line[cut:]
-        lines.append(line)
-    return lines
+def _write(mask: Image.Image, line: Line, left: float, baseline: float, em_px: float) -> None:
+    for glyph in line.glyphs:
+        ink = glyph.font.ink(glyph.index, round(em_px, 1))
+        if ink.mask.width:
+            mask.paste(
+                255, (round(left + glyph.x * em_px) + ink.left, round(baseline - glyph.y * em_px) - ink.top), ink.mask
+            )
 
 
 def _tinted(mask: Image.Image, colour: str, left: int, top: int) -> Sprite:
@@ -61,32 +48,27 @@ def _tinted(mask: Image.Image, colour: str, left: int, top: int) -> Sprite:
 
 def _text(text: Text, look: Look, scale: int) -> Sprite:
     # Wording is checked before the run; an ID in a path may still be in any script.
-    string = "".join(char if char in glyphs(look.font) else "?" for char in text.text)
-    # At small sizes the font's hinting spaces letters unevenly, so they are drawn large and reduced.
-    factor = 3 if text.size * scale < HINTED_BELOW_PX else 1
+    missing, style = undrawable(text.text, look.font), Style(look.font, text.bold)
+    string = "".join("?" if character in missing else character for character in text.text)
+    # Glyphs sit on whole pixels, which at small sizes spaces them unevenly. So they are drawn large and reduced.
+    factor = 3 if text.size * scale < SUPERSAMPLED_BELOW_PX else 1
     scale *= factor
-    capital, lines = text.size * scale, [string]
+    capital, (most_width, most_height) = text.size * scale, text.box or (math.inf, math.inf)
     while True:
-        font = _font(look.font, text.bold, round(capital, 1))
-        if text.box:
-            # A long word first makes the text smaller, and only then is broken, as a path may need.
-            lines = _wrapped(string, font, text.box[0] * scale, split_words=capital < 0.8 * text.size * scale)
+        em_px = capital / capital_height(look.font, text.bold)
+        # A long word first makes the text smaller, and only then is broken, as a path may need.
+        lines = lines_of(string, style, most_width * scale / em_px, split_words=capital < 0.8 * text.size * scale)
         # An empty line between paragraphs counts for half.
-        steps = [LINE_PITCH * capital * (1 if line else 0.5) for line in lines[1:]]
-        width, height = max(map(font.getlength, lines)), capital + sum(steps)
-        if (
-            not text.box
-            or capital < 4
-            or (width <= text.box[0] * scale and height + 0.6 * capital <= text.box[1] * scale)
-        ):
+        steps = [LINE_PITCH * capital * (1 if line.text else 0.5) for line in lines[1:]]
+        width, height = em_px * max(line.width for line in lines), capital + sum(steps)
+        if capital < 4 or (width <= most_width * scale and height + 0.6 * capital <= most_height * scale):
             break
         capital *= 0.94
     margin, across = round(capital), {"left": 0.0, "centre": 0.5, "right": 1.0}[text.align]
-    mask = Image.new("L", (round(width) + 2 * margin, round(height) + 2 * margin))
-    pen, baseline = ImageDraw.Draw(mask), margin + capital
+    mask, baseline = Image.new("L", (round(width) + 2 * margin, round(height) + 2 * margin)), margin + capital
     for line, step in zip(lines, [0.0, *steps], strict=True):
         baseline += step
-        pen.text((margin + across * (width - font.getlength(line)), round(baseline)), line, 255, font, "ls")
+        _write(mask, line, left=margin + across * (width - em_px * line.width), baseline=baseline, em_px=em_px)
     left, top = round(text.x * scale - across * width) - margin, round(text.y * scale + height / 2) + margin
     return _tinted(mask.reduce(factor), colour_of(look, text.colour), round(left / factor), round(top / factor))
 
@@ -140,21 +122,17 @@ def _figure(figure: Figure, look: Look, scale: int) -> Sprite:
             disc(mark.x1, mark.y1, mark.width / 2, ink)
             disc(mark.x2, mark.y2, mark.width / 2, ink)
         else:
-            pen.text(
-                at(0, -mark.height / 2),
-                mark.text,
-                255,
-                _font(look.font, False, round(mark.height * unit)),
-                "ms",
-            )
+            (line,), (x, y) = lines_of(mark.text, Style(look.font)), at(0, -mark.height / 2)
+            em_px = mark.height * unit / capital_height(look.font, False)
+            _write(mask, line, left=x - em_px * line.width / 2, baseline=y, em_px=em_px)
     return _tinted(
         mask.reduce(factor), look.text, round(figure.x * scale - side / 2), round(figure.y * scale + side / 2)
     )
 
 
-def rasterise(element: Text | Button | Figure, look: Look, window_height_px: int) -> Sprite:
+def rasterise(element: Text | Button | Figure, look: Look, unit_px: int) -> Sprite:
     if isinstance(element, Text):
-        return _text(element, look, window_height_px)
+        return _text(element, look, unit_px)
     if isinstance(element, Button):
-        return _button(element, look, window_height_px)
-    return _figure(element, look, window_height_px)
+        return _button(element, look, unit_px)
+    return _figure(element, look, unit_px)

@@ -21,6 +21,7 @@ _HAIR = 1e-9
 
 class VirtualDisplay:
     aspect = 16 / 9
+    top = 0.5
     screen_to_window = 1.0
 
     def __init__(self, hz: float = 60) -> None:

@@ -37,7 +37,7 @@ class FrameLoop:
         self.period_s = station.refresh.period_s
         self.events: list[Event] = []  # Since the booth last took them.
         self.dropped = 0  # Likewise.
-        left, top = (PATCH_SIZE - self._display.aspect) / 2, (1 - PATCH_SIZE) / 2
+        left, top = (PATCH_SIZE - self._display.aspect) / 2, self._display.top - PATCH_SIZE / 2
         self._overlays = dict.fromkeys((False, True), tuple(overlay))  # By whether the patch is lit.
         if station.booth.photodiode:
             for lit, colour in ((False, "black"), (True, "white")):

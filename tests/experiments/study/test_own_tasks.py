@@ -84,7 +84,7 @@ MISTAKES = [
     ("procedure.py", '"even": 12', '"even": 11', "TASK =", "are both 11"),
     ("procedure.py", '"even": 12', '"even": 150', "TASK =", "run from 1 to 99"),
     ("procedure.py", "Text(str(digit),", "Text(digit,", "booth.ask(", "Use str()"),
-    ("procedure.py", "Text(str(digit),", 'Text("←",', "booth.ask(", "lacks the character '←'"),
+    ("procedure.py", "Text(str(digit),", 'Text("四",', "booth.ask(", "lacks the character '四'"),
     ("procedure.py", "Text(str(digit),", 'Text("1", colour="rihgt",', "booth.ask(", "Did you mean 'right'"),
     ("procedure.py", "Row(digit=digit,", "Row(digit=digit / 2,", "booth.record", "digit is of type int"),
     ("procedure.py", "response=answer.value", 'response="yes"', "booth.record", "levels are odd, even"),

@@ -127,7 +127,7 @@ def test_what_comes_next_and_missing_visits(study, cli):
         ("booth.toml", "# distance_cm", "distance_cm", "go together"),
         ("booth.toml", "# baud = 115200", "baud = 1200", "cannot be 1200"),
         ("conditions/language/en.toml", 'recall_title = "', 'recall_titel = "', "Did you mean 'recall_title'"),
-        ("conditions/language/en.toml", "Both 4 or less?", "Both ≤ 4?", r"lacks the character '≤' \(U\+2264\)"),
+        ("conditions/language/en.toml", "Both 4 or less?", "Both 四?", r"lacks the character '四' \(U\+56DB\)"),
         ("conditions/language/en.toml", "Differ by {n} or less", "Differ by little", r"must contain \{n\}"),
         ("conditions/language/en.toml", "{count} problems", "{anzahl} problems", r"uses \{anzahl\}"),
     ],
