@@ -1,6 +1,6 @@
 """The rows that have passed through the check so far, by task."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,7 +13,7 @@ from analysis.reading.which_task import TaskFinder
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
 from conditions.tables.reading import names_of, refuse_doubles
-from conditions.tables.splitting import Piece, split, split_together
+from conditions.tables.splitting import Expected, Piece, hits, split, split_together
 from conditions.tables.table import Table
 
 
@@ -62,6 +62,7 @@ class CheckedRows:
             if self._every_column or scorer.uses_every_column or column.role != "extra" or column.name == "correct"
         ]
         values, bad_cells = validated(table, columns, self._sources, self.problems)
+        self._refuse_unknown_headers(table, bad_cells, names_of(scorer.columns))
         if len(rows := np.flatnonzero(np.isin(table.lines, list(faults)))):
             values["_state"][rows] = np.maximum(values["_state"][rows], FAULTY)
             # Our own complaints about the same rows would only follow from the importer's.
@@ -71,3 +72,12 @@ class CheckedRows:
             values |= lab_values(table, names_of(scorer.columns))
         self.tables[scorer.name].append(pa.table(values))
         self.bad_cells[scorer.name] += bad_cells
+
+    def _refuse_unknown_headers(self, table: Table, bad_cells: Sequence[BadCell], expected: Expected) -> None:
+        """A header that was not known for one shows as a row of bad cells. The rows under it cannot be trusted."""
+        counts = Counter((cell.source, cell.line) for cell in bad_cells)
+        for source, line in (place for place, count in counts.items() if count > 1):
+            row = int(np.flatnonzero((table.sources == source) & (table.lines == line))[0])
+            if hits((cells[row].as_py() for cells in table.columns), expected) > 2:
+                message = f"Row {line} looks like another header, with no participant column. Split the file there."
+                self.refused.setdefault(source, NumboothError(message))

@@ -9,7 +9,7 @@ from conditions.tables import workbooks
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.numerals import readings
 from conditions.tables.reading import naming, table_of
-from conditions.tables.splitting import Expected, Piece, cells_of, pieces_of, without_last_line
+from conditions.tables.splitting import Expected, Piece, cells_of, pieces_of, rows_in, without_last_line
 from conditions.tables.table import Table
 
 _OUR_HEADERS = (b"participant,session,run,run_id", b"trial,event,onset_s")
@@ -29,7 +29,7 @@ def text_of(data: bytes) -> str:
 def open_line(piece: Piece) -> int | None:
     """The number of a last row that has no line end."""
     last = piece.text[piece.text.rfind("\n") + 1 :]
-    return piece.first_line + piece.text.count("\n") if last.strip(f"{piece.header.delimiter} ") else None
+    return piece.first_line + rows_in(piece.text) if last.strip(f"{piece.header.delimiter} ") else None
 
 
 def whole_pieces(text: str, expected: Expected, source: int = 0) -> Iterator[tuple[Piece, int | None]]:

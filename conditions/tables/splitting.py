@@ -70,26 +70,44 @@ def find_header(lines: Iterable[str], expected: Expected) -> tuple[int, Header]:
     return best
 
 
-def is_header_again(hits: int, first_hits: int) -> bool:
-    return hits >= max(2, first_hits / 4) or hits == first_hits
+@functools.lru_cache(maxsize=256)
+def key_of(headings: tuple[str, ...], expected: Expected) -> str:
+    """The heading that a later header must have too."""
+    names = {plain(heading) for heading in headings}
+    return next((name for name in expected if name in names), "")
+
+
+def is_header_again(cells: Sequence[str], key: str, expected: Expected) -> bool:
+    """Where the file before lacks its last line end, its last cell is glued to the front of the first heading."""
+    return bool(key) and any(plain(cell).endswith(key) for cell in cells) and hits(cells, expected) >= 2
 
 
 def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]:
     """At least one. Files that were joined end to end repeat the header, and each holds for the rows under it."""
     chunks = _chunks(text)
-    chunk = next(chunks)
-    skipped, header = find_header(_lines(chunk), expected)
-    start = _after_lines(chunk, skipped + 1)
-    line, first_hits, anchor = skipped + 2, header.hits, _anchor(header, expected)
-    for chunk in itertools.chain([chunk[start:]], chunks):  # noqa: B020
+    first = next(chunks)
+    skipped, header = find_header(_lines(first), expected)
+    line, key = skipped + 2, key_of(header.headings, expected)
+    for chunk in itertools.chain([first[_after_lines(first, skipped + 1) :]], chunks):
         start = 0
-        for begin, end in _lines_with(anchor, chunk):
-            if is_header_again((again := as_header(chunk[begin:end], expected)).hits, first_hits):
+        # Looking for one word is far quicker than looking at every line.
+        for begin, end in _lines_with(max(key.split("_"), key=len), chunk):
+            again = as_header(chunk[begin:end], expected)
+            if is_header_again(again.headings, key, expected):
                 yield Piece(header, chunk[start:begin], line, source)
-                header, line, start = again, line + chunk.count("\n", start, begin) + 1, end + 1
+                header, line, start = again, line + rows_in(chunk[start:begin]) + 1, end + 1
         yield Piece(header, chunk[start:], line, source)
         if len(text) > PIECE_CHARACTERS:
-            line += chunk.count("\n", start)
+            line += rows_in(chunk[start:])
+
+
+def rows_in(text: str) -> int:
+    """How many rows end in it. A line end between quotes ends none."""
+    if '"' not in text or text.count('"') % 2:
+        return text.count("\n")
+    codes = np.frombuffer(text.encode("utf-8"), np.uint8)
+    quotes_before = np.searchsorted(np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n")))
+    return int(np.sum(quotes_before % 2 == 0))
 
 
 def _chunks(text: str) -> Iterator[str]:
@@ -97,8 +115,10 @@ def _chunks(text: str) -> Iterator[str]:
     start, size = 0, len(text) // (len(text) // PIECE_CHARACTERS + 1)
     while True:
         end = text.find("\n", start + size) + 1 or len(text)
-        while end < len(text) and '"' in text[start:end] and text.count('"', start, end) % 2:
-            end = text.find("\n", text.find('"', end) % (len(text) + 1)) + 1 or len(text)
+        quotes = text.count('"', start, end) if end < len(text) else 0
+        while quotes % 2 and end < len(text):
+            before, end = end, text.find("\n", end) + 1 or len(text)
+            quotes += text.count('"', before, end)
         chunk = text[start:end]
         yield chunk.replace("\r\n", "\n").replace("\r", "\n") if "\r" in chunk else chunk
         if (start := end) == len(text):
@@ -118,13 +138,6 @@ def _after_lines(text: str, count: int) -> int:
     for _ in range(count):
         end = text.find("\n", end) + 1 or len(text)
     return end
-
-
-@functools.lru_cache(maxsize=256)
-def _anchor(header: Header, expected: Expected) -> str:
-    """A word that a later header must have too. Looking for it is far quicker than looking at every line."""
-    names = {plain(heading) for heading in header.headings}
-    return max(next((name for name in expected if name in names), "").split("_"), key=len)
 
 
 def _lines_with(word: str, text: str) -> Iterator[tuple[int, int]]:

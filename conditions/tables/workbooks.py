@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from conditions.errors import NumboothError
 from conditions.tables.decoding import refuse_if_large
-from conditions.tables.splitting import HEADER_WITHIN_LINES, Expected, hits, is_header_again
+from conditions.tables.splitting import HEADER_WITHIN_LINES, Expected, hits, is_header_again, key_of
 from conditions.tables.table import UNSAVED_FORMULA, Table
 
 MAX_CELLS = 50_000_000  # From A1 to the last row and column that hold anything.
@@ -35,7 +35,8 @@ def tables_of(data: bytes, expected: Expected, source: int = 0) -> list[Table]:
     if len(rivals := [name for name in found if max(found[name]) >= max(2, most / 2)]) > 1:
         raise NumboothError(f"It has tables on the sheets {', '.join(rivals)}. Save each as a file of its own.")
     first = found[best].index(most)
-    later = [at for at in range(first + 1, len(rows)) if most and is_header_again(hits(rows[at], expected), most)]
+    key = key_of(tuple(rows[first]), expected)
+    later = [at for at in range(first + 1, len(rows)) if is_header_again(rows[at], key, expected)]
     return [
         Table.from_rows(rows[start], enumerate(rows[start + 1 : end], start + 2), source)
         for start, end in zip([first, *later], [*later, len(rows)], strict=True)
