@@ -10,6 +10,7 @@ from random import Random
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 
 import analysis
 from conditions.arithmetic.problem import Problem
@@ -41,6 +42,24 @@ def as_xlsx(rows):
     return buffer.getvalue()
 
 
+def as_xls(rows):
+    book, buffer = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("data")
+    for down, row in enumerate(rows):
+        for across, cell in enumerate(row):
+            sheet.write(down, across, float(cell) if re.fullmatch(r"-?[\d.]+", cell) else cell)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def as_ods(rows):
+    buffer = io.BytesIO()
+    pd.read_excel(io.BytesIO(as_xlsx(rows)), sheet_name=1, engine="openpyxl").to_excel(
+        buffer, engine="odf", index=False
+    )
+    return buffer.getvalue()
+
+
 def worded(rows, yes, no):
     return [
         rows[0],
@@ -65,6 +84,8 @@ SAVED_AS = {
     "old Mac line ends": lambda rows: as_text(rows, lineterminator="\r").encode(),
     "no last line end": lambda rows: as_text(rows, lineterminator="\n").rstrip().encode(),
     "xlsx": as_xlsx,
+    "xls": as_xls,
+    "ods": as_ods,
     "blank rows": lambda rows: as_text(
         [rows[0], [], *rows[1:3], [""] * len(rows[0]), *rows[3:], []], lineterminator="\n"
     ).encode(),
