@@ -58,15 +58,24 @@ class Scored:
     in_two_arms: frozenset[tuple[str, int]] = frozenset()  # Participants, each with whether they are simulated.
 
     @functools.cached_property
-    def paired_steps(self) -> frozenset[str]:
-        """The steps that share a visit with another of the same protocol, and so must be told apart by name."""
+    def _paired(self) -> pd.DataFrame:
         visit = ["participant", "session", "protocol", "simulated"]
         steps = self.data.runs.dropna(subset="step").drop_duplicates([*visit, "step"])
-        return frozenset(steps.loc[steps.duplicated(visit, keep=False), "step"])
+        return steps.loc[steps.duplicated(visit, keep=False), ["arm", "step"]].astype(object).fillna("")
 
-    def strands(self, steps: pd.Series) -> pd.Series:
-        """A step's name where it must be told apart, and otherwise empty. Runs of one strand are compared."""
-        return steps.astype(object).where(steps.isin(self.paired_steps), "")
+    @property
+    def paired_steps(self) -> frozenset[str]:
+        """The steps that share a visit with another of the same protocol, and so must be told apart by name."""
+        return frozenset(self._paired["step"])
+
+    def strands(self, runs: pd.DataFrame) -> pd.Series:
+        """A step's name where its arm must tell it apart, and otherwise empty. Runs of one strand are compared.
+
+        With no `arm` column, as where the arms are pooled, it is told apart if any arm must.
+        """
+        keys = [key for key in ("arm", "step") if key in runs]
+        own = runs[keys].astype(object).fillna("")
+        return own["step"].where(pd.MultiIndex.from_frame(own).isin(pd.MultiIndex.from_frame(self._paired[keys])), "")
 
     @property
     def scorer(self) -> Scorer:

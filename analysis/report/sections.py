@@ -23,7 +23,7 @@ class Cohort:
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of any results table that belong here."""
         kept = (table["protocol"].fillna("") == (self.protocol or "")) & (table["simulated"] == self.simulated)
-        kept &= (table["strand"] if "strand" in table else self.scored.strands(table["step"])) == self.strand
+        kept &= (table["strand"] if "strand" in table else self.scored.strands(table)) == self.strand
         return table[kept & (table["task"] == self.scored.scorer.name) if "task" in table else kept]
 
     @property

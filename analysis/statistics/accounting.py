@@ -72,7 +72,9 @@ def _explain_runs(scored: Scored, included: pd.DataFrame, problems: Problems) ->
 
 
 def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) -> None:
-    for keys, arm in groups.split_by(included[included["arm"].notna()], [*groups.COHORT, "arm"]):
+    included = included[included["arm"].notna()]
+    visits = included.groupby(["protocol", "simulated", "arm"], dropna=False)["session"].transform("nunique")
+    for keys, arm in groups.split_by(included, [*groups.COHORT, "arm"]):
         which = ", ".join(str(keys[name]) for name in ("protocol", "strand") if keys[name])
         where = f"In arm {keys['arm']} ({which})" if which else f"In arm {keys['arm']}"
         for session, names in arm.groupby("session")["timepoint"].unique().items():
@@ -83,6 +85,9 @@ def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) 
                 )
                 problems.add("warning", scored.scorer.name, message)
         if len(sessions := groups.main_sessions(arm)) < 2:
+            if scored.paired_steps and visits[arm.index].max() > 1:
+                message = f"{where}, change.csv has no row: like steps are compared by name, and it has one session."
+                problems.add("note", scored.scorer.name, message)
             continue
         first, last = sessions[0], sessions[-1]
         sentences = []

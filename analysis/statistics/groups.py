@@ -70,8 +70,8 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: tuple[Score, ...]) -> p
 
 
 def with_strands(scored: Scored) -> pd.DataFrame:
-    steps = scored.data.runs["step"]
-    return scored.summary.assign(strand=scored.strands(steps), _step=steps)
+    runs = scored.data.runs
+    return scored.summary.assign(strand=scored.strands(runs), _step=runs["step"])
 
 
 def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:
@@ -195,8 +195,8 @@ def _wide_blocks(tasks: Iterable[Scored]) -> Iterator[tuple[str, list[Score], pd
             prefix = scored.scorer.name + ("" if protocol == "standard" else f"_{protocol}")
             runs = runs.assign(arm=runs["arm"].mask(is_in_two_arms(scored, runs)))
             yield f"{prefix}_", scores, one_per_session(runs, ["simulated"])
-            for strand, own in runs[runs["strand"] != ""].groupby("strand"):
-                yield f"{prefix}_step_{strand}_", scores, one_per_session(own, ["simulated"])
+            for step, own in runs[runs["_step"].isin(scored.paired_steps)].astype({"_step": str}).groupby("_step"):
+                yield f"{prefix}_step_{step}_", scores, one_per_session(own, ["simulated"])
 
 
 def wide_columns(tasks: Iterable[Scored]) -> list[Score]:

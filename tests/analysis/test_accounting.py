@@ -113,3 +113,17 @@ def test_every_run_is_in_a_group_figure_or_problems_says_why(seed):
     }
     assert found == {group: (len(values), pytest.approx(sum(values) / len(values))) for group, values in others.items()}
     assert len(results.summary("subitizing")) == len(runs)
+
+
+def test_like_steps_in_one_arm_do_not_part_the_forms_of_another():
+    arms = {"training": (["a"], ["c"]), "control": (["a", "b"], ["a", "b"]), "mixed": (["a", "b"], ["a", "c"])}
+    for arm, visits in arms.items():
+        for session, steps in enumerate(visits, 1):
+            for run, step in enumerate(steps, 1):
+                save(arm, session, 600 - 50 * session, arm=arm, step=step, run=run)
+    results = analysis.analyze("data", "out")
+    assert sorted(times(results.change(), "arm", "change")) == [
+        [arm, -50] for arm in ("control", "control", "mixed", "training")
+    ]
+    lacking = [one.split(", change")[0] for one in results.problems["message"] if "change.csv has no row" in one]
+    assert lacking == ["In arm mixed (b)", "In arm mixed (c)"]
