@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from conditions.errors import NumboothError
+
 _START = "*** Header Start ***"
 
 
@@ -17,9 +19,11 @@ def is_log(text: str) -> bool:
 
 def frames_of(text: str) -> list[Frame]:
     """The header first. A frame that a crash cut short is left out."""
-    frames, current = [], Frame(1, {})
+    frames, current = list[Frame](), Frame(1, {})
     for number, line in enumerate(text.splitlines(), 1):
         name, colon, value = line.strip().partition(":")
+        if frames and name.endswith(_START):
+            raise NumboothError(f"Another log begins at line {number}. Give each log as a file of its own.")
         if name.endswith("Start ***"):
             current = Frame(number, {})
         elif name.endswith("End ***"):

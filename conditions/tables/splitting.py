@@ -82,11 +82,32 @@ def is_header_again(cells: Sequence[str], key: str, expected: Expected) -> bool:
     return bool(key) and any(plain(cell).endswith(key) for cell in cells) and hits(cells, expected) >= 2
 
 
+def refuse_rows_above(rows: Iterable[Sequence[str]], headings: Sequence[str], expected: Expected) -> None:
+    """Titles and notes may stand above a header, but not another table, which would vanish."""
+    if hits(headings, expected) >= SURELY_A_HEADER:
+        full = [number for number, cells in enumerate(rows, 1) if sum(map(bool, cells)) >= SURELY_A_HEADER]
+        if len(full) > 2:
+            raise NumboothError(
+                f"Rows {full[0]} to {full[-1]}, above the header, look like a table with other headings. "
+                "Move them to a file of their own, or give them the same headings."
+            )
+
+
+def _glued_row(line: str, header: Header, heading_line: str) -> str:
+    """What stands before a repeated header, where the file above lacked its last line end."""
+    row = line.removesuffix(heading_line).removesuffix("\ufeff") if line.endswith(heading_line) else ""
+    more_headings = row.endswith(header.delimiter) and len(cells_of(row, header.delimiter)) != len(header.headings)
+    return "" if more_headings else row
+
+
 def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]:
     """At least one. Files that were joined end to end repeat the header, and each holds for the rows under it."""
     chunks = _chunks(text)
     first = next(chunks)
     skipped, header = find_header(_lines(first), expected)
+    *above, heading_line = list(itertools.islice(_lines(first), skipped + 1)) or [""]
+    if above:
+        refuse_rows_above((cells_of(one, header.delimiter) for one in above), header.headings, expected)
     line, key = skipped + 2, key_of(header.headings, expected)
     for chunk in itertools.chain([first[_after_lines(first, skipped + 1) :]], chunks):
         start = 0
@@ -94,8 +115,14 @@ def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]
         for begin, end in _lines_with(max(key.split("_"), key=len), chunk):
             again = as_header(chunk[begin:end], expected)
             if is_header_again(again.headings, key, expected):
-                yield Piece(header, chunk[start:begin], line, source)
-                header, line, start = again, line + rows_in(chunk[start:begin]) + 1, end + 1
+                glued = _glued_row(chunk[begin:end], header, heading_line)
+                yield Piece(header, chunk[start:begin] + glued, line, source)
+                line, start = line + rows_in(chunk[start:begin]) + 1, end + 1
+                if glued:
+                    continue
+                if len(again.headings) > len(header.headings) and any(map(str.isdigit, again.headings)):
+                    raise NumboothError(f"Row {line - 1} runs on into another header. Start a new line there.")
+                header, heading_line = again, chunk[begin:end].removeprefix("\ufeff")
         yield Piece(header, chunk[start:], line, source)
         if len(text) > PIECE_CHARACTERS:
             line += rows_in(chunk[start:])
@@ -193,13 +220,15 @@ def records(piece: Piece) -> Iterator[tuple[int, list[str], str]]:
     lines, used, number = io.StringIO(piece.text, newline="").readlines(), 0, piece.first_line
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     unclosed = 'has a " that is never closed, so the rows after it would vanish into one cell. Remove or close it'
-    # A true note of several lines may have a few commas, but not the cells of whole rows.
-    most = width // 2 if delimiter == "," else 1
     try:
         for cells in reader:
-            if reader.line_num - used > 1 and any("\n" in one and one.count(delimiter) >= most for one in cells):
-                raise NumboothError(f"Row {number} {unclosed}.")
-            yield number, cells, "".join(lines[used : reader.line_num])
+            text = "".join(lines[used : reader.line_num])
+            if reader.line_num - used > 1:
+                # A true note of several lines may have a few commas, but not the cells of a whole row.
+                holds_a_row = any("\n" in one and one.count(delimiter) >= max(1, width - 1) for one in cells)
+                if holds_a_row or len(cells) > width or text.count('"') % 2:
+                    raise NumboothError(f"Row {number} {unclosed}.")
+            yield number, cells, text
             used, number = reader.line_num, number + 1
     except csv.Error as error:
         cause = unclosed if "field limit" in str(error) and '"' in lines[used] else f"cannot be read: {error}"

@@ -10,7 +10,15 @@ from xml.etree import ElementTree
 
 from conditions.errors import NumboothError
 from conditions.tables.decoding import refuse_if_large
-from conditions.tables.splitting import HEADER_WITHIN_LINES, Expected, hits, is_header_again, key_of
+from conditions.tables.splitting import (
+    HEADER_WITHIN_LINES,
+    SURELY_A_HEADER,
+    Expected,
+    hits,
+    is_header_again,
+    key_of,
+    refuse_rows_above,
+)
 from conditions.tables.table import UNSAVED_FORMULA, Table
 
 MAX_CELLS = 50_000_000  # From A1 to the last row and column that hold anything.
@@ -32,9 +40,11 @@ def tables_of(data: bytes, expected: Expected, source: int = 0) -> list[Table]:
     found = {name: [hits(row, expected) for row in rows[:HEADER_WITHIN_LINES]] or [0] for name, rows in sheets.items()}
     best = max(found, key=lambda name: max(found[name]))
     most, rows = max(found[best]), sheets[best] or [[]]
-    if len(rivals := [name for name in found if max(found[name]) >= max(2, most / 2)]) > 1:
+    enough = min(SURELY_A_HEADER, max(2, most / 2))
+    if len(rivals := [name for name in found if max(found[name]) >= enough]) > 1:
         raise NumboothError(f"It has tables on the sheets {', '.join(rivals)}. Save each as a file of its own.")
     first = found[best].index(most)
+    refuse_rows_above(rows[:first], rows[first], expected)
     key = key_of(tuple(rows[first]), expected)
     later = [at for at in range(first + 1, len(rows)) if is_header_again(rows[at], key, expected)]
     return [

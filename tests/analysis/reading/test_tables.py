@@ -214,3 +214,23 @@ def test_a_row_whose_values_are_also_names_of_columns_is_no_header():
         sheet["H1"], sheet["I1"], sheet["H2"], sheet["I2"] = "key", "feedback", "left", "correct"
 
     assert scores(workbook(add_words)) == {"A": 100}
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_file_joined_to_one_that_lacks_its_last_line_end(mark):
+    rows = "{0},addition,2,2,4,T,800\n{0},addition,2,3,5,F,900"
+    text = f"{HEADER}\n{rows.format('A')}{mark}{HEADER}\n{rows.format('B')}\n"
+    assert scores(load(text)) == {"A": 50, "B": 50}
+    assert "Row 6, column rt_ms" in messages(load(text + "B,addition,2,4,6,T,slow\n"))
+    assert "Row 3 runs on into another header" in messages(load(text.replace(f"900{mark}part", "900trial,part")))
+
+
+def test_a_table_above_the_header_is_not_skipped_as_a_title():
+    results = load("id,op,a,b,c,key,time\n" + "Z,addition,2,2,4,T,800\n" * 2 + f"{HEADER}\nA,addition,2,2,4,T,800\n")
+    assert "Rows 1 to 3, above the header" in messages(results)
+
+
+@pytest.mark.parametrize("mark", ",;")
+def test_a_note_of_several_lines_may_hold_the_delimiter(mark):
+    text = f'{HEADER},note\nA,addition,2,2,4,T,800,"tired, slow, late, cold, sad\nok"\nA,addition,2,3,5,F,900,\n'
+    assert scores(load(text.replace(",", mark))) == {"A": 50}
