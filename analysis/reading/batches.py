@@ -44,6 +44,7 @@ class Batches:
         self._waiting_size = 0
         self._helper = ThreadPoolExecutor(1, "checking")
         self._jobs: list[Future[None]] = []
+        self._matched: dict[int, set[str]] = defaultdict(set)  # By mapped file, the map's choices that it has.
         self._seen: set[int] = set()  # Files with a task's header.
         self.checked = CheckedRows(sources, scorers, self._finder, every_column)  # Until `finish`, the helper's.
         self.refused: dict[int, NumboothError] = {}
@@ -69,6 +70,13 @@ class Batches:
             self._problems.add("error", self._sources[index].path, str(error))
         for index in sorted(self._seen - self.checked.with_rows - self.refused.keys()):
             self._problems.add("warning", self._sources[index].path, "It has a header but no trials.")
+        if self._map and self._matched:
+            matched = set[str]().union(*self._matched.values())
+            for words in (words for words in self._map.choices if words not in matched):
+                message = (
+                    f"The map names {words}, which no file has. If that is a slip, the wrong rows or keys were used."
+                )
+                self._problems.add("warning", "map", message)
 
     def _parts(self, index: int) -> Iterator[Piece | Table]:
         """Whatever kind of file it is, as text under a header."""
@@ -119,7 +127,7 @@ class Batches:
         headings = tuple(part.header.headings if isinstance(part, Piece) else part.headings)
         lacking = [name for name in self._map.needs if name not in map(plain, headings)] if self._map else []
         if self._map and not lacking and "trials_planned" not in headings:
-            part, faults = self._mapped(table_of(part) if isinstance(part, Piece) else part, source, self._map)
+            part, faults = self._mapped(table_of(part) if isinstance(part, Piece) else part, index, self._map)
             headings = tuple(part.headings)
         elif source.path.name.startswith(PREFIX) and source.path.stem.endswith(("_events", "_beh")):
             self._problems.add("error" if source.expected else "note", source.path, "Skipped: not a trials table.")
@@ -132,6 +140,9 @@ class Batches:
             severity, message = self._finder.why_none_fits(headings, source)
             self._problems.add("error" if index in self._seen else severity, source.path, message)
             return False
+        if self._map and lacking and "trials_planned" not in headings and index not in self._seen:
+            message = "It has none of the map's columns, and was scored as it is, without the map."
+            self._problems.add("warning", source.path, message)
         self._seen.add(index)
         if isinstance(part, Table):
             self._catch_up()
@@ -141,9 +152,11 @@ class Batches:
             self._waiting_size += len(part.text)
         return True
 
-    def _mapped(self, table: Table, source: Source, column_map: ColumnMap) -> tuple[Table, dict[int, str]]:
+    def _mapped(self, table: Table, index: int, column_map: ColumnMap) -> tuple[Table, dict[int, str]]:
+        source = self._sources[index]
         refuse_doubles(table.names, column_map.needs)
         mapped = column_map.applied(without_summary_rows(table, self._sources, self._problems), source.path)
+        self._matched[index] |= mapped.matched
         if mapped.dropped:
             message = (
                 f"The map's keep and drop rules took {len(mapped.table)} row(s), and not the other {mapped.dropped}."

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.config.toml_files import Model, flattened, read_toml, validated
 from conditions.errors import NumboothError, closest, nearest
-from conditions.study.ids import skeleton
+from conditions.study.ids import folded
 from conditions.tables.cells import MISSING, convert
 from conditions.tables.table import Table, plain, unused_name
 
@@ -50,6 +50,7 @@ class Mapped:
     table: Table
     dropped: int
     faults: dict[int, str] = field(default_factory=dict)  # By row number, why that row could not be mapped.
+    matched: set[str] = field(default_factory=set)  # Which of the map's `choices` some row had.
 
 
 def load_map(path: Path, scorers: Mapping[str, Scorer]) -> "ColumnMap":
@@ -69,6 +70,10 @@ def load_map(path: Path, scorers: Mapping[str, Scorer]) -> "ColumnMap":
             )
         if made.count(name) > 1:
             raise NumboothError(f"In {path}, the column '{name}' is made twice. Keep one way of getting it.")
+    changed = [*map(plain, file.seconds), *column_map.recoded]
+    for theirs, ours in file.rename.items():
+        if plain(theirs) in changed and plain(theirs) not in made:
+            raise NumboothError(f"In {path}, '{theirs}' is renamed. Under seconds and recode, call it '{ours}'.")
     return column_map
 
 
@@ -93,8 +98,26 @@ class ColumnMap:
         names = [*map(plain, theirs), *(name for name in map(plain, changed) if name not in self.made)]
         return list(dict.fromkeys(names))
 
+    @functools.cached_property
+    def recoded(self) -> set[str]:
+        return set(map(plain, [*self.file.recode, *(name for one in self.file.groups for name in one.recode)]))
+
+    @functools.cached_property
+    def choices(self) -> dict[str, tuple[str, str]]:
+        """Each value that picks rows or people, in words, with its column. One that fits nothing may be misspelt."""
+        file = self.file
+        rules = [*file.keep.items(), *file.drop.items(), *(rule for one in file.groups for rule in one.where.items())]
+        pairs = [(name, value) for name, values in rules for value in _listed(values)]
+        pairs += [("", who) for one in file.groups if isinstance(one.participants, list) for who in one.participants]
+        return {
+            f"{name or 'participant'} '{value}'": (plain(name), _form(_text(value)))
+            for name, value in pairs
+            if _text(value).lower() not in MISSING
+        }
+
     def applied(self, table: Table, path: Path) -> Mapped:
         file, before = self.file, len(table)
+        seen = {name: set(map(_form, table.texts(name))) for name, _ in self.choices.values() if name}
         for rules, wanted in ((file.keep, True), (file.drop, False)):
             for name, values in rules.items():
                 table = table.where(np.array(_among(table.texts(plain(name)), values), dtype=bool) == wanted)
@@ -115,6 +138,8 @@ class ColumnMap:
                 # Their column steps aside where the map makes one of that name.
                 own = f"lab_{name}" if name in self.made else name or f"column_{at + 1}"
                 cells[unused_name(own, cells)] = table.texts(at)
+        seen[""] = set(map(_form, cells.get("participant", ())))
+        mapped.matched = {words for words, (name, value) in self.choices.items() if value in seen[name]}
         self._recode(cells, theirs, fault)
         for name in map(plain, file.seconds):
             cells[name] = _in_ms(cells[name], table)
@@ -127,13 +152,13 @@ class ColumnMap:
         return mapped
 
     def _regex(self, pattern: str) -> re.Pattern[str]:
-        """Spaces are free, and a part that is one of our numbers takes only a number."""
-        pieces = []
+        """Spaces are free, and a part that is one of our numbers takes only a number, unless it is recoded."""
+        pieces, kinds = [], {name: one.kind for name, one in self.ours.items() if name not in self.recoded}
         for at, piece in enumerate(_PART.split(pattern)):
             if at % 2 == 0:
                 pieces.append(r"\s*".join(re.escape(word) for word in re.split(r"\s+", piece)))
             else:
-                is_number = plain(piece) in self.ours and self.ours[plain(piece)].kind in (int, float)
+                is_number = kinds.get(plain(piece)) in (int, float)
                 pieces.append(f"({_NUMBER if is_number else '.+?'})" if piece else ".*?")
         return re.compile("".join(pieces), re.IGNORECASE)
 
@@ -184,27 +209,37 @@ def _text(value: Value) -> str:
     return str(value).strip()
 
 
-def _among(texts: Sequence[str], values: list[Value] | Value) -> list[bool]:
-    wanted = {_text(value).casefold() for value in (values if isinstance(values, list) else [values])}
-    return [text.casefold() in wanted for text in texts]
+def _listed(values: Sequence[Value] | Value) -> Sequence[Value]:
+    return values if isinstance(values, list) else [cast(Value, values)]
+
+
+@functools.lru_cache(maxsize=4096)
+def _form(text: str) -> str:
+    """The form in which values are compared: in one letter case, and with `1`, `01` and `1.0` alike."""
+    whole = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", folded(text))
+    return re.sub(r"(?<![\d.,])0+(?=\d)", "", whole)
+
+
+def _among(texts: Sequence[str], values: Sequence[Value] | Value) -> list[bool]:
+    wanted = {_form(_text(value)) for value in _listed(values)}
+    return [_form(text) in wanted for text in texts]
 
 
 def _lookup(values: Mapping[str, Value]) -> Callable[[str], str | None]:
     """In any letter case, since Caps Lock may have been on, unless the map itself tells the cases apart."""
     exact = {key: _text(value) for key, value in values.items()}
-    folded = {key.casefold(): value for key, value in exact.items()}
-    return lambda text: exact.get(text, folded.get(text.casefold()))
+    by_form = {_form(key): value for key, value in exact.items()}
+    return lambda text: exact.get(text, by_form.get(_form(text)))
 
 
 def _members(group: Group, cells: Cells, theirs: Cells) -> list[bool]:
     ids = cells.get("participant", [])
     tests = [_among(theirs[plain(name)], values) for name, values in group.where.items()]
     if isinstance(group.participants, list):
-        wanted = {skeleton(str(one)) for one in group.participants}
-        tests.append([skeleton(one) in wanted for one in ids])
+        tests.append(_among(ids, group.participants))
     elif group.participants:
         digits = "13579" if group.participants == "odd" else "02468"
-        tests.append([bool(re.search(rf"[{digits}]\D*$", one)) for one in ids])
+        tests.append([bool(re.search(rf"[{digits}]\D*$", _form(one))) for one in ids])
     return [all(results) for results in zip([True] * len(ids), *tests, strict=False)]
 
 

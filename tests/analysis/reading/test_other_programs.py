@@ -8,6 +8,7 @@ import pytest
 
 import analysis
 from conditions.config.toml_files import TEMPLATES
+from conditions.errors import NumboothError
 from tests.helpers import edit, play, read_csv
 
 OPENSESAME, BUILDER = (TEMPLATES / "maps" / name for name in ("opensesame.toml", "psychopy-builder.toml"))
@@ -206,3 +207,59 @@ def test_real_logs_among_eprimes_other_files(real_data):
         for row in read_csv(folder / "sets.csv")
         if row["subject"] == subject
     ]
+
+
+def test_joined_eprime_logs_do_not_become_one_person(real_data):
+    logs = sorted((real_data / "ospan-baker" / "raw").rglob("*.txt"))[:2]
+    Path("joined.txt").write_bytes(b"".join(path.read_bytes() for path in logs))
+    results = analysis.load("joined.txt")
+    assert (bool(results.tasks), "Another log begins at line" in errors(results)) == (False, True)
+
+
+KEYED = "participant,operation,operand1,operand2,shown,key,rt_ms,practice\n" + "".join(
+    f"{who},addition,2,2,4,{key},800,{practice}\n"
+    for who, keys in (("101.0", "la"), ("102.0", "al"))
+    for key, practice in zip(keys, ("1.0", "0.0"), strict=True)
+)
+KEYED_MAP = """task = "arithmetic"
+drop.practice = 1
+rename.key = "response"
+recode.response = { a = "F", l = "T" }
+[[groups]]
+participants = "odd"
+recode.response = { a = "T", l = "F" }
+"""
+
+
+def keyed(old="", new="", text=KEYED, name="theirs.csv"):
+    Path("map.toml").write_text(KEYED_MAP.replace(old, new, 1), encoding="utf-8")
+    return mapped(text, "map.toml", name)
+
+
+@pytest.mark.parametrize("who", ['"odd"', "[101]", '["0101"]'])
+def test_a_map_takes_numbers_as_pandas_writes_them(who):
+    summary = keyed('"odd"', who).summary("arithmetic")
+    assert summary[["n_trials", "accuracy_pct"]].to_numpy().tolist() == [[1, 100], [1, 100]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"), [("= 1", '= "yes"', "practice 'yes'"), ('"odd"', '["101_2"]', "participant '101_2'")]
+)
+def test_a_value_of_the_map_that_fits_nothing_is_named(old, new, said):
+    (warning,) = keyed(old, new).problems.query("severity == 'warning'")["message"]
+    assert warning.startswith(f"The map names {said}, which no file has.")
+
+
+def test_a_renamed_column_goes_by_its_new_name():
+    with pytest.raises(NumboothError, match="call it 'response'"):
+        keyed("recode.response", "recode.key")
+
+
+def test_a_table_that_is_scored_without_the_map_is_named():
+    results = keyed(text="participant,operation,operand1,operand2,shown,response,rt_ms\nA,addition,2,2,4,T,800\n")
+    assert "without the map" in results.problems["message"][0]
+
+
+def test_a_word_in_the_files_name_can_be_recoded_to_a_number():
+    results = keyed("drop", 'file_name = "{}_{session}"\nrecode.session = { post = 2 }\ndrop', name="all_post.csv")
+    assert results.summary("arithmetic")["session"].tolist() == [2, 2]
