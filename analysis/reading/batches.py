@@ -157,6 +157,9 @@ class Batches:
         refuse_doubles(table.names, column_map.needs)
         mapped = column_map.applied(without_summary_rows(table, self._sources, self._problems), source.path)
         self._matched[index] |= mapped.matched
+        for words in mapped.near_misses:
+            message = f"Rows with {words} were dropped, though the map keeps a value much like it. Is that a slip?"
+            self._problems.add("warning", source.path, message)
         if mapped.dropped:
             message = (
                 f"The map's keep and drop rules took {len(mapped.table)} row(s), and not the other {mapped.dropped}."

@@ -15,7 +15,7 @@ from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.config.toml_files import Model, flattened, read_toml, validated
 from conditions.errors import NumboothError, closest, nearest
-from conditions.study.ids import folded
+from conditions.study.ids import folded, skeleton
 from conditions.tables.cells import MISSING, convert
 from conditions.tables.table import Table, plain, unused_name
 
@@ -51,6 +51,7 @@ class Mapped:
     dropped: int
     faults: dict[int, str] = field(default_factory=dict)  # By row number, why that row could not be mapped.
     matched: set[str] = field(default_factory=set)  # Which of the map's `choices` some row had.
+    near_misses: list[str] = field(default_factory=list)  # Values that were dropped, but are much like one to keep.
 
 
 def load_map(path: Path, scorers: Mapping[str, Scorer]) -> "ColumnMap":
@@ -118,11 +119,15 @@ class ColumnMap:
     def applied(self, table: Table, path: Path) -> Mapped:
         file, before = self.file, len(table)
         seen = {name: set(map(_form, table.texts(name))) for name, _ in self.choices.values() if name}
-        for rules, wanted in ((file.keep, True), (file.drop, False)):
+        for rules, stays in ((file.keep, True), (file.drop, False)):
             for name, values in rules.items():
-                table = table.where(np.array(_among(table.texts(plain(name)), values), dtype=bool) == wanted)
+                table = table.where(np.array(_among(table.texts(plain(name)), values), dtype=bool) == stays)
         theirs = {name: table.texts(name) for name in self.needs}
         mapped = Mapped(table, dropped=before - len(table))
+        for name, values in file.keep.items():
+            wanted = {_form(_text(value)) for value in _listed(values)}
+            others = sorted(seen.get(plain(name), set()) - wanted)
+            mapped.near_misses += [f"{name} '{one}'" for one in others if skeleton(one) in map(skeleton, wanted)]
 
         def fault(row: int, why: str) -> None:
             mapped.faults.setdefault(int(table.lines[row]), f"Row {table.lines[row]}: {why}")

@@ -1,6 +1,7 @@
 """Reading TOML into validated models, with errors that name the setting."""
 
 import functools
+import io
 import os
 import sys
 from collections.abc import Collection, Mapping
@@ -34,7 +35,7 @@ M = TypeVar("M", bound=Model)
 def read_toml(path: Path) -> Mapping[str, Any]:
     text = decode(read_bytes(path, MAX_FILE_MB))[0]
     try:
-        return _parse(text)
+        return _parse(io.StringIO(text, newline=None).read())
     except NumboothError as error:
         raise NumboothError(f"{path} is not valid TOML. {error}") from None
 

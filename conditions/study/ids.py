@@ -29,7 +29,7 @@ def folded(participant: str) -> str:
 
 def skeleton(participant: str) -> str:
     """The form in which easily confused IDs are equal: no case, separators, padding or repeat suffix."""
-    bare = re.sub(r"(?<=\d)[-_]\d$", "", folded(participant))
+    bare = re.sub(r"(?<=\d)[-_]\d$", "", folded(unicodedata.normalize("NFKC", participant)).rstrip("."))
     return re.sub(r"[-_]|(?<!\d)0+(?=\d)", "", bare)
 
 

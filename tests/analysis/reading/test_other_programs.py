@@ -263,3 +263,9 @@ def test_a_table_that_is_scored_without_the_map_is_named():
 def test_a_word_in_the_files_name_can_be_recoded_to_a_number():
     results = keyed("drop", 'file_name = "{}_{session}"\nrecode.session = { post = 2 }\ndrop', name="all_post.csv")
     assert results.summary("arithmetic")["session"].tolist() == [2, 2]
+
+
+def test_a_mistyped_cell_is_not_dropped_in_silence():
+    results = mapped(OPENSESAME_CSV.replace("digit", "digit.", 1), OPENSESAME)
+    (warning,) = results.problems.query("severity == 'warning'")["message"]
+    assert warning.startswith("Rows with format 'digit.' were dropped")

@@ -234,3 +234,8 @@ def test_a_table_above_the_header_is_not_skipped_as_a_title():
 def test_a_note_of_several_lines_may_hold_the_delimiter(mark):
     text = f'{HEADER},note\nA,addition,2,2,4,T,800,"tired, slow, late, cold, sad\nok"\nA,addition,2,3,5,F,900,\n'
     assert scores(load(text.replace(",", mark))) == {"A": 50}
+
+
+@pytest.mark.parametrize("slip", ["ANN", "Ann.", "\uff21nn"])
+def test_an_id_that_is_mistyped_in_one_row_is_named(slip):
+    assert "look alike" in messages(load(f"{HEADER}\nAnn,addition,2,2,4,T,800\n{slip},addition,2,3,5,T,800\n"))
