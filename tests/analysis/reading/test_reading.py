@@ -175,13 +175,16 @@ def test_a_row_torn_at_any_byte_is_reported_and_never_read(cohort, task):
     path = copy_of(cohort, task)
     *lines, last = path.read_bytes().splitlines(keepends=True)[:28]
     path.write_bytes(b"".join(lines))
-    expected = analysis.load(path).summary(task)
+    whole = analysis.load(path)
+    expected, notes = whole.summary(task), whole.problems["message"].tolist()
+    assert all("is in no group figure" in note for note in notes)
     inside_a_character = [at + 1 for at, byte in enumerate(last) if byte > 0xC0]
     for cut in {1, len(last) - 2, len(last) - 3, *inside_a_character, *Random(0).sample(range(1, len(last) - 1), 12)}:
         path.write_bytes(b"".join(lines) + last[:cut] + bytes(cut % 2 * 30))
         results = analysis.load(path)
         pd.testing.assert_frame_equal(results.summary(task), expected)
-        assert results.problems[["row", "severity"]].to_numpy().tolist() == [[28, "error"]]
+        added = results.problems[~results.problems["message"].isin(notes)]
+        assert added[["row", "severity"]].to_numpy().tolist() == [[28, "error"]]
 
 
 def test_another_programs_torn_number_is_not_read_as_a_shorter_one():
