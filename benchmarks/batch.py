@@ -1,4 +1,4 @@
-"""Batch analysis beside a pandas loop, the same runs saved in other ways, and a full report. About six minutes."""
+"""Batch analysis beside a pandas loop, the same runs saved in other ways, and a full report. About nine minutes."""
 
 import csv
 import os
