@@ -86,7 +86,7 @@ def refuse_rows_above(rows: Iterable[Sequence[str]], headings: Sequence[str], ex
     """Titles and notes may stand above a header, but not another table, which would vanish."""
     if hits(headings, expected) >= SURELY_A_HEADER:
         full = [number for number, cells in enumerate(rows, 1) if sum(map(bool, cells)) >= SURELY_A_HEADER]
-        if len(full) > 2:
+        if len(full) > 1:  # Headings and one trial are a table already.
             raise NumboothError(
                 f"Rows {full[0]} to {full[-1]}, above the header, look like a table with other headings. "
                 "Move them to a file of their own, or give them the same headings."
@@ -189,7 +189,7 @@ def split_together(pieces: Sequence[Piece]) -> Table | None:
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(joined),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(joined) + 1),
             pyarrow.csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
@@ -200,7 +200,7 @@ def split_together(pieces: Sequence[Piece]) -> Table | None:
     offsets = np.array([piece.first_line for piece in pieces]) - (np.cumsum(counts) - counts)
     return Table(
         headings=header.headings,
-        columns=[column.combine_chunks() for column in cells.columns],
+        columns=[column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in cells.columns],
         lines=(np.arange(cells.num_rows) + np.repeat(offsets, counts)).astype(np.int32),
         sources=np.repeat([piece.source for piece in pieces], counts).astype(np.int32),
         delimiter=header.delimiter,

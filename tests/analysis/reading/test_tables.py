@@ -225,9 +225,11 @@ def test_a_file_joined_to_one_that_lacks_its_last_line_end(mark):
     assert "Row 3 runs on into another header" in messages(load(text.replace(f"900{mark}part", "900trial,part")))
 
 
-def test_a_table_above_the_header_is_not_skipped_as_a_title():
-    results = load("id,op,a,b,c,key,time\n" + "Z,addition,2,2,4,T,800\n" * 2 + f"{HEADER}\nA,addition,2,2,4,T,800\n")
-    assert "Rows 1 to 3, above the header" in messages(results)
+@pytest.mark.parametrize("trials", [1, 2])
+def test_a_table_above_the_header_is_not_skipped_as_a_title(trials):
+    above = "id,op,a,b,c,key,time\n" + "Z,addition,2,2,4,T,800\n" * trials
+    results = load(f"{above}{HEADER}\nA,addition,2,2,4,T,800\n")
+    assert f"Rows 1 to {trials + 1}, above the header" in messages(results)
 
 
 @pytest.mark.parametrize("mark", ",;")
