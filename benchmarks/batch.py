@@ -20,7 +20,7 @@ from tests.helpers import TASKS, read_csv, simulate, write_csv
 SIZES = (1000, 10_000)
 DISTINCT = 50
 REPORT_PARTICIPANTS = 200
-REPEATS = 3
+REPEATS = 5
 Rows = list[list[str]]
 
 

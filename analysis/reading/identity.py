@@ -28,8 +28,7 @@ def distinct_runs(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row per usable run, sorted, and those runs' trials with their `run_index`."""
     trials = trials.fillna({"session": 1, "run": 1, "simulated": 0})
-    copy = trials.groupby(["_source", *IDENTITY], sort=False, dropna=False, observed=True).ngroup().to_numpy()
-    firsts = np.unique(copy, return_index=True)[1]
+    copy, firsts = _numbered(trials[["_source", *IDENTITY]])
     runs = trials[[*RUN_COLUMNS, "_source"]].iloc[firsts].reset_index(drop=True)
     runs = runs.astype(dict.fromkeys(runs.select_dtypes("category").columns, object))
     runs["file"] = files[runs.pop("_source").to_numpy()]
@@ -53,6 +52,17 @@ def distinct_runs(
     trials = trials.assign(run_index=position[copy])
     kept = (position[copy] >= 0) & ~repeated
     return runs.drop(columns=["rows", "unique"]).reset_index(drop=True), trials if kept.all() else trials[kept]
+
+
+def _numbered(keys: pd.DataFrame) -> tuple[Array, Array]:
+    """Each row's group, and each group's first row. Only rows that differ from the one above need grouping."""
+    differs = np.arange(len(keys)) == 0
+    for _, column in keys.items():
+        values = (column.cat.codes if column.dtype == "category" else column).to_numpy()
+        differs[1:] |= values[1:] != values[:-1]
+    starts = np.flatnonzero(differs)
+    groups = keys.iloc[starts].groupby(list(keys), sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    return np.repeat(groups, np.diff(starts, append=len(keys))), starts[np.unique(groups, return_index=True)[1]]
 
 
 def _steps_from_meta(runs: pd.DataFrame) -> None:
