@@ -69,13 +69,13 @@ class Scored:
         return frozenset(self._paired["step"])
 
     def strands(self, runs: pd.DataFrame) -> pd.Series:
-        """A step's name where its arm must tell it apart, and otherwise empty. Runs of one strand are compared.
+        """A step's name where its arm must tell it apart, and otherwise empty. Runs of one strand are compared."""
+        own = runs[["arm", "step"]].astype(object).fillna("")
+        return own["step"].where(pd.MultiIndex.from_frame(own).isin(pd.MultiIndex.from_frame(self._paired)), "")
 
-        With no `arm` column, as where the arms are pooled, it is told apart if any arm must.
-        """
-        keys = [key for key in ("arm", "step") if key in runs]
-        own = runs[keys].astype(object).fillna("")
-        return own["step"].where(pd.MultiIndex.from_frame(own).isin(pd.MultiIndex.from_frame(self._paired[keys])), "")
+    def pooled_strands(self, steps: pd.Series) -> pd.Series:
+        """The same where the arms are pooled: a step is told apart if any arm must."""
+        return steps.astype(object).where(steps.isin(self.paired_steps), "")
 
     @property
     def scorer(self) -> Scorer:

@@ -125,14 +125,15 @@ class Batches:
         """False if it is not a table of trials."""
         source, faults = self._sources[index], dict[int, str]()
         headings = tuple(part.header.headings if isinstance(part, Piece) else part.headings)
-        lacking = [name for name in self._map.needs if name not in map(plain, headings)] if self._map else []
-        if self._map and not lacking and "trials_planned" not in headings:
-            part, faults = self._mapped(table_of(part) if isinstance(part, Piece) else part, index, self._map)
+        column_map = None if "trials_planned" in headings else self._map  # Our own files need no map.
+        lacking = [name for name in column_map.needs if name not in map(plain, headings)] if column_map else []
+        if column_map and not lacking:
+            part, faults = self._mapped(table_of(part) if isinstance(part, Piece) else part, index, column_map)
             headings = tuple(part.headings)
         elif source.path.name.startswith(PREFIX) and source.path.stem.endswith(("_events", "_beh")):
             self._problems.add("error" if source.expected else "note", source.path, "Skipped: not a trials table.")
             return False
-        elif self._map and len(lacking) < len(self._map.needs) and "trials_planned" not in headings:
+        elif column_map and len(lacking) < len(column_map.needs):
             # Read without the map, it might pass with the wrong keys or units.
             raise NumboothError(f"It lacks the column(s) {', '.join(lacking)}, which the map names.")
         fitting = self._finder.fitting(headings, source.named.task if source.named else None)
@@ -140,7 +141,7 @@ class Batches:
             severity, message = self._finder.why_none_fits(headings, source)
             self._problems.add("error" if index in self._seen else severity, source.path, message)
             return False
-        if self._map and lacking and "trials_planned" not in headings and index not in self._seen:
+        if lacking and index not in self._seen:
             message = "It has none of the map's columns, and was scored as it is, without the map."
             self._problems.add("warning", source.path, message)
         self._seen.add(index)

@@ -95,13 +95,14 @@ class ColumnMap:
         """The columns that a file must have for the map to apply."""
         file, groups = self.file, self.file.groups
         theirs = [*file.keep, *file.drop, *file.rename, *file.split, *(name for one in groups for name in one.where)]
-        changed = [*file.recode, *file.seconds, *(name for one in groups for name in one.recode)]
-        names = [*map(plain, theirs), *(name for name in map(plain, changed) if name not in self.made)]
+        changed = [*self.recoded, *map(plain, file.seconds)]
+        names = [*map(plain, theirs), *(name for name in changed if name not in self.made)]
         return list(dict.fromkeys(names))
 
     @functools.cached_property
-    def recoded(self) -> set[str]:
-        return set(map(plain, [*self.file.recode, *(name for one in self.file.groups for name in one.recode)]))
+    def recoded(self) -> list[str]:
+        names = [*self.file.recode, *(name for one in self.file.groups for name in one.recode)]
+        return list(dict.fromkeys(map(plain, names)))
 
     @functools.cached_property
     def choices(self) -> dict[str, tuple[str, str]]:
@@ -123,11 +124,7 @@ class ColumnMap:
             for name, values in rules.items():
                 table = table.where(np.array(_among(table.texts(plain(name)), values), dtype=bool) == stays)
         theirs = {name: table.texts(name) for name in self.needs}
-        mapped = Mapped(table, dropped=before - len(table))
-        for name, values in file.keep.items():
-            wanted = {_form(_text(value)) for value in _listed(values)}
-            others = sorted(seen.get(plain(name), set()) - wanted)
-            mapped.near_misses += [f"{name} '{one}'" for one in others if skeleton(one) in map(skeleton, wanted)]
+        mapped = Mapped(table, dropped=before - len(table), near_misses=self._near_misses(seen))
 
         def fault(row: int, why: str) -> None:
             mapped.faults.setdefault(int(table.lines[row]), f"Row {table.lines[row]}: {why}")
@@ -155,6 +152,14 @@ class ColumnMap:
         surplus = table.columns[table.width :]
         mapped.table = replace(table, headings=[*cells, *[""] * len(surplus)], columns=[*columns, *surplus])
         return mapped
+
+    def _near_misses(self, seen: Mapping[str, set[str]]) -> list[str]:
+        found = []
+        for name, values in self.file.keep.items():
+            wanted = {_form(_text(value)) for value in _listed(values)}
+            others = sorted(seen.get(plain(name), set()) - wanted)
+            found += [f"{name} '{one}'" for one in others if skeleton(one) in map(skeleton, wanted)]
+        return found
 
     def _regex(self, pattern: str) -> re.Pattern[str]:
         """Spaces are free, and a part that is one of our numbers takes only a number, unless it is recoded."""
@@ -190,12 +195,12 @@ class ColumnMap:
         """A value with no rule is a fault: their key `f` must never pass for our F."""
         if self.file.groups and "participant" not in cells:
             raise NumboothError("The map has groups, but gives no participant. Rename their column, or use file_name.")
-        groups = [(group.recode, _members(group, cells, theirs)) for group in self.file.groups]
-        for name in dict.fromkeys([*self.file.recode, *(name for recodes, _ in groups for name in recodes)]):
-            for_all = _lookup(self.file.recode.get(name, {}))
+        groups = [(_by_plain_name(group.recode), _members(group, cells, theirs)) for group in self.file.groups]
+        for name in self.recoded:
+            for_all = _lookup(_by_plain_name(self.file.recode).get(name, {}))
             by_group = [(_lookup(recodes[name]), members) for recodes, members in groups if name in recodes]
             recoded = []
-            for row, text in enumerate(cells[plain(name)]):
+            for row, text in enumerate(cells[name]):
                 found = {lookup(text) for lookup, members in by_group if members[row]} - {None}
                 if len(found) > 1:
                     fault(row, f"two of the map's groups give different values for {name} '{text[:60]}'.")
@@ -203,7 +208,14 @@ class ColumnMap:
                 if value is None and text.lower() not in MISSING:
                     fault(row, f"the map has no value for {name} '{text[:60]}' here. Add it under recode.")
                 recoded.append(value or "")
-            cells[plain(name)] = recoded
+            cells[name] = recoded
+
+
+def _by_plain_name(recodes: Recodes) -> Recodes:
+    merged: Recodes = {}
+    for name, values in recodes.items():
+        merged[plain(name)] = merged.get(plain(name), {}) | values
+    return merged
 
 
 def _parts(pattern: str) -> list[str]:

@@ -23,7 +23,12 @@ class Cohort:
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of any results table that belong here."""
         kept = (table["protocol"].fillna("") == (self.protocol or "")) & (table["simulated"] == self.simulated)
-        kept &= (table["strand"] if "strand" in table else self.scored.strands(table)) == self.strand
+        if "strand" in table:
+            kept &= table["strand"] == self.strand
+        elif "arm" in table:
+            kept &= self.scored.strands(table) == self.strand
+        else:
+            kept &= self.scored.pooled_strands(table["step"]) == self.strand
         return table[kept & (table["task"] == self.scored.scorer.name) if "task" in table else kept]
 
     @property

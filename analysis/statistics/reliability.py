@@ -75,7 +75,7 @@ def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Arr
 
 def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
     scorer, chosen = scored.scorer, included(scored)
-    chosen = chosen.assign(strand=scored.strands(chosen["_step"].to_frame("step")))
+    chosen = chosen.assign(strand=scored.pooled_strands(chosen["_step"]))
     for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
         group = cohort[cohort["session"] == main_sessions(cohort, latest=False)[0]]
         if len(group) < MIN_FOR_CORRELATION:
