@@ -11,11 +11,10 @@ from psychopy.hardware import keyboard
 
 from experiments.booth.adapters.clock import steady
 from experiments.booth.adapters.display import PsychoPyDisplay
-from experiments.booth.responses.keymap import WINDOWS_CLEAR, queue_names, window_names
+from experiments.booth.responses.keymap import queue_names, window_names
 from experiments.booth.responses.protocol import Press, Response
 
 WINDOWS = sys.platform == "win32"
-_POSITIONS = {**keyboard.keyNames, **({WINDOWS_CLEAR: "clear"} if WINDOWS else {})}
 
 
 class KeyQueue:
@@ -46,7 +45,7 @@ class KeyQueue:
                     self._down.discard((index, code))
                 elif (index, code) not in self._down:
                     self._down.add((index, code))
-                    position = _POSITIONS.get(code, f"key_{code}")
+                    position = keyboard.keyNames.get(code, f"key_{code}")
                     names = queue_names(position, int(event.get("CookedKey", 0)), self._layout, WINDOWS)
                     presses.append(Press(steady(event["Time"]), names, "keyboard", hardware_timed=True))
         return presses

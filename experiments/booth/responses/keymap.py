@@ -9,7 +9,7 @@ _LAYOUTS = {
     "de": {"y": "z", "z": "y", "slash": "minus"},
     "fr": {"q": "a", "a": "q", "w": "z", "z": "w", "semicolon": "m", "m": "comma"},
 }
-# What the numpad's digits are called with Num Lock off. Windows gives 5 no name, only its code.
+# What a window on Linux calls the numpad's digits with Num Lock off. The key queue always reports the digits.
 _NUM_LOCK_OFF = ("insert", "end", "down", "pagedown", "left", "clear", "right", "home", "up", "pageup")
 _WINDOW_SYNONYMS = {
     "enter": "return",
@@ -24,17 +24,13 @@ _FRENCH_DIGITS = (
     *("user_key(13)", "ampersand", "user_key(b)", "doublequote", "apostrophe"),
     *("parenleft", "minus", "user_key(10)", "underscore", "user_key(12)"),
 )
-WINDOWS_CLEAR = 12
 
 
-def _with_synonyms(name: str, windows: bool) -> tuple[str, ...]:
+def _with_synonyms(name: str) -> tuple[str, ...]:
     if name == "num_enter":
         return name, "return"
     if name.startswith("num_") and name[4:].isdigit():
         return name, name[4:]
-    if windows and name in _NUM_LOCK_OFF:
-        digit = _NUM_LOCK_OFF.index(name)
-        return name, f"num_{digit}", str(digit)
     return (name,)
 
 
@@ -53,7 +49,7 @@ def queue_names(position: str, typed: int, layout: str, windows: bool) -> tuple[
             name = character
         else:
             name = PUNCTUATION.get(character, position)
-    return _with_synonyms(name, windows)
+    return _with_synonyms(name)
 
 
 def window_names(symbol: str, layout: str, windows: bool) -> tuple[str, ...]:
@@ -68,5 +64,5 @@ def window_names(symbol: str, layout: str, windows: bool) -> tuple[str, ...]:
     return (
         (name, str(_FRENCH_DIGITS.index(name)))
         if french and (layout == "fr" or name not in ("minus", "apostrophe"))
-        else _with_synonyms(name, windows)
+        else _with_synonyms(name)
     )

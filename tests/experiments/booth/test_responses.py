@@ -56,8 +56,8 @@ def test_a_button_box_replaces_the_answer_keys():
         ("t", "е", "auto", False, "t"),  # noqa: RUF001
         ("6", "-", "auto", False, "6"),
         ("num_1", "\0", "auto", False, "1"),
-        ("end", "\0", "auto", True, "1"),
-        ("clear", "\0", "auto", True, "5"),
+        ("num_2", "\0", "auto", True, "2"),
+        *((key, "\0", "auto", True, key) for key in ("down", "left", "right", "up", "home", "end", "insert")),
         ("num_enter", "\r", "auto", False, "return"),
         ("left", "\0", "auto", False, "left"),
     ],
@@ -80,6 +80,10 @@ def test_queue_keys_are_named_by_what_is_on_them(position, typed, layout, window
 )
 def test_window_keys_likewise(symbol, entered):
     assert window_names(symbol, "auto", windows=False)[-1] == entered
+
+
+def test_on_windows_an_arrow_from_the_window_is_no_digit():
+    assert window_names("DOWN", "auto", windows=True) == ("down",)
 
 
 LAYOUT = Layout(load_wording("en"), BoothFile(), 4 / 3)
