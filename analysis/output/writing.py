@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from conditions.errors import NumboothError, reason
+from conditions.tables.disk_calls import delete, move
 from conditions.tables.writing import draft_of, spreadsheet_safe
 
 MANIFEST = "analysis.json"
@@ -52,17 +53,17 @@ def write_files(folder: Path, files: Mapping[str, str | bytes], remove: Collecti
             drafts[-1].write_bytes(content if isinstance(content, bytes) else content.encode("utf-8", "replace"))
         for name in (*files, *remove):
             if (path := folder / name).is_file():
-                path.replace(_old(path))
+                move(path, _old(path))
                 set_aside.append(path)
         for name in files:
-            draft_of(path := folder / name).replace(path)
+            move(draft_of(path := folder / name), path)
             placed.append(path)
     except (OSError, KeyboardInterrupt) as error:
         for written in (*drafts, *placed):
             with contextlib.suppress(OSError):
-                written.unlink()
+                delete(written)
         for old in set_aside:
-            _old(old).replace(old)
+            move(_old(old), old)
         if isinstance(error, KeyboardInterrupt):
             raise
         if isinstance(error, FileExistsError | NotADirectoryError):
@@ -71,7 +72,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes], remove: Collecti
         raise NumboothError(f"{path} cannot be written: {reason(error)}.{way_on} No file was changed.") from None
     for old in set_aside:
         with contextlib.suppress(OSError):
-            _old(old).unlink()
+            delete(_old(old))
 
 
 def _old(path: Path) -> Path:

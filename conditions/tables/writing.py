@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from conditions.tables.disk_calls import move
+
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _NEGATIVE_NUMBER = re.compile(r"-(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -39,7 +41,7 @@ def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
         file.flush()
         if durable:
             os.fsync(file.fileno())
-    draft.replace(path)
+    move(draft, path)
     if durable:
         # This makes new names last on POSIX systems. Windows neither allows nor needs it.
         with contextlib.suppress(OSError):

@@ -1,7 +1,6 @@
 """Running the self-test and saving its record."""
 
 import io
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -13,6 +12,7 @@ from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
 from conditions.registry import lab_tasks, task_names
 from conditions.settings import load_look
+from conditions.tables.disk_calls import scratch_folder
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
 from experiments.booth.timing.frame_loop import Stopped
@@ -28,10 +28,10 @@ FOLDER = "checks"
 
 def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding]:
     prepared = []
-    with tempfile.TemporaryDirectory() as nowhere:
+    with scratch_folder() as nowhere:
         for name in task_names(lab):
             try:
-                prepared.append(prepare(load_task(name, lab), Request("check", Path(nowhere), lab=lab)))
+                prepared.append(prepare(load_task(name, lab), Request("check", nowhere, lab=lab)))
             except NumboothError as error:
                 if name not in lab_tasks(lab):
                     raise

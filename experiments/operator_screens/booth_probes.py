@@ -1,7 +1,6 @@
 """The self-test's measurements, each with its verdict and remedy."""
 
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from conditions.errors import NumboothError
+from conditions.tables.disk_calls import scratch_folder
 from conditions.tables.writing import replace_file
 from experiments.booth.responses.listener import POLL_S, Question
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
@@ -157,13 +157,13 @@ def triggers(station: Station, stage: Stage) -> Finding:
 def data_folder(out: Path) -> Finding:
     try:
         free_mb = check_writable(out)
-    except NumboothError as error:
+        with scratch_folder(out) as scratch:
+            start = time.perf_counter()
+            for _ in range(5):
+                replace_file(scratch / "probe", b"probe")
+            sync_ms = 200 * (time.perf_counter() - start)
+    except (NumboothError, OSError) as error:
         return Finding("Data folder", "fail", f"{out} cannot take a run", str(error))
-    with tempfile.TemporaryDirectory(dir=out) as scratch:
-        start = time.perf_counter()
-        for _ in range(5):
-            replace_file(Path(scratch) / "probe", b"probe")
-        sync_ms = 200 * (time.perf_counter() - start)
     measured = f"{free_mb / 1000:.1f} GB free; a synced write takes {sync_ms:.0f} ms"
     if free_mb < LOW_DISK_MB or sync_ms > SLOW_DISK_MS:
         return Finding(

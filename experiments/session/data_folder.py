@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX, RunFiles, folder_of
 from conditions.study.ids import folded
+from conditions.tables.disk_calls import delete
 from conditions.tables.writing import draft_of
 from experiments.booth.disk import within_patience
 
@@ -43,12 +44,11 @@ def check_writable(out: Path, participant: str | None = None, task: str = "") ->
 
     def probe() -> int:
         out.mkdir(parents=True, exist_ok=True)
-        # Not `tempfile`, which on Windows tries again for hours where an access list denies the folder.
         path = (own if participant and own.exists() else out) / f".probe-{secrets.token_hex(4)}"
         try:
             path.write_bytes(b"probe")
         finally:
-            path.unlink(missing_ok=True)
+            delete(path)
         return shutil.disk_usage(out).free // 10**6
 
     try:

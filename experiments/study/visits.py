@@ -1,6 +1,5 @@
 """`numbooth study`: one visit's tasks in one window."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study
+from conditions.tables.disk_calls import scratch_folder
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
 from experiments.booth.timing.frame_loop import Stopped
@@ -25,7 +25,7 @@ from experiments.task import AnyTask, load_task
 def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
     """A mistake in the post-test should be found on the first day. Returns the steps, prepared for nobody."""
     tried = []
-    with tempfile.TemporaryDirectory() as nowhere:
+    with scratch_folder() as nowhere:
         for name in dict.fromkeys(
             name for arm in study.file.arms.values() for visit in arm.visits for name in visit.steps
         ):
@@ -33,7 +33,7 @@ def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
                 tried.append(
                     prepare(
                         load_task(study.step(name).task, study.folder),
-                        step_request(study, name, "trial", Path(nowhere)),
+                        step_request(study, name, "trial", nowhere),
                     )
                 )
                 if booth:
