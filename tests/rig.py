@@ -16,6 +16,7 @@ from Xlib.ext import xtest
 
 PATIENCE_S = 60
 BUTTON = (0x32, 0x3A, 0x46)
+DISPLAY_FOLDER = Path(__file__).resolve().parent / "display"
 
 
 @contextlib.contextmanager
@@ -82,8 +83,12 @@ class Rig:
         self.root = self._x.screen().root
         self.width, self.height = self._x.screen().width_in_pixels, self._x.screen().height_in_pixels
         self.process, self._log = None, self.folder / "console.log"
+        self.refresh = "60"  # As display/sitecustomize.py takes it. None leaves Xvfb without a sync.
 
     def start(self, *arguments, program=(sys.executable, "-m", "experiments"), **environment):
+        if self.refresh:
+            paths = os.pathsep.join(filter(None, (str(DISPLAY_FOLDER), environment.get("PYTHONPATH"))))
+            environment |= {"RIG_DISPLAY": self.refresh, "PYTHONPATH": paths}
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [*map(str, program), *map(str, arguments)],
@@ -94,9 +99,7 @@ class Rig:
             )
 
     def run(self, task, *arguments, participant="P1", **environment):
-        self.start(
-            "run", task, "--participant", participant, "--allow-unsynced", "--photodiode", *arguments, **environment
-        )
+        self.start("run", task, "--participant", participant, "--photodiode", *arguments, **environment)
 
     @property
     def console(self):

@@ -94,9 +94,7 @@ def test_installed_outside_the_checkout(rig, tmp_path, source):
     call(numbooth, "init", ".")
     if source == "git":
         quick = sets(operations=["addition"], problems_per_operation=2, distances=[1], practice_problems=0)
-        rig.start(
-            "run", "arithmetic", "--participant", "P1", "--allow-unsynced", "--photodiode", *quick, program=[numbooth]
-        )
+        rig.start("run", "arithmetic", "--participant", "P1", "--photodiode", *quick, program=[numbooth])
         rig.answer("t")
         rig.answer("f")
         rig.turn_page()
@@ -113,7 +111,7 @@ def test_installed_outside_the_checkout(rig, tmp_path, source):
         edit(f"tasks/magnitude/{name}", '"even"', '"more"')
     edit("tasks/magnitude/en.toml", 'odd = "Odd"\neven = "Even"', 'less = "Under 5"\nmore = "Over 5"')
     edit("tasks/magnitude/settings.toml", "[1, 2, 3, 4, 6, 7, 8, 9]", "[2, 3, 4, 9]")
-    arguments = ("--participant", "P1", "--protocol", "demo", "--allow-unsynced", "--photodiode")
+    arguments = ("--participant", "P1", "--protocol", "demo", "--photodiode")
     rig.start("run", "magnitude", *arguments, program=[numbooth])
     rig.turn_page("own-task-instructions")
     rig.next_stimulus()

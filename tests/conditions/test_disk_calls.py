@@ -59,7 +59,7 @@ def test_a_folder_that_takes_files_but_no_folders_fails_the_check_at_once(monkey
     monkeypatch.setattr(Path, "mkdir", lambda path, **_: path.exists() or denied(path))
     finding = booth_probes.data_folder(tmp_path)
     assert (finding.verdict, len(attempts)) == ("fail", 1)
-    assert "access is denied" in finding.remedy.lower()
+    assert "No folder can be made" in finding.remedy
 
 
 def test_the_product_lets_tempfile_make_nothing():

@@ -35,7 +35,6 @@ def test_arithmetic_all_96_problems(rig, box):
         "007",
         "--seed",
         7,
-        "--allow-unsynced",
         "--photodiode",
         "--trigger",
         f"serial:{box.path}",
@@ -68,7 +67,7 @@ def test_arithmetic_all_96_problems(rig, box):
 
     rows = trials()
     assert [(row["response"], row["response_device"]) for row in rows] == given
-    assert {(row["participant"], row["simulated"], row["frame_locked"]) for row in rows} == {("007", "0", "0")}
+    assert {(row["participant"], row["simulated"], row["frame_locked"]) for row in rows} == {("007", "0", "1")}
     ours = [float(row["rt_ms"]) for row in rows if row["response_device"] == "keyboard"]
     # Well within a frame, which is what polling once a frame would cost. The benchmark has the real figure.
     assert abs(sorted(a - b for a, b in zip(ours, times_ms, strict=True))[len(ours) // 2]) < 8
@@ -81,6 +80,7 @@ def test_arithmetic_all_96_problems(rig, box):
 
 def test_span_whole_standard_run(rig, box):
     plan, grid = span_plan(settings("ospan"), 3), "FHJKLNPQRSTY"
+    rig.refresh = "75"
     rig.run("ospan", "--seed", 3, "--trigger", f"serial:{box.path}")
     rig.turn_page("ospan-instructions")
     rig.turn_page("ospan-practice")
@@ -136,6 +136,8 @@ def test_span_whole_standard_run(rig, box):
         "sum_errors": 0,
     }
     assert score[list(aimed)].to_dict() == aimed
+    assert meta()["segments"][0]["refresh_hz"] == pytest.approx(75, abs=0.2)
+    assert {event["frames_planned"] for event in events() if event["trigger"] == "21"} == {"75"}
     assert_port_matches_events(box)
 
 
@@ -198,6 +200,7 @@ def test_relational_full_cycle_with_numpad(rig, box):
 def test_subitizing_block_counts_the_dots_on_screen(rig, box):
     from scipy import ndimage
 
+    rig.refresh = "75"
     rig.run(
         "subitizing",
         "--trigger",

@@ -18,6 +18,7 @@ def folder():
 
 def test_the_half_finished_visit_goes_on(folder, rig):
     before = {path: path.read_bytes() for path in Path("data").rglob("*.csv")}
+    rig.refresh = None
     rig.start("study", "study.toml", "--participant", "007", "--allow-unsynced")
     deadline = time.perf_counter() + 120
     while rig.process.poll() is None and time.perf_counter() < deadline:
