@@ -21,7 +21,7 @@ class Stamp:
     step: str | None = column("The step's name in the study.", "used")
     segment: int = column("1, then one more after each resume. Times count from its start.")
     trials_planned: int | None = column("Test rows in a complete run.", "used", minimum=0)
-    frame_locked: bool | None = column("1 if the display had vertical sync.", "used")
+    frame_locked: bool | None = column("1 if onsets were stamped at the display's refresh.", "used")
     simulated: bool = column("1 if a model, not a person, gave the answers.", "used")
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, counted_as, listed
 from conditions.errors import NumboothError
+from conditions.run_format.caveats import CAVEATS
 from conditions.run_format.events import FAILED_TRIGGER
-from conditions.run_format.meta import Meta, meta_beside
+from conditions.run_format.meta import Meta, Segment, meta_beside
 from conditions.run_format.names import RunFiles
 from conditions.study.lab_code import located
 
@@ -62,9 +63,15 @@ def _apparatus(metas: Sequence[Meta]) -> str:
     )
     if degrees := [one.stimulus["deg"] for one in segments if one.stimulus.get("deg")]:
         text += f" Stimuli were {_distinct(f'{size:g}' for size in degrees)}° high."
-    if paced := sum(not all(one.frame_locked for one in meta.segments) for meta in metas):
-        text += f" In {counted_as(paced, 'run')} the display had no vertical sync and was paced in software."
+    for name, caveat in CAVEATS.items():
+        if count := sum(any(name in _caveats(one) for one in meta.segments) for meta in metas):
+            text += f" In {counted_as(count, 'run')} {caveat.for_methods}."
     return text
+
+
+def _caveats(segment: Segment) -> list[str]:
+    """Where none is listed, a missing sync is the only thing that can have unlocked the frames."""
+    return segment.timing_caveats or ([] if segment.frame_locked else ["no_sync"])
 
 
 def failed_triggers(summary: pd.DataFrame) -> int:

@@ -26,7 +26,7 @@ MEASURES = (
     Score("anticipations_pct", f"Share of answers within {ANTICIPATION_MS} ms."),
     Score("dropped_trials_pct", "Share of test trials that dropped a frame."),
     Score("hardware_timed_pct", "Share of answers timed by the key queue."),
-    Score("frame_locked", "1 if the display had vertical sync throughout.", bool),
+    Score("frame_locked", "1 if every onset was stamped at the display's refresh.", bool),
     Score("interrupted_trials", "Test trials that a pause or lost focus preceded or broke.", int),
     Score("trimmed_trials", "Times left out by the trimming rules.", int),
     Score("flags", "The quality flags raised, separated by spaces.", str),

@@ -51,6 +51,7 @@ class Segment(_Record):
     trigger_device: str | None
     stimulus: dict[str, float | None]
     task_code_sha256: str | None = None  # Of a lab's own task.
+    timing_caveats: list[str] = []
 
 
 class Meta(_Record):

@@ -109,10 +109,13 @@ class Booth:
         """Text that stays until Space or a click. With `after`, it is that trial's review."""
         with self._events_of(after.trial if after else None, pause_first=not after):
             self._stage.page(title, body, illustration, "review" if after else "instructions")
+            if not after:
+                self._stage.probe_again()
 
     def rest(self) -> None:
         with self._events_of(None, pause_first=True):
             self._stage.rest()
+            self._stage.probe_again()
 
     def countdown(self, seconds: int) -> None:
         self.show(
@@ -260,6 +263,9 @@ class Booth:
 
     def _save(self, row: Trial | None = None) -> None:
         self._claim(None)
+        if self._stamp.frame_locked and not self._station.frame_locked:
+            self._stamp = replace(self._stamp, frame_locked=False)
+            self._recorder.unlock_frames(self._station.caveats)
         events = []
         for event in sorted(self._events, key=lambda one: one.onset_s if one.trigger_s is None else one.trigger_s):
             sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s

@@ -37,6 +37,7 @@ class Display(Protocol):
     screen_to_window: float  # The screen's height in units.
     focused: bool
     lost_focus: bool  # Stays set until the booth has dealt with it.
+    caveats: Sequence[str]  # What the system is known to do to its time stamps, as names in CAVEATS.
 
     def describe(self) -> Mapping[str, Any]: ...
 

@@ -79,6 +79,12 @@ class Recorder:
         self._trials.chunks.append(trial)
         self._start(self._flush)
 
+    def unlock_frames(self, caveats: Sequence[str]) -> None:
+        """The rows say so at once, and meta.json when the run ends."""
+        *earlier, last = self._meta.segments
+        last = last.model_copy(update={"frame_locked": False, "timing_caveats": list(caveats)})
+        self._meta = self._meta.model_copy(update={"segments": [*earlier, last]})
+
     def settled(self) -> bool:
         """Whether every row is on disk. Raises if one could not be put there."""
         is_idle = self._idle_within(SETTLE_S)

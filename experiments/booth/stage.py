@@ -55,6 +55,12 @@ class Stage:
             self.play([timed("rest", ms=1000)], backdrop=page)
         self.page(title, self._text("rest_body"), event="rest")
 
+    def probe_again(self) -> None:
+        """After a page, when the window has been up for a while and a fifth of a second disturbs nobody."""
+        if self._station.may_lose_sync and not self.loop.is_still_synced():
+            self._station.lose_sync()
+            self.warn_operator()
+
     def warn_operator(self) -> None:
         while self._station.warnings:
             self.page(self._text("operator_title"), self._station.warnings.pop(0), event="notice")

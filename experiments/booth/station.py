@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
+from conditions.run_format.caveats import CAVEATS
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Box
 from experiments.booth.hardware import Display, Input, Port
@@ -19,7 +20,9 @@ from experiments.booth.timing.refresh import Refresh, measure, objection
 from experiments.booth.triggers.devices import LslPort, open_port
 from experiments.booth.triggers.line import TriggerLine
 
-SWITCH_INTERVAL_S = 0.0005  # By default a busy frame loop could keep the key thread waiting for 5 ms.
+# By default a busy frame loop could keep the key thread waiting for 5 ms. Windows waits in whole milliseconds, so
+# there anything shorter becomes 0, and the waiting thread spins.
+SWITCH_INTERVAL_S = 0.001 if sys.platform == "win32" else 0.0005
 
 
 @dataclass(kw_only=True)
@@ -35,6 +38,23 @@ class Station:
     durable: bool = True  # Whether rows are synced to disk, which a simulation can do without.
     warnings: list[str] = field(default_factory=list)  # For the operator, before the first run.
     given_up_on_port: bool = False
+    caveats: list[str] = field(default_factory=list)  # Names in CAVEATS.
+    may_lose_sync: bool = False  # True of a real display that has it.
+
+    @property
+    def frame_locked(self) -> bool:
+        return not any(CAVEATS[name].unlocks for name in self.caveats)
+
+    def lose_sync(self) -> None:
+        """Pacing keeps the durations right, even if flips no longer wait at all."""
+        self.display.pace(self.refresh.period_s)
+        self.may_lose_sync = False
+        self.caveats.append("sync_lost")
+        self.warnings.append(caveat_notice("sync_lost"))
+
+
+def caveat_notice(name: str) -> str:
+    return f"{CAVEATS[name].warning} The data will say so. {CAVEATS[name].remedy}"
 
 
 @contextlib.contextmanager
@@ -77,7 +97,11 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
             keyboard="model" if model else backend,
             reopen_port=lambda: open_port(booth),
             model=model,
+            caveats=[*(["no_sync"] if refresh.fault else []), *display.caveats],
+            may_lose_sync=refresh.frame_locked,
         )
+        if not model:
+            station.warnings += [caveat_notice(name) for name in display.caveats if CAVEATS[name].unlocks]
         if why_not:
             station.warnings.append(
                 f"Hardware keyboard timing is unavailable: {why_not}. Presses will be timed by the window, up to a "

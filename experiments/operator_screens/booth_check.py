@@ -47,6 +47,7 @@ def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding
     with open_station(booth, load_look(lab), refuse=False) as station:
         stage = Stage(station, load_wording("en"))
         yield from booth_probes.refresh(station)
+        yield from booth_probes.screen(station)
         yield from (booth_probes.load(station, one) for one in prepared)
         yield booth_probes.sleep()
         if not port_missing:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from conditions.errors import NumboothError
+from conditions.run_format.caveats import CAVEATS
 from conditions.tables.disk_calls import scratch_folder
 from conditions.tables.writing import replace_file
 from experiments.booth.responses.listener import POLL_S, Question
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
-from experiments.booth.timing.refresh import flip_intervals, objection, regular_share
+from experiments.booth.timing.refresh import VARIABLE, flip_intervals, is_still_fixed, objection, regular_share
 from experiments.session.data_folder import check_writable
 from experiments.session.request import Prepared
 from experiments.session.runner import heaviest_screen
@@ -75,6 +76,35 @@ def refresh(station: Station) -> Iterator[Finding]:
         remedy="Close other programs, and use full screen on one display.",
         intervals_s=intervals,
     )
+
+
+def screen(station: Station) -> Iterator[Finding]:
+    """What the system may do to the picture after we have handed it over."""
+    facts, fault = station.display.describe(), station.refresh.fault
+
+    def judged(name: str, measured: str, caveat: str) -> Finding:
+        if caveat not in station.caveats:
+            return Finding(name, "pass", measured)
+        known = CAVEATS[caveat]
+        return Finding(name, "fail" if known.unlocks else "warn", measured, f"{known.warning} {known.remedy}")
+
+    scale = f"the system's scale is {facts['scaling_pct']}%" if facts["scaling_pct"] else "the system gives no scale"
+    yield judged("Display scaling", f"{scale}; drawing {facts['width_px']} x {facts['height_px']} pixels", "stretched")
+    if facts["full_screen"] or "windowed" in station.caveats:
+        yield judged("Windowed mode", "off" if facts["full_screen"] else "on", "windowed")
+    else:
+        yield Finding(
+            "Windowed mode", "warn", "on", f"The desktop may delay each picture. {CAVEATS['windowed'].remedy}"
+        )
+    if "macos_lag" in station.caveats:
+        yield judged("System lag", "macOS", "macos_lag")
+    if fault and fault != VARIABLE:
+        yield Finding("Variable refresh", "warn", "cannot be told without a vertical sync", CAVEATS["no_sync"].remedy)
+    elif fault or not is_still_fixed(station.display, station.display.build([]), station.refresh.period_s):
+        remedy = "Switch G-Sync, FreeSync, Adaptive Sync or ProMotion off in the graphics settings or on the monitor."
+        yield Finding("Variable refresh", "fail", "on: a late picture does not wait for the next refresh", remedy)
+    else:
+        yield Finding("Variable refresh", "pass", "off")
 
 
 def load(station: Station, prepared: Prepared) -> Finding:

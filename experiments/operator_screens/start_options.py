@@ -117,7 +117,7 @@ class StartOptions:
         if booth.screen < len(screens):
             width, height, hz = screens[booth.screen]
             text = f"{width} × {height}, set to {hz:.0f} Hz"
-            if wrong := is_other_rate(hz, booth):
+            if wrong := is_other_rate(hz, booth.refresh_hz):
                 text += f", but the booth file expects {booth.refresh_hz:g}"
             if booth.allow_unsynced:
                 text += "; running without vertical sync is allowed"

@@ -1,7 +1,8 @@
 """`numbooth run`: one task for one participant."""
 
 from conditions.config.booth_file import BoothFile
-from experiments.booth.station import Station, open_station
+from conditions.run_format.caveats import CAVEATS
+from experiments.booth.station import Station, caveat_notice, open_station
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.request import Request, check_for_booth, id_notes, prepare
 from experiments.session.runner import perform, tell
@@ -11,6 +12,9 @@ from experiments.task import AnyTask
 def announce(station: Station) -> None:
     for warning in station.warnings:
         tell(warning)
+    for name in station.caveats:
+        if not CAVEATS[name].unlocks:  # Too usual to stop every run for.
+            tell(caveat_notice(name))
     if not station.refresh.frame_locked:
         tell(
             f"No vertical sync ({station.refresh.fault}): paced at {station.refresh.hz:.0f} Hz in software, "

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
 from conditions.errors import NumboothError, TaskMistake, counted_as, reason
+from conditions.run_format.caveats import CAVEATS
 from conditions.run_format.meta import Meta, Segment
 from conditions.run_format.names import RunFiles
 from conditions.study.lab_code import is_labs, mistakes_named
@@ -41,6 +42,7 @@ class Outcome:
     trials: int
     error: str | None = None
     port_failure: str | None = None
+    lost_sync: bool = False
 
     def describe(self) -> str:
         saved = f"{counted_as(self.trials, 'trial')} saved to {self.files.trials}"
@@ -49,6 +51,8 @@ class Outcome:
         sentences = [f"Complete, with {saved}." if self.complete else f"Ended early with {saved}. It can be resumed."]
         if self.port_failure:
             sentences.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
+        if self.lost_sync:
+            sentences.append(f"{CAVEATS['sync_lost'].warning} {CAVEATS['sync_lost'].remedy}")
         if self.error:
             sentences.append(self.error)
         elif self.complete:
@@ -86,7 +90,8 @@ def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
         booth=booth.model_dump(),
         screen=dict(screen),
         refresh_hz=round(station.refresh.hz, 3),
-        frame_locked=station.refresh.frame_locked,
+        frame_locked=station.frame_locked,
+        timing_caveats=list(station.caveats),
         keyboard_backend=station.keyboard,
         trigger_device=booth.trigger,
         stimulus={
@@ -150,6 +155,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
         trials=len(run.saved),
         error=error,
         port_failure=station.line.failure,
+        lost_sync="sync_lost" in station.caveats,
     )
 
 

@@ -6,17 +6,18 @@ import math
 import sys
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyglet
-from psychopy import core, logging, visual
+from psychopy import core, visual
+from pyglet import gl
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
-from experiments.booth.adapters.clock import steady
+from experiments.booth.adapters.platforms import PatientLink, caveats_of, scaling_of
 from experiments.booth.drawing.elements import Box, Element, TimeBar
 from experiments.booth.drawing.raster import colour_of, rasterise
 from experiments.booth.responses.focus import KeyWitness
@@ -30,6 +31,16 @@ NARROWEST = 1.25  # Every screen is laid out to fit 5:4.
 class _Built:
     element: Element
     stimulus: Any
+    commands: int  # The OpenGL display list that draws it.
+
+
+def _recorded(draw: Callable[[], None]) -> int:
+    """PsychoPy's `draw` makes dozens of OpenGL calls from Python. Recorded once, they take one call a frame."""
+    commands: int = gl.glGenLists(1)
+    gl.glNewList(commands, gl.GL_COMPILE)
+    draw()
+    gl.glEndList()
+    return commands
 
 
 class PsychoPyDisplay:
@@ -52,7 +63,13 @@ class PsychoPyDisplay:
             winType="pyglet",
         )
         self.window.winHandle.set_caption("Numbooth")
+        self.window.waitBlanking = False  # `flip` below does the waiting.
+        if link := getattr(self.window.backend, "refreshEventHandlerMacOS", None):
+            self.window.backend.refreshEventHandlerMacOS = PatientLink(link)
         self._width_px, self._height_px = map(int, self.window.size)
+        self._scaling = scaling_of(self.window)
+        self.caveats: Sequence[str] = caveats_of(sys.platform, booth.windowed, self._scaling)
+        self._touch = _recorded(self._clear_one_pixel)
         self._unit_px = min(self._height_px, math.floor(self._width_px / NARROWEST))
         self.aspect, self.top = self._width_px / self._unit_px, self._height_px / self._unit_px / 2
         self.screen_to_window = screen.height / self.window.winHandle.height * 2 * self.top
@@ -63,7 +80,9 @@ class PsychoPyDisplay:
         self._look, self._booth = look, booth
         self._built = functools.lru_cache(CACHED_STIMULI)(self._build_one)
         self._period_s: float | None = None
-        self._unused: list[Any] = []
+        self._unused: list[tuple[Any, int]] = []
+        self.pointer_wanted = False
+        self._pointer_shown: bool | None = None  # None where the system may have changed it.
         if sys.platform == "win32":
             # Without this a sleep lasts 15.6 ms on Python 3.10.
             ctypes.windll.winmm.timeBeginPeriod(1)
@@ -76,7 +95,8 @@ class PsychoPyDisplay:
             "height_px": self._height_px,
             "unit_px": self._unit_px,
             "full_screen": not self._booth.windowed,
-            "renderer": str(pyglet.gl.gl_info.get_renderer()),
+            "scaling_pct": self._scaling.percent,
+            "renderer": str(gl.gl_info.get_renderer()),
         }
 
     def now(self) -> float:
@@ -93,6 +113,7 @@ class PsychoPyDisplay:
 
     def focus_changed(self) -> None:
         self.witness.focus_changed(time.perf_counter(), unchanged_at_s=self._events_heard_s)
+        self._pointer_shown = None  # On Windows, pyglet shows it again just after it has told us.
 
     def use(self, look: Look) -> None:
         if look != self._look:
@@ -111,20 +132,40 @@ class PsychoPyDisplay:
         return all(inside(built.stimulus) for built in self.build(elements) if not isinstance(built.element, Box))
 
     def flip(self, picture: list[_Built], time_left: float = 1.0) -> float:
+        if self._pointer_shown != self.pointer_wanted:
+            self._pointer_shown = self.pointer_wanted
+            self.window.winHandle.set_mouse_visible(self.pointer_wanted)
         # Clearing here rather than inside PsychoPy's flip keeps it from delaying the stamp and the trigger.
         self.window.clearBuffer()
         for built in picture:
-            if isinstance(bar := built.element, TimeBar):
-                built.stimulus.size = self._scaled(max(1e-6, bar.width * time_left), bar.height)
-            built.stimulus.draw()
+            if isinstance(built.element, TimeBar):
+                self._draw_bar(built.element, built.commands, time_left)
+            else:
+                gl.glCallList(built.commands)
         if self._period_s:
-            pyglet.gl.glFinish()
-            now = time.perf_counter()
-            time.sleep((math.floor(now / self._period_s) + 1) * self._period_s - now)
+            gl.glFinish()
+            time.sleep(self._period_s - time.perf_counter() % self._period_s)
         before_s = time.perf_counter()
-        flip_s = self.window.flip(clearBuffer=False) + logging.defaultClock.getLastResetTime()
+        self.window.flip(clearBuffer=False)
+        # A swap may only be queued. Drawing into the next buffer has to wait for it, and glFinish for the drawing.
+        # PsychoPy draws a point to that end, but not on AMD cards.
+        gl.glCallList(self._touch)
+        gl.glFinish()
+        flip_s = time.perf_counter()
         self._events_heard_s = before_s
-        return steady(flip_s)
+        return flip_s
+
+    def _clear_one_pixel(self) -> None:
+        gl.glEnable(gl.GL_SCISSOR_TEST)
+        gl.glScissor(0, 0, 1, 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        gl.glScissor(0, 0, self._width_px, self._height_px)
+
+    def _draw_bar(self, bar: TimeBar, commands: int, time_left: float) -> None:
+        end_px = self._width_px / 2 + (bar.x + (time_left - 0.5) * bar.width) * self._unit_px
+        gl.glScissor(0, 0, max(0, round(end_px)), self._height_px)
+        gl.glCallList(commands)
+        gl.glScissor(0, 0, self._width_px, self._height_px)
 
     def skip(self, frames: float) -> int:
         return 0
@@ -144,10 +185,11 @@ class PsychoPyDisplay:
         """PsychoPy's stimuli refer to themselves. Left to the garbage collector, their textures would pile up,
         and then be deleted in the middle of a trial or from a thread that has no OpenGL context."""
         while self._unused:
-            stimulus = self._unused.pop()
+            stimulus, commands = self._unused.pop()
+            gl.glDeleteLists(commands, 1)
             if isinstance(stimulus, visual.ImageStim):
                 stimulus.clearTextures()
-                pyglet.gl.glDeleteLists(stimulus._listID, 1)
+                gl.glDeleteLists(stimulus._listID, 1)
             vars(stimulus).clear()
 
     def _scaled(self, across: float, up: float) -> tuple[float, float]:
@@ -180,6 +222,6 @@ class PsychoPyDisplay:
             )
         # The first draw is the slow one. The next flip clears it away unseen.
         stimulus.draw()
-        built = _Built(element, stimulus)
-        weakref.finalize(built, self._unused.append, stimulus)
+        built = _Built(element, stimulus, _recorded(stimulus.draw))
+        weakref.finalize(built, self._unused.append, (stimulus, built.commands))
         return built

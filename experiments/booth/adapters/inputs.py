@@ -68,8 +68,6 @@ class WindowEvents:
         self._handle: Any = display.window.winHandle
         self._presses: deque[Press] = deque()
         self._down: set[int] = set()
-        self._pointer_shown = True
-        self._show_pointer(False)
         self._handle.push_handlers(self)
 
     def poll(self) -> Sequence[Press]:
@@ -81,12 +79,6 @@ class WindowEvents:
     def close(self) -> None:
         self._handle.remove_handlers(self)
 
-    def _show_pointer(self, shown: bool) -> None:
-        """The pointer would sit on the stimulus, so it shows only while the mouse is in use."""
-        if shown != self._pointer_shown:
-            self._pointer_shown = shown
-            self._handle.set_mouse_visible(shown)
-
     # pyglet's handlers. Returning True keeps an event from PsychoPy's buffers, which would only grow.
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
@@ -96,7 +88,7 @@ class WindowEvents:
             self._presses.append(Press(time.perf_counter(), names, "window", hardware_timed=False))
         self._down.add(symbol)
         self._display.witness.key_arrived(time.perf_counter())
-        self._show_pointer(False)
+        self._display.pointer_wanted = False
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
@@ -114,7 +106,8 @@ class WindowEvents:
         return True
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
-        self._show_pointer(self._pointer_shown or bool(dx or dy))
+        # The pointer would sit on the stimulus, so it shows only from a move of the mouse until the next key.
+        self._display.pointer_wanted |= bool(dx or dy)
         return True
 
     def on_activate(self) -> None:

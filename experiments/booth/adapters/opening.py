@@ -5,6 +5,7 @@ import os
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, reason
 from conditions.settings import Look
+from experiments.booth.adapters.platforms import ask_for_real_pixels
 from experiments.booth.hardware import Display, Input
 
 
@@ -14,6 +15,7 @@ def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, 
     Unattended, with a model answering, there is no queue and the focus does not matter.
     """
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    ask_for_real_pixels()
     try:
         import pyglet
         from psychopy import logging

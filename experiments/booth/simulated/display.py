@@ -23,6 +23,7 @@ class VirtualDisplay:
     aspect = 16 / 9
     top = 0.5
     screen_to_window = 1.0
+    caveats: Sequence[str] = ()
 
     def __init__(self, hz: float = 60) -> None:
         self.hz, self.time_s = hz, 0.0

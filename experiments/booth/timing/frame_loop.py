@@ -10,6 +10,7 @@ from conditions.run_format.events import Event
 from experiments.booth.responses.listener import Collected, Question
 from experiments.booth.screens import Box, Element, Response, Screen
 from experiments.booth.station import Station
+from experiments.booth.timing.refresh import is_still_fixed
 
 PATCH_SIZE = 0.05
 EARLY_FLIP_S = 0.001
@@ -108,6 +109,12 @@ class FrameLoop:
         self._line.onset(self.events[-1])
         self._wait_for_idle_line()
         self.events += self._listener.take_uncounted()
+
+    def is_still_synced(self) -> bool:
+        """For a gap, since it leaves refreshes out on purpose."""
+        is_synced = is_still_fixed(self._display, self._picture, self.period_s)
+        self._last_flip_s = self._display.now()
+        return is_synced
 
     def _wait_for_idle_line(self) -> None:
         while not self._line.idle_by(self._display.now()):

@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +15,15 @@ RATE_TOLERANCE = 0.03
 REGULAR_WITHIN = 0.2
 REGULAR_SHARE = 0.8
 PROBE_DELAY = 0.4  # Of a frame. A synced flip absorbs this much extra work; an unsynced one comes that much later.
-WARM_UP_FLIPS = 15
-MEASURE_S = 1.0
+# A variable refresh absorbs that too, at its fastest rate. But after this longer delay it shows the picture at once,
+# while a fixed one waits for its next refresh.
+LONG_DELAY = 1.3
+LONG_DELAYS = 5
+WARM_UP_FLIPS = 7
+PROBE_FLIPS = 12
+MEASURE_S = 0.3
+ATTEMPTS = 4  # A busy moment can fail a good display.
+VARIABLE = "the refresh is variable"
 
 
 @dataclass(frozen=True)
@@ -32,42 +40,81 @@ class Refresh:
         return self.fault is None
 
 
-def flip_intervals(display: Display, picture: Any, count: int, delay_s: float = 0) -> list[float]:
-    """Times between flips. Every second one is preceded by the delay."""
-    stamps = [display.flip(picture)]
-    for index in range(count):
-        if delay_s and index % 2:
+def _stamps(display: Display, picture: Any, delays_s: Iterable[float]) -> list[float]:
+    """The times of flips, each made after a delay."""
+    stamps = []
+    for delay_s in delays_s:
+        if delay_s:
             display.wait(delay_s)
         stamps.append(display.flip(picture))
+    return stamps
+
+
+def _between(stamps: Iterable[float]) -> list[float]:
     return [later - earlier for earlier, later in itertools.pairwise(stamps)]
+
+
+def flip_intervals(display: Display, picture: Any, count: int) -> list[float]:
+    return _between(_stamps(display, picture, [0] * (count + 1)))
 
 
 def regular_share(intervals: list[float], period_s: float) -> float:
     return sum(abs(interval / period_s - 1) <= REGULAR_WITHIN for interval in intervals) / len(intervals)
 
 
+def _keeps_to_grid(stamps: Sequence[float], period_s: float) -> bool:
+    """Whether most of these flips are a whole number of refreshes apart."""
+    frames = [interval / period_s for interval in _between(stamps)]
+    return statistics.median(abs(count - round(count)) for count in frames) <= REGULAR_WITHIN
+
+
 def measure(display: Display, picture: Any, expected_hz: float | None) -> Refresh:
     """The display's own rate; or, with the fault named, the rate at which it would be paced."""
+    for _ in range(ATTEMPTS):
+        refresh = _measure_once(display, picture, expected_hz)
+        if refresh.frame_locked and not is_other_rate(refresh.hz, expected_hz):
+            break
+    return refresh
+
+
+def _measure_once(display: Display, picture: Any, expected_hz: float | None) -> Refresh:
     rough = statistics.median(flip_intervals(display, picture, WARM_UP_FLIPS))
     if rough < 1 / max(FASTEST_HZ, (expected_hz or 0) * (1 + REGULAR_WITHIN)):
         return Refresh(1 / PACED_HZ, f"flips take only {1000 * rough:.1f} ms")
-    probe = flip_intervals(display, picture, 16, PROBE_DELAY * rough)
-    if statistics.median(probe[1::2]) - statistics.median(probe[::2]) > PROBE_DELAY * rough / 2:
+    probed = _stamps(display, picture, [0, *[0, PROBE_DELAY * rough] * (PROBE_FLIPS // 2)])
+    probe = _between(probed)
+    later = (statistics.median_low(probe[1::2]) - statistics.median_low(probe[::2])) / rough
+    # On a slow machine the delay may cost a whole refresh, which shows a sync just as well.
+    if PROBE_DELAY / 2 < later < 1 - REGULAR_WITHIN:
         return Refresh(1 / PACED_HZ, "flips do not wait for a refresh")
-    intervals = flip_intervals(display, picture, max(20, round(MEASURE_S / rough)))
+    plain = _stamps(display, picture, [0] * max(20, round(MEASURE_S / rough)))
+    intervals = _between(plain)
     usual = statistics.median(intervals)
     if regular_share(intervals, usual) < REGULAR_SHARE:
         return Refresh(1 / PACED_HZ, "flips are too irregular for the refresh rate to be measured")
-    # A line through all the stamps is far more exact than any one interval.
-    frames, times = [0], [0.0]
-    for interval in intervals:
-        times.append(times[-1] + interval)
-        frames.append(frames[-1] + round(interval / usual))
-    return Refresh(statistics.linear_regression(frames, times).slope)
+    delayed = _stamps(display, picture, [LONG_DELAY * usual] * LONG_DELAYS)
+    if not _keeps_to_grid([plain[-1], *delayed], usual):
+        return Refresh(1 / PACED_HZ, VARIABLE)
+    return Refresh(_period_through([*probed, *plain, *delayed], usual))
 
 
-def is_other_rate(hz: float, booth: BoothFile) -> bool:
-    return booth.refresh_hz is not None and abs(hz / booth.refresh_hz - 1) > RATE_TOLERANCE
+def _period_through(stamps: Sequence[float], rough_s: float) -> float:
+    """A line through the stamps is far more exact than any one interval. The latest fifth, which the system
+    may have held up, are left out of it."""
+    frames = list(itertools.accumulate((round(one / rough_s) for one in _between(stamps)), initial=0))
+    slope = statistics.linear_regression(frames, stamps).slope
+    prompt = sorted(zip(frames, stamps, strict=True), key=lambda point: point[1] - slope * point[0])
+    return statistics.linear_regression(*zip(*prompt[: len(prompt) * 4 // 5], strict=True)).slope
+
+
+def is_still_fixed(display: Display, picture: Any, period_s: float) -> bool:
+    """A driver may switch variable refresh on, or the sync off, some time after the window has opened."""
+    delays_s = [0, *[LONG_DELAY * period_s] * LONG_DELAYS]
+    return any(_keeps_to_grid(_stamps(display, picture, delays_s), period_s) for _ in range(ATTEMPTS))
+
+
+def is_other_rate(hz: float, expected_hz: float | None) -> bool:
+    return expected_hz is not None and abs(hz / expected_hz - 1) > RATE_TOLERANCE
 
 
 def objection(refresh: Refresh, booth: BoothFile) -> str | None:
@@ -77,7 +124,7 @@ def objection(refresh: Refresh, booth: BoothFile) -> str | None:
             f"The display has no usable vertical sync: {refresh.fault}. Switch vertical sync on and variable "
             f"refresh off in the graphics settings, or pass --allow-unsynced to pace it at {PACED_HZ} Hz in software."
         )
-    if is_other_rate(refresh.hz, booth):
+    if is_other_rate(refresh.hz, booth.refresh_hz):
         return (
             f"The display runs at {refresh.hz:.1f} Hz, and the booth file expects {booth.refresh_hz:g} Hz. Change "
             "the rate in the system's display settings, or refresh_hz in the booth file."

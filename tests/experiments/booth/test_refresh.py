@@ -1,10 +1,12 @@
 """Measuring the refresh rate."""
 
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
 from conditions.config.booth_file import BoothFile
+from experiments.booth.adapters.platforms import PatientLink, Scaling, caveats_of
 from experiments.booth.simulated.display import VirtualDisplay
 from experiments.booth.timing.refresh import measure, objection
 from tests.helpers import SteppingDisplay
@@ -50,3 +52,56 @@ def test_a_synced_rate_is_measured_through_jitter_and_drops(hz):
 
     found = measure(Jittery(hz), (), None)
     assert (found.frame_locked, found.hz) == (True, pytest.approx(hz, rel=2e-4))
+
+
+class Variable(VirtualDisplay):
+    """Never sooner than its fastest rate allows, and otherwise at once."""
+
+    last_s = 0.0
+
+    def flip(self, picture, time_left=1.0):
+        self.time_s = self.last_s = max(self.time_s + 0.0005, self.last_s + 1 / self.hz)
+        return self.time_s
+
+
+@pytest.mark.parametrize("hz", [60, 144, 240])
+def test_variable_refresh_at_its_ceiling_is_refused(hz):
+    assert "the refresh is variable" in objection(measure(Variable(hz), (), None), BoothFile())
+
+
+def test_a_busy_moment_is_no_reason_to_refuse():
+    def busy_at_first(display, _):
+        display.wait(len(display.frames) % 3 / 60 if len(display.frames) < 60 else 0)
+
+    found = measure(SteppingDisplay(60, busy_at_first), (), 60)
+    assert (found.fault, found.hz) == (None, pytest.approx(60))
+
+
+@pytest.mark.parametrize(
+    ("system", "windowed", "stretched", "names"),
+    [
+        ("win32", False, False, []),
+        ("win32", True, True, ["windowed", "stretched"]),
+        ("darwin", False, False, ["macos_lag"]),
+        ("linux", True, False, []),
+    ],
+)
+def test_what_each_system_is_known_to_do(system, windowed, stretched, names):
+    assert caveats_of(system, windowed, Scaling(150, stretched)) == names
+
+
+def test_a_display_link_is_waited_for_until_it_falls_silent_and_again_once_it_is_back(monkeypatch):
+    clock, handler = SimpleNamespace(s=0.0), SimpleNamespace(frameLock=None)
+    monkeypatch.setattr("experiments.booth.adapters.platforms.time", SimpleNamespace(perf_counter=lambda: clock.s))
+    link = PatientLink(handler)
+
+    def waited_ms(calls_back_after_ms):
+        link.frameLock, count = True, 0
+        while link.frameLock:
+            clock.s, count = clock.s + 0.001, count + 1
+            handler.frameLock = count != calls_back_after_ms
+        return count
+
+    assert [waited_ms(after_ms) for after_ms in (16, None, None)] == pytest.approx([16, 100, 0], abs=1)
+    handler.frameLock = False
+    assert waited_ms(16) == 16

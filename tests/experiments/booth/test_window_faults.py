@@ -54,15 +54,6 @@ def test_ending_in_trial_4_leaves_three_rows_that_can_be_scored(rig, box, cli, e
     assert killed or box.codes == [int(event["trigger"]) for event in events() if event["trigger"]]
 
 
-def test_no_vertical_sync_is_refused_and_leaves_no_run(rig):
-    rig.start("run", "arithmetic", "--participant", "P1")
-    assert rig.finish() == 2
-    assert "no usable vertical sync" in rig.console
-    assert "--allow-unsynced" in rig.console
-    assert len(rig.console.splitlines()) == 1
-    assert not list((rig.folder / "data").iterdir())
-
-
 def test_held_keys_two_keys_lost_focus_and_the_pause_key(rig):
     rig.run("arithmetic", *QUICK)
     rig.next_stimulus()
@@ -144,7 +135,7 @@ def test_without_psychtoolbox_the_operator_is_told_and_the_data_say_so(rig):
 
 
 def test_a_script_with_no_participant_asks_in_a_dialog(rig):
-    rig.start("--allow-unsynced", "--photodiode", program=(sys.executable, ROOT / "experiments" / "operation_span.py"))
+    rig.start("--photodiode", program=(sys.executable, ROOT / "experiments" / "operation_span.py"))
     rig.until(lambda: rig.window_titled("Numbooth: ospan"), poll_s=0.1)
     rig.focus(rig.window_titled("Numbooth: ospan"))
     time.sleep(0.3)
@@ -165,7 +156,7 @@ from conditions.settings import load_look
 from experiments.booth.screens import Text
 from experiments.booth.station import open_station
 gc.disable()
-with open_station(BoothFile(allow_unsynced=True), load_look()) as station:
+with open_station(BoothFile(), load_look()) as station:
     for number in range(600):
         station.display.build([Text(str(number))])
     print(sum(bool(pyglet.gl.glIsTexture(name)) for name in range(1, 2000)))

@@ -29,7 +29,7 @@ def test_an_assistant_runs_a_study_from_the_launcher_with_a_break_in_it(rig, cli
     cli("init", "lab")
     lab = rig.folder / "lab"
     (lab / "study.toml").write_text(STUDY, encoding="utf-8")
-    (lab / "booth.toml").write_text("name = 'room 2'\nallow_unsynced = true\nphotodiode = true\n", encoding="utf-8")
+    (lab / "booth.toml").write_text("name = 'room 2'\nrefresh_hz = 60\nphotodiode = true\n", encoding="utf-8")
     rig.start(program=[lab / "Start Numbooth.sh"])
     rig.until(lambda: rig.window_titled("Numbooth"), poll_s=0.1)
     desk = rig.window_titled("Numbooth")
@@ -92,7 +92,8 @@ def test_an_assistant_runs_a_study_from_the_launcher_with_a_break_in_it(rig, cli
 
 
 def test_the_booth_check(rig, box):
-    rig.start("check", "--trigger", f"serial:{box.path}")
+    rig.refresh = "60 variable"
+    rig.start("check", "--windowed", "--trigger", f"serial:{box.path}")
     rig.until(lambda: "Triggers" in rig.console, poll_s=0.1)
     for key in ("space", "t", "f", "y", "n"):
         time.sleep(0.5)
@@ -104,6 +105,11 @@ def test_the_booth_check(rig, box):
     assert {
         name: findings[name]["verdict"] for name in ("Refresh rate", "Keyboard back end", "Key test", "Triggers")
     } == {"Refresh rate": "fail", "Keyboard back end": "pass", "Key test": "pass", "Triggers": "pass"}
+    assert [findings[name]["verdict"] for name in ("Variable refresh", "Windowed mode", "Display scaling")] == [
+        "fail",
+        "warn",
+        "pass",
+    ]
     assert {
         "Regularity",
         "Sleep",

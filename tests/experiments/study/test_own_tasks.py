@@ -61,11 +61,12 @@ def test_the_booth_check_times_it_and_names_a_broken_one(rig, cli, lab):
     assert cli("new-task", "broken")[0] == 0
     edit("tasks/broken/design.py", "def make_plan", "def make plan")
     rig.folder = lab
-    rig.start("check", "--allow-unsynced")
+    rig.start("check")
     rig.until(lambda: "Triggers" in rig.console, poll_s=0.1)
     while rig.process.poll() is None:
         rig.press("space", "t", "f", "y", "n", "j", hold_s=0.05)
     findings = {one["name"]: one for one in json.loads(only("data", "check_*.json").read_bytes())["findings"]}
+    assert {findings[name]["verdict"] for name in ("Refresh rate", "Variable refresh", "Windowed mode")} == {"pass"}
     assert len(findings["Frames: parity"]["intervals_ms"]) == 180
     assert (findings["Frames: broken"]["verdict"], rig.finish()) == ("fail", 1)
     assert re.search(r"design.py, line \d+", findings["Frames: broken"]["remedy"])
