@@ -10,7 +10,7 @@ from conditions.errors import NumboothError
 from conditions.tables import workbooks
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.reading import naming, refuse_doubles
-from conditions.tables.splitting import Expected, Header, Piece, find_header, records
+from conditions.tables.splitting import Expected, Header, Piece, cells_of, find_header, records, rows_above, whole_lines
 from conditions.tables.table import SUMMARY_LABEL, Table, plain
 from conditions.tables.writing import csv_line, replace_file, spreadsheet_safe, unescaped
 
@@ -35,7 +35,8 @@ class EditedTable:
                 raise NumboothError("It was saved as a workbook. Save it again as tab-separated text.")
             self._text, self.encoding = decode(self._data)
             lines = _LINE.findall(self._text) if self._text.strip() else ["\t".join(expected) + "\n"]
-            at, header = find_header((line.rstrip("\r\n") for line in lines), expected)
+            lines = list(whole_lines(lines))
+            at, header = find_header(lines, expected)
             self._above, self._delimiter = "".join(lines[:at]), header.delimiter if len(header.headings) > 1 else "\t"
             self._line_end = lines[at][len(lines[at].rstrip("\r\n")) :] or "\n"
             self._header = Row(at + 1, list(header.headings), lines[at])
@@ -45,6 +46,9 @@ class EditedTable:
                 raise NumboothError(f"It lacks the column {expected[0]}.")
             refuse_doubles(self.names, expected)
             self._key = expected[0]
+            above = [cells_of(line.rstrip("\r\n"), self._delimiter) for line in lines[:at]]
+            if hidden := [number for number, cells in enumerate(above, 1) if sum(map(bool, cells)) > 1]:
+                raise rows_above(hidden)
             for row in self._all:
                 if plain(self.get(row, self._key)) == self._key and list(map(plain, row.cells)) != self.names:
                     raise NumboothError(f"Row {row.line} is a second header, with other columns. Merge the two tables.")
@@ -56,9 +60,13 @@ class EditedTable:
     @property
     def rows(self) -> list[Row]:
         """Without blank rows, a repeated header and a spreadsheet's totals."""
-        firsts = [(row, next(filter(None, map(str.strip, row.cells)), "")) for row in self._all]
-        filled = [row for row, first in firsts if first and not SUMMARY_LABEL.fullmatch(first)]
-        return [row for row in filled if plain(self.get(row, self._key)) != self._key]
+        return [row for row in self._all if self._is_data(row)]
+
+    def _is_data(self, row: Row) -> bool:
+        key, first = self.get(row, self._key), next(filter(None, map(str.strip, row.cells)), "")
+        # Under the IDs, a total has nothing or a count.
+        label = first if not key or key.isdigit() else key
+        return bool(label) and not SUMMARY_LABEL.fullmatch(label) and plain(key) != self._key
 
     def table(self) -> Table:
         return Table.from_rows(

@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,8 @@ HEADER_WITHIN_LINES = 40
 SURELY_A_HEADER = 5  # A line with this many of the expected names ends the search.
 PIECE_CHARACTERS = 4_000_000  # A longer file is split piece by piece, to bound the memory.
 _LONGEST_HEADER = 65_536
+_MOST_LINES_IN_A_HEADER = 10
+_OPEN_CELL = re.compile(rf'(^|[{DELIMITERS}]) *"([^"]|"")*$')  # Unlike a stray quote, such as an inch mark.
 Expected = tuple[str, ...]  # The headings to look for, the surest to be there first.
 
 
@@ -62,7 +65,7 @@ def find_header(lines: Iterable[str], expected: Expected) -> tuple[int, Header]:
     """The early line with the most of the expected names, and its index."""
     best = 0, Header((), ",", 0)
     for at, line in enumerate(itertools.islice(lines, HEADER_WITHIN_LINES)):
-        header = as_header(line, expected)
+        header = as_header(line.rstrip("\r\n"), expected)
         if header.hits > best[1].hits or not best[1].headings:
             best = at, header
         if header.hits >= SURELY_A_HEADER:
@@ -83,14 +86,36 @@ def is_header_again(cells: Sequence[str], key: str, expected: Expected) -> bool:
 
 
 def refuse_rows_above(rows: Iterable[Sequence[str]], headings: Sequence[str], expected: Expected) -> None:
-    """Titles and notes may stand above a header, but not another table, which would vanish."""
-    if hits(headings, expected) >= SURELY_A_HEADER:
-        full = [number for number, cells in enumerate(rows, 1) if sum(map(bool, cells)) >= SURELY_A_HEADER]
-        if len(full) > 1:  # Headings and one trial are a table already.
-            raise NumboothError(
-                f"Rows {full[0]} to {full[-1]}, above the header, look like a table with other headings. "
-                "Move them to a file of their own, or give them the same headings."
-            )
+    """Titles and notes may stand above a header, but not rows of a table, which would vanish."""
+    if hits(headings, expected) < 2:
+        return
+    enough = min(SURELY_A_HEADER, sum(map(bool, headings)))
+    full = {number: cells for number, cells in enumerate(rows, 1) if sum(map(bool, cells)) >= enough}
+    if len(full) > 1 or any(cell.strip().isdigit() for cells in full.values() for cell in cells):
+        raise rows_above(list(full))
+
+
+def rows_above(numbers: Sequence[int]) -> NumboothError:
+    which = (
+        f"Rows {numbers[0]} to {numbers[-1]}, above the header, look"
+        if len(numbers) > 1
+        else f"Row {numbers[0]}, above the header, looks"
+    )
+    return NumboothError(
+        f"{which} like part of a table. If a sort moved the header, put it back on top. A table with other "
+        "headings needs a file of its own."
+    )
+
+
+def whole_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Lines with their ends, joined where a heading has a line break between its quotes."""
+    rest = iter(lines)
+    for line in rest:
+        for _ in range(_MOST_LINES_IN_A_HEADER):
+            if not (line.count('"') % 2 and _OPEN_CELL.search(line)):
+                break
+            line += next(rest, "")
+        yield line
 
 
 def _glued_row(line: str, header: Header, heading_line: str) -> str:
@@ -104,12 +129,13 @@ def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]
     """At least one. Files that were joined end to end repeat the header, and each holds for the rows under it."""
     chunks = _chunks(text)
     first = next(chunks)
-    skipped, header = find_header(_lines(first), expected)
-    *above, heading_line = list(itertools.islice(_lines(first), skipped + 1)) or [""]
+    skipped, header = find_header(whole_lines(_lines(first)), expected)
+    top = list(itertools.islice(whole_lines(_lines(first)), skipped + 1))
+    *above, heading_line = [one.removesuffix("\n") for one in top] or [""]
     if above:
         refuse_rows_above((cells_of(one, header.delimiter) for one in above), header.headings, expected)
     line, key = skipped + 2, key_of(header.headings, expected)
-    for chunk in itertools.chain([first[_after_lines(first, skipped + 1) :]], chunks):
+    for chunk in itertools.chain([first[sum(map(len, top)) :]], chunks):
         start = 0
         # Looking for one word is far quicker than looking at every line.
         for begin, end in _lines_with(max(key.split("_"), key=len), chunk):
@@ -155,16 +181,9 @@ def _chunks(text: str) -> Iterator[str]:
 def _lines(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
-        end = text.find("\n", start) % (len(text) + 1)
+        end = text.find("\n", start) + 1 or len(text)
         yield text[start:end]
-        start = end + 1
-
-
-def _after_lines(text: str, count: int) -> int:
-    end = 0
-    for _ in range(count):
-        end = text.find("\n", end) + 1 or len(text)
-    return end
+        start = end
 
 
 def _lines_with(word: str, text: str) -> Iterator[tuple[int, int]]:

@@ -241,3 +241,13 @@ def test_a_note_of_several_lines_may_hold_the_delimiter(mark):
 @pytest.mark.parametrize("slip", ["ANN", "Ann.", "\uff21nn"])
 def test_an_id_that_is_mistyped_in_one_row_is_named(slip):
     assert "look alike" in messages(load(f"{HEADER}\nAnn,addition,2,2,4,T,800\n{slip},addition,2,3,5,T,800\n"))
+
+
+def test_one_trial_that_a_sort_put_above_the_header_is_not_a_title():
+    assert "Row 1, above the header" in messages(load(f"Z,addition,2,2,4,T,800\n{HEADER}\nA,addition,2,2,4,T,800\n"))
+
+
+@pytest.mark.parametrize("title", ["", 'On the 24" screen\n'])
+def test_a_heading_may_have_two_lines(title):
+    text = f'{title}"IQ\n(WAIS)",{HEADER}\n104,A,addition,2,2,4,T,800\n104,A,addition,2,3,5,F,900\n'
+    assert scores(load(text)) == {"A": 50}
