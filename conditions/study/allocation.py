@@ -1,12 +1,17 @@
 """Block randomisation of arms, task orders and key mappings."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from conditions.seeds import stream
 from conditions.study.study_file import Study, Visit
 
 KEY_MAPPINGS = ("standard", "swapped")
+Place = tuple[str, int, str]  # The arm, the order number and the key mapping.
+T = TypeVar("T")
 
 
 def latin_square(size: int) -> list[list[int]]:
@@ -22,16 +27,31 @@ def ordered_steps(visit: Visit, order: int) -> list[str]:
     return list(visit.steps) if visit.fixed_order else [visit.steps[at] for at in square[(order - 1) % len(square)]]
 
 
-def allocate(study: Study, arms_so_far: Sequence[str]) -> tuple[str, int, str]:
-    """The next participant's arm, order number and key mapping."""
-    seed, block = study.file.seed, sorted(study.file.arms) * study.file.per_arm_in_block
-    lap, place = divmod(len(arms_so_far), len(block))
-    arm = stream(seed, "arms", lap).sample(block, len(block))[place]
+def allocate(study: Study, taken: Sequence[Place]) -> Place:
+    """The first place in the study's sequence that nobody holds, so that a row taken out of the roster is made up."""
+    arm = _first_free(_arms(study), [place[0] for place in taken])
+    order, key_mapping = _first_free(_orders(study, arm), [place[1:] for place in taken if place[0] == arm])
+    return arm, order, key_mapping
 
+
+def _first_free(sequence: Iterator[T], taken: Sequence[T]) -> T:
+    unmatched = Counter(taken)
+    while unmatched[item := next(sequence)]:
+        unmatched[item] -= 1
+    return item
+
+
+def _arms(study: Study) -> Iterator[str]:
+    block = sorted(study.file.arms) * study.file.per_arm_in_block
+    for lap in itertools.count():
+        yield from stream(study.file.seed, "arms", lap).sample(block, len(block))
+
+
+def _orders(study: Study, arm: str) -> Iterator[tuple[int, str]]:
+    """Every order once, with mappings alternating, and then again with the other mapping."""
     orders = math.lcm(*(len(latin_square(len(visit.steps))) for visit in study.visits(arm) if not visit.fixed_order))
-    lap, place = divmod(arms_so_far.count(arm), 2 * orders)
-    rng = stream(seed, "orders", arm, lap)
-    # Within an arm every order comes once, with mappings alternating, and then again with the other mapping.
-    shuffled, first = rng.sample(range(1, orders + 1), orders), rng.randrange(2)
-    again, place = divmod(place, orders)
-    return arm, shuffled[place], KEY_MAPPINGS[(first + place + again) % 2]
+    for lap in itertools.count():
+        rng = stream(study.file.seed, "orders", arm, lap)
+        shuffled, first = rng.sample(range(1, orders + 1), orders), rng.randrange(2)
+        for again in range(2):
+            yield from ((order, KEY_MAPPINGS[(first + at + again) % 2]) for at, order in enumerate(shuffled))

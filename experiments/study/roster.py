@@ -68,7 +68,8 @@ def enrol(study: Study, out: Path, participant: str, visits_done: int = 0) -> En
         if folded(participant) in roster:
             row, entry = roster[folded(participant)]
         else:
-            arm, order, key_mapping = allocate(study, [entry.arm for _, entry in roster.values()])
+            taken = [(one.arm, one.order, one.key_mapping) for _, one in roster.values()]
+            arm, order, key_mapping = allocate(study, taken)
             entry = Entry(f"{PREFIX}{participant}", arm, order=order, key_mapping=key_mapping, visits_done=0)
             row = file.add({name: str(value) for name, value in asdict(entry).items()})
         if visits_done > entry.visits_done:

@@ -107,12 +107,13 @@ def rehearse(study: Study, count: int, out: Path) -> int:
     for notice in dict.fromkeys([*_notices(steps), *(remark for step in steps for remark in step.remarks)]):
         tell(notice)
     known = {entry.participant for entry in read_roster(out).values()}
-    if known - {model_id(number + 1) for number in range(len(known))}:
+    numbers = [int(digits) for one in known if (digits := one[3:]).isdecimal() and model_id(int(digits)) == one]
+    if len(numbers) < len(known):
         raise NumboothError(
             f"{out / FILE_NAME} holds real participants, and models would take their places. Use another --out."
         )
-    runs = 0
-    for number in track(range(len(known) + 1, len(known) + count + 1), "Simulating"):
+    runs, first = 0, max(numbers, default=0) + 1
+    for number in track(range(first, first + count), "Simulating"):
         entry = enrol(study, out, model_id(number))
         for _ in study.visits(entry.arm):
             due = next_appointment(study, out, entry.participant, simulated=True)
