@@ -17,6 +17,7 @@ from analysis.reading import participants
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
+from analysis.scorer import listed
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError
@@ -75,8 +76,7 @@ def export(path: Path, out: Path, lab: Path | None = None) -> tuple[int, list[Pr
     }
     note = "Rows with simulated = 1 come from model participants, not people." if simulated else ""
     readme = _README.format(name=name, version=version("numbooth"), tasks=", ".join(tasks), simulated=note)
-    details = participants.read_participants(path if path.is_dir() else path.parent, set(runs["participant"]), problems)
-    people = _participants(runs, details)
+    people = _participants(runs, _details(path if path.is_dir() else path.parent, runs, problems), problems)
     try:
         write_files(out, {"dataset_description.json": json_text(description), "README": readme, **people})
         for data in tasks.values():
@@ -100,8 +100,35 @@ def _refuse_collisions(ids: list[str]) -> None:
             )
 
 
-def _participants(runs: pd.DataFrame, details: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+def _details(top: Path, runs: pd.DataFrame, problems: Problems) -> dict[str, dict[str, str]]:
+    """From the participants file of every folder above a person's runs, since each booth may have its own."""
+    ids_under = defaultdict(set)
+    for participant, file in zip(runs["participant"], runs["file"], strict=True):
+        for folder in Path(file).parents:
+            if folder.is_relative_to(top):
+                ids_under[folder].add(participant)
+    details: dict[str, dict[str, str]] = defaultdict(dict)
+    for folder in sorted(folder for folder in ids_under if (folder / participants.FILE_NAME).exists()):
+        for participant, own in participants.read_participants(folder, ids_under[folder], problems).items():
+            for name, value in own.items():
+                if details[participant].get(name, MISSING) == MISSING:
+                    details[participant][name] = value
+                elif value not in (MISSING, used := details[participant][name]):
+                    message = f"It gives {participant}'s {name} as '{value}'. Another gives '{used}', which was used."
+                    problems.add("warning", folder / participants.FILE_NAME, message)
+    return details
+
+
+def _participants(runs: pd.DataFrame, details: Mapping[str, Mapping[str, str]], problems: Problems) -> dict[str, str]:
     people = runs.groupby("participant").agg({"arm": "first", "simulated": "max"}).astype({"simulated": int})
+    for participant, own in runs.dropna(subset="arm").groupby("participant"):
+        if own["arm"].nunique() > 1:
+            people.loc[participant, "arm"] = None
+            message = (
+                f"Participant {participant} is in the arms {listed(own['arm'].unique())}, so participants.tsv gives "
+                "none. If they are two people, give one another ID."
+            )
+            problems.add("error", own["file"].iloc[0], message)
     given = pd.DataFrame.from_dict(details, orient="index")
     given = given.rename(columns={name: f"lab_{name}" for name in (*people, "source_id")})
     table = people.join(given).reset_index(names="source_id")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -102,3 +103,38 @@ def test_someone_who_is_in_the_roster_twice_is_refused_by_row(study):
     ROSTER.write_bytes(ROSTER.read_bytes() + b"sub-AB\tcontrol\t1\tstandard\t0\n")
     with pytest.raises(NumboothError, match="in rows 2 and 3"):
         enrol(study, study.data, "cd")
+
+
+def test_a_sort_that_moved_the_header_is_refused(study):
+    for participant in ("001", "002"):
+        enrol(study, study.data, participant)
+    header, first, second = ROSTER.read_text(encoding="utf-8").splitlines(keepends=True)
+    ROSTER.write_text(second + header + first, encoding="utf-8")
+    with pytest.raises(NumboothError, match=r"Row 1, above the header.*put it back on top"):
+        enrol(study, study.data, "003")
+
+
+def test_a_heading_of_two_lines_and_a_cell_that_reads_like_a_total(study):
+    before = '"IQ\n(band)"\tparticipant_id\tage\r\naverage\tsub-001\t23\r\nTotal\t1\t23\r\n'
+    PEOPLE.write_bytes(before.encode())
+    assert details_of(study.data, "001") == {"iq_(band)": "average", "age": "23"}
+    save_details(study.data, "001", {"age": "24"})
+    assert PEOPLE.read_bytes().decode() == before.replace("001\t23", "001\t24")
+
+
+@pytest.mark.parametrize("dropout", range(8))
+def test_a_row_taken_out_of_the_roster_frees_its_place(study, dropout):
+    entries = [enrol(study, study.data, f"p{at}") for at in range(8)]
+    lines = ROSTER.read_text(encoding="utf-8").splitlines(keepends=True)
+    ROSTER.write_text("".join(line for line in lines if f"sub-p{dropout}" not in line), encoding="utf-8")
+    assert enrol(study, study.data, "new") == replace(entries[dropout], participant_id="sub-new")
+
+
+def test_bids_takes_each_booths_details_and_names_someone_in_two_arms(cli):
+    for booth, participant, arm in (("A", "001", "x"), ("B", "002", "x"), ("A", "003", "x"), ("B", "003", "y")):
+        play("subitizing", participant=participant, out=f"all/{booth}", arm=arm, overrides={"trials": 2})
+        save_details(Path("all", booth), participant, {"age": str(20 + int(participant) + (arm == "y"))})
+    status, said = cli("bids", "all", "--out", "bids")
+    assert (status, "003 is in the arms x and y" in said, "003's age as '24'" in said) == (1, True, True)
+    people = read_csv("bids/participants.tsv", "\t")
+    assert [(one["age"], one["arm"]) for one in people] == [("21", "x"), ("22", "x"), ("23", "n/a")]
