@@ -59,7 +59,7 @@ class Scored:
 
     @functools.cached_property
     def _paired(self) -> pd.DataFrame:
-        visit = ["participant", "session", "protocol", "simulated"]
+        visit = ["arm", "session", "protocol", "simulated"]
         steps = self.data.runs.dropna(subset="step").drop_duplicates([*visit, "step"])
         return steps.loc[steps.duplicated(visit, keep=False), ["arm", "step"]].astype(object).fillna("")
 

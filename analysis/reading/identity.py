@@ -145,7 +145,8 @@ def _warn_of_confusions(runs: pd.DataFrame, problems: Problems) -> None:
             "warning",
             run.file,
             f"Another, different run has participant {run.participant}'s session and run number. Both are in "
-            "the summary; if they are two sessions, say so in a session column.",
+            "the summary, and group figures take them for one person's. If they are two people, give one another ID; "
+            "if two sessions, say so in a session column.",
         )
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
     for participant, file in zip(runs["participant"], runs["file"], strict=True):

@@ -53,6 +53,7 @@ class StartScreen(QWidget):
         super().__init__()
         self._options, self._outlook, self._process = options, Outlook([]), QProcess(self)
         self._filled: dict[str, str] = {}  # Details as they were loaded for the ID that is typed in.
+        self._typed: dict[str, str] = {}  # Those that the operator entered, and that are not saved yet.
         self.participant, self.choice, self.session = (
             QLineEdit(),
             _menu(*(one.label for one in options.choices)),
@@ -165,17 +166,22 @@ class StartScreen(QWidget):
 
     def _load_details(self) -> None:
         """One person's saved details never stay up under another's ID; ones just typed do."""
-        typed = {name: value for name, value in self._details().items() if value and value != self._filled.get(name)}
+        self._typed = {
+            name: value
+            for name, value in self._details().items()
+            if value and (value != self._filled.get(name) or value == self._typed.get(name))
+        }
         try:
             self._filled = details_of(self._options.out, self.participant.text().strip())
         except NumboothError:
             self._filled = {}  # Saving will say what is wrong with the file.
-        self._fill(self._filled | typed)
+        self._fill(self._filled | self._typed)
 
     def _save_details(self, always: bool = False) -> bool:
         note, details = self.notes.toPlainText().strip(), self._details()
         changed = {name: value for name, value in details.items() if value and value != self._filled.get(name)}
         if not (always or note or changed):
+            self._typed = {}
             return True
         try:
             save_details(
@@ -186,7 +192,7 @@ class StartScreen(QWidget):
         except NumboothError as error:
             self.notice.setText(f"The details and notes are not saved. {error}")
             return False
-        self._filled = details
+        self._filled, self._typed = details, {}
         self.notes.clear()
         return True
 

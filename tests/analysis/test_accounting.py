@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import analysis
-from tests.helpers import read_csv, write_csv
+from tests.helpers import play, read_csv, write_csv
 
 
 def save(participant, session, rt_ms, *, arm="a", step="flash", run=1, booth=1, **columns):
@@ -127,3 +127,10 @@ def test_like_steps_in_one_arm_do_not_part_the_forms_of_another():
     ]
     lacking = [one.split(", change")[0] for one in results.problems["message"] if "change.csv has no row" in one]
     assert lacking == ["In arm mixed (b)", "In arm mixed (c)"]
+
+
+def test_like_steps_are_told_apart_though_nobody_has_done_both():
+    for at, step in enumerate("abab"):
+        play("subitizing", participant=f"p{at}", arm="x", timepoint="pre", step=step, overrides={"trials": 2})
+    groups = analysis.load("data").groups()
+    assert groups[groups["score"] == "accuracy_pct"][["step", "n"]].to_numpy().tolist() == [["a", 2], ["b", 2]]
