@@ -17,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
+OWN_UV = ROOT / ".uv"
+REQUIREMENTS = ROOT / "requirements.txt"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 DEBIAN_PACKAGES = """
     fontconfig fonts-dejavu-core libdbus-1-3 libegl1 libgl1 libgl1-mesa-dri libglib2.0-0 libglu1-mesa
@@ -32,16 +34,19 @@ def supported_versions() -> list[str]:
     return ["3.11", "3.10"] if os.name == "nt" else ["3.11", "3.12", "3.10"]
 
 
-def find_python() -> list[str]:
+def installed_python() -> str | None:
+    """The path of a suitable Python, if there is one."""
     versions = supported_versions()
     if "{}.{}".format(*sys.version_info[:2]) in versions:
-        return [sys.executable]
+        return sys.executable
     for version in versions:
         from_pyenv = sorted(Path.home().glob(f".pyenv/versions/{version}.*/bin/python"))
         for command in ([f"python{version}"], ["py", f"-{version}"], *([str(path)] for path in from_pyenv)):
-            if shutil.which(command[0]) and not quietly([*command, "-c", ""]).returncode:
-                return command
-    sys.exit(f"PsychoPy needs Python {' or '.join(versions)} here. Install {versions[0]} from python.org.")
+            if shutil.which(command[0]):
+                asked = quietly([*command, "-X", "utf8", "-c", "import sys; print(sys.executable)"])
+                if not asked.returncode:
+                    return asked.stdout.strip()
+    return None
 
 
 def quietly(command: list[str]) -> subprocess.CompletedProcess[str]:
@@ -66,19 +71,62 @@ def install_system_packages() -> None:
     print("That failed. Windows may not open until an administrator installs them.", file=sys.stderr)
 
 
+def succeeds(*command: object) -> bool:
+    try:
+        return not subprocess.call([str(part) for part in command], cwd=ROOT, stdout=sys.stderr)
+    except OSError:
+        return False
+
+
+def find_uv() -> str | None:
+    """The one that is installed, or else a copy of our own, fetched with pip."""
+    own = os.pathsep.join(str(OWN_UV / name) for name in ("bin", "Scripts"))
+    if not (shutil.which("uv") or shutil.which("uv", path=own)):
+        pin = next(line for line in REQUIREMENTS.read_text(encoding="utf-8").splitlines() if line.startswith("uv=="))
+        succeeds(sys.executable, "-m", "pip", "install", "--quiet", "--only-binary", "uv", "--target", OWN_UV, pin)
+    return shutil.which("uv") or shutil.which("uv", path=own)
+
+
+def has_environment() -> bool:
+    return succeeds(PYTHON, "-c", "")
+
+
+def install_with_uv() -> bool:
+    """Where no suitable Python is installed, uv downloads one. It needs no administrator."""
+    if not (uv := find_uv()):
+        return False
+    os.environ.setdefault("UV_SYSTEM_CERTS", "1")  # A lab's proxy may have a certificate that only the system knows.
+    if not has_environment():
+        shutil.rmtree(VENV, ignore_errors=True)
+        if not succeeds(uv, "venv", "--quiet", "--python", installed_python() or supported_versions()[0], VENV):
+            return False
+    # Without compiled bytecode, the first window would take several times as long to open.
+    return succeeds(uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", PYTHON, "-r", REQUIREMENTS.name)
+
+
+def install_with_pip() -> None:
+    if has_environment():
+        quietly([str(PYTHON), "-m", "ensurepip"])  # One that uv made has no pip yet.
+    elif python := installed_python():
+        succeeds(python, "-m", "venv", VENV)
+    else:
+        versions = supported_versions()
+        sys.exit(f"PsychoPy needs Python {' or '.join(versions)} here. Install {versions[0]} from python.org.")
+    if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", "-r", REQUIREMENTS.name):
+        sys.exit("The installation failed; the cause is printed above.")
+
+
 def install_environment() -> None:
     stamp = VENV / "installed.txt"
     # The install is editable, so it is also out of date once the folder has moved.
-    wanted = hashlib.sha256((ROOT / "requirements.txt").read_bytes() + bytes(ROOT)).hexdigest()
+    wanted = hashlib.sha256(REQUIREMENTS.read_bytes() + bytes(ROOT)).hexdigest()
     if PYTHON.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
-    python = find_python()
     install_system_packages()
-    print(f"Installing Numbooth into {VENV} (about 2 GB, a few minutes, once).", file=sys.stderr)
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "-r", "requirements.txt"]
-    for step in ([*python, "-m", "venv", str(VENV)], pip):
-        if subprocess.call(step, cwd=ROOT, stdout=sys.stderr):
-            sys.exit("The installation failed; the cause is printed above.")
+    print(f"Installing Numbooth into {VENV} (about 2 GB, once).", file=sys.stderr)
+    if not install_with_uv():
+        print("That did not work with uv. Trying pip, which takes a few minutes.", file=sys.stderr)
+        install_with_pip()
     stamp.write_text(wanted, encoding="utf-8")
 
 
