@@ -64,6 +64,8 @@ class PsychoPyDisplay:
         )
         self.window.winHandle.set_caption("Numbooth")
         self.window.waitBlanking = False  # `flip` below does the waiting.
+        # Nothing clears the depth buffer, so if the driver hands us a new one, the test would hide everything.
+        self.window.depthTest = False
         if link := getattr(self.window.backend, "refreshEventHandlerMacOS", None):
             self.window.backend.refreshEventHandlerMacOS = PatientLink(link)
         self._width_px, self._height_px = map(int, self.window.size)
