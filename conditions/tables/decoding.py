@@ -26,5 +26,7 @@ def refuse_if_large(size: int, name: str, limit_mb: int = MAX_FILE_MB) -> None:
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text and its encoding: by its byte-order mark, else UTF-8, else Windows-1252."""
+    if not data:  # The library would print a warning about it.
+        return "", "utf-8"
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
