@@ -38,8 +38,8 @@ def call(*command, **options):
 
 
 def assert_valid_bids(folder):
-    validator = shutil.which("bids-validator-deno", path=Path(sys.executable).parent)
-    command = [validator, folder, "--format", "json", "--max-rows", "-1"]
+    validator = [sys.executable, "-c", "from bids_validator_deno import cli; cli()"]
+    command = [*validator, folder, "--format", "json", "--max-rows", "-1"]
     checked = subprocess.run(command, capture_output=True, check=False)
     assert [issue for issue in json.loads(checked.stdout)["issues"]["issues"] if issue["severity"] == "error"] == []
     assert checked.returncode == 0

@@ -83,17 +83,19 @@ class Rig:
         self.root = self._x.screen().root
         self.width, self.height = self._x.screen().width_in_pixels, self._x.screen().height_in_pixels
         self.process, self._log = None, self.folder / "console.log"
+        self.program = (sys.executable, "-m", "experiments")
         self.refresh = "60"  # As display/sitecustomize.py takes it. None leaves Xvfb without a sync.
 
-    def start(self, *arguments, program=(sys.executable, "-m", "experiments"), **environment):
+    def start(self, *arguments, program=None, **environment):
         if self.refresh:
             paths = os.pathsep.join(filter(None, (str(DISPLAY_FOLDER), environment.get("PYTHONPATH"))))
             environment |= {"RIG_DISPLAY": self.refresh, "PYTHONPATH": paths}
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*map(str, program), *map(str, arguments)],
+                [*map(str, program or self.program), *map(str, arguments)],
                 cwd=self.folder,
                 env=os.environ | {"DISPLAY": self.name} | environment,
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
@@ -103,7 +105,7 @@ class Rig:
 
     @property
     def console(self):
-        return self._log.read_text(encoding="utf-8")
+        return self._log.read_text(encoding="utf-8", errors="replace")
 
     def finish(self):
         """The exit status."""
@@ -156,6 +158,17 @@ class Rig:
         """Keep a screenshot, if NUMBOOTH_SCREENSHOTS names a folder."""
         if folder := os.environ.get("NUMBOOTH_SCREENSHOTS"):
             self.picture().save(Path(folder) / f"{name}.png", compress_level=1)
+
+    def pointer_shown(self):
+        self._x.xfixes_query_version()
+        return any(self._x.xfixes_get_cursor_image(self.root).cursor_image)
+
+    def default_button(self, window):
+        """Where the start screen's blue button is, once there is one."""
+        place = window.get_geometry()
+        row = place.y + place.height - 52
+        blue = (x for x in range(place.x, place.x + 400, 10) if self.pixel(x, row) == (0, 0x72, 0xB2))
+        return next(((x + 8, row + 12) for x in blue), None)
 
     def window_titled(self, title):
         for window in self.root.query_tree().children:

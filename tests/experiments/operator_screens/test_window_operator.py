@@ -35,12 +35,7 @@ def test_an_assistant_runs_a_study_from_the_launcher_with_a_break_in_it(rig, cli
     desk = rig.window_titled("Numbooth")
 
     def default_button():
-        """Where the blue button is, once there is one."""
-        place = desk.get_geometry()
-        row = place.y + place.height - 52
-        return next(
-            ((x + 8, row + 12) for x in range(place.x, place.x + 400, 10) if rig.pixel(x, row) == (0, 0x72, 0xB2)), None
-        )
+        return rig.default_button(desk)
 
     def press_default(name):
         rig.until(default_button, poll_s=0.1)
