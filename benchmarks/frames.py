@@ -1,13 +1,18 @@
-"""Late frames in each task beside a loop that only flips, as the X server reports them. About eight minutes.
+"""Late frames and work per frame in each task, beside a loop that only flips. About eight minutes.
+
+The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
+share included. Rendering, which a graphics card would do, is left out.
 
 An optional argument gives the seconds per program and round.
 """
 
 import itertools
+import json
+import signal
 import sys
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from random import Random
 
 import numpy as np
@@ -38,13 +43,13 @@ def watch_frames(name: str, seconds: float, times: list[float]) -> None:
     server.close()
 
 
-def measure(program: str, seconds: float, rng: Random) -> Counter[str]:
+def measure(program: str, seconds: float, rng: Random, figures: dict[str, list[float]]) -> None:
     with bench() as (rig, box):
         if program == ONLY_FLIPS:
-            rig.start(0, box.path, program=(sys.executable, PEERS / "psychopy_loop.py"))
+            rig.start(0, box.path, program=(sys.executable, PEERS / "psychopy_loop.py"), RIG_FRAME_LOG="swaps.json")
             rig.until(rig.lit, poll_s=0.05)
         else:
-            rig.run(program, "--trigger", f"serial:{box.path}", *HARDEST.get(program, []))
+            rig.run(program, "--trigger", f"serial:{box.path}", *HARDEST.get(program, []), RIG_FRAME_LOG="swaps.json")
             rig.until(rig.on_page, poll_s=0.05)
         times: list[float] = []
         watcher = threading.Thread(target=watch_frames, args=(rig.name, seconds, times))
@@ -54,35 +59,40 @@ def measure(program: str, seconds: float, rng: Random) -> Counter[str]:
         ):
             rig.press(key, hold_s=0.05)
             time.sleep(rng.uniform(0.1, 0.3))
-        gaps = []
+        rig.process.send_signal(signal.SIGINT)
+        rig.finish()
+        swaps, gaps, typing = json.loads((rig.folder / "swaps.json").read_bytes()), [], []
         if program != ONLY_FLIPS:
-            rig.press("Escape")
-            rig.finish()
             log = events(rig.folder)
             origin_s = next(at for at, code in box.received if code) - float(log[0]["trigger_s"])
+            spans = [(one["event"], origin_s + float(one["onset_s"]), float(one["duration_s"] or 0)) for one in log]
             # Between sequences the runtime builds and saves instead of flipping. Nothing is being timed there.
-            gaps = [
-                (origin_s + float(one["onset_s"]), float(one["duration_s"])) for one in log if one["event"] == "gap"
-            ]
-    counts: Counter[str] = Counter()
+            gaps = [(start, start + length) for event, start, length in spans if event == "gap"]
+            typing = [(start, start + 2 * PERIOD_S) for event, start, _ in spans if event == "entry"]
     for earlier, later in itertools.pairwise(times):
-        if not any(start < later - PERIOD_S / 2 < start + length for start, length in gaps):
-            counts.update(frames=1, late=int(later - earlier > 1.5 * PERIOD_S))
-    return counts
+        if not within(later - PERIOD_S / 2, gaps):
+            figures["late"].append(later - earlier > 1.5 * PERIOD_S)
+    for (_, _, done_s), (asked_s, shown_s, _) in itertools.pairwise(swaps):
+        if times[0] < done_s < times[-1] and not within(shown_s - PERIOD_S / 2, gaps):
+            figures["typing" if within(done_s, typing) else "work"].append(1000 * (asked_s - done_s))
+
+
+def within(time_s: float, spans: list[tuple[float, float]]) -> bool:
+    return any(start < time_s < end for start, end in spans)
 
 
 def main(seconds: float) -> None:
     programs, rng = [ONLY_FLIPS, *TASKS], Random(1)
-    totals = {program: Counter[str]() for program in programs}
+    results: dict[str, dict[str, list[float]]] = {program: defaultdict(list) for program in programs}
     for _ in range(ROUNDS):
         for program in rng.sample(programs, len(programs)):
-            totals[program] += measure(program, seconds, rng)
-    rates = {program: float(np.divide(1000 * found["late"], found["frames"])) for program, found in totals.items()}
-    rows = [
-        [name, totals[name]["frames"], totals[name]["late"], rates[name], rates[name] - rates[ONLY_FLIPS]]
-        for name in programs
-    ]
-    show(["", "frames", "late", "per thousand", "over the baseline"], rows)
+            measure(program, seconds, rng, results[program])
+    baseline_ms, rows = np.percentile(results[ONLY_FLIPS]["work"], 99), []
+    for program, found in results.items():
+        median, slow, worst = np.percentile(found["work"], [50, 99, 100])
+        late = f"{sum(found['late'])} of {len(found['late'])}"
+        rows.append([program, late, median, slow, slow / baseline_ms, worst, max(found["typing"], default="")])
+    show(["", "late", "work: median (ms)", "99th centile", "over the baseline's", "worst", "worst after typing"], rows)
 
 
 if __name__ == "__main__":

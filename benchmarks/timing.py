@@ -21,6 +21,7 @@ HOLDS_MS = (2, 8, 50)
 WATCH_S = 0.00005
 LOST_AFTER_S = 0.15
 RESPONSE_CODES = (201, 202)
+SUMMARIES = {"median": np.median, "SD": np.std, "worst": lambda values: max(values, key=abs)}
 Figures = dict[str, list[float]]
 
 
@@ -136,7 +137,7 @@ def main(rounds: int) -> None:
 
     rows = [row(f"presses lost at {hold} ms", f"lost {hold}", lambda x: f"{x.sum()} of {len(x)}") for hold in HOLDS_MS]
     for name in ("rt error", "onset trigger", "response trigger"):
-        rows += [row(f"{name}, median (ms)", name, np.median), row(f"{name}, SD (ms)", name, np.std)]
+        rows += [row(f"{name}, {label} (ms)", name, summary) for label, summary in SUMMARIES.items()]
     rows += [
         row(f"{name} within 2 ms (%)", name, lambda x: 100 * np.mean(np.abs(x) <= 2))
         for name in ("onset stamp", "duration")

@@ -5,15 +5,12 @@ With 0 trials it only flips, until it is killed.
 
 import json
 import sys
-import time
 from pathlib import Path
 
-import pyglet
 import serial
 from psychopy import visual
 from psychopy.hardware import keyboard
 
-PERIOD_S = 1 / 60
 window = visual.Window(fullscr=True, units="height", color="#20252d", checkTiming=False)
 corner = (0.025 - window.size[0] / window.size[1] / 2, 0.475)
 patch = visual.Rect(window, size=(0.05, 0.05), pos=corner, fillColor="white", lineColor=None)
@@ -22,11 +19,8 @@ keys, port = keyboard.Keyboard(backend="ptb"), serial.Serial(sys.argv[2])
 
 
 def flip(*stimuli: visual.BaseVisualStim) -> None:
-    """Paced as Numbooth paces a display with no vertical sync."""
     for stimulus in stimuli:
         stimulus.draw()
-    pyglet.gl.glFinish()
-    time.sleep(PERIOD_S - time.perf_counter() % PERIOD_S)
     window.flip()
 
 

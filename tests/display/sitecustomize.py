@@ -15,6 +15,7 @@ RIG_FRAME_LOG names a file that gets, for each swap, when it was asked for, begu
 import atexit
 import importlib.abc
 import importlib.util
+import json
 import os
 import sys
 import time
@@ -104,4 +105,4 @@ class AfterImport(importlib.abc.MetaPathFinder):
 
 sys.meta_path.insert(0, AfterImport())
 if log := os.environ.get("RIG_FRAME_LOG"):
-    atexit.register(lambda: Path(log).write_text(repr([list(swap) for swap in swaps]), encoding="utf-8"))
+    atexit.register(lambda: Path(log).write_text(json.dumps(swaps), encoding="utf-8"))

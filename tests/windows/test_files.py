@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from experiments.study.new_study import launcher
 from tests.experiments.booth.test_window_faults import QUICK
 from tests.helpers import meta, only, read_csv, trials
 from tests.windows.conftest import INSIDE, PYTHON, inside, stop_wine
@@ -85,3 +86,16 @@ def test_the_launcher_opens_the_start_screen_from_an_awkward_path_and_a_visit_ru
     rig.until(lambda: meta(lab)["status"] == "complete", poll_s=0.1)
     assert [(row["participant"], row["response"]) for row in trials(lab)] == [("007", "T"), ("007", "F")]
     assert read_csv(lab / "data" / "participants.tsv", "\t")[0]["participant_id"] == "sub-007"
+
+
+def test_the_launcher_changes_to_its_own_folder(rig):
+    """Unlike Windows', Wine's cmd expands a % in this folder's name twice, and ignores chcp for what the file holds."""
+    lab, script = rig.folder / "Étude A & B", rig.folder / "Zoe & 5%x%.py"
+    lab.mkdir()
+    script.write_text("open('here', 'w').close()", encoding="utf-8")
+    name, text = launcher("win32", r"Z:\python\python.exe", "Z:" + str(script).replace("/", "\\"))
+    (lab / name).write_bytes(text.encode("utf-8"))
+    rig.start(
+        "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], shell=True)", f"{lab.name}\\{name}", program=PYTHON
+    )
+    assert (rig.finish(), (lab / "here").exists()) == (0, True), rig.console
