@@ -14,6 +14,7 @@ from experiments.booth.responses.protocol import Press, Response
 from experiments.booth.triggers.line import TriggerLine
 
 POLL_S = 0.0008  # With the sleep's overshoot, about one poll a millisecond.
+EAGER_POLL_S = 0.00002  # While a press would send a code. The system rounds it up to its shortest sleep.
 DOUBLE_TAP_S = 0.3
 DOUBLE_CLICK_REACH = 0.03  # Of the window's height: about a fingertip.
 WITNESS_WITHIN_S = 1.0
@@ -177,11 +178,16 @@ class Listener:
         self._thread = threading.Thread(target=self._poll_until_closed, name="keys", daemon=True)
         self._thread.start()
 
+    @property
+    def _code_is_due(self) -> bool:
+        question = self._question
+        return self._is_open and self._line.port is not None and question is not None and question.code is not None
+
     def _poll_until_closed(self) -> None:
         try:
             while not self._closing:
                 self.step()
-                time.sleep(POLL_S)
+                time.sleep(EAGER_POLL_S if self._code_is_due else POLL_S)
         except Exception as error:
             self.crash = error  # The frame loop raises it, so that a deaf run never goes on.
 
