@@ -40,7 +40,7 @@ def _write(mask: Image.Image, line: Line, left: float, baseline: float, em_px: f
 def _tinted(mask: Image.Image, colour: str, left: int, top: int) -> Sprite:
     """Cropped to its ink, since a software renderer pays for every pixel."""
     ink = mask.getbbox() or (0, 0, 0, 0)
-    box = (ink[0] - 1, ink[1] - 1, ink[2] + 1, ink[3] + 1)  # PsychoPy rejects an image one pixel wide.
+    box = (ink[0] - 1, ink[1] - 1, ink[2] + 1, ink[3] + 1)  # Never empty, even with no ink.
     image = Image.new("RGBA", (box[2] - box[0], box[3] - box[1]), colour)
     image.putalpha(mask.crop(box))
     return Sprite(image, left + box[0], top - box[1])

@@ -166,5 +166,5 @@ with open_station(BoothFile(), load_look()) as station:
 def test_textures_are_freed_without_the_garbage_collector(rig):
     rig.start("-c", TEXTURES_SCRIPT, program=[sys.executable])
     assert rig.finish() == 0, rig.console
-    # An image and a mask for each of the 160 cached stimuli, and a few of the window's own.
-    assert 2 * 160 <= int(rig.console) < 2 * 160 + 20
+    # One for each of the 160 cached elements, and a few of the window's own.
+    assert 160 <= int(rig.console) < 160 + 20
