@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+import scipy
 
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, is_complete, listed
@@ -207,7 +207,7 @@ def _effect(
         freedoms.append(ratio(errors[-1] ** 2, n - 1))
     # Rounding first keeps a true half, such as 149.5, from falling short by a floating-point hair.
     difference, variance = np.round(means[0] - means[1], 6), errors[0] + errors[1]
-    margin = stdtrit(ratio(variance**2, freedoms[0] + freedoms[1]), 0.975) * np.sqrt(variance)
+    margin = scipy.special.stdtrit(ratio(variance**2, freedoms[0] + freedoms[1]), 0.975) * np.sqrt(variance)
     margin = np.where(variance == 0, 0, margin)
     low, high = difference - margin, difference + margin
     spans = np.any([(low < cutoff) & (cutoff < high) for cutoff in cutoffs], axis=0)

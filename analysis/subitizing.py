@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
+import scipy
 
 from analysis.eucalculia import SCORES, flash_methods, shared_scores
 from analysis.runs import Array, Runs
@@ -128,7 +128,11 @@ def fit_two_segments(medians: Array) -> Array:
         gain, gained, freedom = gains[best, each], explained[best, each], len(x) - 4
         residual = np.maximum((y_left**2).sum(axis=0) - gained, 1e-6)
         below = (project @ (y - gain * hinges[:, best]))[1]
-        supported = (gain > 0) & (below + gain > 0) & (fdtrc(2, freedom, gained / 2 / (residual / freedom)) < BEND_P)
+        supported = (
+            (gain > 0)
+            & (below + gain > 0)
+            & (scipy.special.fdtrc(2, freedom, gained / 2 / (residual / freedom)) < BEND_P)
+        )
         fits[:, rows] = np.where(supported, [bends[best].round(2), below, below + gain], np.nan)
     return fits
 

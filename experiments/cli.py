@@ -3,7 +3,6 @@
 Exit status: 0 done, 1 ended early or some input could not be used, 2 refused before starting.
 """
 
-import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from typer import Argument, Exit, Option
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
 from conditions.study.folder import default_data_folder, find_study_folder, study_file_above, study_folder_for
+from experiments.booth.loading import loading
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -86,11 +86,12 @@ def run(
     study: StudyFile = None,
 ) -> None:
     """Run one task for one participant."""
-    from conditions.config.booth_file import load_booth
-    from conditions.settings import parse_overrides
-    from experiments.session.request import Request
-    from experiments.session.run_command import run_single
-    from experiments.task import load_task
+    with loading():
+        from conditions.config.booth_file import load_booth
+        from conditions.settings import parse_overrides
+        from experiments.session.request import Request
+        from experiments.session.run_command import run_single
+        from experiments.task import load_task
 
     lab, out = _folders(study, out)
     script, changes = load_task(task, lab), parse_overrides(overrides or [])
@@ -131,9 +132,10 @@ def study(
     allow_unsynced: Unsynced = False,
 ) -> None:
     """Run a participant's next visit of a study."""
-    from conditions.config.booth_file import load_booth
-    from conditions.study.study_file import load_study
-    from experiments.study.visits import rehearse, run_visit
+    with loading():
+        from conditions.config.booth_file import load_booth
+        from conditions.study.study_file import load_study
+        from experiments.study.visits import rehearse, run_visit
 
     plan = load_study(file)
     if simulate:
@@ -249,9 +251,9 @@ def analyze(
     study: StudyFile = None,
 ) -> None:
     """Score every run, and write tables and a report."""
-    import analysis
+    with loading():
+        import analysis
 
-    gc.freeze()  # Otherwise the collector goes over all of pandas again and again during a big batch.
     results = analysis.analyze(
         paths,
         out,

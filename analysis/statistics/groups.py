@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+import scipy
 
 from analysis.runs import Array
 from analysis.scorer import Score
@@ -127,7 +127,7 @@ def mean_interval(values: Array) -> dict[str, float]:
     values = values[~np.isnan(values)]
     n = len(values)
     mean, sd = float(values.mean()) if n else np.nan, float(values.std(ddof=1)) if n > 1 else np.nan
-    margin = float(stdtrit(n - 1, 0.975) * sd / np.sqrt(n)) if n > 1 else np.nan
+    margin = float(scipy.special.stdtrit(n - 1, 0.975) * sd / np.sqrt(n)) if n > 1 else np.nan
     return {"n": n, "mean": mean, "sd": sd, "ci_low": mean - margin, "ci_high": mean + margin}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
@@ -100,7 +100,7 @@ def assess(scorer: Scorer, runs: Runs, complete: Array) -> tuple[dict[str, Array
             np.isnan(runs.max(runs["interrupted"])), np.nan, runs.count(runs["interrupted"] == 1)
         ),
     }
-    luck = np.where(right > 0, bdtrc(np.maximum(right - 1, 0), n, runs.mean(chance)), 1)
+    luck = np.where(right > 0, scipy.special.bdtrc(np.maximum(right - 1, 0), n, runs.mean(chance)), 1)
     return measures, {
         "incomplete": ~complete,
         "chance_accuracy": (n > 0) & (luck >= CHANCE_P),

@@ -1,7 +1,6 @@
 """A booth's hardware, opened once for one run or a whole battery."""
 
 import contextlib
-import gc
 import signal
 import sys
 import threading
@@ -14,6 +13,7 @@ from conditions.run_format.caveats import CAVEATS
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Box
 from experiments.booth.hardware import Display, Input, Port
+from experiments.booth.loading import loading
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
 from experiments.booth.timing.refresh import Refresh, measure, objection
@@ -66,7 +66,8 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         stack.callback(line.close)
         from experiments.booth.adapters.opening import open_window
 
-        display, window_input, keyboard, why_not = open_window(booth, look, attended=not with_model)
+        with loading():
+            display, window_input, keyboard, why_not = open_window(booth, look, attended=not with_model)
         stack.callback(display.close)
         model = ModelInput(display.now) if with_model else None
         inputs: list[Input] = [source for source in (window_input, keyboard, model) if source]
@@ -75,9 +76,6 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         stack.enter_context(_signals_stop(listener))
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(SWITCH_INTERVAL_S)
-        # A full collection over PsychoPy's objects would take several frames.
-        gc.freeze()
-        stack.callback(gc.unfreeze)
         listener.start()
 
         blank = display.build([Box(x=0, y=0, width=9, height=9, colour="black")] if booth.photodiode else [])

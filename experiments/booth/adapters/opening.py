@@ -1,12 +1,30 @@
 """Loading PsychoPy, which is slow and fails without a display, and opening the window and its inputs."""
 
+import importlib
 import os
+import sys
+import types
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, reason
 from conditions.settings import Look
 from experiments.booth.adapters.platforms import ask_for_real_pixels
 from experiments.booth.hardware import Display, Input
+
+
+def _import_monitors() -> None:
+    """PsychoPy's gamma calibration imports scipy.interpolate, which takes a sixth of the whole start-up. It gets a
+    stand-in that imports the real one on first use."""
+    import scipy
+
+    if "scipy.interpolate" not in sys.modules:
+        later = types.ModuleType("scipy.interpolate")
+        vars(later)["__getattr__"] = lambda name: getattr(importlib.import_module("scipy.interpolate"), name)
+        scipy.interpolate = later
+        try:
+            importlib.import_module("psychopy.monitors")
+        finally:
+            del scipy.interpolate
 
 
 def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, Input, Input | None, str | None]:
@@ -23,6 +41,7 @@ def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, 
         # PsychoPy sets this too, but after pyglet has added an error check to every OpenGL call.
         pyglet.options["debug_gl"] = False
         logging.console.setLevel(logging.ERROR)
+        _import_monitors()
         from experiments.booth.adapters.display import PsychoPyDisplay
         from experiments.booth.adapters.inputs import KeyQueue, WindowEvents
 

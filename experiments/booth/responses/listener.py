@@ -14,7 +14,7 @@ from experiments.booth.responses.protocol import Press, Response
 from experiments.booth.triggers.line import TriggerLine
 
 POLL_S = 0.0008  # With the sleep's overshoot, about one poll a millisecond.
-EAGER_POLL_S = 0.00002  # While a press would send a code. The system rounds it up to its shortest sleep.
+EAGER_POLL_S = 0.000001  # While a press would send a code. The system rounds it up to its shortest sleep.
 DOUBLE_TAP_S = 0.3
 DOUBLE_CLICK_REACH = 0.03  # Of the window's height: about a fingertip.
 WITNESS_WITHIN_S = 1.0
