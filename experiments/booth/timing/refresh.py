@@ -18,11 +18,10 @@ PROBE_DELAY = 0.4  # Of a frame. A synced flip absorbs this much extra work; an 
 # A variable refresh absorbs that too, at its fastest rate. But after this longer delay it shows the picture at once,
 # while a fixed one waits for its next refresh.
 LONG_DELAY = 1.3
-LONG_DELAYS = 5
-WARM_UP_FLIPS = 7
-PROBE_FLIPS = 12
+SHORT_DELAYS, LONG_DELAYS = 5, 3  # Odd, so that a median is one of them.
+WARM_UP_FLIPS = 3
 MEASURE_S = 0.3
-ATTEMPTS = 4  # A busy moment can fail a good display.
+ATTEMPTS = 5  # A busy moment can fail a good display.
 VARIABLE = "the refresh is variable"
 
 
@@ -81,21 +80,20 @@ def _measure_once(display: Display, picture: Any, expected_hz: float | None) -> 
     rough = statistics.median(flip_intervals(display, picture, WARM_UP_FLIPS))
     if rough < 1 / max(FASTEST_HZ, (expected_hz or 0) * (1 + REGULAR_WITHIN)):
         return Refresh(1 / PACED_HZ, f"flips take only {1000 * rough:.1f} ms")
-    probed = _stamps(display, picture, [0, *[0, PROBE_DELAY * rough] * (PROBE_FLIPS // 2)])
-    probe = _between(probed)
-    later = (statistics.median_low(probe[1::2]) - statistics.median_low(probe[::2])) / rough
+    plain = _stamps(display, picture, [0] * max(20, round(MEASURE_S / rough)))
+    usual = statistics.median(_between(plain))
+    if regular_share(_between(plain), usual) < REGULAR_SHARE:
+        return Refresh(1 / PACED_HZ, "flips are too irregular for the refresh rate to be measured")
+    probed = _stamps(display, picture, [0, PROBE_DELAY * usual] * SHORT_DELAYS)
+    probe = _between([plain[-1], *probed])
+    later = (statistics.median(probe[1::2]) - statistics.median(probe[::2])) / usual
     # On a slow machine the delay may cost a whole refresh, which shows a sync just as well.
     if PROBE_DELAY / 2 < later < 1 - REGULAR_WITHIN:
         return Refresh(1 / PACED_HZ, "flips do not wait for a refresh")
-    plain = _stamps(display, picture, [0] * max(20, round(MEASURE_S / rough)))
-    intervals = _between(plain)
-    usual = statistics.median(intervals)
-    if regular_share(intervals, usual) < REGULAR_SHARE:
-        return Refresh(1 / PACED_HZ, "flips are too irregular for the refresh rate to be measured")
     delayed = _stamps(display, picture, [LONG_DELAY * usual] * LONG_DELAYS)
-    if not _keeps_to_grid([plain[-1], *delayed], usual):
+    if not _keeps_to_grid([probed[-1], *delayed], usual):
         return Refresh(1 / PACED_HZ, VARIABLE)
-    return Refresh(_period_through([*probed, *plain, *delayed], usual))
+    return Refresh(_period_through([*plain, *probed, *delayed], usual))
 
 
 def _period_through(stamps: Sequence[float], rough_s: float) -> float:
@@ -109,7 +107,7 @@ def _period_through(stamps: Sequence[float], rough_s: float) -> float:
 
 def is_still_fixed(display: Display, picture: Any, period_s: float) -> bool:
     """A driver may switch variable refresh on, or the sync off, some time after the window has opened."""
-    delays_s = [0, *[LONG_DELAY * period_s] * LONG_DELAYS]
+    delays_s = [0, *[LONG_DELAY * period_s] * 2 * LONG_DELAYS]
     return any(_keeps_to_grid(_stamps(display, picture, delays_s), period_s) for _ in range(ATTEMPTS))
 
 
