@@ -12,7 +12,7 @@ import psutil
 from benchmarks.common import PEERS, bench, show
 from tests.helpers import TASKS, saved_count, sets, simulate
 
-REPEATS = 5
+REPEATS = 15
 USUAL_TRIALS = 60
 
 
