@@ -15,10 +15,12 @@ RATE_TOLERANCE = 0.03
 REGULAR_WITHIN = 0.2
 REGULAR_SHARE = 0.8
 PROBE_DELAY = 0.4  # Of a frame. A synced flip absorbs this much extra work; an unsynced one comes that much later.
-# A variable refresh absorbs that too, at its fastest rate. But after this longer delay it shows the picture at once,
-# while a fixed one waits for its next refresh.
-LONG_DELAY = 1.3
-SHORT_DELAYS, LONG_DELAYS = 5, 3  # Odd, so that a median is one of them.
+SHORT_DELAYS = 5  # Odd, so that a median is one of them.
+# A variable refresh absorbs those too, at its fastest rate. But after these longer ones it shows the picture at once,
+# while a fixed one waits for its next refresh. They are a third of a frame apart, so whatever a flip itself costs,
+# only one can land on the beat by luck.
+LONG_DELAYS = (1.1, 1.433, 1.767)
+ON_THE_BEAT = 0.15
 WARM_UP_FLIPS = 3
 MEASURE_S = 0.3
 ATTEMPTS = 5  # A busy moment can fail a good display.
@@ -64,7 +66,7 @@ def regular_share(intervals: list[float], period_s: float) -> float:
 def _keeps_to_grid(stamps: Sequence[float], period_s: float) -> bool:
     """Whether most of these flips are a whole number of refreshes apart."""
     frames = [interval / period_s for interval in _between(stamps)]
-    return statistics.median(abs(count - round(count)) for count in frames) <= REGULAR_WITHIN
+    return statistics.median(abs(count - round(count)) for count in frames) <= ON_THE_BEAT
 
 
 def measure(display: Display, picture: Any, expected_hz: float | None) -> Refresh:
@@ -90,7 +92,7 @@ def _measure_once(display: Display, picture: Any, expected_hz: float | None) -> 
     # On a slow machine the delay may cost a whole refresh, which shows a sync just as well.
     if PROBE_DELAY / 2 < later < 1 - REGULAR_WITHIN:
         return Refresh(1 / PACED_HZ, "flips do not wait for a refresh")
-    delayed = _stamps(display, picture, [LONG_DELAY * usual] * LONG_DELAYS)
+    delayed = _stamps(display, picture, [delay * usual for delay in LONG_DELAYS])
     if not _keeps_to_grid([probed[-1], *delayed], usual):
         return Refresh(1 / PACED_HZ, VARIABLE)
     return Refresh(_period_through([*plain, *probed, *delayed], usual))
@@ -107,7 +109,7 @@ def _period_through(stamps: Sequence[float], rough_s: float) -> float:
 
 def is_still_fixed(display: Display, picture: Any, period_s: float) -> bool:
     """A driver may switch variable refresh on, or the sync off, some time after the window has opened."""
-    delays_s = [0, *[LONG_DELAY * period_s] * 2 * LONG_DELAYS]
+    delays_s = [0, *(delay * period_s for delay in LONG_DELAYS * 2)]
     return any(_keeps_to_grid(_stamps(display, picture, delays_s), period_s) for _ in range(ATTEMPTS))
 
 

@@ -8,7 +8,7 @@ import pytest
 from conditions.config.booth_file import BoothFile
 from experiments.booth.adapters.platforms import PatientLink, Scaling, caveats_of
 from experiments.booth.simulated.display import VirtualDisplay
-from experiments.booth.timing.refresh import measure, objection
+from experiments.booth.timing.refresh import is_still_fixed, measure, objection
 from tests.helpers import SteppingDisplay
 
 
@@ -57,16 +57,20 @@ def test_a_synced_rate_is_measured_through_jitter_and_drops(hz):
 class Variable(VirtualDisplay):
     """Never sooner than its fastest rate allows, and otherwise at once."""
 
-    last_s = 0.0
+    last_s = cost_s = 0.0
 
     def flip(self, picture, time_left=1.0):
-        self.time_s = self.last_s = max(self.time_s + 0.0005, self.last_s + 1 / self.hz)
+        self.time_s = self.last_s = max(self.time_s + self.cost_s, self.last_s + 1 / self.hz)
         return self.time_s
 
 
 @pytest.mark.parametrize("hz", [60, 144, 240])
-def test_variable_refresh_at_its_ceiling_is_refused(hz):
-    assert "the refresh is variable" in objection(measure(Variable(hz), (), None), BoothFile())
+def test_variable_refresh_at_its_ceiling_is_refused_whatever_a_flip_costs(hz):
+    for percent in range(100):
+        display = Variable(hz)
+        display.cost_s = percent / 100 / hz
+        assert "variable refresh off" in objection(measure(display, (), None), BoothFile())
+        assert not is_still_fixed(display, (), 1 / hz)
 
 
 def test_a_busy_moment_is_no_reason_to_refuse():
