@@ -8,6 +8,7 @@ python run.py ...      anything else goes to the `numbooth` command
 from __future__ import annotations
 
 import hashlib
+import importlib.util
 import os
 import platform
 import shutil
@@ -58,7 +59,10 @@ def install_system_packages() -> None:
         return
     listing = quietly(["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package} ${Provides}\n"]).stdout
     lines = [line.replace(",", " ") for line in listing.splitlines() if line.startswith("installed")]
-    missing = sorted(set(DEBIAN_PACKAGES.split()) - set(" ".join(lines).split()))
+    wanted = DEBIAN_PACKAGES.split()
+    if not importlib.util.find_spec("ensurepip"):  # Debian's own Python comes without it.
+        wanted.append("python3-venv")
+    missing = sorted(set(wanted) - set(" ".join(lines).split()))
     if not missing:
         return
     print("Installing system packages:", *missing, file=sys.stderr)
@@ -80,15 +84,22 @@ def succeeds(*command: object) -> bool:
 
 def find_uv() -> str | None:
     """The one that is installed, or else a copy of our own, fetched with pip."""
-    own = os.pathsep.join(str(OWN_UV / name) for name in ("bin", "Scripts"))
+    own = OWN_UV / PYTHON.parent.name
     if not (shutil.which("uv") or shutil.which("uv", path=own)):
         pin = next(line for line in REQUIREMENTS.read_text(encoding="utf-8").splitlines() if line.startswith("uv=="))
-        succeeds(sys.executable, "-m", "pip", "install", "--quiet", "--only-binary", "uv", "--target", OWN_UV, pin)
+        if succeeds(sys.executable, "-m", "venv", OWN_UV):
+            succeeds(OWN_UV / PYTHON.relative_to(VENV), "-m", "pip", "install", "--quiet", "--only-binary", "uv", pin)
     return shutil.which("uv") or shutil.which("uv", path=own)
 
 
 def has_environment() -> bool:
-    return succeeds(PYTHON, "-c", "")
+    try:
+        version = quietly([str(PYTHON), "-c", "import sys; print(*sys.version_info[:2], sep='.')"]).stdout.strip()
+    except OSError:
+        return False
+    if version and version not in supported_versions():
+        sys.exit(f"{VENV} has Python {version}, which PsychoPy does not support. Delete that folder, and try again.")
+    return bool(version)
 
 
 def install_with_uv() -> bool:
@@ -97,8 +108,8 @@ def install_with_uv() -> bool:
         return False
     os.environ.setdefault("UV_SYSTEM_CERTS", "1")  # A lab's proxy may have a certificate that only the system knows.
     if not has_environment():
-        shutil.rmtree(VENV, ignore_errors=True)
-        if not succeeds(uv, "venv", "--quiet", "--python", installed_python() or supported_versions()[0], VENV):
+        python = installed_python() or supported_versions()[0]
+        if not succeeds(uv, "venv", "--allow-existing", "--python", python, VENV):
             return False
     # Without compiled bytecode, the first window would take several times as long to open.
     return succeeds(uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", PYTHON, "-r", REQUIREMENTS.name)

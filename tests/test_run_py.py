@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -31,16 +32,18 @@ def first_use(tmp_path):
     main = "import sys; print('{}.{}'.format(*sys.version_info), sys.prefix, *sys.argv[1:])"
     (project / "experiments" / "__main__.py").write_text(main, encoding="utf-8")
 
-    def run(scripts):
+    def run(scripts, **variables):
         for name, script in scripts.items():
             (programs / name).write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8")
             (programs / name).chmod(0o755)
         environment = {"PATH": str(programs), "HOME": str(tmp_path), "UV_OFFLINE": "1", "PIP_NO_INDEX": "1"}
         environment["UV_PYTHON_PREFERENCE"] = "only-managed" if len(scripts) == 1 else "system"
+        environment |= variables
         command = [new, "run.py", "hello"]
         done = subprocess.run(command, cwd=project, env=environment, capture_output=True, encoding="utf-8", check=False)
         return done.stdout.strip() == f"{OURS} {project / '.venv'} hello", done.stderr
 
+    run.project, run.python = project, new
     return run
 
 
@@ -68,3 +71,27 @@ def test_where_uv_fails_pip_does_it(first_use, uv):
 def test_where_no_python_can_be_had_the_message_says_which_to_install(first_use):
     ran, said = first_use({"uv": f'exec "{UV}" "$@"'})
     assert (ran, said.splitlines()[-1].endswith("Install 3.11 from python.org.")) == (False, True)
+
+
+def test_uv_is_fetched_where_it_is_not_installed(first_use, tmp_path):
+    files = {
+        "uv-0.0.1.dist-info/METADATA": "Metadata-Version: 2.1\nName: uv\nVersion: 0.0.1\n",
+        "uv-0.0.1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "uv-0.0.1.dist-info/RECORD": "",
+        "uv-0.0.1.data/scripts/uv": f'#!/bin/sh\nexec "{UV}" "$@"\n',
+    }
+    with zipfile.ZipFile(tmp_path / "uv-0.0.1-py3-none-any.whl", "w") as wheel:
+        for name, text in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100755 << 16
+            wheel.writestr(entry, text)
+    (first_use.project / "requirements.txt").write_text("uv==0.0.1\n", encoding="utf-8")
+    here = str(tmp_path)
+    ran, said = first_use({f"python{OURS}": f'exec "{sys.executable}" "$@"'}, PIP_FIND_LINKS=here, UV_FIND_LINKS=here)
+    assert (ran, "Trying pip" in said) == (True, False), said
+
+
+def test_an_environment_that_an_editor_made_with_the_new_python_is_named(first_use):
+    subprocess.run([first_use.python, "-m", "venv", "--without-pip", first_use.project / ".venv"], check=True)
+    ran, said = first_use({"uv": f'exec "{UV}" "$@"'})
+    assert (ran, said.strip().endswith("Delete that folder, and try again.")) == (False, True)
