@@ -2,6 +2,7 @@
 XTEST, and reads a pty as the trigger box. It shares no code with Numbooth."""
 
 import contextlib
+import itertools
 import os
 import select
 import subprocess
@@ -194,6 +195,16 @@ class Rig:
             time.sleep(hold_s)
             self.key(name, False)
         return now
+
+    def press_until_it_ends(self, *names, within_s=240):
+        """These keys in turn. Returns the exit status."""
+        deadline = time.perf_counter() + within_s
+        for name in itertools.cycle(names):
+            if self.process.poll() is not None or time.perf_counter() > deadline:
+                break
+            self.press(name, hold_s=0.03)
+            time.sleep(0.1)
+        return self.finish()
 
     def click(self, x, y):
         self.click_pixel(*self._place(x, y))

@@ -1,6 +1,5 @@
 """Whole runs of the Windows build, with real keys and a COM port."""
 
-import itertools
 import time
 
 import pytest
@@ -11,20 +10,14 @@ from tests.experiments.test_window_tasks import NUMPAD, NUMPAD_ENTER, assert_por
 from tests.helpers import TASKS, meta, saved_count, sets, settings, trials
 
 NUM_LOCK = 77
-DEMO_WITHIN_S = 240
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_demo(rig, com5, task):
     rig.run(task, "--protocol", "demo", "--trigger", "serial:COM5")
     rig.turn_page(f"windows-{task}")
-    keys, give_up_s = [*settings(task).answer_keys, "1", "Return", "space"], time.monotonic() + DEMO_WITHIN_S
-    for key in itertools.cycle(keys):
-        if rig.process.poll() is not None or time.monotonic() > give_up_s:
-            break
-        rig.press(key, hold_s=0.03)
-        time.sleep(0.1)
-    assert rig.finish() == 0, rig.console
+    keys = [*settings(task).answer_keys, "1", "Return", "space"]
+    assert rig.press_until_it_ends(*keys) == 0, rig.console
     (segment,) = meta()["segments"]
     assert segment["versions"]["system"].startswith("Windows")
     assert (segment["keyboard_backend"], segment["frame_locked"], segment["timing_caveats"]) == ("ptb", True, [])

@@ -32,8 +32,7 @@ def test_the_check_fails_a_stretched_picture_in_a_window(rig, registry):
     registry(DESKTOP, "LogPixels", 144)
     rig.start("-c", UNAWARE, "check", "--windowed", "--allow-unsynced", program=rig.program[:3])
     rig.until(lambda: "Triggers" in rig.console, poll_s=0.1)
-    while rig.process.poll() is None:
-        rig.press("space", "t", "f", "y", "n", hold_s=0.05)
+    rig.press_until_it_ends("space", "t", "f", "y", "n")
     findings = {one["name"]: one for one in json.loads(only("data", "check_*.json").read_bytes())["findings"]}
     assert (rig.finish(), findings["Display scaling"]["verdict"], findings["Windowed mode"]["verdict"]) == (
         1,
@@ -49,9 +48,7 @@ def test_a_run_in_a_window_is_told_and_marked(rig):
     rig.until(lambda: "a refresh or more after its time stamp" in rig.console, poll_s=0.1)
     time.sleep(1)
     rig.snap("windows-notice-windowed")
-    while rig.process.poll() is None:
-        rig.press("space", "t", hold_s=0.05)
-    assert rig.finish() == 0, rig.console
+    assert rig.press_until_it_ends("space", "t") == 0, rig.console
     assert ([row["frame_locked"] for row in trials()], meta()["segments"][0]["timing_caveats"]) == (
         ["0", "0"],
         ["windowed"],

@@ -63,8 +63,7 @@ def test_the_booth_check_times_it_and_names_a_broken_one(rig, cli, lab):
     rig.folder = lab
     rig.start("check")
     rig.until(lambda: "Triggers" in rig.console, poll_s=0.1)
-    while rig.process.poll() is None:
-        rig.press("space", "t", "f", "y", "n", "j", hold_s=0.05)
+    rig.press_until_it_ends("space", "t", "f", "y", "n", "j")
     findings = {one["name"]: one for one in json.loads(only("data", "check_*.json").read_bytes())["findings"]}
     assert {findings[name]["verdict"] for name in ("Refresh rate", "Variable refresh", "Windowed mode")} == {"pass"}
     assert len(findings["Frames: parity"]["intervals_ms"]) == 180
