@@ -15,7 +15,7 @@ from typer import Argument, Exit, Option
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
 from conditions.study.folder import default_data_folder, find_study_folder, study_file_above, study_folder_for
-from experiments.booth.loading import loading
+from experiments.booth.garbage import loading
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

@@ -85,7 +85,7 @@ class Booth:
         self._station, self._recorder, self._stamp = station, recorder, stamp
         self._codes, self._saved = {**codes, **CODES}, saved
         self._stage = Stage(station, text, recorder.settled)
-        self._look = settings.look
+        self._look, self._caveats = settings.look, list(station.caveats)
         self._origin_s = station.display.now()
         self._events: list[Event] = []
         self._phase, self._in_trial, self._may_pause = "test", False, True
@@ -99,6 +99,8 @@ class Booth:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         try:
+            if not kind:
+                self._stage.probe_again()
             name = "run_stopped" if kind else "run_end"
             self._stage.loop.mark(name, CODES[name])
         finally:
@@ -111,11 +113,13 @@ class Booth:
             self._stage.page(title, body, illustration, "review" if after else "instructions")
             if not after:
                 self._stage.probe_again()
+                self._stage.warn_operator()
 
     def rest(self) -> None:
         with self._events_of(None, pause_first=True):
             self._stage.rest()
             self._stage.probe_again()
+            self._stage.warn_operator()
 
     def countdown(self, seconds: int) -> None:
         self.show(
@@ -263,9 +267,9 @@ class Booth:
 
     def _save(self, row: Trial | None = None) -> None:
         self._claim(None)
-        if self._stamp.frame_locked and not self._station.frame_locked:
-            self._stamp = replace(self._stamp, frame_locked=False)
-            self._recorder.unlock_frames(self._station.caveats)
+        if self._station.caveats != self._caveats:
+            self._caveats, self._stamp = list(self._station.caveats), replace(self._stamp, frame_locked=False)
+            self._recorder.unlock_frames(self._caveats)
         events = []
         for event in sorted(self._events, key=lambda one: one.onset_s if one.trigger_s is None else one.trigger_s):
             sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s

@@ -80,10 +80,15 @@ class Recorder:
         self._start(self._flush)
 
     def unlock_frames(self, caveats: Sequence[str]) -> None:
-        """The rows say so at once, and meta.json when the run ends."""
         *earlier, last = self._meta.segments
         last = last.model_copy(update={"frame_locked": False, "timing_caveats": list(caveats)})
         self._meta = self._meta.model_copy(update={"segments": [*earlier, last]})
+        self._start(self._save_meta)
+
+    def _save_meta(self) -> None:
+        if not self._failure:
+            with contextlib.suppress(OSError):  # Closing writes it again, and reports what fails then.
+                replace_file(self.files.meta, self._meta.to_bytes(), self._durable)
 
     def settled(self) -> bool:
         """Whether every row is on disk. Raises if one could not be put there."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
+from experiments.booth.garbage import collector_paused
 from experiments.booth.layout import Layout
 from experiments.booth.responses.listener import Collected, Question
 from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
@@ -37,7 +38,7 @@ class Stage:
         while True:
             if self._station.display.lost_focus:
                 self._pause("paused_title", self._text("focus_body"))
-            with contextlib.suppress(FocusLost):
+            with contextlib.suppress(FocusLost), collector_paused():
                 shown, collected = self.loop.play(screens, question, backdrop, self._ready)
                 return Played(shown, collected, repeated)
             repeated = True
@@ -56,10 +57,9 @@ class Stage:
         self.page(title, self._text("rest_body"), event="rest")
 
     def probe_again(self) -> None:
-        """After a page, when the window has been up for a while and a fifth of a second disturbs nobody."""
+        """For where a fifth of a second disturbs nobody."""
         if self._station.may_lose_sync and not self.loop.is_still_synced():
             self._station.lose_sync()
-            self.warn_operator()
 
     def warn_operator(self) -> None:
         while self._station.warnings:

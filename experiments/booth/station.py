@@ -12,8 +12,8 @@ from conditions.errors import NumboothError
 from conditions.run_format.caveats import CAVEATS
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Box
+from experiments.booth.garbage import loading
 from experiments.booth.hardware import Display, Input, Port
-from experiments.booth.loading import loading
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
 from experiments.booth.timing.refresh import Refresh, measure, objection

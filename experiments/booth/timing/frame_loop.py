@@ -1,7 +1,6 @@
 """The one frame loop. It alone turns milliseconds into frames, stamps onsets, counts dropped frames, fires
 onset triggers and draws the photodiode patch."""
 
-import gc
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -79,7 +78,6 @@ class FrameLoop:
             self._flip()
         shown: list[Shown] = []
         scheduled = False  # Whether the screen before ran to its planned end.
-        gc.disable()  # A collection would stop both threads for milliseconds. It can wait for the gap.
         try:
             for at, screen in enumerate(screens):
                 self._heed(heed_focus)
@@ -94,7 +92,6 @@ class FrameLoop:
                 # A closing blank looks like the gap, so the next sequence may start on its very next refresh.
                 self._end(self._last_flip_s + self.period_s)
         finally:
-            gc.enable()
             self._line.reserved_s = math.inf
             if self._current:
                 self._picture = gap

@@ -60,8 +60,10 @@ def test_variable_refresh_that_sets_in_later_is_told_and_marked(rig):
     Path("variable").touch()
     rig.turn_page()
     rig.turn_page("notice-sync-lost")
-    for _ in range(6):
+    for _ in range(5):
         rig.answer("t")
+    assert meta()["segments"][0]["timing_caveats"] == ["sync_lost"]  # Already, in case of a kill.
+    rig.answer("t")
     assert rig.finish() == 0
     assert "stopped keeping a fixed refresh" in rig.console
     assert "notice" in [event["event"] for event in events()]
@@ -69,3 +71,13 @@ def test_variable_refresh_that_sets_in_later_is_told_and_marked(rig):
     assert meta()["segments"][0]["timing_caveats"] == ["sync_lost"]
     assert "no_hardware_timing" in analysis.analyze("data", "out").summary("arithmetic")["flags"][0]
     assert "In 1 run the display stopped keeping a fixed refresh" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_so_is_one_that_sets_in_during_the_last_block(rig):
+    rig.refresh = "60 later"
+    rig.run("arithmetic", *QUICK)
+    for _ in range(6):
+        rig.answer("t")
+        Path("variable").touch()
+    assert (rig.finish(), meta()["segments"][0]["timing_caveats"]) == (0, ["sync_lost"])
+    assert "stopped keeping a fixed refresh" in rig.console
