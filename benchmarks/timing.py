@@ -1,4 +1,4 @@
-"""Presses, reaction times and triggers as the outside rig sees them, beside two peers. About eight minutes.
+"""Presses, reaction times and triggers as the outside rig sees them, beside three peers. About eight minutes.
 
 Needs the `benchmark` extra. An optional argument gives the number of rounds.
 """
@@ -124,6 +124,7 @@ def main(rounds: int) -> None:
         "Numbooth": lambda figures, rng: numbooth(figures, rng, span=False),
         "Numbooth, span bar moving": lambda figures, rng: numbooth(figures, rng, span=True),
         "PsychoPy loop": lambda figures, rng: peer(figures, rng, "psychopy_loop.py"),
+        "Bare key thread": lambda figures, rng: peer(figures, rng, "key_thread_loop.py"),
         "Expyriment": lambda figures, rng: peer(figures, rng, "expyriment_loop.py"),
     }
     results: dict[str, Figures] = {name: defaultdict(list) for name in programs}
@@ -146,4 +147,4 @@ def main(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 6)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 4)
