@@ -95,7 +95,7 @@ def render(
     timing_header = [
         "Task",
         "Refresh (Hz)",
-        "Runs with vertical sync",
+        "Frame-locked runs",
         "Answers hardware-timed (%)",
         "Trials with a dropped frame (%)",
         "Interrupted trials",
