@@ -1,5 +1,6 @@
 """Naming a key by the character printed on it, on every platform, layout and lock state."""
 
+import functools
 import string
 
 from conditions.keys import PUNCTUATION
@@ -34,6 +35,7 @@ def _with_synonyms(name: str) -> tuple[str, ...]:
     return (name,)
 
 
+@functools.cache
 def queue_names(position: str, typed: int, layout: str, windows: bool) -> tuple[str, ...]:
     """For a key from the Psychtoolbox queue: PsychoPy's name for it, and the character code that it typed.
 

@@ -1,5 +1,6 @@
 """The one owner of the inputs and of the open response."""
 
+import contextlib
 import math
 import threading
 import time
@@ -19,6 +20,7 @@ DOUBLE_TAP_S = 0.3
 DOUBLE_CLICK_REACH = 0.03  # Of the window's height: about a fingertip.
 WITNESS_WITHIN_S = 1.0
 PAUSE_KEYS = ("f9", "pause")
+Outcome = tuple[Response[Any], Event]  # The response after a press, and the press's row of events.csv.
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,26 @@ class Question:
     about: object = None  # For a model participant.
     # The trigger code for a press, given the response after it. A page has none.
     code: Callable[[Response[Any]], int] | None = None
+
+    def outcome(self, response: Response[Any], press: Press) -> Outcome | None:
+        """None if the press means nothing."""
+        after = response.after(press)
+        if after is None:
+            return None
+        event = Event(event="continue", onset_s=press.time_s)
+        if self.code:
+            event.event = "response" if after.finished else "entry"
+            event.value, event.trigger = after.meaning, self.code(after)
+        return after, event
+
+    def foresee(self) -> dict[str, Outcome | None]:
+        """What each key would do as the first press. Working that out after the press delays its code by 0.1 ms."""
+        outcomes = {}
+        for key in (key for option in self.response.all for key in option.keys):
+            # A lab's test of the answer may fail on some key. That is reported if the key is ever pressed.
+            with contextlib.suppress(Exception):
+                outcomes[key] = self.outcome(self.response, Press(0, (key,), "keyboard", hardware_timed=True))
+        return outcomes
 
 
 @dataclass(frozen=True)
@@ -60,6 +82,7 @@ class Listener:
         self._lock = threading.Lock()
         self._question: Question | None = None
         self._collected: Collected | None = None
+        self._foreseen: dict[str, Outcome | None] = {}
         self._is_open = False
         # A press can be polled in the instant between a flip and the opening of its response.
         self._unclaimed: deque[Press] = deque()
@@ -75,8 +98,9 @@ class Listener:
 
     def expect(self, question: Question | None, buttons_up: bool = False) -> None:
         """Get ready for the next sequence of screens, which may ask nothing."""
+        foreseen = question.foresee() if question and self._line.port else {}
         with self._lock:
-            self._question, self._collected = question, None
+            self._question, self._collected, self._foreseen = question, None, foreseen
             if question:
                 self._collected = Collected(question.response, buttons_from_s=-math.inf if buttons_up else math.inf)
 
@@ -151,16 +175,18 @@ class Listener:
     def _offer(self, press: Press) -> None:
         question, now = self._question, self._collected
         assert question and now
-        response = now.response.after(press) if now.is_in_time(press) and not self._is_second_tap(press) else None
-        if response is None:
+        outcome = None
+        if now.is_in_time(press) and not self._is_second_tap(press):
+            outcome = None if press.position else self._foreseen.get(press.names[0])
+            outcome = outcome or question.outcome(now.response, press)
+        if outcome is None:
             if self._display.focused:
                 self._uncounted.append(press)
             return
-        event = Event(event="continue", onset_s=press.time_s)
-        if question.code:
-            event.event = "response" if response.finished else "entry"
-            event.value, event.trigger = response.meaning, question.code(response)
+        response, event = outcome
+        event.onset_s = press.time_s
         self._line.response(event)
+        self._foreseen = {}
         first = now.first or press
         self._collected = replace(
             now, response=response, first=first, last=press, counted=(*now.counted, (press, event))

@@ -7,9 +7,10 @@ import pytest
 
 from conditions.errors import NumboothError
 from experiments.booth.model_input import Reply
+from experiments.booth.responses.listener import Question
 from experiments.booth.screens import prompt, timed
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from tests.experiments.booth.bench import SHORT, Bench, assert_separate_pulses
+from tests.experiments.booth.bench import SHORT, TRUE_FALSE, Bench, assert_separate_pulses
 from tests.helpers import VirtualPort, events, meta, play, trials
 
 
@@ -17,6 +18,22 @@ def test_a_response_trigger_does_not_wait_for_the_blocked_flip():
     bench = Bench((0.2013, "t"))
     bench.ask(prompt("stimulus", trigger=200))
     assert bench.port.writes[2] == (pytest.approx(0.202), 201)
+
+
+def test_a_keys_code_is_worked_out_before_the_press_and_a_failure_there_waits_for_its_key():
+    def play_with(key):
+        bench, asked_at = Bench((0.2, key)), []
+
+        def code(response):
+            asked_at.append(bench.display.now())
+            return {"T": 201}[response.value]
+
+        bench.stage.play([prompt("stimulus")], Question(TRUE_FALSE, code=code))
+        return bench.statuses(), asked_at
+
+    assert play_with("t") == ([(201, "sent")], [0, 0])
+    with pytest.raises(KeyError):
+        play_with("f")
 
 
 def test_a_response_1_ms_after_an_onset_is_deferred_with_its_true_time():
