@@ -37,9 +37,9 @@ class KeyQueue:
     def poll(self) -> Sequence[Press]:
         presses = []
         for index, queue in enumerate(self._queues):
-            # Flush type 0 only counts what is waiting.
-            while queue.flush(0):
-                event = queue.queue_get_event()[0]
+            waiting = queue.flush(0)  # Flush type 0 only counts.
+            while waiting:
+                event, waiting = queue.queue_get_event()
                 code = int(event["Keycode"])
                 if not event["Pressed"]:
                     self._down.discard((index, code))

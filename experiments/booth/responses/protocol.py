@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from conditions.errors import TaskMistake
 from experiments.booth.drawing.elements import Button, Element
@@ -13,8 +13,9 @@ Side = Literal["left", "right"]
 _USUAL_SLIPS = {"enter": "return", "spacebar": "space", " ": "space"}
 
 
-@dataclass(frozen=True)
-class Press:
+class Press(NamedTuple):
+    """A tuple, since one is made between each key and its trigger, and a frozen dataclass is slower to make."""
+
     time_s: float
     names: tuple[str, ...]  # The key's own name, then others that it answers to, such as `1` for `num_1`.
     device: str
