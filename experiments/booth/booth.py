@@ -144,10 +144,9 @@ class Booth:
     ) -> Answer[V]:
         """Show screens and take one answer.
 
-        `choices` is a `Choices`, a `TypedText` or an `ItemSequence`. `expected` is the right answer, a test for it,
-        NO_ANSWER where holding back is right, or None where nothing is right or wrong.
-        `about` is for a model participant. The backdrop lies under every screen and
-        stays up afterwards.
+        `choices` is a `Choices`, `TypedText`, `ItemSequence` or `LinePosition`. `expected` is the right answer, a test
+        for it, NO_ANSWER where holding back is right, or None where nothing is right or wrong. `about` is for a model
+        participant. The backdrop lies under every screen and stays up afterwards.
         """
         if not any(screen.listens and screen.ms != 0 for screen in screens):
             raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")

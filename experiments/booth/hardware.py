@@ -48,6 +48,8 @@ class Display(Protocol):
     def got_key(self, time_s: float) -> bool:
         """Whether a key that went down at this time is known to have been meant for our window."""
 
+    def put_pointer(self, x: float, y: float) -> None: ...
+
     def use(self, look: Look) -> None: ...
 
     def build(self, elements: Sequence[Element]) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from experiments.booth.drawing.elements import Box, Button, Element, Figure, Text, TimeBar
 from experiments.booth.responses.choice import Choices
 from experiments.booth.responses.entries import ItemSequence, TypedText
+from experiments.booth.responses.position import LinePosition
 from experiments.booth.responses.protocol import Option, Response
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Element",
     "Figure",
     "ItemSequence",
+    "LinePosition",
     "Option",
     "Response",
     "Screen",

@@ -94,6 +94,17 @@ class PsychoPyDisplay:
         self.witness.focus_changed(time.perf_counter(), unchanged_at_s=self._events_heard_s)
         self._pointer_shown = None  # On Windows, pyglet shows it again just after it has told us.
 
+    def place_of(self, x_px: float, y_px: float) -> tuple[float, float]:
+        """From the window's own coordinates, which on a dense display are not pixels of the picture."""
+        handle = self.window.winHandle
+        unit = handle.width / self.aspect
+        return (x_px - handle.width / 2) / unit, (y_px - handle.height / 2) / unit
+
+    def put_pointer(self, x: float, y: float) -> None:
+        handle = self.window.winHandle
+        unit = handle.width / self.aspect
+        handle.set_mouse_position(round(handle.width / 2 + x * unit), round(handle.height / 2 + y * unit))
+
     def use(self, look: Look) -> None:
         if look != self._look:
             self._look, self.window.color = look, look.background

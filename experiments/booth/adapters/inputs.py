@@ -15,6 +15,9 @@ from experiments.booth.responses.keymap import queue_names, window_names
 from experiments.booth.responses.protocol import Press, Response
 
 WINDOWS = sys.platform == "win32"
+# A held key repeats at our own pace, since the system's differs from booth to booth.
+HELD_AFTER_S = 0.35
+REPEAT_S = 0.03
 
 
 class KeyQueue:
@@ -68,10 +71,18 @@ class WindowEvents:
         self._handle: Any = display.window.winHandle
         self._presses: deque[Press] = deque()
         self._down: set[int] = set()
+        self._held: Press | None = None  # The last key to go down, until any comes up.
+        self._repeated_s = 0.0
+        self._clicked_at: tuple[float, float] | None = None
         self._handle.push_handlers(self)
 
     def poll(self) -> Sequence[Press]:
-        return [self._presses.popleft() for _ in range(len(self._presses))]
+        presses = [self._presses.popleft() for _ in range(len(self._presses))] if self._presses else []
+        held = self._held
+        if held and (now := time.perf_counter()) >= max(held.time_s + HELD_AFTER_S, self._repeated_s + REPEAT_S):
+            self._repeated_s = now
+            presses.append(held._replace(time_s=now, lingers=True))
+        return presses
 
     def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
         """A person needs no telling."""
@@ -84,8 +95,10 @@ class WindowEvents:
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
         # Escape must work even if the queue turns out to be deaf.
-        if symbol not in self._down and (self._with_keys or names[0] == "escape"):
-            self._presses.append(Press(time.perf_counter(), names, "window", hardware_timed=False))
+        if symbol not in self._down:
+            self._held = Press(time.perf_counter(), names, "window", hardware_timed=False)
+            if self._with_keys or names[0] == "escape":
+                self._presses.append(self._held)
         self._down.add(symbol)
         self._display.witness.key_arrived(time.perf_counter())
         self._display.pointer_wanted = False
@@ -93,16 +106,21 @@ class WindowEvents:
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
         self._down.discard(symbol)
+        self._held = None
         return True
 
     def on_text(self, text: str) -> bool:
         return True
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
-        width, height = self._handle.width, self._handle.height
-        unit = width / self._display.aspect
-        position = (x - width / 2) / unit, (y - height / 2) / unit
+        position = self._clicked_at = self._display.place_of(x, y)
         self._presses.append(Press(time.perf_counter(), ("click",), "mouse", hardware_timed=False, position=position))
+        return True
+
+    def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> bool:
+        if self._clicked_at:
+            drag = Press(time.perf_counter(), ("drag",), "mouse", hardware_timed=False, lingers=True)
+            self._presses.append(drag._replace(position=self._display.place_of(x, y), origin=self._clicked_at))
         return True
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
@@ -119,6 +137,7 @@ class WindowEvents:
         if self._with_focus:
             self._display.focused, self._display.lost_focus = False, True
         self._down.clear()
+        self._held = None
 
     def on_close(self) -> bool:
         self._presses.append(Press(time.perf_counter(), ("escape",), "window", hardware_timed=False))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Generic
+from typing import Any, ClassVar, Generic
 
 from experiments.booth.drawing.elements import Button, Element, Text
 from experiments.booth.responses.entries import TypedText
@@ -19,6 +19,7 @@ class Choices(Generic[V_co]):
     echo: Text | None = None
     _: KW_ONLY
     chosen: Option[V_co] | None = None
+    pointer_start: ClassVar[None] = None
 
     @property
     def all(self) -> tuple[Option[Any], ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from experiments.booth.drawing.elements import Button, Element, Text
 from experiments.booth.responses.protocol import Move, Option, Press, V_co, option_pressed, options_named
@@ -20,6 +20,7 @@ class _Entries:
     echo: Text | None = None  # Where the entries are shown; its text goes between them.
     entries: tuple[Option[Any], ...] = ()
     last: Option[Any] | None = None
+    pointer_start: ClassVar[None] = None
 
     @property
     def all(self) -> tuple[Option[Any], ...]:

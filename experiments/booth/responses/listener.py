@@ -163,7 +163,9 @@ class Listener:
             for press in sorted(presses, key=lambda press: press.time_s):
                 if not self._display.focused and press.hardware_timed:
                     continue  # The key queue also sees what is typed into other windows.
-                if press.names[0] == "escape":
+                if press.lingers:
+                    self._follow(press)
+                elif press.names[0] == "escape":
                     self.stop_asked = True
                 elif press.names[0] in PAUSE_KEYS:
                     self.pause_asked = True
@@ -193,6 +195,12 @@ class Listener:
         )
         # Where there is nothing to choose, a second tap is a slip and not the next answer.
         self._page_press = press if len(response.all) == 1 else None
+
+    def _follow(self, press: Press) -> None:
+        """A drag or a held key only adjusts what its press began, so it has no row and no code."""
+        now = self._collected
+        if self._is_open and now and now.is_in_time(press) and (response := now.response.after(press)):
+            self._collected = replace(now, response=response)
 
     def _is_second_tap(self, press: Press) -> bool:
         earlier = self._page_press

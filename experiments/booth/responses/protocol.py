@@ -21,6 +21,9 @@ class Press(NamedTuple):
     device: str
     hardware_timed: bool
     position: tuple[float, float] | None = None  # Of a click or tap.
+    # True for what an earlier press goes on doing: a key that is held, or a drag from `origin` to `position`.
+    lingers: bool = False
+    origin: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,10 @@ class Response(Protocol[V_co]):
     def buttons(self) -> tuple[Button, ...]: ...
 
     @property
+    def pointer_start(self) -> tuple[float, float] | None:
+        """Where the pointer must be put first, if its place could be a cue."""
+
+    @property
     def finished(self) -> bool: ...
 
     @property
@@ -90,6 +97,8 @@ class Response(Protocol[V_co]):
 
 
 def option_pressed(options: Sequence[Option[V]], press: Press) -> Option[V] | None:
+    if press.lingers:
+        return None
     if press.position is None:
         return next((option for name in press.names for option in options if name in option.keys), None)
     return next((option for option in options if option.button and option.button.holds(*press.position)), None)

@@ -64,6 +64,9 @@ class VirtualDisplay:
             self.time_s = (self._frame() + skipped) / self.hz
         return skipped
 
+    def put_pointer(self, x: float, y: float) -> None:
+        """There is none."""
+
     def use(self, look: Look) -> None:
         """Nothing is drawn."""
 

@@ -35,7 +35,7 @@ class Shown:
 class FrameLoop:
     def __init__(self, station: Station, overlay: Sequence[Element] = ()) -> None:
         self._display, self._listener, self._line = station.display, station.listener, station.line
-        self.period_s = station.refresh.period_s
+        self.period_s, self._has_person = station.refresh.period_s, station.model is None
         self.events: list[Event] = []  # Since the booth last took them.
         self.dropped = 0  # Likewise.
         left, top = (PATCH_SIZE - self._display.aspect) / 2, self._display.top - PATCH_SIZE / 2
@@ -76,6 +76,8 @@ class FrameLoop:
         while not ready():
             self._heed_stop()
             self._flip()
+        if blank and blank.pointer_start and self._has_person and self._display.focused:
+            self._display.put_pointer(*blank.pointer_start)
         shown: list[Shown] = []
         scheduled = False  # Whether the screen before ran to its planned end.
         try:
