@@ -36,6 +36,10 @@ class Wording:
     def number(self, value: float, decimals: int = 0) -> str:
         return f"{value:.{decimals}f}".replace(".", self("decimal_mark")).replace("-", "−")
 
+    def numeral(self, value: float) -> str:
+        """With just the decimals that it has, and no mark between the thousands."""
+        return self.number(value, decimals=len(f"{value:.6f}".rstrip("0").partition(".")[2]))
+
     def require(self, name: str, placeholder: str) -> None:
         """For a string that makes no sense without this value, which a translation might leave out."""
         if placeholder not in _PLACEHOLDER.findall(self.strings[name]):

@@ -52,7 +52,7 @@ def test_arithmetic_all_96_problems(rig, box):
             rig.snap("arithmetic-stimulus")
         time.sleep(rng.uniform(0.03, 0.12))
         if at % 16 == 15:
-            rig.click(-0.2 if key == "t" else 0.2, -0.39)
+            rig.click(0.2 if key == "t" else -0.2, -0.39)  # F lies to the left of T.
             given.append((key.upper(), "mouse"))
         else:
             times_ms.append(1000 * (rig.press(key, hold_s=rng.choice([0.002, 0.002, 0.04])) - seen))
@@ -220,7 +220,8 @@ def test_subitizing_block_counts_the_dots_on_screen(rig, box):
             rig.until(lambda: not rig.lit())
             time.sleep(0.3)
             rig.snap("subitizing-keypad")
-            rig.click((int(entry) - 5) * 0.115, -0.39)
+            row, column = divmod(int(entry) - 1, 3)
+            rig.click((column - 1) * 0.115, -0.44 + 0.075 * row)
         else:
             rig.press(NUMPAD[entry] if at % 3 else entry)
         rig.until(lambda at=at: saved_count() == at + 1)

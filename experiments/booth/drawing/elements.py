@@ -48,6 +48,7 @@ class Button:
     height: float
     hint: str = ""
     spent: bool = False
+    label_size: float | None = None  # None for the usual one.
 
     def holds(self, x: float, y: float) -> bool:
         return abs(x - self.x) <= self.width / 2 and abs(y - self.y) <= self.height / 2

@@ -81,7 +81,7 @@ def _button(button: Button, look: Look, scale: int) -> Sprite:
     )
     image = Image.new("RGBA", (width, height), look.panel)
     inside, colour = button.width - 0.03, "muted" if button.spent else "text"
-    size = 0.034 if len(button.label) == 1 else 0.023
+    size = button.label_size or (0.034 if len(button.label) == 1 else 0.023)
     labels = [
         Text(
             button.label,
@@ -89,11 +89,12 @@ def _button(button: Button, look: Look, scale: int) -> Sprite:
             size=size,
             colour=colour,
             bold=True,
-            box=(inside, 0.056),
+            box=(inside, max(0.056, 1.62 * size)),
         )
     ]
     if button.hint:
-        labels.append(Text(button.hint, y=-0.024, size=0.015, colour="muted", box=(inside, 0.03)))
+        below = button.label_size or 0.024
+        labels.append(Text(button.hint, y=-below, size=0.015, colour="muted", box=(inside, 0.03)))
     for label in labels:
         sprite = _text(label, look, scale)
         image.alpha_composite(sprite.image, (width // 2 + sprite.left, height // 2 - sprite.top))

@@ -25,8 +25,11 @@ class Bench:
         station = virtual_station(self.display, self.port)
         station.model.cue = lambda *_: None
         for time_s, what in presses:
-            key, click = Press(time_s, (what,), "keyboard", True), Press(time_s, ("click",), "mouse", False, what)
-            station.model._due.append(key if isinstance(what, str) else click)
+            if isinstance(what, str):
+                what = Press(0, (what,), "keyboard", True)
+            elif not isinstance(what, Press):
+                what = Press(0, ("click",), "mouse", False, what)
+            station.model._due.append(what._replace(time_s=time_s))
         self.stage = Stage(station, load_wording("en"))
 
     def ask(self, *screens, response=TRUE_FALSE):

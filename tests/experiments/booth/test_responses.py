@@ -8,6 +8,7 @@ import pytest
 from conditions.config.booth_file import BoothFile
 from conditions.config.wording import load_wording
 from conditions.errors import NumboothError
+from conditions.keys import KEY_NAMES, is_left_of
 from experiments.booth.layout import Layout
 from experiments.booth.responses.focus import KeyWitness
 from experiments.booth.responses.keymap import queue_names, window_names
@@ -15,7 +16,7 @@ from experiments.booth.responses.protocol import Press
 from experiments.booth.screens import Button, Choices, ItemSequence, Option, Text, TypedText, prompt, timed
 from experiments.booth.simulated.display import virtual_station
 from tests.experiments.booth.bench import SHORT, TRUE_FALSE, Bench
-from tests.helpers import play, trials
+from tests.helpers import play, settings, trials
 
 
 def test_a_key_5_ms_before_the_onset_is_no_response():
@@ -212,3 +213,38 @@ def test_what_was_typed_elsewhere_before_we_heard_of_the_lost_focus_is_not_kept(
     bench.display.on_flip = lambda display, _: 0.51 < display.now() < 0.52 and setattr(display, "lost_focus", True)
     assert bench.ask(prompt("stimulus"), response=LAYOUT.typing("ase", most=9)).response.value == "a"
     assert [event.value for event in bench.stage.loop.events if event.event == "entry"] == ["a", None, None, "a"]
+
+
+@pytest.mark.parametrize(
+    ("true_key", "false_key", "keyboard", "left_to_right"),
+    [
+        ("t", "f", "auto", "FT"),
+        ("y", "n", "auto", "TF"),
+        ("j", "f", "auto", "FT"),
+        ("right", "left", "auto", "FT"),
+        ("9", "0", "auto", "TF"),
+        ("y", "c", "us", "FT"),
+        ("y", "c", "de", "TF"),
+    ],
+)
+@pytest.mark.parametrize("mapping", ["standard", "swapped"])
+def test_each_button_is_on_the_side_of_its_key(true_key, false_key, keyboard, left_to_right, mapping):
+    layout = replace(LAYOUT, booth=BoothFile(keyboard_layout=keyboard))
+    choices = layout.either(settings("arithmetic", true_key=true_key, false_key=false_key, key_mapping=mapping))
+    found = "".join(option.value for option in sorted(choices.options, key=lambda option: option.button.x))
+    assert found == (left_to_right if mapping == "standard" else left_to_right[::-1])
+
+
+def test_a_button_box_keeps_true_on_its_left_key():
+    true, _ = replace(LAYOUT, booth=BoothFile(left_key="1", right_key="2")).either(settings("arithmetic")).options
+    assert (true.keys, true.button.x < 0) == (("1",), True)
+
+
+def test_every_key_that_a_setting_can_name_has_a_place():
+    assert [key for key in KEY_NAMES if is_left_of(key, "1", "us")] == ["1", "tab", "lctrl"]
+
+
+@pytest.mark.parametrize(("digits", "rows"), [(1, ["789", "456", "123"]), (2, ["789", "456", "123", "0"])])
+def test_the_number_pad_is_laid_out_as_a_keyboards(digits, rows):
+    keys = sorted((-one.y, one.x, one.label) for one in LAYOUT.keypad(digits).buttons if one.label.isdigit())
+    assert ["".join(key[2] for key in row) for _, row in itertools.groupby(keys, lambda key: key[0])] == rows

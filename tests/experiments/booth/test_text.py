@@ -93,4 +93,4 @@ def test_everything_fits_a_portrait_screen_and_taps_land(rig):
         rig.click(x * unit, -0.39 * unit)
         rig.until(lambda: not rig.lit())
     turn_page("portrait-results")
-    assert (rig.finish(), [row["response"] for row in trials()]) == (0, ["T", "F"])
+    assert (rig.finish(), [row["response"] for row in trials()]) == (0, ["F", "T"])
