@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, is_complete, listed
+from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, is_complete, listed, practice_methods
 from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
 
 STRENGTH_FROM_PCT = 85
@@ -130,8 +130,10 @@ class Arithmetic(Scorer):
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
         right, rt_ms = runs["correct"] == 1, runs["rt_ms"]
-        # The cut-offs were set for whole equations, not for an answer that follows its problem.
-        banded = runs.count(runs.has("protocol", "eeg") | (runs["sequential"] == 1)) == 0
+        # The cut-offs were set for adults and whole equations, not for an answer that follows its problem.
+        banded = (
+            runs.count(runs.has("protocol", "eeg") | runs.has("protocol", "child") | (runs["sequential"] == 1)) == 0
+        )
 
         def band(value: Array, tests: dict[str, Array], otherwise: str) -> Array:
             names = np.select(list(tests.values()), list(tests), otherwise).astype(object)
@@ -188,7 +190,7 @@ class Arithmetic(Scorer):
             else "the equation stayed until the response"
         )
         return (
-            f"After {settings['practice_problems']} practice problems, participants verified {problems}. "
+            f"After {practice_methods(settings, 'practice_problems', 'problem')}, participants verified {problems}. "
             f"After {fixation} ms of fixation, {display}. Problems were small if their operands summed to "
             f"{settings['small_max_sum']} or less. Mean times use correct responses. The size effect is large "
             f"minus small, and the split gradient is the time to reject answers off by {NEAR} minus off by {FAR}."

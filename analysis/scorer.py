@@ -146,3 +146,11 @@ def listed(items: Iterable[object]) -> str:
     """For prose: `a, b and c`."""
     *most, last = [str(item).replace("_", "-") for item in items]
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def practice_methods(settings: Mapping[str, Any], setting: str = "practice_trials", noun: str = "trial") -> str:
+    """For prose: `4 practice trials`, with the rule for repeating them if there was one."""
+    practice = counted_as(settings[setting], f"practice {noun}")
+    if settings.get("practice_rounds", 1) == 1 or not settings[setting]:
+        return practice
+    return f"{practice} (up to {settings['practice_rounds']} rounds, until {settings['practice_pass_pct']:g}% passed)"

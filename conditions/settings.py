@@ -38,6 +38,11 @@ class TaskSettings(Model):
     stimulus_height: float = Field(gt=0, le=0.6)
     stimulus_deg: float = Field(gt=0, le=40)
     look: Look
+    suggest_next: bool = True
+
+    @property
+    def is_for_children(self) -> bool:
+        return False
 
     @property
     def answer_keys(self) -> list[str]:
@@ -53,19 +58,26 @@ class TaskSettings(Model):
 S = TypeVar("S", bound=TaskSettings)
 
 
-class TwoKeySettings(TaskSettings):
-    """For tasks answered with one of two keys."""
+class PhaseSettings(TaskSettings):
+    """For tasks that are practice and then a list of test trials, as `experiments.phases` presents them."""
 
-    true_key: Key
-    false_key: Key
+    for_children: bool
+    short_instructions: bool
+    practice_rounds: int = Field(ge=1, le=10)
+    practice_pass_pct: float = Field(ge=0, le=100)
+    feedback_ms: Ms
+    countdown_s: int = Field(ge=0, le=60)
+    rest_every: Count
+
+    @property
+    def is_for_children(self) -> bool:
+        return self.for_children
+
+
+class MappedSettings(TaskSettings):
+    """For tasks whose keys can be given out in two ways."""
+
     key_mapping: Literal["standard", "swapped", "counterbalanced"]
-    key_hints: bool
-
-    @model_validator(mode="after")
-    def _keys_differ(self) -> "TwoKeySettings":
-        if self.true_key == self.false_key:
-            raise ValueError(f"true_key and false_key must differ, and both are '{self.true_key}'")
-        return self
 
     def for_participant(self: "K", participant: str, key_mapping: str | None) -> "K":
         if self.key_mapping != "counterbalanced":
@@ -75,7 +87,38 @@ class TwoKeySettings(TaskSettings):
         return self.model_copy(update={"key_mapping": key_mapping or ("standard" if odd else "swapped")})
 
 
-K = TypeVar("K", bound=TwoKeySettings)
+K = TypeVar("K", bound=MappedSettings)
+
+
+class TwoKeySettings(MappedSettings):
+    """For tasks answered with one of two keys."""
+
+    true_key: Key
+    false_key: Key
+    key_hints: bool
+
+    @model_validator(mode="after")
+    def _keys_differ(self) -> "TwoKeySettings":
+        if self.true_key == self.false_key:
+            raise ValueError(f"true_key and false_key must differ, and both are '{self.true_key}'")
+        return self
+
+
+class LeftRightSettings(TaskSettings):
+    """For tasks answered with a left and a right key."""
+
+    left_key: Key
+    right_key: Key
+
+    @property
+    def keys(self) -> tuple[str, str]:
+        return self.left_key, self.right_key
+
+    @model_validator(mode="after")
+    def _sides_differ(self) -> "LeftRightSettings":
+        if self.left_key == self.right_key:
+            raise ValueError(f"left_key and right_key must differ, and both are '{self.left_key}'")
+        return self
 
 
 def parse_overrides(pairs: Sequence[str]) -> dict[str, Any]:

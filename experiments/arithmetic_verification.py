@@ -11,7 +11,8 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Element, Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.support.arithmetic import heaviest, model, results, to_judge
+from experiments.phases import give_verdict, practise, still_to_test
+from experiments.support.arithmetic import example, heaviest, model, results, to_judge
 from experiments.task import Run, Task
 
 # A stimulus code's tens give operation and size, and its units the distance, with 9 for anything further.
@@ -30,30 +31,18 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     settings, text = run.settings, run.text
     how = booth.layout.how_to_answer(booth.layout.either(settings, buttons=settings.buttons))
     instructions = "instructions_short" if settings.short_instructions else "instructions"
-    booth.page(text("title"), text("instructions_sequential" if settings.sequential else instructions, how=how))
+    body = text("instructions_sequential" if settings.sequential else instructions, how=how)
+    booth.page(text("title"), body, example(text) if settings.for_children else ())
 
-    with booth.practice():
-        practice = plan.practice[len(run.saved) :]
-        if practice and not settings.short_instructions:
-            booth.page(text("practice_title"), text("practice_body", count=len(practice)))
-        for problem in practice:
-            row = trial(booth, run, problem, block=None)
-            booth.show(
-                timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=settings.feedback_ms),
-                after=row,
-            )
-            booth.show(timed("blank", ms=settings.blank_after_ms), after=row)
+    def practice_trial(problem: Problem) -> Row:
+        row = give_verdict(booth, run, trial(booth, run, problem, block=None))
+        booth.show(timed("blank", ms=settings.blank_after_ms), after=row)
+        return row
 
-    done = len(run.saved) - len(plan.practice)
-    if done < len(plan.test):
-        booth.page(text("test_title"), text("test_body", count=len(plan.test) - done, how=how))
-        booth.countdown(settings.countdown_s)
-    for index in range(done, len(plan.test)):
-        if settings.rest_every and index > done and index % settings.rest_every == 0:
-            booth.rest()
-            booth.countdown(settings.countdown_s)
+    practise(booth, run, plan.practice, practice_trial, saved=run.saved)
+    for index, problem in still_to_test(booth, run, plan.test, saved=run.saved, how=how):
         bar = booth.layout.progress_bar(index / len(plan.test)) if settings.progress_bar else ()
-        row = trial(booth, run, plan.test[index], block=index // plan.block_length + 1, bar=bar)
+        row = trial(booth, run, problem, block=index // plan.block_length + 1, bar=bar)
         booth.show(timed("blank", ms=settings.blank_after_ms), backdrop=bar, after=row)
 
 

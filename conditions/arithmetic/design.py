@@ -9,11 +9,11 @@ from random import Random
 from conditions.arithmetic.problem import CALCULATE, Problem
 from conditions.arithmetic.settings import Settings
 from conditions.errors import NumboothError
+from conditions.ordering import limited_order
 from conditions.seeds import stream
 from conditions.tables.reading import read_conditions
 
 Fact = tuple[str, int, int]  # An operation and its ordered operands.
-ORDER_ATTEMPTS = 2000
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class Plan:
 def make_plan(settings: Settings, seed: int, conditions: Path | None = None) -> Plan:
     if conditions:
         listed = list(read_conditions(conditions, Problem).values())
-        practice = _practice(settings, {_fact(problem) for problem in listed}, stream(seed, "practice"))
+        practice = _practice(settings, {_fact(problem) for problem in listed}, seed)
         if settings.shuffle_conditions:
             rng = stream(seed, "order")
             # A lab's list may be too lopsided for the limit on repeats, and is then simply shuffled.
             listed = _ordered(listed, [], settings.max_in_a_row, rng) or rng.sample(listed, len(listed))
         return Plan(tuple(practice), tuple(listed), len(listed))
 
-    practice = _practice(settings, (), stream(seed, "practice"))
+    practice = _practice(settings, (), seed)
     practised = {_fact(problem) for problem in practice}
     test: list[Problem] = []
     for block in range(settings.blocks):
@@ -117,7 +117,16 @@ def _balanced(operation: str, settings: Settings, practised: Collection[Fact], r
     return problems
 
 
-def _practice(settings: Settings, taken: Collection[Fact], rng: Random) -> list[Problem]:
+def _practice(settings: Settings, taken: Collection[Fact], seed: int) -> list[Problem]:
+    """Every round that might be needed."""
+    problems: list[Problem] = []
+    rng = stream(seed, "practice")
+    for _ in range(settings.practice_rounds):
+        problems += _practice_round(settings, {*taken, *map(_fact, problems)}, rng)
+    return problems
+
+
+def _practice_round(settings: Settings, taken: Collection[Fact], rng: Random) -> list[Problem]:
     count, operations = settings.practice_problems, rng.sample(settings.operations, len(settings.operations))
     truths = rng.sample([index % 2 == 0 for index in range(count)], count)
     problems: list[Problem] = []
@@ -139,22 +148,6 @@ def _practice(settings: Settings, taken: Collection[Fact], rng: Random) -> list[
 
 
 def _ordered(problems: Sequence[Problem], before: Sequence[Problem], limit: int, rng: Random) -> list[Problem]:
-    """A random order with at most `limit` in a row of one truth or operation; empty if none was found."""
-    both: list[Callable[[Problem], object]] = [lambda one: one.off_by == 0, lambda one: one.operation]
-    traits = [trait for trait in both if len(set(map(trait, problems))) > 1]
-    lead = list(before[-limit:])
-    values = {problem: [trait(problem) for trait in traits] for problem in (*lead, *problems)}
-    for _ in range(ORDER_ATTEMPTS):
-        waiting = [(problem, values[problem]) for problem in rng.sample(problems, len(problems))]
-        order = [(problem, values[problem]) for problem in lead]
-        while waiting:
-            recent = zip(*(seen for _, seen in order[-limit:]), strict=True)
-            barred = [(at, seen[0]) for at, seen in enumerate(recent) if seen.count(seen[0]) == limit]
-            fits = (i for i, (_, own) in enumerate(waiting) if all(own[at] != value for at, value in barred))
-            index = next(fits, None)
-            if index is None:
-                break
-            order.append(waiting.pop(index))
-        else:
-            return [problem for problem, _ in order[len(lead) :]]
-    return []
+    """With at most `limit` in a row of one truth or operation; empty if no such order was found."""
+    traits: list[Callable[[Problem], object]] = [lambda one: one.off_by == 0, lambda one: one.operation]
+    return limited_order(problems, [(trait, limit) for trait in traits], rng, before[-limit:])

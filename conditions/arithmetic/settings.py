@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from conditions.settings import Count, Ms, PositiveCount, PositiveMs, TwoKeySettings
+from conditions.settings import Count, Ms, PhaseSettings, PositiveCount, PositiveMs, TwoKeySettings
 
 Operand = Annotated[int, Field(ge=1, le=99)]
 
 
-class Settings(TwoKeySettings):
+class Settings(TwoKeySettings, PhaseSettings):
     operations: tuple[Literal["addition", "subtraction", "multiplication"], ...] = Field(min_length=1)
     problems_per_operation: PositiveCount
     distances: tuple[PositiveCount, ...] = Field(min_length=1)
@@ -22,17 +22,13 @@ class Settings(TwoKeySettings):
     practice_problems: Count
     blocks: int = Field(ge=1, le=100)
     shuffle_conditions: bool
-    countdown_s: int = Field(ge=0, le=60)
     fixation_ms: PositiveMs
     fixation_jitter_ms: Ms
     sequential: bool
     part_ms: PositiveMs
     part_blank_ms: Ms
     blank_after_ms: Ms
-    feedback_ms: Ms
-    rest_every: Count
     buttons: bool
-    short_instructions: bool
     progress_bar: bool
 
     @model_validator(mode="after")

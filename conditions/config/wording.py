@@ -11,6 +11,9 @@ from conditions.errors import NumboothError, TaskMistake, closest, nearest
 from conditions.registry import SCRIPTS, task_folder, task_names
 
 COMMON = "common"
+CHILD = "child."  # In front of a string's name, for the form that children get instead.
+# Older study folders have these, and nothing shows them any more.
+_RETIRED = ("saved_to",)
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MOST_NAMED = 5
 Strings = dict[str, tuple[object, Path]]  # By name, each with the file that gave it.
@@ -46,7 +49,9 @@ class Wording:
             raise NumboothError(f"In {self.files[name]}, '{name}' must contain {{{placeholder}}}.")
 
 
-def load_wording(language: str, task: str | None = None, lab: Path | None = None) -> Wording:
+def load_wording(
+    language: str, task: str | None = None, lab: Path | None = None, for_children: bool = False
+) -> Wording:
     lab_folder = [lab / "conditions" / "language"] if lab else []
     own_folder = [task_folder(task, lab)] if task else []
     files = [path for folder in (SHIPPED / "language", *own_folder, *lab_folder) for path in folder.glob("*.toml")]
@@ -68,8 +73,10 @@ def load_wording(language: str, task: str | None = None, lab: Path | None = None
             notices += _unused(layer, known, section)
         given = {name: string for name, string in (shipped | edited).items() if name in known}
         _check(given, known)
-        untranslated += [name for name in english if name not in given]
+        untranslated += [name for name in english if name not in given and (for_children or not name.startswith(CHILD))]
         strings |= english | given
+    if for_children:
+        strings |= {name.removeprefix(CHILD): string for name, string in strings.items() if name.startswith(CHILD)}
     if lab:
         notices += _unused_sections(lab_folder[0] / f"{language}.toml", lab)
     if untranslated:
@@ -116,7 +123,7 @@ def _check(given: Strings, english: Strings) -> None:
 
 def _unused(layer: Strings, english: Strings, section: str) -> list[str]:
     """A string that stands in for a like one is a misspelling. Any other may be a lab's note, or an old string."""
-    unknown = [name for name in layer if name not in english]
+    unknown = [name for name in layer if name not in english and name not in _RETIRED]
     for name in unknown:
         if meant := closest(name, english.keys() - layer.keys(), likeness=0.8):
             raise NumboothError(f"In {layer[name][1]}, there is no string '{name}'. Did you mean '{meant}'?")

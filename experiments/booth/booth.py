@@ -89,7 +89,8 @@ class Booth:
         self._origin_s = station.display.now()
         self._events: list[Event] = []
         self._phase, self._in_trial, self._may_pause = "test", False, True
-        self.layout, self.stimulus_size = self._stage.layout, stimulus_size(station, settings)
+        self.layout = replace(self._stage.layout, large=settings.is_for_children)
+        self.stimulus_size = stimulus_size(station, settings)
 
     def __enter__(self) -> "Booth":
         self._stage.loop.mark("run_start", CODES["run_start"])

@@ -102,7 +102,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     protocol, language = request.protocol or "standard", request.language or "en"
     settings = load_settings(task.settings, task.name, protocol, request.overrides, request.lab)
     settings = settings.for_participant(request.participant, request.key_mapping)
-    text = load_wording(language, task.name, request.lab)
+    text = load_wording(language, task.name, request.lab, settings.is_for_children)
     meta = Meta(
         participant=request.participant,
         session=request.session,

@@ -161,7 +161,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
 
 def heaviest_screen(prepared: Prepared, station: Station) -> Sequence[Element]:
     task, run = prepared.task, prepared.run
-    layout = Layout(run.text, station.booth, station.display.aspect, station.display.top)
+    layout = Layout(run.text, station.booth, station.display.aspect, station.display.top, run.settings.is_for_children)
     with mistakes_named(task.heaviest):
         elements = list(task.heaviest(layout, stimulus_size(station, run.settings), run, prepared.plan))
         check_elements(elements, run.settings.look)

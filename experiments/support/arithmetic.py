@@ -10,10 +10,11 @@ from analysis.summary import Scored, first_run
 from conditions.arithmetic.design import Plan
 from conditions.arithmetic.problem import SMALL_MAX_SUM, SYMBOLS, Problem, Row
 from conditions.arithmetic.settings import Settings
+from conditions.config.wording import Wording
 from experiments.booth.card import Card, amount, percent
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
-from experiments.booth.screens import Element, Text
+from experiments.booth.screens import Box, Element, Text
 from experiments.task import Person, Run
 
 REJECTING_MS = 60
@@ -107,6 +108,18 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
 
 def to_judge(problem: Problem, settings: Settings, size: float) -> Text:
     return Text(problem.parts[-1] if settings.sequential else problem.equation, size=size)
+
+
+def example(text: Wording) -> list[Element]:
+    """A true and a false equation, each with its answer."""
+    elements: list[Element] = []
+    for x, equation, name, colour in ((-0.28, "1 + 1 = 2", "true", "right"), (0.28, "1 + 1 = 5", "false", "wrong")):
+        elements += [
+            Box(x=x, y=-0.11, width=0.5, height=0.3, colour="panel"),
+            Text(equation, x=x, y=-0.06, size=0.055),
+            Text(text(name), x=x, y=-0.19, size=0.03, colour=colour, bold=True, box=(0.46, 0.07)),
+        ]
+    return elements
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
