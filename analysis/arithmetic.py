@@ -9,6 +9,7 @@ import scipy
 
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, is_complete, listed, practice_methods
+from analysis.statistics.diffusion import EZ_SCORES, ez_scores
 from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
 
 STRENGTH_FROM_PCT = 85
@@ -83,6 +84,7 @@ class Arithmetic(Scorer):
             "Split band",
         ),
         Score("headline", "solid, mixed or some_difficulty.", str, "Headline"),
+        *EZ_SCORES,
     )
     detail_columns: ClassVar = {
         "sizes": (
@@ -164,7 +166,7 @@ class Arithmetic(Scorer):
         scores["headline"] = band(
             np.where(readable, 0, np.nan), {"some_difficulty": difficulty, "solid": solid}, "mixed"
         )
-        return scores
+        return scores | ez_scores(runs, answered=~runs.has("response", None))
 
     def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
         bands = [score.name for score in self.scores if score.kind is str]

@@ -69,6 +69,11 @@ class Runs:
         np.fmax.at(largest, self.index[kept], values[kept])
         return largest
 
+    def varies(self, values: Array, where: Array | bool = True) -> Array:
+        """Whether a run has more than one value."""
+        varies: Array = self.max(values, where) > -self.max(-values, where)
+        return varies
+
     def last(self, values: Array) -> Array:
         """Each run's last value that is not empty."""
         rows = self.max(np.arange(len(values), dtype=float), ~np.isnan(values))

@@ -69,6 +69,7 @@ class Scorer(ABC):
     own_flags: tuple[str, ...] = ()  # Yes-or-no scores that are also quality flags.
     importers: tuple[Importer, ...] = ()  # For other programs' own files of this task.
     answer: str = "response"  # The column that holds the answer, if the row has one.
+    caution = ""  # What the report must say beside the scores.
     uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
 
     @functools.cached_property
@@ -86,6 +87,10 @@ class Scorer(ABC):
     @abstractmethod
     def score(self, runs: Runs) -> Mapping[str, Array]:
         """One value per run for each of `scores`."""
+
+    def main_scores(self, runs: Runs) -> Mapping[str, Array]:
+        """At least the main ones. Reliability asks for them 200 times, so a scorer can leave slow fits out here."""
+        return self.score(runs)
 
     @abstractmethod
     def methods(self, settings: Mapping[str, Any]) -> str:

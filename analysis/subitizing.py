@@ -99,10 +99,10 @@ class Subitizing(Scorer):
 
 def _is_training(runs: Runs) -> Array:
     """Training times depend on the adapted exposure. Data that do not say are judged by protocol and exposure."""
-    said, exposure = runs.max(runs["training"]), runs["exposure_ms"]
+    said = runs.max(runs["training"])
     assessment = runs.count(runs.has("protocol", "assessment")) > 0
     standard = runs.count(runs.has("protocol", "standard")) > 0
-    adapted = runs.max(exposure) > -runs.max(-exposure)
+    adapted = runs.varies(runs["exposure_ms"])
     return np.where(np.isnan(said), ~assessment & (standard | adapted), said == 1)
 
 

@@ -18,6 +18,7 @@ class Column:
     levels: tuple[str, ...] = ()
     minimum: float | None = None
     may_be_empty: bool = True
+    whole: bool = False  # For a float column in which only other labs' data have fractions.
 
     @property
     def unit(self) -> str:
@@ -35,9 +36,10 @@ def column(
     levels: tuple[str, ...] = (),
     minimum: float | None = None,
     default: object = dataclasses.MISSING,
+    whole: bool = False,
 ) -> Any:
     """A dataclass field that is also a CSV column. `| None` in its type lets a cell be empty."""
-    facts = {"about": about, "role": role, "levels": levels, "minimum": minimum}
+    facts = {"about": about, "role": role, "levels": levels, "minimum": minimum, "whole": whole}
     return dataclasses.field(default=default, metadata=facts)
 
 

@@ -172,6 +172,8 @@ def _detail_table(cohort: Cohort, name: str) -> Table:
 
 def uncertainty(cohort: Cohort) -> Iterator[str]:
     runs = cohort.runs
+    if cohort.scored.scorer.caution:
+        yield cohort.scored.scorer.caution
     for score in cohort.scores.values():
         if score.unsure and (spans := runs[score.unsure]).notna().any():
             runs_unsure = f"{spans.sum()} of {spans.count()} runs"

@@ -67,7 +67,7 @@ def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Arr
         half = np.empty(rows, dtype=int)
         half[np.argsort(cells + rng.random(rows))] = np.arange(rows) % 2
         half ^= rng.integers(2, size=cells.max() + 1)[cells]
-        scores = scorer.score(runs.regrouped(2 * runs.index + half, 2 * runs.size))
+        scores = scorer.main_scores(runs.regrouped(2 * runs.index + half, 2 * runs.size))
         for name in names:
             found[name][split] = correlation(scores[name][0::2], scores[name][1::2])
     return found

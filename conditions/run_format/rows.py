@@ -30,7 +30,7 @@ def _cell(value: Any, column: Column) -> str:
     if column.kind is str:
         return spreadsheet_safe(" ".join(str(value).split()))
     try:
-        text = f"{value:.{_decimals(column)}f}" if column.kind is float else f"{value:d}"
+        text = f"{value:.{_decimals(column)}f}" if _has_decimals(column) else f"{value:d}"
     except (TypeError, ValueError):
         raise TaskMistake(f"The column {column.name} is of type {column.kind.__name__}, not {value!r}.") from None
     return text if math.isfinite(value) else ""
@@ -53,6 +53,10 @@ def check_row(row: object) -> None:
             raise TaskMistake(f"{name} was given '{text}', and its levels are {', '.join(column.levels)}.")
 
 
+def _has_decimals(column: Column) -> bool:
+    return column.kind is float and not column.whole
+
+
 def _decimals(column: Column) -> int:
     return DECIMALS.get(column.unit, OTHER_DECIMALS)
 
@@ -61,6 +65,6 @@ def is_as_written(data: bytes, columns: Sequence[Column]) -> bool:
     """A spreadsheet that saves a file again changes its line ends, and drops trailing zeros."""
     if not data.startswith(header(columns)) or b"\r" in data:
         return False
-    exact = {one.name: re.compile(rf"(-?\d+\.\d{{{_decimals(one)}}})?") for one in columns if one.kind is float}
+    exact = {one.name: re.compile(rf"(-?\d+\.\d{{{_decimals(one)}}})?") for one in columns if _has_decimals(one)}
     rows = csv.DictReader(io.StringIO(data.decode("utf-8", "replace")))
     return all(pattern.fullmatch(row[name] or "") for row in rows for name, pattern in exact.items())
