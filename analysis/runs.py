@@ -50,6 +50,10 @@ class Runs:
     def regrouped(self, index: Array, size: int) -> "Runs":
         return replace(self, index=index, size=size)
 
+    def where(self, kept: Array) -> "Runs":
+        """The same runs with only some of their rows."""
+        return replace(self, trials=self.trials[kept], index=self.index[kept], _cache={})
+
     def count(self, where: Array | None = None) -> Array:
         return np.bincount(self.index if where is None else self.index[where], minlength=self.size)
 

@@ -159,3 +159,9 @@ def practice_methods(settings: Mapping[str, Any], setting: str = "practice_trial
     if settings.get("practice_rounds", 1) == 1 or not settings[setting]:
         return practice
     return f"{practice} (up to {settings['practice_rounds']} rounds, until {settings['practice_pass_pct']:g}% passed)"
+
+
+def reasons(tests: Mapping[str, Array]) -> Array:
+    """For each run, the name of the first test that it meets, or None."""
+    first = np.select(list(tests.values()), range(len(tests)), len(tests))
+    return np.array([*tests, None], dtype=object).take(first)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import TypeVar
 
+from conditions.errors import NumboothError
+
 T = TypeVar("T")
 ATTEMPTS = 2000
 
@@ -33,3 +35,7 @@ def limited_order(
         else:
             return [item for item, _ in order[len(before) :]]
     return []
+
+
+def no_order(max_in_a_row: int) -> NumboothError:
+    return NumboothError(f"No order was found with max_in_a_row = {max_in_a_row}. Try {max_in_a_row + 1}.")

@@ -65,7 +65,6 @@ class PhaseSettings(TaskSettings):
     short_instructions: bool
     practice_rounds: int = Field(ge=1, le=10)
     practice_pass_pct: float = Field(ge=0, le=100)
-    feedback_ms: Ms
     countdown_s: int = Field(ge=0, le=60)
     rest_every: Count
 

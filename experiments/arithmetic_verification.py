@@ -35,7 +35,7 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     booth.page(text("title"), body, example(text) if settings.for_children else ())
 
     def practice_trial(problem: Problem) -> Row:
-        row = give_verdict(booth, run, trial(booth, run, problem, block=None))
+        row = give_verdict(booth, trial(booth, run, problem, block=None), settings.feedback_ms)
         booth.show(timed("blank", ms=settings.blank_after_ms), after=row)
         return row
 

@@ -39,8 +39,8 @@ def practise(
                 return
 
 
-def give_verdict(booth: Booth, run: Run[S, R], row: R) -> R:
-    booth.show(timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=run.settings.feedback_ms), after=row)
+def give_verdict(booth: Booth, row: R, ms: int) -> R:
+    booth.show(timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=ms), after=row)
     return row
 
 

@@ -15,7 +15,7 @@ from conditions.settings import TaskSettings
 from conditions.study.lab_code import load_declared, place_of
 from conditions.trial import Trial
 from experiments.booth.booth import Booth
-from experiments.booth.card import Card
+from experiments.booth.card import Card, Tile, accuracy_and_time
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Responder
 from experiments.booth.screens import Element
@@ -68,6 +68,8 @@ class Task(Generic[S, R, P]):
     # The costliest and largest screen at a stimulus size: checked to fit, and timed by `numbooth check`.
     heaviest: Callable[[Layout, float, Run[S, R], P], Sequence[Element]]
     takes_conditions: bool = False
+    # A run's summary as up to three figures in plain words, for the handout and the overview. None may betray an arm.
+    highlights: Callable[[Wording, Mapping[str, Any]], Sequence[Tile]] = accuracy_and_time
 
 
 AnyTask = Task[Any, Any, Any]

@@ -13,15 +13,14 @@ CONFOUNDED = 1e-10  # Predictors whose correlation matrix has a smaller determin
 PROFILE_DROP = 1.920729  # Half of chi-squared's 95th centile, with one degree of freedom.
 
 
-def line_fit(runs: Runs, x: Array, y: Array, where: Array) -> tuple[Array, Array]:
+def line_fit(runs: Runs, x: Array, y: Array, where: Array | bool = True) -> tuple[Array, Array]:
     """Each run's least-squares slope and R², with an intercept. NaN where x does not vary, and R² where y does not."""
-    where = where & np.isfinite(x) & np.isfinite(y)
-    across, up = (values - runs.mean(values, where)[runs.index] for values in (x, y))
+    kept = where & np.isfinite(x) & np.isfinite(y)
+    across, up = (values - runs.mean(values, kept)[runs.index] for values in (x, y))
     xx, yy = (
-        np.where(runs.varies(values, where), runs.sum(centred**2, where), 0)
-        for values, centred in ((x, across), (y, up))
+        np.where(runs.varies(values, kept), runs.sum(centred**2, kept), 0) for values, centred in ((x, across), (y, up))
     )
-    xy = runs.sum(across * up, where)
+    xy = runs.sum(across * up, kept)
     return ratio(xy, xx), ratio(xy**2, xx * yy)
 
 

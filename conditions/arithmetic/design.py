@@ -9,7 +9,7 @@ from random import Random
 from conditions.arithmetic.problem import CALCULATE, Problem
 from conditions.arithmetic.settings import Settings
 from conditions.errors import NumboothError
-from conditions.ordering import limited_order
+from conditions.ordering import limited_order, no_order
 from conditions.seeds import stream
 from conditions.tables.reading import read_conditions
 
@@ -45,8 +45,7 @@ def make_plan(settings: Settings, seed: int, conditions: Path | None = None) -> 
         problems = [one for name in settings.operations for one in _balanced(name, settings, practised, rng)]
         ordered = _ordered(problems, test, settings.max_in_a_row, rng)
         if not ordered:
-            limit = settings.max_in_a_row
-            raise NumboothError(f"No order was found with max_in_a_row = {limit}. Try {limit + 1}.")
+            raise no_order(settings.max_in_a_row)
         test += ordered
     return Plan(tuple(practice), tuple(test), len(test) // settings.blocks)
 

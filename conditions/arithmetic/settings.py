@@ -28,6 +28,7 @@ class Settings(TwoKeySettings, PhaseSettings):
     part_ms: PositiveMs
     part_blank_ms: Ms
     blank_after_ms: Ms
+    feedback_ms: Ms
     buttons: bool
     progress_bar: bool
 

@@ -1,7 +1,9 @@
 """The result screen's content and its layout."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from conditions.config.wording import Wording
 from experiments.booth.drawing.elements import Box, Element, Text
@@ -9,6 +11,7 @@ from experiments.booth.drawing.elements import Box, Element, Text
 WIDTH = 1.16
 ROW_HEIGHT = 0.039
 WARNING_HEIGHT = 0.13
+Tile = tuple[str, str]  # A figure and what it is.
 Rows = Sequence[Sequence[str]]  # The first is the header.
 
 
@@ -16,7 +19,7 @@ Rows = Sequence[Sequence[str]]  # The first is the header.
 class Card:
     title: str
     lead: str
-    tiles: Sequence[tuple[str, str]]  # A figure and what it is.
+    tiles: Sequence[Tile]
     tables: Sequence[Rows] = ()
     notes: Sequence[str] = ()
     warning: str = ""
@@ -24,7 +27,7 @@ class Card:
 
 def amount(text: Wording, value: float | None, unit: str = "") -> str:
     """A whole number with its unit, or a dash where there is none."""
-    return text("no_value") if value is None else text.number(value) + unit
+    return text("no_value") if value is None or math.isnan(value) else text.number(value) + unit
 
 
 def percent(text: Wording, value: float | None) -> str:
@@ -32,6 +35,16 @@ def percent(text: Wording, value: float | None) -> str:
     if value is None:
         return text("no_value")
     return text.number(value, decimals=0 if round(value, 1) % 1 == 0 else 1) + "%"
+
+
+def accuracy_and_time(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+    """From a run's summary, as far as it has them."""
+    tiles = []
+    if "accuracy_pct" in score:
+        tiles.append((percent(text, score["accuracy_pct"]), text("accuracy")))
+    if "mean_rt_ms" in score:
+        tiles.append((amount(text, score["mean_rt_ms"], " ms"), text("mean_time")))
+    return tiles
 
 
 def lay_out(card: Card, footer: str) -> list[Element]:

@@ -87,6 +87,11 @@ class Layout:
         left, right = self.side("left", "L", key=keys[0], label=""), self.side("right", "R", key=keys[1], label="")
         return with_arrows(Choices((replace(left, button=replace(panel, x=-panel.x)), replace(right, button=panel))))
 
+    def how_to_choose(self, panels: Choices[str], hints: bool) -> str:
+        """A sentence on choosing one of the panels."""
+        left, right = (self.key_name(option.keys[0]) for option in panels.options)
+        return self.text("how_to_choose", left_key=left, right_key=right) if hints else self.text("how_to_tap_side")
+
     def key_hints(self, panels: Choices[str]) -> list[Text]:
         """Each panel's key, beneath it."""
         return [

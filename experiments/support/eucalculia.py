@@ -1,6 +1,5 @@
 """The result screen that the two Eucalculia modes share."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,7 +44,7 @@ def breakdown(text: Wording, scored: Scored, detail: str) -> list[tuple[int, str
             int(key),
             str(trials),
             percent(text, round(accuracy)),
-            amount(text, None if math.isnan(rt_ms) else rt_ms),
+            amount(text, rt_ms),
         )
         for key, trials, accuracy, rt_ms in table.itertuples(index=False)
     ]
