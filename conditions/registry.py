@@ -10,6 +10,7 @@ SCRIPTS = {
     "ospan": "operation_span",
     "subitizing": "eucalculia_subitizing",
     "relational": "eucalculia_relational",
+    "dots": "dot_comparison",
 }
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
