@@ -11,6 +11,7 @@ SCRIPTS = {
     "subitizing": "eucalculia_subitizing",
     "relational": "eucalculia_relational",
     "dots": "dot_comparison",
+    "symbolic": "symbolic_comparison",
 }
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
