@@ -12,6 +12,7 @@ SCRIPTS = {
     "relational": "eucalculia_relational",
     "dots": "dot_comparison",
     "symbolic": "symbolic_comparison",
+    "numberline": "number_line",
 }
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
