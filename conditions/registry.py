@@ -14,6 +14,8 @@ SCRIPTS = {
     "symbolic": "symbolic_comparison",
     "numberline": "number_line",
 }
+# A table that fits one of these is scored as it was before there were others.
+FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
 

@@ -9,6 +9,7 @@ from analysis.reading.discovery import Source
 from analysis.reading.problems import Severity
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError, nearest
+from conditions.registry import FIRST_TASKS, SCRIPTS
 from conditions.tables.table import Table, plain
 
 # Both, and a table is one of ours.
@@ -20,6 +21,10 @@ def _unknown(task: str) -> str:
         f"There is no task '{task}' here. For a lab's own task, work inside its study folder or name its study file "
         "with --study."
     )
+
+
+def _gives_way(task: str, fitting: Sequence[str]) -> bool:
+    return task in SCRIPTS and task not in FIRST_TASKS and any(other in FIRST_TASKS for other in fitting)
 
 
 class TaskFinder:
@@ -46,6 +51,7 @@ class TaskFinder:
         for said in (named_for, self._preferred):
             if said and said in fitting:
                 return (said,)
+        fitting = [task for task in fitting if not _gives_way(task, fitting)]
         # A task that needs only some of another's columns fits all of that one's files too.
         needs = {task: set(self._needed[task]) for task in fitting}
         return tuple(task for task in fitting if not any(needs[task] < other for other in needs.values()))
@@ -71,6 +77,10 @@ class TaskFinder:
             return "error", message
         return ("warning", message) if share(task) >= 0.5 else ("note", f"Skipped. {message}")
 
+    def _is_mislabelled(self, task: str, table: Table, fitting: Sequence[str]) -> bool:
+        """A lab may well have called its subitizing task "dots"."""
+        return task in self._needed and _gives_way(task, fitting) and bool(self.lacking(task, table.names))
+
     def rows_by_task(self, table: Table, fitting: Sequence[str]) -> Iterator[tuple[str | NumboothError, Table]]:
         """A `task` column decides where it names a task. Rows that have no task come with the reason."""
         said, of_row = [""], np.zeros(len(table), dtype=int)
@@ -79,6 +89,7 @@ class TaskFinder:
             said, of_row = [text.casefold() for text in cells.texts.to_pylist()], cells.of_row
         is_ours = set(table.names) >= _OUR_COLUMNS
         tasks = [one if one in self._needed or (is_ours and one.isalnum()) else "" for one in said]
+        tasks = ["" if self._is_mislabelled(one, table, fitting) else one for one in tasks]
         if len(fitting) == 1:
             tasks = [task or fitting[0] for task in tasks]
         for task in dict.fromkeys(tasks):
