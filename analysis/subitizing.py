@@ -9,7 +9,7 @@ import scipy
 
 from analysis.eucalculia import SCORES, flash_methods, shared_scores
 from analysis.runs import Array, Runs
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer
+from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, practice_methods
 from conditions.subitizing.row import Row
 
 FIT_UP_TO = 8  # The top value of an assessment stays out as well, because people guess it.
@@ -88,6 +88,8 @@ class Subitizing(Scorer):
     def methods(self, settings: Mapping[str, Any]) -> str:
         each, top = settings["trials_per_value"], settings["levels"][settings["start_level"] - 1]
         trials = f"{each} trials for each value from 1 to {top}" if each else f"{settings['trials']} trials a run"
+        if settings.get("practice_trials"):
+            trials += f", after {practice_methods(settings)}"
         fit = (
             ""
             if settings["training"]

@@ -156,11 +156,14 @@ def study(
 
 
 @app.command()
-def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    template: Annotated[str, Option(metavar="NAME", help="The study to begin from: training or check.")] = "training",
+) -> None:
     """Make a study folder with editable settings and a launcher."""
     from experiments.study.new_study import make_study_folder
 
-    launcher = make_study_folder(folder)
+    launcher = make_study_folder(folder, template)
     print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}.")
 
 

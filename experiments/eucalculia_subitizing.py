@@ -8,17 +8,26 @@ from experiments import eucalculia
 from experiments.booth.booth import Booth
 from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Text, prompt, timed
+from experiments.booth.triggers import with_practice
 from experiments.cli import launch
+from experiments.phases import give_verdict
 from experiments.support.subitizing import heaviest, model, results
 from experiments.task import Run, Task
 
-CODES = {f"value/{value}": value for value in range(1, MAX_VALUE + 1)}
+CODES = with_practice({f"value/{value}": value for value in range(1, MAX_VALUE + 1)})
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     settings, text = run.settings, run.text
     eucalculia.introduce(booth, run, text("instructions_until_response" if settings.until_response else "instructions"))
-    for index in range(len(run.saved), plan.trials_planned):
+    if len(run.saved) < settings.practice_trials:
+        booth.page(text("practice_title"), text("practice_body", count=settings.practice_trials - len(run.saved)))
+        with booth.practice():
+            for index in range(len(run.saved), settings.practice_trials):
+                row = trial(booth, run, plan.practice_flash(index), plan.level)
+                give_verdict(booth, row, settings.practice_feedback_ms)
+        booth.page(text("test_title"), text("test_body"))
+    for index in range(len(run.saved) - settings.practice_trials, plan.trials_planned):
         flash = plan.flash(index)
         row = trial(booth, run, flash, plan.level)
         plan.take(row)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from random import Random
 
 from conditions.eucalculia.drawing import Quantity
 from conditions.eucalculia.progress import Progress
@@ -58,6 +59,16 @@ class Plan(Progress[Settings, Row]):
             value = stream(self.seed, "order").sample(every, len(every))[index]
         else:
             value = rng.choices(self.values, [self.exposure_ms(value) for value in self.values])[0]
+        return self._flash_of(value, rng)
+
+    def practice_flash(self, index: int) -> Flash:
+        """No value comes again until all have been seen."""
+        lap, place = divmod(index, self.max_value)
+        value = stream(self.seed, "practice order", lap).sample(self.values, self.max_value)[place]
+        return self._flash_of(value, stream(self.seed, "practice", index))
+
+    def _flash_of(self, value: int, rng: Random) -> Flash:
+        settings = self.settings
         quantity = Quantity(value, settings.draw_format(value, rng), rng.randrange(SEED_LIMIT))
         return Flash(quantity, None if settings.until_response else self.exposure_ms(value), self.max_value)
 

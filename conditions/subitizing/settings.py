@@ -1,6 +1,6 @@
 """The settings' types and limits. `settings.toml` holds their values and meanings."""
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from conditions.eucalculia.settings import FlashSettings
 from conditions.settings import Count, Ms, PositiveCount, PositiveMs
@@ -9,6 +9,8 @@ from conditions.settings import Count, Ms, PositiveCount, PositiveMs
 class Settings(FlashSettings):
     trials: PositiveCount
     trials_per_value: Count
+    practice_trials: int = Field(ge=0, le=100)
+    practice_feedback_ms: Ms
     fast_ms: Ms
     mastered_ms: PositiveMs
     until_response: bool

@@ -1,6 +1,7 @@
 """`numbooth init`: a study folder of editable copies."""
 
 import os
+import re
 import secrets
 import shlex
 import sys
@@ -9,11 +10,13 @@ from pathlib import Path
 from analysis.output.writing import write_files
 from conditions.config.toml_files import SHIPPED, TEMPLATES
 from conditions.config.wording import editable_copy
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, nearest
 from conditions.seeds import SEED_LIMIT
 from experiments import MAIN
 
 EDITABLE = ("look.toml", "*/settings.toml", "*/example.csv")
+# A better default that would change a study under way is shipped as `name = old  # new study folders have new`.
+_FOR_NEW_FOLDERS = re.compile(r"= \S+ +# new study folders have (\S+)")
 
 
 def launcher(system: str, python: str, main: str = str(MAIN)) -> tuple[str, str]:
@@ -31,13 +34,22 @@ def launcher(system: str, python: str, main: str = str(MAIN)) -> tuple[str, str]
     return "Start Numbooth.command" if system == "darwin" else "Start Numbooth.sh", script
 
 
-def make_study_folder(folder: Path) -> Path:
+def _copy_of(path: Path) -> str:
+    return _FOR_NEW_FOLDERS.sub(r"= \1", path.read_text(encoding="utf-8"))
+
+
+def make_study_folder(folder: Path, template: str = "training") -> Path:
     """Returns the launcher."""
+    studies = {path.stem: path for path in sorted((TEMPLATES / "studies").glob("*.toml"))}
+    if template not in studies:
+        raise NumboothError(f"There is no template '{template}'. {nearest(template, studies)}")
     name, script = launcher(sys.platform, sys.executable)
-    templates = {name: (TEMPLATES / name).read_text(encoding="utf-8") for name in ("study.toml", "booth.toml")}
-    templates["study.toml"] = templates["study.toml"].replace("{seed}", str(secrets.randbelow(SEED_LIMIT)))
+    templates = {
+        "study.toml": _copy_of(studies[template]).replace("{seed}", str(secrets.randbelow(SEED_LIMIT))),
+        "booth.toml": _copy_of(TEMPLATES / "booth.toml"),
+    }
     copies = {
-        f"conditions/{path.relative_to(SHIPPED).as_posix()}": path.read_bytes()
+        f"conditions/{path.relative_to(SHIPPED).as_posix()}": _copy_of(path)
         for pattern in EDITABLE
         for path in SHIPPED.glob(pattern)
     }
