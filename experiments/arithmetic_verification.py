@@ -12,7 +12,7 @@ from experiments.booth.screens import Element, Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.phases import give_verdict, practise, still_to_test
-from experiments.support.arithmetic import example, heaviest, model, results, to_judge
+from experiments.support.arithmetic import example, heaviest, highlights, model, results, to_judge
 from experiments.task import Run, Task
 
 # A stimulus code's tens give operation and size, and its units the distance, with 9 for anything further.
@@ -94,6 +94,7 @@ TASK = Task(
     model=model,
     heaviest=heaviest,
     takes_conditions=True,
+    highlights=highlights,
 )
 
 if __name__ == "__main__":

@@ -66,7 +66,8 @@ def trial(booth: Booth, run: RelationalRun, row: Row) -> Row:
     else:
         screens = [timed("fixation", FIXATION, ms=settings.fixation_ms)]
     code = booth.code(f"layer{row.layer}/{ANSWER_NAMES.get(row.truth, 'number')}")
-    screens.append(prompt("question", *question(row.question), trigger=code, lit=True))
+    name = Text(run.text(f"layer_{row.layer}"), y=0.33, size=0.03, colour="accent", bold=True, box=(1.1, 0.08))
+    screens.append(prompt("question", name, *question(row.question), trigger=code, lit=True))
     answer: Answer[int] | Answer[str]
     if row.layer == 1:
         answer = booth.ask(*screens, choices=layout.keypad(2, int), expected=int(row.truth), about=row)

@@ -123,6 +123,7 @@ TASK = Task(
     model=ospan.model,
     heaviest=ospan.heaviest,
     takes_conditions=True,
+    highlights=ospan.highlights,
 )
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ def lay_out(card: Card, footer: str) -> list[Element]:
     return [
         *elements,
         Text(" ".join(filter(None, card.notes)), y=y - room / 2, size=0.016, box=(WIDTH, room)),
-        Text(footer, y=-0.338, size=0.012, colour="muted", box=(WIDTH, 0.044)),
+        Text(footer, y=-0.338, size=0.014, colour="muted", box=(WIDTH, 0.044)),
     ]
 
 

@@ -59,6 +59,7 @@ class Prepared:
     scorer: Scorer
     code_sha256: str | None  # Of a lab's own task.
     out: Path
+    lab: Path | None
     meta: Meta
     run: Run[Any, Any]
     plan: Plan
@@ -155,6 +156,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         scorer=scorer,
         code_sha256=code_sha256(folder) if folder else None,
         out=request.out,
+        lab=request.lab,
         meta=meta,
         run=run,
         plan=plan,

@@ -30,6 +30,7 @@ from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.data_folder import claim_new_run
 from experiments.session.request import Prepared, now
 from experiments.session.resume import claim_unfinished
+from experiments.session.suggestion import suggestion
 
 THANKS_MS = 1500
 
@@ -194,8 +195,10 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
 
 def _show_results(prepared: Prepared, files: RunFiles, stage: Stage) -> None:
     run, results = prepared.run, prepared.task.results
-    scored = score_file(files.trials, prepared.scorer)
+    scored, footer = score_file(files.trials, prepared.scorer), run.text("saved")
+    if run.settings.suggest_next:
+        footer += " " + suggestion(run.text, prepared.meta, prepared.out, prepared.lab)
     with mistakes_named(results):
-        elements = lay_out(results(run, prepared.plan, scored), run.text("saved_to", path=files.trials.absolute()))
-        check_elements(elements[:-1], run.settings.look)  # The last is the path, which may be in any script.
+        elements = lay_out(results(run, prepared.plan, scored), footer.strip())
+        check_elements(elements[:-1], run.settings.look)  # The last may quote a task that has another font.
     stage.wait_on("results", elements)

@@ -1,9 +1,10 @@
 """Arithmetic verification: the model participant, result card and heaviest screen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from analysis.arithmetic import TYPICAL_SPEED_RATIO
 from analysis.summary import Scored, first_run
@@ -11,7 +12,7 @@ from conditions.arithmetic.design import Plan
 from conditions.arithmetic.problem import SMALL_MAX_SUM, SYMBOLS, Problem, Row
 from conditions.arithmetic.settings import Settings
 from conditions.config.wording import Wording
-from experiments.booth.card import Card, amount, percent
+from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Box, Element, Text
@@ -52,6 +53,10 @@ def model(person: Person) -> Verifier:
     )
 
 
+def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+    return [*accuracy_and_time(text, score), (amount(text, score["size_effect_ms"], " ms"), text("large_extra"))]
+
+
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     text, score = run.text, first_run(scored)
 
@@ -88,8 +93,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         title=text(score["headline"] or "results_title"),
         lead=text(f"{score['headline'] or 'no_headline'}_body"),
         tiles=[
-            (percent(text, score["accuracy_pct"]), text("accuracy")),
-            (ms("mean_rt_ms"), text("mean_time")),
+            *accuracy_and_time(text, score),
             (ms("small_rt_ms"), text("small_problems")),
             (ms("large_rt_ms"), text("large_problems")),
             (slower, text("ratio_label", typical=text.number(TYPICAL_SPEED_RATIO, 1))),

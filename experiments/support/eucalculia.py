@@ -6,7 +6,7 @@ from typing import Any
 from analysis.summary import Scored, first_run
 from conditions.config.wording import Wording
 from conditions.eucalculia.progress import Progress
-from experiments.booth.card import Card, Rows, amount, percent
+from experiments.booth.card import Card, Rows, accuracy_and_time, amount, percent
 
 
 def training_card(
@@ -19,14 +19,10 @@ def training_card(
 ) -> Card:
     """`towards` labels the progress to the next level, and `rule` says what that takes."""
     score, settings = first_run(scored), progress.settings
-    tiles = [
-        (percent(text, score["accuracy_pct"]), text("accuracy")),
-        (amount(text, score["mean_rt_ms"], " ms"), text("mean_time")),
-        (amount(text, score["best_streak"]), text("best_streak")),
-    ]
-    if len(settings.levels) > 1:
+    tiles = [*accuracy_and_time(text, score), (amount(text, score["best_streak"]), text("best_streak"))]
+    if settings.adapts and len(settings.levels) > 1:
         tiles.append((text("level_of", level=score["level"], levels=len(settings.levels)), text("level")))
-    lead = ""
+    lead = text("about")
     if settings.adapts and progress.at_top:
         lead = text("top_level")
     elif settings.adapts:

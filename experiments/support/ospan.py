@@ -1,17 +1,19 @@
 """Operation span: the model participant, the result card, and how its screens are laid out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from analysis.ospan import SUM_CRITERION_PCT, in_place
 from analysis.summary import Scored, first_run
+from conditions.config.wording import Wording
 from conditions.ospan.design import Plan, Set
 from conditions.ospan.row import BLANK, Row
 from conditions.ospan.settings import Settings
 from conditions.ospan.sums import Sum
-from experiments.booth.card import Card, amount, percent
+from experiments.booth.card import Card, Tile, amount, percent
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Button, Element, ItemSequence, Option, Text, TimeBar
@@ -72,21 +74,27 @@ def model(person: Person) -> Rememberer:
     )
 
 
+def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+    placed = text("in_place_value", right=score["letters_in_place"], total=score["letters_total"])
+    return [(placed, text("in_place")), (percent(text, score["sum_accuracy_pct"]), text("sums_right"))]
+
+
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     text, score = run.text, first_run(scored)
+    placed, sums = highlights(text, score)
+    chance = round(score["letters_total"] / len(run.settings.letters))
+    # Neglecting the sums can only have flattered a good score.
+    warning = "low_sums" if 2 * score["letters_in_place"] > score["letters_total"] else "low_sums_and_letters"
     return Card(
         title=text("results_title"),
-        lead=text("results_body", chance=round(score["letters_total"] / len(run.settings.letters))),
+        lead=text("results_body", chance=chance),
         tiles=[
-            (
-                text("in_place_value", right=score["letters_in_place"], total=score["letters_total"]),
-                text("in_place"),
-            ),
+            placed,
             (amount(text, score["perfect_sets"]), text("perfect_sets")),
             (amount(text, score["longest_perfect_set"]), text("longest")),
-            (percent(text, score["sum_accuracy_pct"]), text("sums_right")),
+            sums,
         ],
-        warning=text("low_sums", criterion=SUM_CRITERION_PCT) if score["low_sum_accuracy"] else "",
+        warning=text(warning, criterion=SUM_CRITERION_PCT) if score["low_sum_accuracy"] else "",
         notes=[text("note_long" if run.settings.personal_deadline else "note_short")],
     )
 

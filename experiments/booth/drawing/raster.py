@@ -47,7 +47,7 @@ def _tinted(mask: Image.Image, colour: str, left: int, top: int) -> Sprite:
 
 
 def _text(text: Text, look: Look, scale: int) -> Sprite:
-    # Wording is checked before the run; an ID in a path may still be in any script.
+    # Wording is checked before the run; a notice may still quote an ID in any script.
     missing, style = undrawable(text.text, look.font), Style(look.font, text.bold)
     string = "".join("?" if character in missing else character for character in text.text)
     # Glyphs sit on whole pixels, which at small sizes spaces them unevenly. So they are drawn large and reduced.
