@@ -164,4 +164,8 @@ def rehearse_scoring(path: Path, scorer: Scorer) -> None:
 
 def first_run(scored: Scored) -> dict[str, Any]:
     """The first summary row as plain values, None where empty."""
-    return {name: None if pd.isna(value) else value for name, value in scored.summary.iloc[0].items()}
+    return plain_values(scored.summary.iloc[0])
+
+
+def plain_values(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: None if pd.isna(value) else value for name, value in row.items()}

@@ -11,9 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from analysis.report.formatting import heading
 from analysis.scorer import Curve, Score
 from analysis.statistics.groups import mean_interval, numbers
-from conditions.columns import unit_of
 
 # Okabe and Ito's palette, which readers with any colour vision can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -36,11 +36,6 @@ SIZE_IN = (3.5, 2.9)
 LEGEND_CHARACTERS = 54
 MOST_VECTOR_POINTS = 500
 Chart = tuple[str, str]  # Its title and its picture.
-
-
-def heading(score: Score) -> str:
-    unit = unit_of(score.name)
-    return f"{score.label} ({unit})" if unit else score.label
 
 
 def _axes(title: str, simulated: bool) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.scorer import Score
 from conditions.columns import unit_of
 
 DASH = "–"
@@ -17,6 +18,11 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     text_columns: int = 1  # These come first, and are set flush left.
+
+
+def heading(score: Score) -> str:
+    unit = unit_of(score.name)
+    return f"{score.label} ({unit})" if unit else score.label
 
 
 def number(value: Any, name: str = "", like: Any = None) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.report.charts import heading, sparkline
-from analysis.report.formatting import Table, number, occasion, text
+from analysis.report.charts import sparkline
+from analysis.report.formatting import Table, heading, number, occasion, text
 from analysis.report.sections import Cohort
 from analysis.scorer import Score
 

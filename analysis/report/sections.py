@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.formatting import DASH, Table, number, occasion, text, with_interval
+from analysis.report.formatting import DASH, Table, heading, number, occasion, text, with_interval
 from analysis.scorer import Curve, Score
 from analysis.statistics.groups import included, main_sessions, mean_interval, numbers, split_by, with_strands
 from analysis.summary import Scored
@@ -77,7 +77,7 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
                     x="session",
                     y=score.name,
                     x_label="Session",
-                    y_label=charts.heading(score),
+                    y_label=heading(score),
                 )
                 yield charts.lines(curve, arms, cohort.simulated)
     first = chosen[chosen["session"] == main_sessions(chosen, latest=False)[0]]
@@ -95,7 +95,7 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
 
 def tables(cohort: Cohort, results: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
     groups, scores = cohort.groups(), cohort.scores
-    label = {score.name: charts.heading(score) for score in cohort.scored.scorer.scores}
+    label = {score.name: heading(score) for score in cohort.scored.scorer.scores}
 
     def records(name: str) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = cohort.own(results[name]).to_dict("records")
@@ -166,7 +166,7 @@ def _detail_table(cohort: Cohort, name: str) -> Table:
         for row in figures.to_dict("records")
     ]
     return Table(
-        f"By {keys[-1]}: means over the runs of all sessions", [charts.heading(one) for one in columns], rows, len(keys)
+        f"By {keys[-1]}: means over the runs of all sessions", [heading(one) for one in columns], rows, len(keys)
     )
 
 

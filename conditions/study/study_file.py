@@ -27,6 +27,7 @@ class Visit(Model):
     steps: tuple[str, ...] = Field(min_length=1)
     repeat: int = Field(default=1, ge=1, le=1000)
     fixed_order: bool = False
+    overview: bool = False
 
 
 class Arm(Model):

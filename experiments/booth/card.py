@@ -99,3 +99,23 @@ def _table(rows: Rows, top: float) -> list[Element]:
             for column, cell in enumerate(cells)
         ]
     return elements
+
+
+def side_by_side(title: str, cards: Sequence[Card], note: str) -> list[Element]:
+    """Up to four cards as columns, each with its title, lead and first three tiles."""
+    step = min(0.4, (WIDTH + 0.055) / len(cards))
+    elements: list[Element] = [Text(title, y=0.43, size=0.034, bold=True, box=(WIDTH, 0.07))]
+    for at, card in enumerate(cards):
+        x, inside = (at - (len(cards) - 1) / 2) * step, step - 0.04
+        elements += [
+            Box(x=x, y=0.05, width=step - 0.015, height=0.63, colour="panel"),
+            Text(card.title, x=x, y=0.315, size=0.018, bold=True, box=(inside, 0.075)),
+            Text(card.lead, x=x, y=0.22, size=0.013, colour="muted", box=(inside, 0.11)),
+        ]
+        for place, (figure, label) in enumerate(card.tiles[:3]):
+            y = 0.115 - 0.128 * place
+            elements += [
+                Text(figure, x=x, y=y, size=0.026, colour="accent", bold=True, box=(inside, 0.05)),
+                Text(label, x=x, y=y - 0.057, size=0.013, box=(inside, 0.06)),
+            ]
+    return [*elements, Text(note, y=-0.315, size=0.016, box=(WIDTH, 0.08))]

@@ -8,7 +8,7 @@ from conditions.config.toml_files import path_from
 from conditions.errors import NumboothError
 from conditions.study.allocation import ordered_steps
 from conditions.study.ids import folded
-from conditions.study.study_file import Study
+from conditions.study.study_file import Study, Visit
 from experiments.session.request import Request
 from experiments.session.resume import saved_runs
 from experiments.study.roster import FILE_NAME, Entry, read_roster
@@ -19,14 +19,14 @@ class Appointment:
     entry: Entry
     session: int
     visits: int
-    timepoint: str
+    visit: Visit
     steps: Sequence[str]  # Those still to do, in this participant's order.
     unfinished: Sequence[str]
     warnings: Sequence[str]
 
     def describe(self) -> str:
         """Without the arm, so that it gives no more away than the tasks do."""
-        return f"visit {self.session} of {self.visits} ({self.timepoint})"
+        return f"visit {self.session} of {self.visits} ({self.visit.timepoint})"
 
 
 def step_request(study: Study, name: str, participant: str, out: Path) -> Request:
@@ -87,7 +87,7 @@ def next_appointment(
         entry=entry,
         session=session,
         visits=len(visits),
-        timepoint=visits[session - 1].timepoint,
+        visit=visits[session - 1],
         steps=steps,
         unfinished=[name for name in steps if name in begun],
         warnings=warnings,

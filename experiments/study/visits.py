@@ -10,6 +10,7 @@ from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study
 from conditions.tables.disk_calls import scratch_folder
+from experiments.booth.simulated.display import virtual_station
 from experiments.booth.stage import Stage
 from experiments.booth.station import open_station
 from experiments.booth.timing.frame_loop import Stopped
@@ -17,6 +18,7 @@ from experiments.session.request import Prepared, Request, check_for_booth, id_n
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
 from experiments.session.simulation import model_id, simulate_run
+from experiments.study.overview import overview_steps, show_overview
 from experiments.study.roster import FILE_NAME, enrol, read_roster
 from experiments.study.schedule import Appointment, next_appointment, step_request
 from experiments.task import AnyTask, load_task
@@ -54,7 +56,7 @@ def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterat
             step_request(study, name, entry.participant, out),
             session=due.session,
             arm=entry.arm,
-            timepoint=due.timepoint,
+            timepoint=due.visit.timepoint,
             key_mapping=entry.key_mapping,
             resume=resume and name in due.unfinished,
         )
@@ -79,6 +81,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
         tell(f"Participant {due.entry.participant}, {due.describe()}.")
         station.warnings += [*due.warnings, *_notices(steps)]
         announce(station)
+        overview = overview_steps(due, steps)
         for place, (task, request) in enumerate(_requests(study, due, out, resume)):
             try:
                 # Prepared afresh, since an earlier step may have added to this one's history.
@@ -88,7 +91,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
                     tell(note)
                 if place:
                     Stage(station, prepared.run.text).rest(study.file.rest_s)
-                outcome = perform(prepared, station, thank=place == len(due.steps) - 1)
+                outcome = perform(prepared, station, thank=place == len(due.steps) - 1 and not overview)
             except (Stopped, NumboothError) as error:
                 if not place and isinstance(error, NumboothError):
                     raise
@@ -97,7 +100,14 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
             tell(f"{task.name}: {outcome.describe()}")
             if not outcome.complete:
                 return False
-    enrol(study, out, participant, visits_done=due.session)
+        enrol(study, out, participant, visits_done=due.session)
+        try:
+            show_overview(station, due, overview, out)
+        except Stopped:
+            pass  # The visit is over and saved.
+        except NumboothError as error:
+            tell(f"The visit is complete, but its results could not be shown. {error}")
+            return False
     return True
 
 
@@ -121,5 +131,6 @@ def rehearse(study: Study, count: int, out: Path) -> int:
             for task, request in _requests(study, due, out, resume=False):
                 simulate_run(task, request, study.file.seed)
                 runs += 1
+            show_overview(virtual_station(), due, overview_steps(due, steps), out)
         enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
     return runs

@@ -1,0 +1,40 @@
+"""The screen that ends a visit with its results side by side."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from analysis.summary import first_run, score_file
+from experiments.booth.card import side_by_side
+from experiments.booth.stage import Stage
+from experiments.booth.station import Station
+from experiments.session.kept_results import plain_card
+from experiments.session.request import Prepared
+from experiments.session.resume import saved_runs
+from experiments.study.schedule import Appointment
+
+COLUMNS = 4
+
+
+def overview_steps(due: Appointment, steps: Sequence[Prepared]) -> list[Prepared]:
+    """Those of this visit, if it ends on an overview. Children are shown no scores."""
+    by_name = {step.meta.step: step for step in steps}
+    shown = [by_name[name] for name in due.visit.steps] if due.visit.overview else []
+    return [] if any(step.run.settings.is_for_children for step in shown) else shown
+
+
+def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared], out: Path) -> None:
+    """From the files, since some steps may have been done before a break."""
+    if not steps:
+        return
+    runs = saved_runs(out, due.entry.participant, None, simulated=station.model is not None)
+    files = {
+        meta.step: own for own, meta in reversed(runs) if meta.session == due.session and meta.status == "complete"
+    }
+    cards = [
+        plain_card(step.task, step.run.text, first_run(score_file(files[step.meta.step].trials, step.scorer)))
+        for step in steps
+    ]
+    text = steps[0].run.text
+    for start in range(0, len(cards), COLUMNS):
+        elements = side_by_side(text("overview_title"), cards[start : start + COLUMNS], text("overview_note"))
+        Stage(station, text).wait_on("results", elements)
