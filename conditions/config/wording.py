@@ -11,6 +11,7 @@ from conditions.errors import NumboothError, TaskMistake, closest, nearest
 from conditions.registry import SCRIPTS, task_folder, task_names
 
 COMMON = "common"
+HANDOUT = "handout"
 CHILD = "child."  # In front of a string's name, for the form that children get instead.
 # Older study folders have these, and nothing shows them any more.
 _RETIRED = ("saved_to",)
@@ -37,7 +38,7 @@ class Wording:
             raise TaskMistake(f"The string '{name}' uses {{{error.args[0]}}}, which was given no value.") from None
 
     def number(self, value: float, decimals: int = 0) -> str:
-        return f"{value:.{decimals}f}".replace(".", self("decimal_mark")).replace("-", "−")
+        return f"{round(value, decimals) + 0:.{decimals}f}".replace(".", self("decimal_mark")).replace("-", "−")
 
     def numeral(self, value: float) -> str:
         """With just the decimals that it has, and no mark between the thousands."""
@@ -63,7 +64,7 @@ def load_wording(
     for section in (COMMON, task) if task else (COMMON,):
         english, shipped = (_shipped(code, section, lab) for code in ("en", language))
         edited = _section(lab_folder[0] / f"{language}.toml", section) if lab else {}
-        if english and not (shipped or edited) and section != COMMON:
+        if english and not (shipped or edited) and section not in (COMMON, HANDOUT):
             raise NumboothError(
                 f"{task} has no text in the language '{language}'. Translate {own_folder[0] / 'en.toml'}, and put "
                 f"the strings under [{task}] in the study folder's conditions/language/{language}.toml."
@@ -109,7 +110,7 @@ def _section(path: Path, section: str | None) -> Strings:
 
 def _shipped(language: str, section: str, lab: Path | None) -> Strings:
     """What comes with Numbooth, or with a lab's own task."""
-    own = {} if section == COMMON else _section(task_folder(section, lab) / f"{language}.toml", None)
+    own = {} if section in (COMMON, HANDOUT) else _section(task_folder(section, lab) / f"{language}.toml", None)
     return _section(SHIPPED / "language" / f"{language}.toml", section) | own
 
 
@@ -133,7 +134,7 @@ def _unused(layer: Strings, english: Strings, section: str) -> list[str]:
 
 
 def _unused_sections(path: Path, lab: Path) -> list[str]:
-    unknown = [name for name in _tables(path) if name not in (COMMON, *task_names(lab))]
+    unknown = [name for name in _tables(path) if name not in (COMMON, HANDOUT, *task_names(lab))]
     return [f"In {path}, these are neither [common] nor a task, and are not used: {_some(unknown)}."] if unknown else []
 
 

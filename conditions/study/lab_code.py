@@ -46,8 +46,8 @@ _NAME = re.compile(r"[a-z][a-z0-9]{0,19}")
 
 
 def valid_task_name(name: str) -> str:
-    if name == "common":
-        raise NumboothError("A task cannot be called 'common', which names the text that all tasks share.")
+    if name in ("common", "handout"):
+        raise NumboothError(f"A task cannot be called '{name}', which names some of the text that all tasks share.")
     if not _NAME.fullmatch(name):
         raise NumboothError(
             f"A task cannot be called '{name}'. File names and BIDS need up to 20 lower-case letters and digits, "

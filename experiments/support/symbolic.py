@@ -77,8 +77,7 @@ def model(person: Person) -> Judge:
 
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
     slope_ms = score["distance_slope_ms"]
-    label = text("per_step_slower" if round(slope_ms or 0) > 0 else "per_step")
-    return [*accuracy_and_time(text, score), (amount(text, slope_ms and abs(slope_ms), " ms"), label)]
+    return [*accuracy_and_time(text, score), (amount(text, slope_ms and -slope_ms, " ms"), text("per_step"))]
 
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:

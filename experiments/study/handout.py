@@ -1,0 +1,99 @@
+"""`numbooth handout`: one printable page of one participant's results, in their language."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import jinja2
+
+from analysis.output.writing import write_files
+from analysis.reading.problems import Problems
+from conditions.config.wording import HANDOUT, Wording, load_wording
+from conditions.errors import NumboothError, counted_as
+from conditions.run_format.meta import meta_beside
+from conditions.run_format.names import RunFiles
+from conditions.study.ids import folded
+from conditions.tables.decoding import read_bytes
+from experiments.booth.card import Card
+from experiments.session.kept_results import Result, plain_card, results_of
+from experiments.task import load_task
+
+MARK = b'<meta name="generator" content="Numbooth handout">'
+
+
+@dataclass(frozen=True)
+class Column:
+    """One run of a task."""
+
+    name: str
+    date: str
+    card: Card
+
+
+def write_handout(
+    paths: Sequence[Path], participant: str, out: Path, lab: Path | None, language: str | None = None
+) -> tuple[list[str], bool]:
+    """Returns notes for the operator, and whether all that might be this person's could be read."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise NumboothError(f"A handout is a web page, so name it {out.stem}.html. A browser prints it, also to PDF.")
+    if out.exists() and not (out.is_file() and MARK in read_bytes(out)):
+        raise NumboothError(f"{out} exists and is not an earlier handout. Choose another --out.")
+    problems = Problems()
+    results = results_of(paths, participant, lab, problems)
+    errors = [f"{one.file}: {one.message}" for one in problems.errors if not _is_anothers(one.file, participant)]
+    usable = [one for one in results if one.score["complete"] and one.score["protocol"] != "demo"]
+    if not usable:
+        what = "only unfinished or demo runs" if results else "no runs"
+        raise NumboothError(" ".join([f"{participant} has {what} in {', '.join(map(str, paths))}.", *errors[:1]]))
+
+    text = load_wording(language or _language_of(usable), HANDOUT, lab)
+    tasks, notes = [], list(text.notices)
+    for name in dict.fromkeys(one.scorer.name for one in usable):
+        task, own_text = load_task(name, lab), load_wording(text.language, name, lab)
+        shown = _first_and_latest([one for one in usable if one.scorer.name == name])
+        names = (text("first"), text("latest")) if len(shown) > 1 else ("",)
+        cards = [plain_card(task, own_text, one.score) for one in shown]
+        tasks.append([Column(*parts) for parts in zip(names, (_date(text, one) for one in shown), cards, strict=True)])
+        notes += own_text.notices
+        notes += [f"A {name} run on it is flagged: {one.score['flags']}." for one in shown if one.score["flags"]]
+    if left_out := len(results) - sum(map(len, tasks)):
+        notes.append(
+            f"Left out: {counted_as(left_out, 'run')}. It has each task's latest complete run, and the first like it."
+        )
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    page = environment.get_template("handout.html").render(
+        text=text, participant=usable[-1].score["participant"], tasks=tasks, simulated=usable[-1].score["simulated"]
+    )
+    write_files(out.parent, {out.name: page})
+    return [*dict.fromkeys(notes), *errors], not errors
+
+
+def _is_anothers(file: str, participant: str) -> bool:
+    named = RunFiles.of(Path(file))
+    return named is not None and folded(named.participant) != folded(participant)
+
+
+def _first_and_latest(runs: Sequence[Result]) -> list[Result]:
+    """Only runs of one protocol and step can be compared."""
+    latest = runs[-1]
+    first = next(one for one in runs if all(one.score[key] == latest.score[key] for key in ("protocol", "step")))
+    return [latest] if first is latest else [first, latest]
+
+
+def _language_of(runs: Sequence[Result]) -> str:
+    """That of the latest run which says."""
+    for run in reversed(runs):
+        if meta := meta_beside(Path(run.score["file"]), run.score["run_id"]):
+            return meta.language
+    return "en"
+
+
+def _date(text: Wording, run: Result) -> str:
+    with contextlib.suppress(ValueError):
+        day = date.fromisoformat(run.day)
+        return text("date", year=day.year, month=f"{day.month:02d}", day=f"{day.day:02d}")
+    return ""
