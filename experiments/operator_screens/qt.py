@@ -12,7 +12,7 @@ QWidget { background: #f4f6f9; color: #1b2430; font-size: 11pt; }
 QLabel#title { font-size: 20pt; font-weight: 600; }
 QLabel#heading { font-weight: 600; color: #5b6675; }
 QLabel#notice { color: #7a4f00; }
-QLineEdit, QComboBox, QSpinBox, QPlainTextEdit { background: white; min-height: 26px; }
+QLineEdit, QComboBox, QSpinBox, QPlainTextEdit, QTextEdit { background: white; min-height: 26px; }
 QSpinBox:disabled { background: #e1e5ea; color: #5b6675; }
 QPushButton { background: white; border: 1px solid #b9c1cc; border-radius: 6px; padding: 9px 20px; }
 QPushButton:focus { border: 2px solid #1b2430; }

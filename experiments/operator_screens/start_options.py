@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.reading.problems import Problems
 from conditions.config.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
 from conditions.registry import task_names
@@ -18,6 +19,8 @@ from experiments import MAIN
 from experiments.booth.timing.refresh import is_other_rate
 from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens.booth_check import FOLDER
+from experiments.session.data_folder import runs_of
+from experiments.session.kept_results import results_of
 from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs
 from experiments.study.schedule import next_appointment
@@ -110,6 +113,24 @@ class StartOptions:
                 f"Run {unfinished[-1].run} ({unfinished[-1].protocol}) is unfinished. Resume it, or start a new run."
             )
         return Outlook(notes or ["Ready."], start, [*command, "--resume"] if unfinished else None)
+
+    def earlier_results(self, participant: str) -> list[tuple[str, str]]:
+        """A heading and the main scores for each run, the latest first. No step is named, lest it show the arm."""
+        problems, rows = Problems(), []
+        folders = {run.folder for run in runs_of(self.out, participant)}
+        for result in reversed(results_of(folders, participant, self.folder, problems) if folders else []):
+            score = result.score
+            facts = [f"{result.scorer.title} ({score['protocol']})", f"session {score['session']}", result.day]
+            marks = ["SIMULATED"] if score["simulated"] else []
+            marks += (score["flags"] or "").split()
+            rows.append((" · ".join(filter(None, [*facts, ", ".join(marks).replace("_", " ")])), result.main_figures))
+        return [*((f"Not scored: {Path(one.file).name}", one.message) for one in problems.errors), *rows]
+
+    def handout(self, participant: str) -> list[str]:
+        """The arguments of the command that writes it."""
+        page = self.folder / "handouts" / f"{participant}.html"
+        folders = sorted({str(run.folder) for run in runs_of(self.out, participant)})
+        return ["handout", *folders, f"--participant={participant}", "--out", str(page)]
 
     def status(self, screens: Sequence[tuple[int, int, float]]) -> Iterator[Status]:
         """`screens` holds each one's width, height and nominal rate. Nothing is flashed, and no code is sent."""

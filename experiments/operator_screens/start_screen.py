@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from datetime import date
+from html import escape
 from pathlib import Path
 
 from PyQt6.QtCore import QProcess, QProcessEnvironment, QRegularExpression, Qt, QTimer
@@ -19,6 +20,7 @@ from PyQt6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QSpinBox,
+    QTextEdit,
     QVBoxLayout,
     QWidget,
 )
@@ -68,6 +70,7 @@ class StartScreen(QWidget):
         self.start, self.resume = QPushButton("&Start"), QPushButton("&Resume")
         self.next, self.check = QPushButton("&Next participant"), QPushButton("&Check booth")
         self.status, self.ending, self.log = QFormLayout(), _label("Nothing has run yet", "heading"), QPlainTextEdit()
+        self.earlier, self.handout = QTextEdit(), QPushButton("&Handout")
 
         self.setWindowTitle("Numbooth")
         self.session.setRange(1, 999)
@@ -75,9 +78,13 @@ class StartScreen(QWidget):
         self.notes.setTabChangesFocus(True)
         self.notes.setPlaceholderText("Saved at Start, at Next participant and on closing")
         self.log.setReadOnly(True)
+        self.earlier.setReadOnly(True)
+        self.earlier.setPlaceholderText("None for this ID")
         self._arrange()
 
         self.participant.textChanged.connect(self._load_details)
+        self.participant.textChanged.connect(self._show_earlier)
+        self.handout.clicked.connect(lambda: self._launch(options.handout(self.participant.text().strip())))
         for changed in (self.participant.textChanged, self.choice.currentIndexChanged, self.session.valueChanged):
             changed.connect(self._review)
         self.participant.returnPressed.connect(lambda: self._launch(self._outlook.resume or self._outlook.start))
@@ -87,6 +94,7 @@ class StartScreen(QWidget):
         self.next.clicked.connect(self._next_participant)
         self._process.finished.connect(self._finished)
         self._review()
+        self._show_earlier()
         QTimer.singleShot(50, self._show_status)
 
     def _arrange(self) -> None:
@@ -108,11 +116,14 @@ class StartScreen(QWidget):
         side, buttons = QVBoxLayout(), QHBoxLayout()
         side.addWidget(_label(f"Booth: {self._options.booth.name}", "heading"))
         side.addLayout(self.status)
+        side.addWidget(_label("Earlier results", "heading"))
+        side.addWidget(self.earlier, 3)
         side.addWidget(self.ending)
-        side.addWidget(self.log, 1)
+        side.addWidget(self.log, 2)
         for button in (self.start, self.resume, self.next):
             buttons.addWidget(button)
         buttons.addStretch()
+        buttons.addWidget(self.handout)
         buttons.addWidget(self.check)
         for layout in (form, self.status, side, buttons):
             layout.setSpacing(10)
@@ -127,7 +138,7 @@ class StartScreen(QWidget):
         grid.setRowStretch(1, 1)
         for column in (0, 1):
             grid.setColumnStretch(column, 1)
-        self.resize(980, 620)
+        self.resize(980, 680)
         self.participant.setFocus()
 
     def _review(self) -> None:
@@ -141,6 +152,11 @@ class StartScreen(QWidget):
         self.resume.setEnabled(bool(outlook.resume))
         self.start.setDefault(not outlook.resume)
         self.resume.setDefault(bool(outlook.resume))
+
+    def _show_earlier(self) -> None:
+        rows = self._options.earlier_results(self.participant.text().strip())
+        self.earlier.setHtml("".join(f"<p><b>{escape(run)}</b><br>{escape(scores)}</p>" for run, scores in rows))
+        self.handout.setEnabled(bool(rows))
 
     def _show_status(self) -> None:
         while self.status.rowCount():
@@ -209,7 +225,7 @@ class StartScreen(QWidget):
         self._process.setProcessEnvironment(environment)
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
         self._process.start(sys.executable, [str(MAIN), *arguments])
-        self.ending.setText("Running. F9 pauses, and Escape ends the run.")
+        self.ending.setText("Writing" if arguments[0] == "handout" else "Running. F9 pauses, and Escape ends the run.")
         self.log.clear()
         self.setEnabled(False)
 
@@ -223,6 +239,7 @@ class StartScreen(QWidget):
         self.setEnabled(True)
         self.activateWindow()
         self._review()
+        self._show_earlier()
         self._show_status()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
