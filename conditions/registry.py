@@ -16,6 +16,7 @@ SCRIPTS = {
 }
 # A table that fits one of these is scored as it was before there were others.
 FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")
+DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # Unless others are named.
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
 

@@ -284,6 +284,24 @@ def analyze(
 
 
 @app.command()
+def handout(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
+    participant: Annotated[str, Option(metavar="ID")],
+    out: Annotated[Path, Option(metavar="FILE", help="The page to write, ending in .html.")],
+    language: Annotated[str | None, Option(metavar="CODE", help="Default: that of their latest run.")] = None,
+    study: StudyFile = None,
+) -> None:
+    """Write one printable page of one participant's results."""
+    from experiments.study.handout import write_handout
+
+    notes, whole = write_handout(paths, participant.strip(), out, study_folder_for(study), language)
+    print(f"Wrote {out}. Open it in a browser to print it.")
+    for note in notes:
+        print(note, file=sys.stderr)
+    _finish(whole)
+
+
+@app.command()
 def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder, study: StudyFile = None) -> None:
     """Export a BIDS dataset."""
     from analysis.bids.export import export
@@ -311,11 +329,14 @@ def align(
 
 
 @app.command()
-def demo(out: OutFolder = Path("demo-output")) -> None:
-    """Watch a model participant do every task, then see the data scored."""
+def demo(
+    tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help=f"Of {', '.join(SCRIPTS)}.")] = None,
+    out: OutFolder = Path("demo-output"),
+) -> None:
+    """Watch a model participant do a few tasks, then see the data scored."""
     from experiments.study.demo import run_demo
 
-    _finish(run_demo(out))
+    _finish(run_demo(out, tasks or []))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
