@@ -112,7 +112,9 @@ def _figure(figure: Figure, look: Look, scale: int) -> Sprite:
         return (1 + x) * unit, (1 - y) * unit
 
     def disc(x: float, y: float, radius: float, ink: int) -> None:
-        pen.ellipse((*at(x - radius, y + radius), *at(x + radius, y - radius)), ink)
+        left, top, right, bottom = map(round, (*at(x - radius, y + radius), *at(x + radius, y - radius)))
+        # Pillow includes the last row and column, which would add 5% to a small dot's area.
+        pen.ellipse((left, top, max(left, right - 1), max(top, bottom - 1)), ink)
 
     for mark in figure.drawing.marks():
         if isinstance(mark, Dot):
