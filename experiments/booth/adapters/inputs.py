@@ -18,6 +18,9 @@ WINDOWS = sys.platform == "win32"
 # A held key repeats at our own pace, since the system's differs from booth to booth.
 HELD_AFTER_S = 0.35
 REPEAT_S = 0.03
+# X11 reports its own repeats as a release and, in the same instant, a press. They never begin sooner than this.
+SAME_INSTANT_S = 0.002
+X11_REPEATS_AFTER_S = 0.15
 
 
 class KeyQueue:
@@ -72,6 +75,7 @@ class WindowEvents:
         self._presses: deque[Press] = deque()
         self._down: set[int] = set()
         self._held: Press | None = None  # The last key to go down, until any comes up.
+        self._let_go: tuple[Press | None, float] = (None, 0.0)  # What was held until the last release, and until when.
         self._repeated_s = 0.0
         self._clicked_at: tuple[float, float] | None = None
         self._handle.push_handlers(self)
@@ -95,8 +99,15 @@ class WindowEvents:
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
         # Escape must work even if the queue turns out to be deaf.
-        if symbol not in self._down:
-            self._held = Press(time.perf_counter(), names, "window", hardware_timed=False)
+        now, (was_held, let_go_s) = time.perf_counter(), self._let_go
+        if (
+            was_held
+            and was_held.names == names
+            and was_held.time_s + X11_REPEATS_AFTER_S < now < let_go_s + SAME_INSTANT_S
+        ):
+            self._held = was_held
+        elif symbol not in self._down:
+            self._held = Press(now, names, "window", hardware_timed=False)
             if self._with_keys or names[0] == "escape":
                 self._presses.append(self._held)
         self._down.add(symbol)
@@ -106,7 +117,7 @@ class WindowEvents:
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
         self._down.discard(symbol)
-        self._held = None
+        self._held, self._let_go = None, (self._held, time.perf_counter())
         return True
 
     def on_text(self, text: str) -> bool:

@@ -168,3 +168,12 @@ def test_textures_are_freed_without_the_garbage_collector(rig):
     assert rig.finish() == 0, rig.console
     # One for each of the 160 cached elements, and a few of the window's own.
     assert 160 <= int(rig.console) < 160 + 20
+
+
+def test_without_psychtoolbox_a_held_key_still_counts_once(rig):
+    (rig.folder / "broken").mkdir()
+    (rig.folder / "broken" / "psychtoolbox.py").write_text("raise ImportError('not here')", encoding="utf-8")
+    rig.run("arithmetic", *QUICK, PYTHONPATH=str(rig.folder / "broken"))
+    rig.answer("t", hold_s=1.5)
+    rig.press("Escape")
+    assert (rig.finish(), saved_count()) == (1, 1)
