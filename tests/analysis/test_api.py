@@ -80,6 +80,9 @@ def test_analysis_and_help_do_not_load_what_they_do_not_need(cohort):
         ("ospan", ["{letters_in_place} of 25", "{sum_accuracy_pct:.0f}%"]),
         ("subitizing", ["{mean_rt_ms:.0f} ms", "{best_streak}", "{level} of 11"]),
         ("relational", ["{mean_rt_ms:.0f} ms", "{layer1_mean_rt_ms:.0f}", "{level} of 8"]),
+        ("dots", ["{mean_rt_ms:.0f} ms"]),
+        ("symbolic", ["{mean_rt_ms:.0f} ms"]),
+        ("numberline", ["{pae_pct:.1f}%", "24"]),
     ],
 )
 def test_the_result_screen_equals_the_summary(task, shown):
@@ -88,7 +91,8 @@ def test_the_result_screen_equals_the_summary(task, shown):
     texts = [one.text for one in display.frames[-2][1] if isinstance(one, Text)]
     summary = analysis.load("data").summary(task).iloc[0]
     assert {one.format(**summary) for one in shown} <= set(texts)
-    assert all(any(part in text for text in texts) for part in (str(path), "not a diagnosis", "SIMULATED"))
+    assert all(any(part in text for text in texts) for part in ("not a diagnosis", "SIMULATED"))
+    assert not any(path.name in text for text in texts)
 
 
 def test_the_public_api_is_frozen():

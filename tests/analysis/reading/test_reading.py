@@ -29,7 +29,8 @@ def as_text(rows, delimiter=",", **options):
 
 
 def german(cell):
-    return f"{float(cell):,.2f}".translate(str.maketrans(",.", ".,")) if NUMBER.fullmatch(cell) else cell
+    decimals = len(cell.partition(".")[2])
+    return f"{float(cell):,.{decimals}f}".translate(str.maketrans(",.", ".,")) if NUMBER.fullmatch(cell) else cell
 
 
 def as_xlsx(rows):
@@ -184,7 +185,7 @@ def test_a_row_torn_at_any_byte_is_reported_and_never_read(cohort, task):
         results = analysis.load(path)
         pd.testing.assert_frame_equal(results.summary(task), expected)
         added = results.problems[~results.problems["message"].isin(notes)]
-        assert added[["row", "severity"]].to_numpy().tolist() == [[28, "error"]]
+        assert added[["row", "severity"]].to_numpy().tolist() == [[len(lines) + 1, "error"]]
 
 
 def test_another_programs_torn_number_is_not_read_as_a_shorter_one():

@@ -39,7 +39,7 @@ def test_every_string_of_a_released_language_file_is_still_used(language):
     for task in TASKS:
         text = load_wording(language, task, Path())
         assert text.notices == []
-        assert flattened(tables[task]).items() <= text.strings.items()
+        assert flattened(tables.get(task, {})).items() <= text.strings.items()
 
 
 def test_a_labs_own_language_falls_back_on_english_and_says_so(cli):
