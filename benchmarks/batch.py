@@ -15,7 +15,8 @@ from random import Random
 import pandas as pd
 
 from benchmarks.common import PEERS, show
-from tests.helpers import TASKS, read_csv, simulate, write_csv
+from conditions.registry import FIRST_TASKS
+from tests.helpers import read_csv, simulate, write_csv
 
 SIZES = (1000, 10_000)
 DISTINCT = 50
@@ -118,7 +119,7 @@ def main() -> None:
             shutil.rmtree(resaved)
         show([f"{SIZES[-1]} runs saved as", "Numbooth (s)", "over our own files", "peak (MB)"], rows)
 
-        for task in TASKS:
+        for task in FIRST_TASKS:
             multiply(task, Path(scratch, "study"), range(REPORT_PARTICIPANTS))
         report_s, peak_mb = measured("-m", "experiments", "analyze", Path(scratch, "study"), "--out", out)
         show(

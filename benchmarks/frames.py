@@ -1,4 +1,4 @@
-"""Late frames and work per frame in each task, beside a loop that only flips. About eight minutes.
+"""Late frames and work per frame in each task, beside a loop that only flips. About thirteen minutes.
 
 The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
 share included. Rendering, which a graphics card would do, is left out.
@@ -25,6 +25,7 @@ from tests.helpers import TASKS, events, sets
 PERIOD_S = 1 / 60
 ROUNDS = 3
 ONLY_FLIPS = "a loop that only flips"
+KEYS = ("space", "t", "y", "1", "Left", "Return")
 HARDEST = {"subitizing": sets(start_level=11), "relational": sets(start_level=8, tutorial=False)}
 
 
@@ -54,9 +55,7 @@ def measure(program: str, seconds: float, rng: Random, figures: dict[str, list[f
         times: list[float] = []
         watcher = threading.Thread(target=watch_frames, args=(rig.name, seconds, times))
         watcher.start()
-        for key in itertools.takewhile(
-            lambda _: watcher.is_alive(), itertools.cycle(("space", "t", "y", "1", "Return"))
-        ):
+        for key in itertools.takewhile(lambda _: watcher.is_alive(), itertools.cycle(KEYS)):
             rig.press(key, hold_s=0.05)
             time.sleep(rng.uniform(0.1, 0.3))
         rig.process.send_signal(signal.SIGINT)
