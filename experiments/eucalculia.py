@@ -65,10 +65,10 @@ def plan_from_history(run: Run[S, R], make_plan: Callable[[Sequence[tuple[S, Seq
     # The true order is the one whose replay gives the levels and exposures that were really shown.
     plans = [make_plan(runs) for runs in (earlier.runs, earlier.by_session) if runs is not None]
     plan = min(plans, key=lambda plan: plan.surprises)
-    day = "training_day" if run.settings.adaptive else "training_day_alone"  # A fixed level is no news.
-    run.notes.append(run.text(day, day=earlier.day, level=plan.level))
+    run.notes.append(run.text("training_day", day=earlier.day, level=plan.level))
     return plan
 
 
 def introduce(booth: Booth, run: Run[S, R], body: str) -> None:
-    booth.page(run.text("title"), "\n\n".join([body, *run.notes]))
+    """With the day and level, unless the level can never rise."""
+    booth.page(run.text("title"), "\n\n".join([body, *(run.notes if run.settings.adapts else [])]))

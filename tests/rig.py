@@ -216,6 +216,22 @@ class Rig:
         xtest.fake_input(self._x, X.ButtonRelease, 1)
         self._x.sync()
 
+    def drag(self, *places):
+        """The button goes down at the first place, and up at the last."""
+        for at, place in enumerate(places):
+            left, top = self._place(*place)
+            xtest.fake_input(self._x, X.MotionNotify, x=left, y=top)
+            if not at:
+                xtest.fake_input(self._x, X.ButtonPress, 1)
+            self._x.sync()
+            time.sleep(0.04)
+        xtest.fake_input(self._x, X.ButtonRelease, 1)
+        self._x.sync()
+
+    def pointer(self):
+        found = self.root.query_pointer()
+        return (found.root_x - self.width / 2) / self.height, (self.height / 2 - found.root_y) / self.height
+
     def focus(self, window):
         window.set_input_focus(X.RevertToParent, X.CurrentTime)
         self._x.sync()

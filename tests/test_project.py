@@ -65,8 +65,17 @@ def test_the_demo(rig):
     assert (
         f"Accuracy (%) {100 * len(times) / len(test):.1f}, Mean time (ms) {sum(times) / len(times):.0f}," in rig.console
     )
-    assert len(list(Path("demo-output/demo-1/window").rglob("*_trials.csv"))) == 4
+    assert len(list(Path("demo-output/demo-1/window").rglob("*_trials.csv"))) == 5
+    assert "For the other tasks: numbooth demo relational symbolic" in rig.console
     assert str(only("demo-output", "report.html").resolve()) in rig.console
+
+
+def test_the_demo_shows_the_tasks_that_are_named(rig, cli):
+    assert cli("demo", "dost") == (2, "There is no task 'dost'. Did you mean 'dots'?\n")
+    rig.start("demo", "symbolic")
+    assert rig.process.wait(240) == 0, rig.console
+    assert {row["task"] for row in trials("demo-output/demo-1/window")} == {"symbolic"}
+    assert len(read_csv("demo-output/demo-1/results/symbolic_summary.csv")) == 12
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

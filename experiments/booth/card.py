@@ -113,9 +113,9 @@ def side_by_side(title: str, cards: Sequence[Card], note: str) -> list[Element]:
             Text(card.lead, x=x, y=0.22, size=0.013, colour="muted", box=(inside, 0.11)),
         ]
         for place, (figure, label) in enumerate(card.tiles[:3]):
-            y = 0.115 - 0.128 * place
+            y = 0.11 - 0.127 * place
             elements += [
                 Text(figure, x=x, y=y, size=0.026, colour="accent", bold=True, box=(inside, 0.05)),
-                Text(label, x=x, y=y - 0.057, size=0.013, box=(inside, 0.06)),
+                Text(label, x=x, y=y - 0.052, size=0.013, box=(inside, 0.052)),
             ]
     return [*elements, Text(note, y=-0.315, size=0.016, box=(WIDTH, 0.08))]

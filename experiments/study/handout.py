@@ -12,6 +12,7 @@ from analysis.output.writing import write_files
 from analysis.reading.problems import Problems
 from conditions.config.wording import HANDOUT, Wording, load_wording
 from conditions.errors import NumboothError, counted_as
+from conditions.registry import task_names
 from conditions.run_format.meta import meta_beside
 from conditions.run_format.names import RunFiles
 from conditions.study.ids import folded
@@ -50,7 +51,7 @@ def write_handout(
 
     text = load_wording(language or _language_of(usable), HANDOUT, lab)
     tasks, notes = [], list(text.notices)
-    for name in dict.fromkeys(one.scorer.name for one in usable):
+    for name in sorted({one.scorer.name for one in usable}, key=task_names(lab).index):
         task, own_text = load_task(name, lab), load_wording(text.language, name, lab)
         shown = _first_and_latest([one for one in usable if one.scorer.name == name])
         names = (text("first"), text("latest")) if len(shown) > 1 else ("",)

@@ -2,12 +2,18 @@
 
 import hashlib
 import json
+import shutil
 
 from tests.helpers import ROOT, read_csv
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 RELEASE = ROOT / "tests" / "fixtures" / "release-1"
 SEEDS = json.loads((RELEASE / "seeds.json").read_bytes())
+
+
+def with_the_releases_text():
+    """The relational rows quote their questions, whose wording is not part of the format."""
+    shutil.copytree(RELEASE / "study" / "conditions" / "language", "conditions/language", dirs_exist_ok=True)
 
 
 def assert_same_cells(paths, frozen):

@@ -10,7 +10,7 @@ import pytest
 import analysis
 from conditions.run_format.versions import FORMAT_VERSION
 from tests.helpers import play, read_csv
-from tests.release.frozen import FORMAT_1, RELEASE, assert_same_cells
+from tests.release.frozen import FORMAT_1, RELEASE, assert_same_cells, with_the_releases_text
 
 CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
 
@@ -54,8 +54,9 @@ def test_every_stored_cell_is_read_and_a_stopped_run_goes_on(task, version, cli)
 def test_a_stopped_run_and_the_next_day_go_as_they_did(task):
     shutil.copytree(FORMAT_1, "data")
     assert analysis.load("data").summary(task)["complete"].tolist() == [1, 0]
-    resumed = play(task, participant="frozen", session=2, resume=True)
-    next_day = play(task, participant="frozen", session=3)
+    with_the_releases_text()
+    resumed = play(task, participant="frozen", session=2, resume=True, lab=Path())
+    next_day = play(task, participant="frozen", session=3, lab=Path())
     assert_same_cells([resumed.files.trials, next_day.files.trials], CONTINUED[task])
     results = analysis.load("data")
     assert (results.summary(task)["complete"].tolist(), results.problems.empty) == ([1, 1, 1], True)

@@ -63,7 +63,7 @@ def test_a_40_ms_stall_in_a_flash_is_on_its_row_and_changes_no_exposure(frames_i
 def test_slow_building_never_delays_an_onset(task):
     class SlowToBuild(VirtualDisplay):
         def build(self, elements):
-            self.wait(0.05 * (not any(isinstance(one, Text) and one.colour == "accent" for one in elements)))
+            self.wait(0.05 * (not any(getattr(one, "colour", "") == "accent" and one.y <= 0.3 for one in elements)))
             return elements
 
     play(
@@ -72,7 +72,9 @@ def test_slow_building_never_delays_an_onset(task):
         overrides={"subitizing": {"start_level": 7}, "relational": {"start_level": 8}}.get(task),
     )
     fixed = [
-        event for event in events() if event["event"] in ("fixation", "mask") or event["frames_planned"] in ("60", "12")
+        event
+        for event in events()
+        if event["event"] in ("fixation", "mask") or event["frames_planned"] in ("60", "30", "12")
     ]
     assert fixed
     assert all(event["frames_shown"] == event["frames_planned"] for event in fixed)

@@ -90,7 +90,7 @@ def test_the_booth_check(rig, box):
     rig.refresh = "60 variable"
     rig.start("check", "--windowed", "--trigger", f"serial:{box.path}")
     rig.until(lambda: "Triggers" in rig.console, poll_s=0.1)
-    for key in ("space", "t", "f", "y", "n"):
+    for key in ("space", "t", "f", "y", "n", "j", "Left", "Right"):
         time.sleep(0.5)
         rig.snap("check-keys")
         rig.press(key)

@@ -18,15 +18,22 @@ from tests.helpers import TASKS, events, meta, only, play, read_csv, saved_count
 KILLS = 25
 
 
+# The tasks whose trials are a list that no answer changes.
+LISTED = {
+    "arithmetic": ("operand1", "operand2", "shown"),
+    "dots": ("phase", "n_left", "n_right", "hull_left", "drawing_seed"),
+    "symbolic": ("phase", "block", "number", "reference", "larger_hand"),
+    "numberline": ("phase", "target", "start"),
+}
+
+
 def assert_design_intact(task, rows, unbroken):
     """`unbroken` is the same seed's run with no breaks."""
     assert [int(row["trial"]) for row in rows] == list(range(1, len(rows) + 1))
     assert len({row["run_id"] for row in rows}) == 1
     test, planned = ([row for row in run if row["phase"] == "test"] for run in (rows, unbroken))
-    if task == "arithmetic":
-        assert [(row["operand1"], row["operand2"], row["shown"]) for row in rows] == [
-            (row["operand1"], row["operand2"], row["shown"]) for row in unbroken
-        ]
+    if names := LISTED.get(task):
+        assert [[row[name] for name in names] for row in rows] == [[row[name] for name in names] for row in unbroken]
     elif task == "subitizing":
         assert len(test) == len(planned)
     elif task == "ospan":
@@ -78,6 +85,9 @@ def test_killed_at_25_random_moments_and_resumed_to_the_end(task):
         "relational": {"trials": 150},
         "subitizing": {"trials": 200},
         "arithmetic": {"blocks": 2},
+        "dots": {"trials": 200},
+        "symbolic": {"against_reference": True, "digits": [1, 4, 6, 9], "repeats": 12, "practice_trials": 40},
+        "numberline": {"stretches": 200},
     }[task]
     unbroken = read_csv(play(task, out="unbroken", overrides=overrides).files.trials)
     rng, context = Random(task), multiprocessing.get_context("fork")
@@ -100,7 +110,11 @@ def test_killed_at_25_random_moments_and_resumed_to_the_end(task):
     assert_design_intact(task, trials(), unbroken)
 
 
+BRISK = {"practice_trials": 0, "countdown_s": 0}
 WINDOW_SETTINGS = {
+    "dots": BRISK | {"ratios": [2], "trials": 6, "fixation_ms": 100, "exposure_ms": 100},
+    "symbolic": BRISK | {"digits": [1, 2, 3], "repeats": 1, "fixation_ms": 100},
+    "numberline": BRISK | {"stretches": 6, "blank_ms": 100},
     "arithmetic": {
         "problems_per_operation": 2,
         "distances": [1],
@@ -137,7 +151,7 @@ def test_killed_in_a_real_window_and_resumed(rig, task):
         deadline = time.perf_counter() + 60
         while not done() and rig.process.poll() is None:
             assert time.perf_counter() < deadline
-            rig.press("space", "t", "y", "2", "Return")
+            rig.press("space", "t", "y", "2", "Left", "Return")
             time.sleep(0.05)
 
     rig.run(task, "--seed", 4, *sets(**overrides))

@@ -10,13 +10,14 @@ import pytest
 
 import analysis
 from conditions.errors import NumboothError
+from conditions.registry import FIRST_TASKS
 from conditions.study.allocation import allocate, latin_square
 from conditions.study.study_file import load_study
 from experiments.booth.simulated.display import virtual_station
 from experiments.study.new_study import launcher
 from experiments.study.roster import details_of, enrol, save_details
 from experiments.study.schedule import next_appointment
-from tests.helpers import TASKS, edit, meta, play, read_csv, stop_after, trials
+from tests.helpers import edit, meta, play, read_csv, stop_after, trials
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_the_ten_day_study_from_one_file(study, cli):
     assert training["timepoint"].tolist() == [f"day{day}" for day in range(1, 11)] * 2
     levels = training.groupby("arm")["level"].max()
     assert levels["control"] == 1 < levels["training"]
-    for name in ("wide", "groups", "relational_categories", *(f"{task}_summary" for task in TASKS)):
+    for name in ("wide", "groups", "relational_categories", *(f"{task}_summary" for task in FIRST_TASKS)):
         assert all(row["arm"] and row["timepoint"] for row in read_csv(f"out/{name}.csv"))
     assert {(row["first_timepoint"], row["second_timepoint"]) for row in read_csv("out/change.csv")} == {
         ("pre", "post"),
@@ -91,8 +92,8 @@ def test_the_ten_day_study_from_one_file(study, cli):
             if row["response"] == "T"
         }
         assert true_keys == {"f" if entry["key_mapping"] == "standard" else "j"}
-        began = {task: trials(folder, f"ses-1_task-{task}")[0]["started_at"] for task in TASKS[:3]}
-        assert sorted(began, key=began.get) == [TASKS[at] for at in latin_square(3)[int(entry["order"]) - 1]]
+        began = {task: trials(folder, f"ses-1_task-{task}")[0]["started_at"] for task in FIRST_TASKS[:3]}
+        assert sorted(began, key=began.get) == [FIRST_TASKS[at] for at in latin_square(3)[int(entry["order"]) - 1]]
 
 
 def test_what_comes_next_and_missing_visits(study, cli):
@@ -108,7 +109,7 @@ def test_what_comes_next_and_missing_visits(study, cli):
     edit(out / "roster.tsv", "\t4\n", "\t3\n")
     for path in out.rglob("*ses-4_task-ospan*"):
         path.unlink()
-    assert (due().session, due().timepoint, due().steps, due().warnings) == (4, "post", ["ospan"], [])
+    assert (due().session, due().visit.timepoint, due().steps, due().warnings) == (4, "post", ["ospan"], [])
     shutil.move(out / "sub-sim001", "archive")
     assert (due().session, len(due().steps)) == (4, 3)
     assert "visit 1 (pre), 2 (day1), 3 (day2) are missing" in due().warnings[0]

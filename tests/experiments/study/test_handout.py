@@ -1,0 +1,114 @@
+"""Results that are kept: the handout, the overview and the start screen's list."""
+
+import re
+import shutil
+from html import unescape
+from pathlib import Path
+
+import pytest
+
+import analysis
+from experiments.booth.screens import Text
+from experiments.booth.simulated.display import virtual_station
+from experiments.operator_screens.start_options import StartOptions
+from experiments.study import visits
+from tests.helpers import TASKS, SteppingDisplay, edit, only, play, stop_after, write_csv
+
+JARGON = r"weber|slope|drift|gradient|interval|protocol|flag|level|session|\w_\w|nan\b|none\b"
+
+
+def words(path="page.html"):
+    body = Path(path).read_text(encoding="utf-8").partition("<body")[2]
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", "<" + body)).split())
+
+
+def test_it_has_one_persons_figures_for_every_task_in_plain_words(cohort, cli):
+    assert cli("handout", cohort, "--participant", "SIM002", "--out", "page.html")[0] == 0
+    page, results = words(), analysis.load(cohort)
+    scores = {task: results.summary(task).set_index("participant") for task in TASKS}
+    assert f"{scores['dots'].loc['sim002', 'mean_rt_ms']:.0f} ms" in page
+    assert f"{scores['numberline'].loc['sim002', 'pae_pct']:.1f}%" in page
+    assert f"{scores['ospan'].loc['sim002', 'letters_in_place']} of 25" in page
+    assert Path("page.html").read_text(encoding="utf-8").count("<section>") == len(TASKS)
+    assert re.findall(r"sim\d+", Path("page.html").read_text(encoding="utf-8")) == ["sim002"]
+    assert re.findall(JARGON, page.lower()) == []
+    assert all(part in page for part in ("SIMULATED", "cannot confirm or rule out dyscalculia"))
+
+
+def test_both_arms_get_the_same_words_in_their_language_with_first_and_latest(cli):
+    cli("init", ".")
+    for old, new in (("repeat = 10", "repeat = 2"), ('"en"', '"de"'), ("block = 2", "block = 1")):
+        edit("study.toml", old, new)
+    cli("study", "study.toml", "--simulate", 2, "--out", "data")
+    pages = []
+    for who in ("sim001", "sim002"):
+        status, said = cli("handout", "data", "--participant", who, "--out", "page.html")
+        assert (status, "Left out: 2 runs" in said) == (0, True)
+        assert not re.search("training|control|fixed|stufe", Path("page.html").read_text(encoding="utf-8").lower())
+        pages.append(re.sub(r"[−\d,.]+", "", words()))
+    assert pages[0] == pages[1]
+    assert pages[0].count("Erstes Mal") == pages[0].count("Zuletzt") == 4
+
+
+def test_what_cannot_be_written_is_refused_and_nothing_else_is_overwritten(cli):
+    play("dots", station=stop_after(virtual_station(), 9))
+    Path("mine.html").write_text("mine", encoding="utf-8")
+    for who, out, message in (
+        ("P2", "page.html", "P2 has no runs in data."),
+        ("P1", "page.html", "only unfinished or demo runs"),
+        ("P1", "page.pdf", "name it page.html"),
+        ("P1", "mine.html", "is not an earlier handout"),
+    ):
+        status, said = cli("handout", "data", "--participant", who, "--out", out)
+        assert (status, message in said) == (2, True)
+    assert [path.read_text(encoding="utf-8") for path in Path().glob("*.*")] == ["mine"]
+
+
+def test_only_this_persons_damaged_files_are_reported(cohort, cli):
+    shutil.copytree(cohort, "data")
+    only("data/sub-sim001", "*dots*trials.csv").write_text("oops", encoding="utf-8")
+    assert cli("handout", "data", "--participant", "sim002", "--out", "page.html")[0] == 0
+    status, said = cli("handout", "data", "--participant", "sim001", "--out", "page.html")
+    assert (status, "sub-sim001_ses-1_task-dots" in said, "Which side" in words()) == (1, True, False)
+
+
+def test_another_programs_table_a_labs_task_and_markup_in_an_id(cli):
+    who = "<b>&"
+    write_csv("old.csv", [{"participant": who, "target": 10, "estimate": 15, "line_max": 100}])
+    assert cli("handout", "old.csv", "--participant", who, "--out", "page.html", "--language", "de") == (0, "")
+    assert all(part in words() for part in ("Kennung <b>&", "5%"))
+    cli("init", ".")
+    cli("new-task", "parity")
+    cli("simulate", "parity", "--participants", 1)
+    assert cli("handout", "data", "--participant", "sim001", "--out", "page.html")[0] == 0
+    assert f"Mean time {analysis.load('data').summary('parity')['mean_rt_ms'][0]:.0f} ms" in words()
+
+
+def test_the_overview_has_each_tasks_figures_and_no_verdict(cli, monkeypatch):
+    display = SteppingDisplay()
+    monkeypatch.setattr(visits, "virtual_station", lambda: virtual_station(display))
+    cli("init", ".", "--template", "check")
+    cli("study", "study.toml", "--simulate", 1, "--out", "data")
+    shown = sorted((one.x, -one.y, one.text) for one in display.frames[0][1] if isinstance(one, Text))
+    columns = [[text for at, _, text in shown if at == x] for x in sorted({x for x, _, _ in shown if x})]
+    results = analysis.load("data")
+    for column, task in zip(columns, ("dots", "symbolic", "numberline", "arithmetic"), strict=True):
+        score = results.summary(task).iloc[0]
+        assert ("{pae_pct:.1f}%" if task == "numberline" else "{mean_rt_ms:.0f} ms").format(**score) in column
+    everything = " ".join(text for _, _, text in shown)
+    assert "no total. One sitting cannot confirm or rule out dyscalculia" in everything
+    assert not re.search("solid|mixed|difficulty|strength", everything.lower())
+
+
+@pytest.mark.parametrize("typed", ["P1", "p1"])
+def test_the_start_screen_lists_a_returning_ids_results_without_the_arm(typed):
+    play("numberline", session=2, station=stop_after(virtual_station(), 9))
+    play("subitizing", arm="control", step="fixed", overrides={"adaptive": False})
+    play("dots", participant="P10")
+    options, results = StartOptions(Path()), analysis.load("data")
+    (line, error), (flash, accuracy) = options.earlier_results(typed)
+    assert re.fullmatch(r"Number line \(standard\) · session 2 · [\d-]{10} · SIMULATED, incomplete", line)
+    assert error.startswith(f"Absolute error (%) {results.summary('numberline')['pae_pct'][0]:.1f},")
+    assert accuracy.startswith(f"Accuracy (%) {results.summary('subitizing')['accuracy_pct'][0]:.1f},")
+    assert not re.search("control|fixed|level", (flash + accuracy).lower())
+    assert options.earlier_results("P2") == options.earlier_results("") == options.earlier_results("../*") == []
