@@ -32,7 +32,7 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     how = booth.layout.how_to_answer(booth.layout.either(settings, buttons=settings.buttons))
     instructions = "instructions_short" if settings.short_instructions else "instructions"
     body = text("instructions_sequential" if settings.sequential else instructions, how=how)
-    booth.page(text("title"), body, example(text) if settings.for_children else ())
+    booth.page(text("title"), body, example(booth.layout, settings) if settings.for_children else ())
 
     def practice_trial(problem: Problem) -> Row:
         row = give_verdict(booth, trial(booth, run, problem, block=None), settings.feedback_ms)

@@ -79,7 +79,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         listener.start()
 
         blank = display.build([Box(x=0, y=0, width=9, height=9, colour="black")] if booth.photodiode else [])
-        refresh = measure(display, blank, booth.refresh_hz)
+        refresh = measure(display, blank, booth.refresh_hz, patient=not booth.allow_unsynced)
         if refuse and (why := objection(refresh, booth)):
             raise NumboothError(why)
         if refresh.fault:

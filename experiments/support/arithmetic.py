@@ -114,10 +114,11 @@ def to_judge(problem: Problem, settings: Settings, size: float) -> Text:
     return Text(problem.parts[-1] if settings.sequential else problem.equation, size=size)
 
 
-def example(text: Wording) -> list[Element]:
-    """A true and a false equation, each with its answer."""
+def example(layout: Layout, settings: Settings) -> list[Element]:
+    """A true and a false equation, each with its answer, on the side of that answer's button."""
+    text, true_x = layout.text, math.copysign(0.28, layout.either(settings).buttons[0].x)
     elements: list[Element] = []
-    for x, equation, name, colour in ((-0.28, "1 + 1 = 2", "true", "right"), (0.28, "1 + 1 = 5", "false", "wrong")):
+    for x, equation, name, colour in ((true_x, "1 + 1 = 2", "true", "right"), (-true_x, "1 + 1 = 5", "false", "wrong")):
         elements += [
             Box(x=x, y=-0.11, width=0.5, height=0.3, colour="panel"),
             Text(equation, x=x, y=-0.06, size=0.055),

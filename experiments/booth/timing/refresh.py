@@ -24,6 +24,7 @@ ON_THE_BEAT = 0.15
 WARM_UP_FLIPS = 3
 MEASURE_S = 0.3
 ATTEMPTS = 5  # A busy moment can fail a good display.
+PAUSE_S = 1.5
 VARIABLE = "the refresh is variable"
 
 
@@ -69,9 +70,14 @@ def _keeps_to_grid(stamps: Sequence[float], period_s: float) -> bool:
     return statistics.median(abs(count - round(count)) for count in frames) <= ON_THE_BEAT
 
 
-def measure(display: Display, picture: Any, expected_hz: float | None) -> Refresh:
-    """The display's own rate; or, with the fault named, the rate at which it would be paced."""
-    for _ in range(ATTEMPTS):
+def measure(display: Display, picture: Any, expected_hz: float | None, patient: bool = False) -> Refresh:
+    """The display's own rate; or, with the fault named, the rate at which it would be paced.
+
+    `patient` pauses between tries, to outlast another program's start.
+    """
+    for attempt in range(ATTEMPTS):
+        if patient and attempt > 1:
+            display.wait(PAUSE_S)
         refresh = _measure_once(display, picture, expected_hz)
         if refresh.frame_locked and not is_other_rate(refresh.hz, expected_hz):
             break

@@ -73,6 +73,15 @@ def test_variable_refresh_at_its_ceiling_is_refused_whatever_a_flip_costs(hz):
         assert not is_still_fixed(display, (), 1 / hz)
 
 
+def test_a_probe_that_would_refuse_outlasts_a_long_busy_spell():
+    def busy(display, _):
+        display.wait(len(display.frames) % 3 / 60 if display.time_s < began_s + 6 else 0)
+
+    began_s = VirtualDisplay().time_s
+    assert measure(SteppingDisplay(60, busy), (), 60).fault
+    assert measure(SteppingDisplay(60, busy), (), 60, patient=True).frame_locked
+
+
 def test_a_busy_moment_is_no_reason_to_refuse():
     def busy_at_first(display, _):
         display.wait(len(display.frames) % 3 / 60 if len(display.frames) < 60 else 0)
