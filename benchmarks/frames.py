@@ -1,4 +1,4 @@
-"""Late frames and work per frame in each task, beside a loop that only flips. About thirteen minutes.
+"""Late frames and work per frame in each task, beside a loop that only flips. About eight minutes.
 
 The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
 share included. Rendering, which a graphics card would do, is left out.
@@ -95,4 +95,4 @@ def main(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 30)
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 14)
