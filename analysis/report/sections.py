@@ -89,7 +89,7 @@ def plots(cohort: Cohort) -> Iterator[charts.Chart]:
             curve = replace(curve, x_label=f"{curve.x_label} ({occasion(first.iloc[0])})")
         else:
             series = {name: detail[detail["run_index"].isin(rows.index)] for name, rows in groups.items()}
-        if series:
+        if any(rows[curve.y].notna().any() for rows in series.values()):
             yield charts.lines(curve, series, cohort.simulated)
 
 

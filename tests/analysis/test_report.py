@@ -42,6 +42,7 @@ def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
         "Time by numerosity",
         "Level across days",
     }
+    assert ("Distance effect" in plots, "SNARC effect" in plots) == (True, False)
     assert sum(tag == "article" for tag, _ in tags) == 6
     assert re.search(r"In 1 of 7 runs: [^<]*After 650 ms of fixation", page)
     assert all(
