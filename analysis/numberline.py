@@ -71,6 +71,14 @@ class NumberLine(Scorer):
         outside = (trials["estimate"] - (start + end) / 2).abs() > 0.75 * (end - start)
         yield outside, "estimate", "is far off the line. Give it in the line's own numbers, or leave it empty"
 
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        start, end, estimate = trials["line_min"].fillna(0), trials["line_max"], trials["estimate"]
+        why = "{} estimate(s) lie off the line, and were scored. If that is a code for missing, empty the cells."
+        yield (estimate < start) | (estimate > end), "estimate", why
+        largest = trials[["estimate", "target"]].groupby(trials["_source"]).transform("max")
+        why = "all {} estimates are under a fifth of the largest target. Are they in the line's own numbers?"
+        yield estimate.notna() & (start >= 0) & (5 * largest["estimate"] < largest["target"]), "estimate", why
+
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         start = trials["line_min"].fillna(0).to_numpy()
         length, x = trials["line_max"].to_numpy() - start, trials["target"].to_numpy() - start

@@ -100,6 +100,10 @@ class Scorer(ABC):
         """Rows that cannot be scored, as a mask with the column at fault and the reason."""
         return ()
 
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        """Rows that are scored but look wrong, as a mask with the column and a warning. `{}` is their number."""
+        return ()
+
     def counted(self, runs: Runs) -> Array:
         """The rows that count towards `trials_planned`."""
         return np.ones(len(runs.index), dtype=bool)

@@ -60,6 +60,9 @@ class Symbolic(Scorer):
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         yield trials["number"] == trials["reference"], "number", "equals the reference, so neither is the larger"
 
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        yield trials["response"].isna(), "response", "{} empty cell(s) count as wrong in accuracy."
+
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         number, reference = trials["number"].to_numpy(), trials["reference"].to_numpy()
         return {

@@ -35,6 +35,11 @@ def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, proble
         problems.add("warning", files[source], message)
 
 
+def warn_of_scorers_doubts(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:
+    for mask, name, why in scorer.doubts(trials):
+        _warn(trials, mask.to_numpy(dtype=bool), f"column {name}: {why}", files, problems)
+
+
 def warn_of_differences(
     scorer: Scorer, *, given: pd.DataFrame, derived: Mapping[str, Any], files: Array, problems: Problems
 ) -> None:

@@ -12,7 +12,7 @@ from analysis.output.progress import track
 from analysis.reading.batches import Batches
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import discover
-from analysis.reading.doubts import warn_of_differences, warn_of_odd_times
+from analysis.reading.doubts import warn_of_differences, warn_of_odd_times, warn_of_scorers_doubts
 from analysis.reading.identity import distinct_runs
 from analysis.reading.problems import Problems
 from analysis.reading.spoilt_runs import report_spoilt, spoil_neighbours
@@ -103,6 +103,7 @@ def _task_data(scorer: Scorer, batches: Batches, files: Array, problems: Problem
         # Categories save memory, but two columns of them cannot be compared unless they hold the very same values.
         trials = trials.astype(dict.fromkeys(trials.select_dtypes("category").columns, object))
     warn_of_odd_times(scorer, trials, files, problems)
+    warn_of_scorers_doubts(scorer, trials, files, problems)
     derived = scorer.derive(trials)
     warn_of_differences(scorer, given=trials, derived=derived, files=files, problems=problems)
     return TaskData(scorer, runs, trials.assign(**derived), batches.totals)

@@ -1,5 +1,7 @@
 """Scores of the number check: other labs' data, planted values, and SciPy's optimisers one run at a time."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from scipy import optimize, stats
 
 import analysis
 from conditions.dots.design import make_plan
-from tests.helpers import settings
+from tests.helpers import settings, write_csv
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -19,7 +21,8 @@ def loaded(**columns):
 
 def summary(task, /, **columns):
     results = loaded(**columns)
-    assert results.problems.query("severity != 'note'").empty, results.problems["message"].tolist()
+    trouble = results.problems.query("severity != 'note'")["message"].tolist()
+    assert [one for one in trouble if not re.search("lie off the line|count as wrong", one)] == []
     return results.summary(task)
 
 
@@ -256,3 +259,17 @@ def test_ez_takes_a_perfect_run_as_half_an_error_and_below_chance_as_negative_dr
 @pytest.mark.parametrize("run", [(9, 1, 700, 150), (40, 40, 700, 150), (40, 2, 700, 0), (90, 10, 900, 1000)])
 def test_ez_is_empty_where_the_data_cannot_support_it(run):
     assert np.isnan(two_choice(*run)).all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        ([{"target": 100 * at, "estimate": 100 * at or -99, "line_max": 1000} for at in range(6)], "1 estimate(s) lie"),
+        ([{"target": 100 * at, "estimate": at / 10, "line_max": 1000} for at in range(6)], "line's own numbers"),
+        ([{"number": 3, "reference": 5, "response": one, "rt_ms": 500} for one in ("smaller", "")], "1 empty cell"),
+        ([{"n_left": 9, "n_right": 8, "response": one, "rt_ms": 500} for one in ("L", "")], "1 empty cell"),
+    ],
+)
+def test_what_is_scored_but_looks_wrong_gets_a_warning(rows, warning):
+    (found,) = analysis.load(write_csv("own.csv", [row | {"participant": "a"} for row in rows])).problems.itertuples()
+    assert (found.severity, warning in found.message) == ("warning", True)
