@@ -52,6 +52,7 @@ class Dots(Scorer):
             str,
             "Why the adjusted w is empty",
         ),
+        Score("largest_ratio", "The easiest ratio that was shown."),
         Score("bad_flashes", "Exposures that dropped a frame or were repeated.", int),
         *EZ_SCORES,
     )
@@ -67,6 +68,13 @@ class Dots(Scorer):
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         for name in (f"{cue}_{side}" for cue in CUES for side in ("left", "right")):
             yield trials[name] == 0, name, "is 0, which no dots have. Leave it empty if it is not known"
+
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        yield (
+            trials["response"].isna(),
+            "response",
+            "{} empty cell(s) count as wrong in accuracy, and stay out of the fits.",
+        )
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Equal numbers, which some labs show, have no right answer."""
@@ -97,6 +105,7 @@ class Dots(Scorer):
             **_cue_weights(runs, answered),
             **ez_scores(runs, answered),
             "n_trials": runs.count(),
+            "largest_ratio": runs.max(runs["ratio"]),
             "weber_low": _inverse(steepest),
             "weber_high": _inverse(flattest),
             "weber_note": reasons(why_not),

@@ -37,7 +37,7 @@ class Result:
 
 
 def results_of(paths: Iterable[Path], participant: str, lab: Path | None, problems: Problems) -> list[Result]:
-    """In the order of their sessions. Simulated runs count only where the ID has no real ones."""
+    """By their dates, or else their sessions. Simulated runs count only where the ID has no real ones."""
     results = []
     for name, data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).items():
         is_theirs = [folded(one) == folded(participant) for one in data.runs["participant"]]
@@ -50,7 +50,7 @@ def results_of(paths: Iterable[Path], participant: str, lab: Path | None, proble
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
     results = [one for one in results if not one.score["simulated"]] or results
-    return sorted(results, key=lambda one: (one.score["session"], one.score["started_at"] or "", one.score["run"]))
+    return sorted(results, key=lambda one: (one.score["started_at"] or "", one.score["session"], one.score["run"]))
 
 
 def plain_card(task: AnyTask, text: Wording, score: Mapping[str, Any]) -> Card:

@@ -18,7 +18,7 @@ def suggestion(text: Wording, current: Meta, out: Path, lab: Path | None) -> str
         return ""  # What they have done cannot be known.
     if any(meta.step for meta in (current, *metas)):
         return ""
-    done = {meta.task for meta in metas if meta.status == "complete"}
+    done = {meta.task for meta in metas if meta.status == "complete" and meta.protocol != "demo"}
     tasks = task_names(lab)
     at = tasks.index(current.task)
     for task in (task for task in (*tasks[at + 1 :], *tasks[:at]) if task not in done):

@@ -21,6 +21,7 @@ from experiments.booth.card import Card
 from experiments.session.kept_results import Result, plain_card, results_of
 from experiments.task import load_task
 
+NO_PART_OF_IT = ("show_results", "suggest_next")  # Settings that change nothing in the task itself.
 MARK = b'<meta name="generator" content="Numbooth handout">'
 
 
@@ -79,10 +80,16 @@ def _is_anothers(file: str, participant: str) -> bool:
 
 
 def _first_and_latest(runs: Sequence[Result]) -> list[Result]:
-    """Only runs of one protocol and step can be compared."""
-    latest = runs[-1]
-    first = next(one for one in runs if all(one.score[key] == latest.score[key] for key in ("protocol", "step")))
+    latest, wanted = runs[-1], _procedure(runs[-1])
+    first = next(one for one in runs if _procedure(one) == wanted)
     return [latest] if first is latest else [first, latest]
+
+
+def _procedure(run: Result) -> tuple[object, ...]:
+    """What two runs must share to be compared."""
+    meta = meta_beside(Path(run.score["file"]), run.score["run_id"])
+    changes = {name: value for name, value in meta.overrides.items() if name not in NO_PART_OF_IT} if meta else {}
+    return run.score["protocol"], run.score["step"], changes, meta and meta.conditions_sha256
 
 
 def _language_of(runs: Sequence[Result]) -> str:

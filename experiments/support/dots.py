@@ -63,8 +63,14 @@ def told_from_100(weber_fraction: float | None) -> int | None:
     return round(100 * (1 + math.sqrt(spread * (2 - spread))) / (1 - spread)) if spread < 0.5 else None
 
 
-def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+def _limit_found(score: Mapping[str, Any]) -> int | None:
+    """None beyond the ratios that were shown, where it would be a guess."""
     more = told_from_100(score["weber_fraction"])
+    return more if more and more <= 100 * score["largest_ratio"] else None
+
+
+def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+    more = _limit_found(score)
     limit = text("told_apart", more=more) if more else text("no_value")
     return [*accuracy_and_time(text, score), (limit, text("told_apart_label"))]
 
@@ -79,7 +85,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         )
         for row in scored.details["ratios"][::-1].itertuples()
     ]
-    meaning = "meaning" if told_from_100(score["weber_fraction"]) else score["weber_note"] or "not_above_chance"
+    meaning = "meaning" if _limit_found(score) else score["weber_note"] or "too_hard"
     return Card(
         title=text("results_title"),
         lead=text(meaning),

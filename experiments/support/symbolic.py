@@ -77,7 +77,8 @@ def model(person: Person) -> Judge:
 
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
     slope_ms = score["distance_slope_ms"]
-    return [*accuracy_and_time(text, score), (amount(text, slope_ms and -slope_ms, " ms"), text("per_step"))]
+    saved_ms = None if slope_ms is None else max(0, -slope_ms)
+    return [*accuracy_and_time(text, score), (amount(text, saved_ms, " ms"), text("per_step"))]
 
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:

@@ -149,6 +149,8 @@ def test_subitizing_practice_changes_no_exposure_and_resumes():
 def test_a_single_run_suggests_a_task_not_yet_done_unless_told_not_to_or_in_a_study():
     assert "“Which number is larger?” (symbolic)" in result_screen("dots", protocol="demo")
     play("symbolic", protocol="demo")
+    assert "(symbolic)" in result_screen("dots", protocol="demo")
+    play("symbolic", protocol="battery")
     assert "(numberline)" in result_screen("dots", protocol="demo")
     assert "another task" not in result_screen("dots", protocol="demo", overrides={"suggest_next": False})
     assert "another task" not in result_screen("dots", protocol="demo", participant="P2", step="first", arm="a")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import analysis
+from experiments.booth.model_input import Reply
 from experiments.booth.screens import Text
 from experiments.booth.simulated.display import virtual_station
 from experiments.operator_screens.start_options import StartOptions
@@ -27,7 +28,7 @@ def test_it_has_one_persons_figures_for_every_task_in_plain_words(cohort, cli):
     page, results = words(), analysis.load(cohort)
     scores = {task: results.summary(task).set_index("participant") for task in TASKS}
     assert f"{scores['dots'].loc['sim002', 'mean_rt_ms']:.0f} ms" in page
-    assert f"{scores['numberline'].loc['sim002', 'pae_pct']:.1f}%" in page
+    assert f"{scores['numberline'].loc['sim002', 'pae_pct']:.1f}%".replace(".0%", "%") in page
     assert f"{scores['ospan'].loc['sim002', 'letters_in_place']} of 25" in page
     assert Path("page.html").read_text(encoding="utf-8").count("<section>") == len(TASKS)
     assert re.findall(r"sim\d+", Path("page.html").read_text(encoding="utf-8")) == ["sim002"]
@@ -94,7 +95,9 @@ def test_the_overview_has_each_tasks_figures_and_no_verdict(cli, monkeypatch):
     results = analysis.load("data")
     for column, task in zip(columns, ("dots", "symbolic", "numberline", "arithmetic"), strict=True):
         score = results.summary(task).iloc[0]
-        assert ("{pae_pct:.1f}%" if task == "numberline" else "{mean_rt_ms:.0f} ms").format(**score) in column
+        assert ("{pae_pct:.1f}%" if task == "numberline" else "{mean_rt_ms:.0f} ms").format(**score).replace(
+            ".0%", "%"
+        ) in column
     everything = " ".join(text for _, _, text in shown)
     assert "no total. One sitting cannot confirm or rule out dyscalculia" in everything
     assert not re.search("solid|mixed|difficulty|strength", everything.lower())
@@ -106,9 +109,20 @@ def test_the_start_screen_lists_a_returning_ids_results_without_the_arm(typed):
     play("subitizing", arm="control", step="fixed", overrides={"adaptive": False})
     play("dots", participant="P10")
     options, results = StartOptions(Path()), analysis.load("data")
-    (line, error), (flash, accuracy) = options.earlier_results(typed)
+    (flash, accuracy), (line, error) = options.earlier_results(typed)
     assert re.fullmatch(r"Number line \(standard\) · session 2 · [\d-]{10} · SIMULATED, incomplete", line)
     assert error.startswith(f"Absolute error (%) {results.summary('numberline')['pae_pct'][0]:.1f},")
     assert accuracy.startswith(f"Accuracy (%) {results.summary('subitizing')['accuracy_pct'][0]:.1f},")
     assert not re.search("control|fixed|level", (flash + accuracy).lower())
     assert options.earlier_results("P2") == options.earlier_results("") == options.earlier_results("../*") == []
+
+
+def test_first_and_latest_go_by_date_and_only_like_runs_are_compared(cli):
+    def run(session, rt_ms, **overrides):
+        play("symbolic", lambda one: Reply(one.hand, rt_ms), session=session, protocol="battery", overrides=overrides)
+
+    run(3, 1500, digits=[1, 2, 3, 4])
+    run(2, 900)
+    run(1, 500)
+    assert cli("handout", "data", "--participant", "P1", "--out", "page.html")[0] == 0
+    assert "Mean time 900 ms 500 ms" in words()
