@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_type_hints
 
 # `needed`: scoring cannot do without the column. `used`: scoring reads it where present. `extra`: a record.
 Role = Literal["needed", "used", "extra"]
+NO_COLUMN = {"is_column": False}  # The metadata of a field that is in no table.
 _UNITS = {"_ms": "ms", "_s": "s", "_pct": "%"}
 
 
@@ -19,6 +20,7 @@ class Column:
     minimum: float | None = None
     may_be_empty: bool = True
     whole: bool = False  # For a float column in which only other labs' data have fractions.
+    since: int = 1  # The format that added it.
 
     @property
     def unit(self) -> str:
@@ -37,15 +39,18 @@ def column(
     minimum: float | None = None,
     default: object = dataclasses.MISSING,
     whole: bool = False,
+    since: int = 1,
 ) -> Any:
     """A dataclass field that is also a CSV column. `| None` in its type lets a cell be empty."""
-    facts = {"about": about, "role": role, "levels": levels, "minimum": minimum, "whole": whole}
+    facts = {"about": about, "role": role, "levels": levels, "minimum": minimum, "whole": whole, "since": since}
     return dataclasses.field(default=default, metadata=facts)
 
 
 def columns_of(row: type) -> tuple[Column, ...]:
     columns, types = [], get_type_hints(row)
     for field in dataclasses.fields(row):
+        if field.metadata == NO_COLUMN:
+            continue
         kinds = get_args(types[field.name]) or (types[field.name],)
         kind = next(kind for kind in kinds if kind is not type(None))
         columns.append(Column(field.name, kind, may_be_empty=type(None) in kinds, **field.metadata))

@@ -18,7 +18,7 @@ class Stamp:
     protocol: str | None = column("The protocol's name.", "used")
     arm: str | None = column("Study arm.", "used")
     timepoint: str | None = column("The visit's name in the study.", "used")
-    step: str | None = column("The step's name in the study.", "used")
+    step: str | None = column("The step's name in the study.", "used", since=2)
     segment: int = column("1, then one more after each resume. Times count from its start.")
     trials_planned: int | None = column("Test rows in a complete run.", "used", minimum=0)
     frame_locked: bool | None = column("1 if onsets were stamped at the display's refresh.", "used")

@@ -8,7 +8,7 @@ from pathlib import Path
 from analysis.output.writing import earlier_outputs
 from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
-from conditions.run_format.names import RunFiles, is_companion_name, is_trials_name
+from conditions.run_format.names import RunFiles, is_companion_name, is_conditions_name, is_trials_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
@@ -32,6 +32,8 @@ def discover(paths: Iterable[Path], problems: Problems) -> list[Source]:
         real = str(path.resolve())
         if path.is_dir():
             sources = dict(_walk(path, real, visited, problems)) | sources
+        elif is_conditions_name(path.name):
+            problems.add("note", path, "Skipped: a run's conditions file.")
         elif path.exists():
             sources[real] = Source(path, not is_companion_name(path.name), RunFiles.of(path))
         else:

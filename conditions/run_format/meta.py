@@ -54,6 +54,17 @@ class Segment(_Record):
     timing_caveats: list[str] = []
 
 
+class ListDesign(_Record):
+    """What a conditions file made of the run."""
+
+    steering: list[str]  # Its columns that steered,
+    carried: list[str]  # and those that were only saved.
+    timings: list[str]  # The settings that it gave row by row.
+    test_rows: int
+    blocks: int
+    in_effect: dict[str, int]  # The counts that it put in the place of settings.
+
+
 class Meta(_Record):
     format_version: int = FORMAT_VERSION  # That of the run's files.
     status: Literal["running", "complete", "aborted"] = "running"
@@ -75,6 +86,7 @@ class Meta(_Record):
     settings: dict[str, Any]
     conditions_file: str | None
     conditions_sha256: str | None
+    conditions_design: ListDesign | None
     trigger_codes: dict[str, int]
     lab_columns: list[str]
     # The run_id of each of this person's runs of the task that the folder held when this one began. Unlike a clock

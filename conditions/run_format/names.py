@@ -7,6 +7,8 @@ from pathlib import Path
 PREFIX = "sub-"
 _NAME = re.compile(r"sub-(.+)_ses-(\d+)_task-(\w+?)_run-(\d+)_(?:trials|events|meta)")
 
+_COPY = re.compile(r"sub-.+_run-\d+_conditions(\.\w+)?")
+
 
 def folder_of(data_folder: Path, participant: str) -> Path:
     return data_folder / f"{PREFIX}{participant}"
@@ -21,9 +23,13 @@ def is_original_name(name: str) -> bool:
     return name.endswith("_trials.csv") and bool(_NAME.search(name))
 
 
+def is_conditions_name(name: str) -> bool:
+    return bool(_COPY.fullmatch(name))
+
+
 def is_companion_name(name: str) -> bool:
-    """Of the events or meta.json that go with a trials file."""
-    return name.startswith(PREFIX) and name.endswith(("_events.csv", "_meta.json"))
+    """Of the events, meta.json or conditions that go with a trials file."""
+    return name.startswith(PREFIX) and (name.endswith(("_events.csv", "_meta.json")) or is_conditions_name(name))
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,11 @@ class RunFiles:
     @property
     def meta(self) -> Path:
         return self.folder / f"{self.stem}_meta.json"
+
+    def conditions(self, original: str) -> Path:
+        """The run's own copy of its conditions file."""
+        suffix = re.search(r"(\.\w{1,8})?$", original)
+        return self.folder / f"{self.stem}_conditions{suffix[0].lower() if suffix else ''}"
 
     @property
     def all(self) -> tuple[Path, Path, Path]:

@@ -7,20 +7,23 @@ format that it began in, so nothing that was saved can be damaged by an upgrade.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from conditions.columns import Column, columns_of
+from conditions.columns import Column
 from conditions.trial import Trial, trial_columns
 
-FORMAT_VERSION = 2
-# The format that added each of these trial columns. Older runs have the same value in meta.json.
-ADDED_IN = {"step": 2}
+FORMAT_VERSION = 3
+LISTS_STEER_SINCE = 3  # In a run begun before, a conditions file gives only the task's own columns.
 
 
 def _from_1_to_2(meta: Mapping[str, Any]) -> dict[str, Any]:
     return {"lab_columns": [], "earlier_runs": None, **meta}
 
 
+def _from_2_to_3(meta: Mapping[str, Any]) -> dict[str, Any]:
+    return {"conditions_design": None, **meta}
+
+
 # By the version that each one starts from.
-_MIGRATIONS: dict[int, Callable[[Mapping[str, Any]], dict[str, Any]]] = {1: _from_1_to_2}
+_MIGRATIONS: dict[int, Callable[[Mapping[str, Any]], dict[str, Any]]] = {1: _from_1_to_2, 2: _from_2_to_3}
 
 
 def migrated(meta: Mapping[str, Any], version: int) -> Mapping[str, Any]:
@@ -36,6 +39,5 @@ def lab_column(name: str) -> Column:
 
 def file_columns(row: type[Trial], version: int, lab_columns: Sequence[str] = ()) -> tuple[Column, ...]:
     """The columns of a trials file. A lab's own go before the last two, so that a torn row still shows."""
-    own = {column.name for column in columns_of(row)}
-    columns = [one for one in trial_columns(row) if one.name in own or ADDED_IN.get(one.name, 1) <= version]
+    columns = [one for one in trial_columns(row) if one.since <= version]
     return (*columns[:-2], *map(lab_column, lab_columns), *columns[-2:])

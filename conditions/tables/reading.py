@@ -68,7 +68,7 @@ def rows_of(tables: Sequence[Table], row_type: type[R]) -> dict[int, R]:
     """Every row as an instance of its dataclass, by its number."""
     rows, columns = {}, columns_of(row_type)
     for table in tables:
-        values = values_of(table, columns, required=columns)
+        values = values_of(table, columns, required=[column for column in columns if column.since == 1])
         for line, *cells in zip(table.lines.tolist(), *values.values(), strict=True):
             rows[line] = row_type(**dict(zip(values, cells, strict=True)))
     return rows
