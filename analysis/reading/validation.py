@@ -1,12 +1,10 @@
 """The one check that every table of trials goes through, whatever file it came from."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from analysis.reading.discovery import Source
 from analysis.reading.identity import IDENTITY
@@ -14,23 +12,11 @@ from analysis.reading.mangled_ids import restored
 from analysis.reading.problems import Problems
 from conditions.columns import Column
 from conditions.tables.cells import convert
+from conditions.tables.lab_columns import lab_name, lab_texts
 from conditions.tables.table import SUMMARY_LABEL, Array, Table, unused_name
-from conditions.tables.writing import unescaped
 
 MAX_MESSAGES_PER_FILE = 20
 LAB = "lab:"  # In front of a lab's own columns until they are written, so that no scorer can meet one.
-# Columns that BIDS and `align` put beside a trial's.
-_ADDED_LATER = (
-    "onset",
-    "duration",
-    "response_time",
-    "sample",
-    "value",
-    "trial_type",
-    "event",
-    "recorded",
-    "trigger_status",
-)
 SOUND, FAULTY, UNOWNED = 0, 1, 2  # A row's state. An unowned one cannot even say whose it is.
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -111,13 +97,5 @@ def lab_values(table: Table, declared: Collection[str]) -> dict[str, pa.Array]:
     for at, heading in enumerate(table.names[: table.width]):
         if heading in declared or not table.filled(at).any():
             continue
-        name = re.sub(r"[\W_]+", "_", heading).strip("_") or f"column_{at + 1}"
-        if name in declared or name in _ADDED_LATER:
-            name = f"lab_{name}"
-        cells = table.distinct(at)
-        texts = cells.texts
-        if table.delimiter == ";" and pc.all(pc.match_substring_regex(texts, r"^(-?\d+(,\d+)?)?$")).as_py():
-            texts = pc.replace_substring(texts, ",", ".")
-        meanings = pa.array([unescaped(text) or None for text in texts.to_pylist()], pa.string())
-        values[unused_name(LAB + name, values)] = meanings.dictionary_encode().take(cells.of_row)
+        values[unused_name(LAB + lab_name(table, at, declared), values)] = lab_texts(table, at)
     return values
