@@ -73,6 +73,20 @@ class PhaseSettings(TaskSettings):
         return self.for_children
 
 
+class ListSettings(TaskSettings):
+    """For tasks that take their trials from a conditions file."""
+
+    shuffle_conditions: bool = True
+    repetitions: int = Field(default=1, ge=1, le=1000)
+    max_in_a_row_by: dict[str, PositiveCount] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _may_be_ordered(self) -> "ListSettings":
+        if self.max_in_a_row_by and not self.shuffle_conditions:
+            raise ValueError("max_in_a_row_by needs shuffle_conditions = true, since otherwise the file sets the order")
+        return self
+
+
 class MappedSettings(TaskSettings):
     """For tasks whose keys can be given out in two ways."""
 

@@ -1,8 +1,10 @@
 """Practice and then test trials, as the tasks of the number check present them. Both go on where a break left them."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from conditions.listing import Listable
 from conditions.settings import PhaseSettings
 from conditions.trial import Trial
 from experiments.booth.booth import Booth
@@ -39,8 +41,8 @@ def practise(
                 return
 
 
-def give_verdict(booth: Booth, row: R, ms: int) -> R:
-    booth.show(timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=ms), after=row)
+def give_verdict(booth: Booth, row: R, ms: int, too_slow: bool = False) -> R:
+    booth.show(timed("feedback", *booth.layout.verdict(bool(row.correct), too_slow), ms=ms), after=row)
     return row
 
 
@@ -53,8 +55,18 @@ def still_to_test(
     if done < len(items):
         booth.page(text("test_title"), text("test_body", count=len(items) - done, how=how))
         booth.countdown(settings.countdown_s)
+    rests = set(_rests(items, settings.rest_every))
     for index in range(done, len(items)):
-        if settings.rest_every and index > done and index % settings.rest_every == 0:
+        if index > done and index in rests:
             booth.rest()
             booth.countdown(settings.countdown_s)
         yield index, items[index]
+
+
+def _rests(items: Sequence[object], rest_every: int) -> Iterator[int]:
+    """The indices that a rest comes before: the start of a conditions file's block, and so many trials on from it."""
+    start = 0
+    for _, block in itertools.groupby(items, lambda item: item.listing.block if isinstance(item, Listable) else None):
+        end = start + len(list(block))
+        yield from range(start, end, rest_every or end)
+        start = end

@@ -10,6 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from analysis.summary import Scored
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
+from conditions.listing import Listable, ListRules, TrialList
 from conditions.registry import LAB_SCRIPT, SCRIPTS, known_task, lab_tasks
 from conditions.settings import TaskSettings
 from conditions.study.lab_code import load_declared, place_of
@@ -43,6 +44,7 @@ class Run(Generic[S, R]):
     saved: list[R]  # Its rows so far, from before a break too. The booth adds to it.
     history: History[S, R]
     notes: list[str] = field(default_factory=list)  # For the operator, printed before the run.
+    listed: TrialList[Any] | None = None  # The rows of `conditions`, in a task that has `lists`.
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,10 @@ class Task(Generic[S, R, P]):
     model: Callable[[Person], Responder]
     # The costliest and largest screen at a stimulus size: checked to fit, and timed by `numbooth check`.
     heaviest: Callable[[Layout, float, Run[S, R], P], Sequence[Element]]
-    takes_conditions: bool = False
+    takes_conditions: bool = False  # For a task that reads the file by itself.
     # A run's summary as up to three figures in plain words, for the handout and the overview. None may betray an arm.
     highlights: Callable[[Wording, Mapping[str, Any]], Sequence[Tile]] = accuracy_and_time
+    lists: ListRules | None = None  # For a task whose design a conditions file can give.
 
 
 AnyTask = Task[Any, Any, Any]
@@ -92,6 +95,8 @@ def _mistakes(task: AnyTask, name: str) -> Iterator[str]:
         yield "the settings must be a class that is based on TaskSettings."
     if not isinstance(task.codes, Mapping):
         yield "the codes must be a dict of names and numbers."
+    if task.lists and not (isinstance(task.lists, ListRules) and issubclass(task.lists.row, Listable)):
+        yield "lists must be ListRules, with a row that is based on Listable."
     names: dict[int, str] = {}
     for code_name, code in task.codes.items():
         if code_name in CODES:

@@ -23,6 +23,7 @@ MAY_IMPORT = (
     "conditions.columns",
     "conditions.errors",
     "conditions.keys",
+    "conditions.listing",
     "conditions.marks",
     "conditions.seeds",
     "conditions.settings",

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from conditions.config.wording import Wording
 from conditions.errors import TaskMistake, nearest
+from conditions.listing import UNLISTED, Listable
 from conditions.run_format.events import Event
 from conditions.run_format.rows import DECIMALS, check_row
 from conditions.settings import TaskSettings
@@ -89,6 +90,7 @@ class Booth:
         self._origin_s = station.display.now()
         self._events: list[Event] = []
         self._phase, self._in_trial, self._may_pause = "test", False, True
+        self._listing = UNLISTED  # That of the trial in progress.
         self.layout = replace(self._stage.layout, large=settings.is_for_children)
         self.stimulus_size = stimulus_size(station, settings)
 
@@ -147,7 +149,8 @@ class Booth:
 
         `choices` is a `Choices`, `TypedText`, `ItemSequence` or `LinePosition`. `expected` is the right answer, a test
         for it, NO_ANSWER where holding back is right, or None where nothing is right or wrong. `about` is for a model
-        participant. The backdrop lies under every screen and stays up afterwards.
+        participant; one from a conditions file also brings its trigger and columns. The backdrop lies under every
+        screen and stays up afterwards.
         """
         if not any(screen.listens and screen.ms != 0 for screen in screens):
             raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
@@ -158,6 +161,8 @@ class Booth:
         keys = [key for option in choices.all for key in dict.fromkeys(option.keys)]
         if len(set(keys)) < len(keys):
             raise TaskMistake(f"Two options have the key '{max(keys, key=keys.count)}'. Give each its own.")
+        if isinstance(about, Listable) and about.listing not in (self._listing, UNLISTED):
+            self._listing, screens = about.listing, _with_trigger(screens, about.listing.trigger)
 
         def code(response: Response[V]) -> int:
             if not response.finished:
@@ -206,6 +211,7 @@ class Booth:
             check_row(row)
         self._save(row)
         self._saved.append(row)
+        self._listing = UNLISTED
         self._in_trial = self._stage.interrupted = False
         return row
 
@@ -275,8 +281,17 @@ class Booth:
             sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s
             times = {"onset_s": event.onset_s - self._origin_s, "trigger_s": sent_s}
             events.append(vars(event) | times | {"segment": self._stamp.segment, "simulated": self._stamp.simulated})
-        self._recorder.write(events, vars(self._stamp) | vars(row) if row else None)
+        self._recorder.write(events, {**vars(self._stamp), **vars(row), **self._listing.carried} if row else None)
         self._events = []
+
+
+def _with_trigger(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen, ...]:
+    if code is None:
+        return screens
+    at = next((at for at, screen in enumerate(screens) if screen.event == "stimulus"), None)
+    if at is None:
+        raise TaskMistake("The conditions file gives this trial a trigger, and it has no screen called 'stimulus'.")
+    return (*screens[:at], replace(screens[at], trigger=code), *screens[at + 1 :])
 
 
 def _is_right(given: object, expected: object) -> bool:

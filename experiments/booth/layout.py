@@ -210,11 +210,11 @@ class Layout:
         echo = Text("", y=-0.14, size=0.07, colour="accent", box=(1.15, 0.14))
         return TypedText(options, done=done, undo=undo, lengths=(1, most), echo=echo, kind=kind)
 
-    def verdict(self, correct: bool) -> tuple[Element, ...]:
+    def verdict(self, correct: bool, too_slow: bool = False) -> tuple[Element, ...]:
         """A green or red wash, with a word for those who cannot tell the two apart."""
         name = "right" if correct else "wrong"
         return Box(x=0, y=0, width=self.aspect, height=2 * self.top, colour=name, opacity=0.45), Text(
-            self.text(name), size=0.05, bold=True
+            self.text("too_slow" if too_slow else name), size=0.05, bold=True
         )
 
     def progress_bar(self, share: float) -> tuple[Element, ...]:

@@ -1,5 +1,6 @@
 """Everything about a run that can be decided, and refused, before a window opens."""
 
+import hashlib
 import random
 import secrets
 from collections.abc import Mapping, Sequence
@@ -18,15 +19,18 @@ from conditions.registry import lab_tasks
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
 from conditions.run_format.saved_run import saved_rows
+from conditions.run_format.versions import LISTS_STEER_SINCE
 from conditions.seeds import SEED_LIMIT
-from conditions.settings import load_settings
+from conditions.settings import TaskSettings, load_settings
 from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.study.lab_code import code_sha256, mistakes_named
+from conditions.tables.decoding import read_bytes
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.session.data_folder import check_writable, participants, runs_of
 from experiments.session.history import History, run_ids
-from experiments.session.resume import claim_unfinished, find_conditions, find_unfinished, refuse_changes, sha256_of
+from experiments.session.own_list import OwnList, load_list, refuse_idle_settings
+from experiments.session.resume import claim_unfinished, find_conditions, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
 
 MAX_STIMULUS_SHARE = 0.66  # Larger would reach the buttons.
@@ -65,6 +69,7 @@ class Prepared:
     plan: Plan
     unfinished: RunFiles | None
     remarks: Sequence[str]  # For the operator's console.
+    conditions: bytes  # The file's content, for the run's own copy.
 
     @property
     def notices(self) -> list[str]:
@@ -94,16 +99,16 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
             simulated=request.simulated,
             step=request.step,
         )
-        request = _filled_in(request, saved)
-    if request.conditions and not task.takes_conditions:
-        raise NumboothError(
-            f"{task.name} takes no conditions file. A task that does has takes_conditions=True in its Task."
-        )
+        request = _filled_in(request, files, saved)
+    if request.conditions and not (task.takes_conditions or task.lists):
+        raise NumboothError(f"{task.name} takes no conditions file. A task that does has `lists` in its Task.")
 
     protocol, language = request.protocol or "standard", request.language or "en"
     settings = load_settings(task.settings, task.name, protocol, request.overrides, request.lab)
     settings = settings.for_participant(request.participant, request.key_mapping)
     text = load_wording(language, task.name, request.lab, settings.is_for_children)
+    scorer, folder = scorer_for(task.name, request.lab), lab_tasks(request.lab).get(task.name)
+    content = read_bytes(request.conditions) if request.conditions else b""
     meta = Meta(
         participant=request.participant,
         session=request.session,
@@ -121,17 +126,21 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         overrides=dict(request.overrides),
         settings=settings.model_dump(mode="json"),
         conditions_file=str(request.conditions.resolve()) if request.conditions else None,
-        conditions_sha256=sha256_of(request.conditions) if request.conditions else None,
+        conditions_sha256=hashlib.sha256(content).hexdigest() if request.conditions else None,
+        conditions_design=None,
         lab_columns=[],
         earlier_runs=run_ids(request.out, request.participant, task.name),
         trigger_codes={**task.codes, **CODES},
     )
-    scorer, folder = scorer_for(task.name, request.lab), lab_tasks(request.lab).get(task.name)
     row, rows = scorer.row, []
     if files and saved:
-        refuse_changes(saved, meta)
+        refuse_changes(files, saved, meta, {} if folder else _standard(task, None))
         with claim_unfinished(files, saved, row, mend=False):
             meta, rows = saved, saved_rows(files, row)
+    own = _own_list(task, request, settings, meta, scorer)
+    if own and not saved:
+        facts = {"conditions_design": own.design, "lab_columns": own.lab_columns, "trigger_codes": own.codes}
+        meta = meta.model_copy(update=facts)
     history = History(request.out, meta, settings, row)
     run = Run(
         settings=settings,
@@ -141,6 +150,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         attempt=len(meta.segments),
         saved=rows,
         history=history,
+        listed=own.trials if own else None,
     )
     with mistakes_named(task.plan), gathered_notices() as notices:
         state = random.getstate()
@@ -161,17 +171,41 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         run=run,
         plan=plan,
         unfinished=files,
-        remarks=notices,
+        remarks=[*(own.briefing if own else []), *notices],
+        conditions=content,
     )
 
 
-def _filled_in(request: Request, saved: Meta) -> Request:
+def _standard(task: AnyTask, lab: Path | None) -> dict[str, Any]:
+    """The task's settings before a study folder, a protocol or `--set` has changed any."""
+    own_folder = lab if task.name in lab_tasks(lab) else None
+    values: dict[str, Any] = load_settings(task.settings, task.name, lab=own_folder).model_dump(mode="json")
+    return values
+
+
+def _own_list(task: AnyTask, request: Request, settings: TaskSettings, meta: Meta, scorer: Scorer) -> OwnList | None:
+    if not (request.conditions and task.lists):
+        refuse_idle_settings(settings)
+        return None
+    changed = [name for name, value in _standard(task, request.lab).items() if meta.settings.get(name, value) != value]
+    return load_list(
+        request.conditions,
+        task.lists,
+        settings,
+        chosen=[*changed, *request.overrides],
+        saved=[column.name for column in scorer.columns],
+        codes=task.codes,
+        steers=meta.format_version >= LISTS_STEER_SINCE,
+    )
+
+
+def _filled_in(request: Request, files: RunFiles, saved: Meta) -> Request:
     return replace(
         request,
         protocol=request.protocol or saved.protocol,
         seed=saved.seed if request.seed is None else request.seed,
         overrides=merged(saved.overrides, request.overrides),
-        conditions=request.conditions or find_conditions(saved, request.lab or Path(), request.out.parent),
+        conditions=request.conditions or find_conditions(files, saved, request.lab or Path(), request.out.parent),
         language=request.language or saved.language,
         key_mapping=saved.settings.get("key_mapping"),
     )

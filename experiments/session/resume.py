@@ -2,8 +2,9 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from filelock import Timeout
 
@@ -39,25 +40,30 @@ def find_unfinished(
     return fitting[-1]
 
 
-def find_conditions(saved: Meta, *folders: Path) -> Path | None:
-    """The run's conditions file where it was, or else the same file in a study folder that has since moved."""
+def find_conditions(files: RunFiles, saved: Meta, *folders: Path) -> Path | None:
+    """The run's conditions file where it was, in a study folder that has since moved, or else the run's own copy."""
     if not saved.conditions_file:
         return None
     was, parts = Path(saved.conditions_file), PureWindowsPath(saved.conditions_file).parts[1:]
     places = [was, *(folder.joinpath(*parts[at:]) for folder in folders for at in range(len(parts)))]
     present = [path for path in places if path.is_file()]
+    if not present and (copy := files.conditions(saved.conditions_file)).is_file():
+        return copy
     if not present:
         raise NumboothError(f"The run's conditions file is no longer at {was}. Say where it is with --conditions.")
-    return next((path for path in present if sha256_of(path) == saved.conditions_sha256), present[0])
+    return next((path for path in present if _sha256_of(path) == saved.conditions_sha256), present[0])
 
 
-def sha256_of(path: Path) -> str:
+def _sha256_of(path: Path) -> str:
     return hashlib.sha256(read_bytes(path)).hexdigest()
 
 
-def refuse_changes(saved: Meta, wanted: Meta) -> None:
+def refuse_changes(files: RunFiles, saved: Meta, wanted: Meta, standard: Mapping[str, Any]) -> None:
+    """A setting that is newer than the run must have its `standard` value."""
+
     def facts(meta: Meta) -> dict[str, object]:
-        settings = flattened(meta.settings)
+        settings = {**standard, **meta.settings}
+        settings |= flattened({"look": settings.pop("look", {})})
         settings["look.font"] = PureWindowsPath(settings.get("look.font", "")).name  # Its folder may have moved.
         return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | settings
 
@@ -69,8 +75,10 @@ def refuse_changes(saved: Meta, wanted: Meta) -> None:
                 f"{now.get(name)!r}. Put it back, or start a new run."
             )
     if saved.conditions_sha256 != wanted.conditions_sha256:
+        copy = files.conditions(saved.conditions_file or "")
+        kept = f" from {copy}" if copy.is_file() else ""
         raise NumboothError(
-            "The run cannot be resumed with a changed conditions file. Put it back, or start a new run."
+            f"The run cannot be resumed with a changed conditions file. Put it back{kept}, or start a new run."
         )
 
 

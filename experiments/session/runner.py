@@ -16,6 +16,7 @@ from conditions.run_format.caveats import CAVEATS
 from conditions.run_format.meta import Meta, Segment
 from conditions.run_format.names import RunFiles
 from conditions.study.lab_code import is_labs, mistakes_named
+from conditions.tables.writing import replace_file
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out
@@ -177,6 +178,9 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
             files = stack.enter_context(claim_unfinished(prepared.unfinished, meta, prepared.scorer.row, mend=True))
         else:
             files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
+            if meta.conditions_file:
+                copy = files.conditions(meta.conditions_file)
+                within_patience(lambda: replace_file(copy, prepared.conditions, station.durable))
         segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
         meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
         recorder = within_patience(lambda: Recorder(files, meta, meta.columns(prepared.scorer.row), station.durable))
