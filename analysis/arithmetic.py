@@ -1,6 +1,6 @@
 """Scoring arithmetic verification."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,6 +22,7 @@ SOLID_FROM_PCT = 75
 TYPICAL_SPEED_RATIO = 1.2
 # Both break parity, which an offset of 2 keeps.
 NEAR, FAR = 1, 5
+BANDED = ("addition", "subtraction", "multiplication")
 
 SIZE_CUTOFFS = (SLOWER_FROM_MS, LARGE_GAP_FROM_MS)
 SPLIT_CUTOFFS = (WEAK_OVER_MS, USES_SIZE_OVER_MS)
@@ -60,7 +61,7 @@ class Arithmetic(Scorer):
         Score("n_trials", "Test trials.", int),
         Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True, cutoffs=(SOLID_FROM_PCT,)),
         Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
-        *(score for name in CALCULATE for score in _operation_scores(name)),
+        *(score for name in BANDED for score in _operation_scores(name)),
         Score("small_rt_ms", "Mean time of right answers to small problems."),
         Score("large_rt_ms", "Mean time of right answers to large problems."),
         *_effect_scores("size_effect", "Large minus small.", "Size effect", SIZE_CUTOFFS),
@@ -85,6 +86,10 @@ class Arithmetic(Scorer):
         ),
         Score("headline", "solid, mixed or some_difficulty.", str, "Headline"),
         *EZ_SCORES,
+        Score("division_accuracy_pct", "Share of right answers.", label="Division"),
+        Score("division_mean_rt_ms", "Mean time of right answers."),
+        Score("timeouts", "Test trials with no answer. They count as wrong.", int),
+        Score("timeouts_pct", "Their share of the trials that had a deadline.", label="Timeouts"),
     )
     detail_columns: ClassVar = {
         "sizes": (
@@ -115,12 +120,19 @@ class Arithmetic(Scorer):
     )
     strata = ("size", "distance")
 
+    def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        is_inexact = (trials["operation"] == "division") & (trials["operand1"] % trials["operand2"] != 0)
+        yield is_inexact, "operand2", "does not divide operand1 exactly"
+
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         a, b, shown = (trials[name].to_numpy() for name in ("operand1", "operand2", "shown"))
         kinds = [(trials["operation"] == name).to_numpy() for name in CALCULATE]
-        answer = np.select(kinds, [calculate(a, b) for calculate in CALCULATE.values()])
+        answer = np.full(len(a), np.nan)
+        for rows, calculate in zip(kinds, CALCULATE.values(), strict=True):
+            answer[rows] = calculate(a[rows], b[rows])
         is_true = shown == answer
-        large = a + b > trials["small_max_sum"].fillna(SMALL_MAX_SUM).to_numpy()
+        first = np.where(trials["operation"] == "division", answer, a)
+        large = first + b > trials["small_max_sum"].fillna(SMALL_MAX_SUM).to_numpy()
         return {
             "correct": np.where(is_true, trials["response"] == "T", trials["response"] == "F"),
             "answer": answer,
@@ -132,10 +144,11 @@ class Arithmetic(Scorer):
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
         right, rt_ms = runs["correct"] == 1, runs["rt_ms"]
-        # The cut-offs were set for adults and whole equations, not for an answer that follows its problem.
-        banded = (
-            runs.count(runs.has("protocol", "eeg") | runs.has("protocol", "child") | (runs["sequential"] == 1)) == 0
-        )
+        unanswered, is_limited = runs.has("response", None), runs["deadline_ms"] > 0
+        # The cut-offs were set for adults, whole equations, three operations and no deadline.
+        in_parts = runs.has("protocol", "eeg") | (runs["sequential"] == 1)
+        for_children = runs.has("protocol", "child") | (runs["for_children"] == 1)
+        banded = runs.count(in_parts | for_children | runs.has("operation", "division") | is_limited) == 0
 
         def band(value: Array, tests: dict[str, Array], otherwise: str) -> Array:
             names = np.select(list(tests.values()), list(tests), otherwise).astype(object)
@@ -144,8 +157,10 @@ class Arithmetic(Scorer):
         accuracy = runs.percent(right)
         scores = {"n_trials": runs.count(), "accuracy_pct": accuracy, "mean_rt_ms": runs.mean(rt_ms, right)}
         for name in CALCULATE:
-            share = scores[f"{name}_accuracy_pct"] = runs.percent(right, runs.has("operation", name))
+            scores[f"{name}_accuracy_pct"] = runs.percent(right, runs.has("operation", name))
             scores[f"{name}_mean_rt_ms"] = runs.mean(rt_ms, right & runs.has("operation", name))
+        for name in BANDED:
+            share = scores[f"{name}_accuracy_pct"]
             tests = {"strength": share >= STRENGTH_FROM_PCT, "harder": share >= HARDER_FROM_PCT}
             scores[f"{name}_band"] = band(share, tests, "challenge")
 
@@ -166,7 +181,8 @@ class Arithmetic(Scorer):
         scores["headline"] = band(
             np.where(readable, 0, np.nan), {"some_difficulty": difficulty, "solid": solid}, "mixed"
         )
-        return scores | ez_scores(runs, answered=~runs.has("response", None))
+        scores |= {"timeouts": runs.count(unanswered), "timeouts_pct": runs.percent(unanswered, is_limited)}
+        return scores | ez_scores(runs, answered=~unanswered)
 
     def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
         bands = [score.name for score in self.scores if score.kind is str]
@@ -191,9 +207,12 @@ class Arithmetic(Scorer):
             if settings["sequential"]
             else "the equation stayed until the response"
         )
+        if settings.get("deadline_ms"):
+            display += f", or for at most {settings['deadline_ms']} ms, after which the trial counted as an error"
+        terms = "operands (in division, divisor and quotient)" if "division" in settings["operations"] else "operands"
         return (
             f"After {practice_methods(settings, 'practice_problems', 'problem')}, participants verified {problems}. "
-            f"After {fixation} ms of fixation, {display}. Problems were small if their operands summed to "
+            f"After {fixation} ms of fixation, {display}. Problems were small if their {terms} summed to "
             f"{settings['small_max_sum']} or less. Mean times use correct responses. The size effect is large "
             f"minus small, and the split gradient is the time to reject answers off by {NEAR} minus off by {FAR}."
         )

@@ -1,17 +1,17 @@
 """Drawing a balanced run of problems from a seed."""
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 from conditions.arithmetic.problem import CALCULATE, Problem
+from conditions.arithmetic.remedies import what_would_work
 from conditions.arithmetic.settings import Settings
 from conditions.errors import NumboothError
-from conditions.ordering import limited_order, no_order
+from conditions.listing import TrialList
+from conditions.ordering import Limit, limited_order
 from conditions.seeds import stream
-from conditions.tables.reading import read_conditions
 
 Fact = tuple[str, int, int]  # An operation and its ordered operands.
 
@@ -27,25 +27,41 @@ class Plan:
         return len(self.test)
 
 
-def make_plan(settings: Settings, seed: int, conditions: Path | None = None) -> Plan:
-    if conditions:
-        listed = list(read_conditions(conditions, Problem).values())
-        practice = _practice(settings, {_fact(problem) for problem in listed}, seed)
-        if settings.shuffle_conditions:
-            rng = stream(seed, "order")
-            # A lab's list may be too lopsided for the limit on repeats, and is then simply shuffled.
-            listed = _ordered(listed, [], settings.max_in_a_row, rng) or rng.sample(listed, len(listed))
-        return Plan(tuple(practice), tuple(listed), len(listed))
+def make_plan(settings: Settings, seed: int, listed: TrialList[Problem] | None = None) -> Plan:
+    test = _from_list(listed, settings, seed) if listed else []
 
+    def plan(settings: Settings, seed: int) -> Plan:
+        if not listed:
+            return _drawn(settings, seed)
+        if listed.has_phase:
+            practice = listed.practice_order(stream(seed, "practice"), settings.practice_rounds)
+        else:
+            practice = _practice(settings, {_fact(problem) for problem in test}, seed)
+        return Plan(tuple(practice), tuple(test), len(test))
+
+    try:
+        return plan(settings, seed)
+    except NumboothError as error:
+        raise NumboothError(f"{error} {what_would_work(settings, seed, plan)}") from None
+
+
+def _from_list(listed: TrialList[Problem], settings: Settings, seed: int) -> list[Problem]:
+    for one in listed.items:
+        if one.operation == "division" and (one.operand2 == 0 or one.operand1 % one.operand2):
+            raise listed.refusal(one, f"{one.operand1} ÷ {one.operand2} has no whole result")
+    return listed.test_order(stream(seed, "order"), _limits(settings))
+
+
+def _drawn(settings: Settings, seed: int) -> Plan:
     practice = _practice(settings, (), seed)
     practised = {_fact(problem) for problem in practice}
     test: list[Problem] = []
     for block in range(settings.blocks):
         rng = stream(seed, "block", block)
         problems = [one for name in settings.operations for one in _balanced(name, settings, practised, rng)]
-        ordered = _ordered(problems, test, settings.max_in_a_row, rng)
+        ordered = limited_order(problems, _limits(settings), rng, test[-settings.max_in_a_row :])
         if not ordered:
-            raise no_order(settings.max_in_a_row)
+            raise NumboothError(f"No order was found with max_in_a_row = {settings.max_in_a_row}.")
         test += ordered
     return Plan(tuple(practice), tuple(test), len(test) // settings.blocks)
 
@@ -69,7 +85,8 @@ def _facts(operation: str, large: bool, settings: Settings) -> list[Fact]:
     else:
         low, high = settings.addends if operation == "addition" else settings.factors
         pairs = [(a, b) for a in range(low, high + 1) for b in range(low, high + 1)]
-    return [(operation, a, b) for a, b in pairs if (a + b > settings.small_max_sum) == large]
+    pairs = [(a, b) for a, b in pairs if (a + b > settings.small_max_sum) == large]
+    return [(operation, a * b if operation == "division" else a, b) for a, b in pairs]
 
 
 def _offsets(settings: Settings, rng: Random) -> tuple[list[int], list[int]]:
@@ -96,21 +113,16 @@ def _balanced(operation: str, settings: Settings, practised: Collection[Fact], r
         pool = [fact for fact in _facts(operation, large, settings) if fact not in practised]
         available, size = len(pool), "large" if large else "small"
         if available < len(offsets):
-            step = 2 * len(settings.distances)
             raise NumboothError(
                 f"problems_per_operation = {settings.problems_per_operation} needs {len(offsets)} {size} "
-                f"{operation} problems, and the operand ranges and small_max_sum leave {available} after "
-                f"practice. That allows at most {2 * available // step * step}."
+                f"{operation} problems, and the operand ranges and small_max_sum leave {available} after practice."
             )
         rng.shuffle(pool)
         # Few facts can be shown far too low, so the lowest offsets choose first.
         for offset in sorted(offsets):
             fact = next((fact for fact in pool if _result(fact) + offset >= 1), None)
             if fact is None:
-                raise NumboothError(
-                    f"Too few {size} {operation} problems can be shown {-offset} too low. Use smaller "
-                    "distances or a lower problems_per_operation."
-                )
+                raise NumboothError(f"Too few {size} {operation} problems can be shown {-offset} too low.")
             pool.remove(fact)
             problems.append(_problem(fact, offset))
     return problems
@@ -136,7 +148,7 @@ def _practice_round(settings: Settings, taken: Collection[Fact], rng: Random) ->
         if not pool:
             raise NumboothError(
                 f"The {operations[place]} operand range and small_max_sum leave too few problems for "
-                f"practice_problems = {count}; {index} fit."
+                f"practice_problems = {count}."
             )
         # A lab's list may hold every fact, and practice must then share some with it.
         fact = rng.choice([fact for fact in pool if fact not in taken] or pool)
@@ -146,7 +158,5 @@ def _practice_round(settings: Settings, taken: Collection[Fact], rng: Random) ->
     return rng.sample(problems, count)
 
 
-def _ordered(problems: Sequence[Problem], before: Sequence[Problem], limit: int, rng: Random) -> list[Problem]:
-    """With at most `limit` in a row of one truth or operation; empty if no such order was found."""
-    traits: list[Callable[[Problem], object]] = [lambda one: one.off_by == 0, lambda one: one.operation]
-    return limited_order(problems, [(trait, limit) for trait in traits], rng, before[-limit:])
+def _limits(settings: Settings) -> list[Limit[Problem]]:
+    return [(lambda one: one.off_by == 0, settings.max_in_a_row), (lambda one: one.operation, settings.max_in_a_row)]

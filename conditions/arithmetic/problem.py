@@ -3,16 +3,23 @@
 import operator
 from dataclasses import dataclass
 
+from conditions.arithmetic.settings import Settings
 from conditions.columns import column
+from conditions.listing import Listable
 from conditions.trial import Trial
 
-SYMBOLS = {"addition": "+", "subtraction": "−", "multiplication": "×"}
-CALCULATE = {"addition": operator.add, "subtraction": operator.sub, "multiplication": operator.mul}
+SYMBOLS = {"addition": "+", "subtraction": "−", "multiplication": "×", "division": "÷"}
+CALCULATE = {
+    "addition": operator.add,
+    "subtraction": operator.sub,
+    "multiplication": operator.mul,
+    "division": operator.floordiv,
+}
 SMALL_MAX_SUM = 10  # For data that do not say which rule they were made under.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem:
+class Problem(Listable):
     operation: str = column("The operation.", "needed", levels=tuple(SYMBOLS))
     operand1: int = column("The first operand.", "needed")
     operand2: int = column("The second operand.", "needed")
@@ -35,8 +42,13 @@ class Problem:
     def equation(self) -> str:
         return "{} {} {} = {}".format(*self.parts)
 
+    @property
+    def terms(self) -> tuple[int, int]:
+        """The two numbers that make the fact. A division has those of the multiplication that it undoes."""
+        return (self.result if self.operation == "division" else self.operand1), self.operand2
+
     def is_large(self, small_max_sum: int) -> bool:
-        return self.operand1 + self.operand2 > small_max_sum
+        return sum(self.terms) > small_max_sum
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,18 +57,22 @@ class Row(Problem, Trial):
     block: int | None = column("Test block, from 1.")
     answer: int = column("The true result.")
     is_true: bool = column("1 if the equation is true.")
-    size: str = column("By the sum of the operands.", levels=("small", "large"))
+    size: str = column("By the sum of the operands, or of divisor and quotient.", levels=("small", "large"))
     offset: int = column("shown minus answer.")
     distance: int = column("The offset without its sign.")
-    tie: bool = column("1 if the operands are equal.")
+    tie: bool = column("1 if those two are equal.")
     implausible: bool = column("1 if a false answer can be rejected without calculating.")
     small_max_sum: int = column("The largest operand sum that counts as small.", "used")
     sequential: bool = column("1 if the equation came part by part, as in the eeg protocol.", "used")
+    deadline_ms: int | None = column("The time allowed for the answer.", "used", minimum=0, default=None, since=3)
+    timed_out: bool | None = column("1 if no answer came in that time.", default=None, since=3)
+    for_children: bool | None = column("1 in the form for children.", "used", default=None, since=3)
 
 
-def make_row(problem: Problem, *, response: str | None, block: int | None, small_max_sum: int, sequential: bool) -> Row:
+def make_row(problem: Problem, settings: Settings, *, response: str | None, block: int | None) -> Row:
     a, b, offset = problem.operand1, problem.operand2, problem.off_by
-    out_of_range = problem.shown >= a if problem.operation == "subtraction" else problem.shown <= max(a, b)
+    shrinks = problem.operation in ("subtraction", "division")
+    out_of_range = problem.shown >= a if shrinks else problem.shown <= max(a, b)
     return Row(
         operation=problem.operation,
         operand1=a,
@@ -66,11 +82,14 @@ def make_row(problem: Problem, *, response: str | None, block: int | None, small
         block=block,
         answer=problem.result,
         is_true=offset == 0,
-        size="large" if problem.is_large(small_max_sum) else "small",
+        size="large" if problem.is_large(settings.small_max_sum) else "small",
         offset=offset,
         distance=abs(offset),
-        tie=a == b,
+        tie=len(set(problem.terms)) == 1,
         implausible=offset != 0 and out_of_range,
-        small_max_sum=small_max_sum,
-        sequential=sequential,
+        small_max_sum=settings.small_max_sum,
+        sequential=settings.sequential,
+        deadline_ms=settings.deadline_ms or None,
+        timed_out=response is None,
+        for_children=settings.for_children,
     )

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from conditions.settings import Count, Ms, PhaseSettings, PositiveCount, PositiveMs, TwoKeySettings
+from conditions.settings import Count, ListSettings, Ms, PhaseSettings, PositiveCount, PositiveMs, TwoKeySettings
 
 Operand = Annotated[int, Field(ge=1, le=99)]
+SHORTEST_DEADLINE_MS = 100
 
 
-class Settings(TwoKeySettings, PhaseSettings):
-    operations: tuple[Literal["addition", "subtraction", "multiplication"], ...] = Field(min_length=1)
+class Settings(TwoKeySettings, PhaseSettings, ListSettings):
+    operations: tuple[Literal["addition", "subtraction", "multiplication", "division"], ...] = Field(min_length=1)
     problems_per_operation: PositiveCount
     distances: tuple[PositiveCount, ...] = Field(min_length=1)
     small_max_sum: PositiveCount
@@ -21,12 +22,12 @@ class Settings(TwoKeySettings, PhaseSettings):
     max_in_a_row: int = Field(ge=2)
     practice_problems: Count
     blocks: int = Field(ge=1, le=100)
-    shuffle_conditions: bool
     fixation_ms: PositiveMs
     fixation_jitter_ms: Ms
     sequential: bool
     part_ms: PositiveMs
     part_blank_ms: Ms
+    deadline_ms: Ms
     blank_after_ms: Ms
     feedback_ms: Ms
     buttons: bool
@@ -37,6 +38,8 @@ class Settings(TwoKeySettings, PhaseSettings):
         for name in ("operations", "distances"):
             if len(set(getattr(self, name))) < len(getattr(self, name)):
                 raise ValueError(f"{name} lists a value twice")
+        if 0 < self.deadline_ms < SHORTEST_DEADLINE_MS:
+            raise ValueError(f"deadline_ms is in milliseconds. Give {SHORTEST_DEADLINE_MS} or more, or 0 for no limit")
         step = 2 * len(self.distances)
         if self.problems_per_operation % step:
             closest = max(step, step * round(self.problems_per_operation / step))

@@ -64,7 +64,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         return amount(text, score[name], " ms")
 
     def band(name: str) -> str:
-        return text(score[name] or "no_value")
+        return text(score.get(name) or "no_value")
 
     def interval(effect: str) -> str:
         low, high = score[f"{effect}_low_ms"], score[f"{effect}_high_ms"]
@@ -104,6 +104,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         ],
         notes=[
             text(f"split_{score['split_band']}") if score["split_band"] else "",
+            text("timeouts", count=score["timeouts"]) if score["timeouts"] else "",
             text("unsure") if unsure else "",
             text("note"),
         ],

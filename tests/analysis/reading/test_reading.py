@@ -234,7 +234,7 @@ def test_bad_files_never_stop_the_batch_or_vanish(cohort, cli):
     paths = sorted(Path("data").rglob("*arithmetic*trials.csv"))
     paths[0].write_bytes(b"")
     paths[1].write_bytes(Random(0).randbytes(5000))
-    paths[2].write_bytes(paths[2].read_bytes().replace(b"addition", b"division", 1))
+    paths[2].write_bytes(paths[2].read_bytes().replace(b"addition", b"modulo", 1))
     write_csv(paths[3], [{name: cell for name, cell in row.items() if name != "shown"} for row in read_csv(paths[3])])
     paths[4].unlink()
     with Path("data/huge.csv").open("wb") as file:
@@ -248,7 +248,7 @@ def test_bad_files_never_stop_the_batch_or_vanish(cohort, cli):
     for cause in (
         *(f"sim00{number}" for number in range(1, 6)),
         "empty",
-        "'division' is not one of",
+        "'modulo' is not one of",
         "column(s) shown",
         "limit is 500 MB",
         "gone",

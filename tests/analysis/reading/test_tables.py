@@ -8,11 +8,12 @@ from pathlib import Path
 from random import Random
 
 import openpyxl
-import pandas as pd
 import pytest
 
 import analysis
-from conditions.tables import splitting
+from conditions.arithmetic.problem import Problem
+from conditions.errors import gathered_notices
+from conditions.tables import read_conditions, splitting
 from experiments.booth.simulated.display import virtual_station
 from tests.helpers import only, play, read_csv, stop_after, trials, write_csv
 
@@ -189,24 +190,11 @@ def test_a_files_own_correct_column_that_disagrees_is_reported():
     assert (scores(results), messages(results)[:38]) == ({"A": 100}, "Row 3, column correct: 1 cell(s) diffe")
 
 
-def test_the_columns_of_a_conditions_file_that_are_not_used_are_named(cli):
-    pd.DataFrame([{"Item ID": 1, "operation": "addition", "operand1": 2, "operand2": 3, "shown": 5}]).to_csv(
-        "own.csv", index=False
-    )
-    status, said = cli("simulate", "arithmetic", "--participants", 1, "--conditions", "own.csv")
-    assert (status, said) == (0, "The task does not use these columns of own.csv, and they are not saved: Item ID.\n")
-
-
-@pytest.mark.parametrize(
-    "between",
-    [
-        "\nsubject,operation,shown,operand2,operand1,response,rt_ms",
-        "participant,operation,shown,operand2,operand1,response,rt_ms",
-    ],
-)
-def test_rows_under_a_second_header_that_is_spoilt_are_never_read_under_the_first(between):
-    results = load(f"{HEADER}\nA,subtraction,7,2,5,T,800{between}\nB,subtraction,5,2,7,T,900\n")
-    assert ("B" in scores(results), "error" in set(results.problems["severity"])) == (False, True)
+def test_the_columns_that_read_conditions_does_not_use_are_named():
+    row = {"operation": "addition", "operand1": 1, "operand2": 2, "shown": 3, "Item ID": "a", "empty": ""}
+    with gathered_notices() as notices:
+        read_conditions(write_csv("own.csv", [row]), Problem)
+    assert notices == ["The task does not use these columns of own.csv, and they are not saved: Item ID."]
 
 
 def test_a_row_whose_values_are_also_names_of_columns_is_no_header():

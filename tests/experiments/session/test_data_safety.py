@@ -79,7 +79,10 @@ def test_two_processes_in_one_folder_make_separate_whole_runs():
         ("arithmetic --set fixation_ms=-5", "'fixation_ms' cannot be -5.*greater than or equal to 1"),
         ("arithmetic --set fixation_ms", "KEY=VALUE"),
         ("arithmetic --set problems_per_operation=32", "multiple of 6.*nearest to 32 is 30"),
-        ("arithmetic --set problems_per_operation=60", "problems_per_operation = 60 needs 30 small.*at most"),
+        (
+            "arithmetic --set problems_per_operation=60",
+            "problems_per_operation = 60 needs 30 small.*It works with problems_per_operation = 36",
+        ),
         ("arithmetic --set distances=[1,2,9]", "can be shown 9 too low"),
         ("arithmetic --set true_key=f", "must differ"),
         ("arithmetic --set true_key=escape", "not a key's name"),
