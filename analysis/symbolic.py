@@ -93,20 +93,24 @@ class Symbolic(Scorer):
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         numbers, times = listed(settings["digits"]), counted_as(settings["repeats"], "time")
+        source, keys = settings["conditions_file"], "each in each of two blocks with opposite keys"
+        if source:
+            numbers, times, keys = f"listed in {source}", "in", "blocks with alternating keys"
         if settings["against_reference"]:
             first = "left" if settings["key_mapping"] == "standard" else "right"
             return (
                 f"Participants judged the numbers {numbers} as smaller or larger than {settings['reference']}, {times} "
-                f"each in each of two blocks with opposite keys; in the first, smaller was on the {first}. Each block "
+                f"{keys}; in the first, smaller was on the {first}. Each block "
                 f"began with {practice_methods(settings)}. After {settings['fixation_ms']} ms of fixation the number "
                 "stayed until the response. The SNARC slope is that of the right hand's mean correct time minus the "
                 "left's, on the number."
             )
         if settings["both_orders"]:
             times += " in each order"
+        pairs = f"Each pair {numbers} came" if source else f"Each pair of {numbers} came {times},"
         return (
             f"After {practice_methods(settings)}, participants chose the larger of two numbers (after Moyer and "
-            f"Landauer, 1967). Each pair of {numbers} came {times}, "
+            f"Landauer, 1967). {pairs} "
             f"after {settings['fixation_ms']} ms of fixation, and stayed until the response. Slopes are least-squares "
             "fits to single correct times."
         )

@@ -1,6 +1,7 @@
 """Number line: the participant shows where a number belongs on a line that has only its ends labelled."""
 
 from conditions.numberline.design import Placing, Plan, make_plan
+from conditions.numberline.lists import RULES
 from conditions.numberline.row import Row
 from conditions.numberline.settings import Settings
 from experiments.booth.booth import Booth
@@ -20,11 +21,14 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     line = line_for(layout, settings, plan.test[0])
     left, right = (layout.key_name(option.keys[0]) for option in (line.leftwards, line.rightwards))
     how = text("how_to_place", left_key=left, right_key=right, done=text("done"))
+    if plan.has_several_lines:
+        how = f"{text('several_lines')} {how}"
     body = text("instructions", low=line.labels[0], high=line.labels[1], how=how)
     booth.page(text("title"), body, example(line))
 
     def is_near_its_end(row: Row) -> bool:
-        return 100 * abs((row.estimate or 0) - row.target) <= settings.practice_within_pct * settings.length
+        length = row.line_max - (row.line_min or 0)
+        return 100 * abs((row.estimate or 0) - row.target) <= settings.practice_within_pct * length
 
     practise(booth, run, plan.practice, lambda one: trial(booth, run, one), saved=run.saved, passes=is_near_its_end)
     for _, placing in still_to_test(booth, run, plan.test, saved=run.saved, how=how):
@@ -32,8 +36,8 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 
 
 def trial(booth: Booth, run: Run[Settings, Row], placing: Placing) -> Row:
-    settings = run.settings
-    tenth = min(10, 10 * (placing.target - settings.line_min) // settings.length + 1)
+    settings, (low, high) = placing.listing.applied_to(run.settings), placing.ends
+    tenth = min(10, 10 * (placing.target - low) // (high - low) + 1)
     target = target_text(run.text, placing, booth.stimulus_size)
     answer = booth.ask(
         timed("blank", ms=settings.blank_ms),
@@ -45,16 +49,17 @@ def trial(booth: Booth, run: Run[Settings, Row], placing: Placing) -> Row:
     row = Row(
         target=placing.target,
         estimate=answer.value,
-        line_min=settings.line_min,
-        line_max=settings.line_max,
-        start=settings.line_min + placing.start_share * settings.length,
+        line_min=low,
+        line_max=high,
+        start=low + placing.start_share * (high - low),
         submit_ms=answer.submit_ms,
+        block=placing.listing.block,
     )
     return booth.record(row, answer)
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
-    return make_plan(run.settings, run.seed)
+    return make_plan(run.settings, run.seed, run.listed)
 
 
 TASK = Task(
@@ -67,6 +72,7 @@ TASK = Task(
     model=model,
     heaviest=heaviest,
     highlights=highlights,
+    lists=RULES,
 )
 
 if __name__ == "__main__":

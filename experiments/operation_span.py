@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from analysis.ospan import SUM_CRITERION_PCT, in_place
 from conditions.ospan.design import Plan, Set, make_plan
+from conditions.ospan.lists import RULES
 from conditions.ospan.row import BLANK, Row
 from conditions.ospan.settings import Settings
 from conditions.ospan.sums import Sum
@@ -12,6 +13,7 @@ from experiments.booth.booth import Booth
 from experiments.booth.screens import Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
+from experiments.phases import give_verdict
 from experiments.support import ospan
 from experiments.support.ospan import Solve
 from experiments.task import Run, Task
@@ -39,8 +41,7 @@ def procedure(booth: Booth, run: SpanRun, plan: Plan) -> None:
             booth.page(text("practice_title"), text("sums_again") if again else text("sums_body", how=how))
             for one in sums:
                 row = check_sum(booth, run, one, Row(set=None, kind="sum", set_size=None, block=None, stage="sums"))
-                verdict = booth.layout.verdict(bool(row.correct))
-                booth.show(timed("feedback", *verdict, ms=settings.sum_feedback_ms), after=row)
+                give_verdict(booth, row, one.listing.applied_to(settings).sum_feedback_ms)
         stage(booth, run, plan, "combined", text("combined_body"))
     stage(booth, run, plan, "test", text("test_body", count=len(plan.remaining("test", run.saved))))
 
@@ -50,7 +51,9 @@ def stage(booth: Booth, run: SpanRun, plan: Plan, name: str, body: str) -> None:
         if not any(row.kind == "recall" for row in run.saved):
             body = f"{body}\n\n{run.text('recall_instructions')}"
         booth.page(run.text("test_title" if name == "test" else "practice_title"), body)
-    for one in sets:
+    for at, one in enumerate(sets):
+        if plan.dealer.has_blocks and at and one.block != sets[at - 1].block:
+            booth.rest()
         with booth.unbroken():
             run_set(booth, run, one, plan.limit_ms(run.saved))
 
@@ -58,12 +61,14 @@ def stage(booth: Booth, run: SpanRun, plan: Plan, name: str, body: str) -> None:
 def run_set(booth: Booth, run: SpanRun, items: Set, limit_ms: int | None) -> None:
     settings, size = run.settings, len(items.letters)
     base = Row(set=items.number, kind="sum", set_size=size, block=items.block, stage=items.stage)
-    letters = [show_letter(booth, settings, letter, position) for position, letter in enumerate(items.letters, 1)]
+    timings = [one.listing.applied_to(settings) for one in items.sums] or [settings] * size
+    letters = [show_letter(booth, timings[at], letter, at + 1) for at, letter in enumerate(items.letters)]
     booth.prepare(ospan.everything_in(items, booth.layout, settings, booth.stimulus_size))
     booth.show(timed("blank", ms=settings.set_pause_ms))
 
     for one, letter, screens in zip(items.sums, items.letters, letters, strict=False):
-        check_sum(booth, run, one, replace(base, letter=letter, deadline_ms=limit_ms), then=screens)
+        deadline_ms = one.listing.timings.get("limit_ms", limit_ms)
+        check_sum(booth, run, one, replace(base, letter=letter, deadline_ms=deadline_ms), then=screens)
 
     letters_alone = [] if items.sums else [screen for screens in letters for screen in screens]
     answer = booth.ask(
@@ -86,10 +91,10 @@ def check_sum(booth: Booth, run: SpanRun, one: Sum, row: Row, then: Sequence[Scr
     lines = ospan.sum_lines(one, settings, booth.stimulus_size)
     code = booth.code("sum/true" if one.is_true else "sum/false")
     judge = prompt("stimulus", lines[0], *bar, limit_ms=limit_ms, trigger=code, lit=True)
-    about: Solve | Sum = Solve(one, and_judge=True)
+    about: Solve | Sum = Solve(one, and_judge=True, listing=one.listing)
     if settings.two_screens:
         solve, solved = replace(judge, trigger=booth.code("problem")), booth.layout.onward(run.text("solved"))
-        answer = booth.ask(solve, choices=solved, expected=None, about=Solve(one))
+        answer = booth.ask(solve, choices=solved, expected=None, about=Solve(one, listing=one.listing))
         if answer.value is None:
             booth.show(*then)
             return booth.record(replace(row, timed_out=True), replace(answer, correct=False))
@@ -110,7 +115,7 @@ def show_letter(booth: Booth, settings: Settings, letter: str, position: int) ->
 
 
 def plan_run(run: SpanRun) -> Plan:
-    return make_plan(run.settings, run.seed, run.conditions, run.attempt, run.saved)
+    return make_plan(run.settings, run.seed, run.listed, run.attempt, run.saved)
 
 
 TASK = Task(
@@ -122,7 +127,7 @@ TASK = Task(
     results=ospan.results,
     model=ospan.model,
     heaviest=ospan.heaviest,
-    takes_conditions=True,
+    lists=RULES,
     highlights=ospan.highlights,
 )
 

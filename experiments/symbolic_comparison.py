@@ -1,11 +1,12 @@
 """Number comparison: which of two digits is the larger? Or, for the SNARC effect: is this one larger than 5?"""
 
 from conditions.symbolic.design import Block, Comparison, Plan, make_plan
+from conditions.symbolic.lists import RULES
 from conditions.symbolic.row import Row
 from conditions.symbolic.settings import Settings
 from experiments.booth.booth import Booth
 from experiments.booth.layout import FIXATION
-from experiments.booth.screens import prompt, timed
+from experiments.booth.screens import Choices, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.phases import give_verdict, practise, still_to_test
@@ -25,17 +26,17 @@ CODES = with_practice(
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     began = len(run.saved)
-    for number, block in enumerate(plan.blocks, 1):
-        saved = [row for row in run.saved if row.block == number]
+    for block in plan.blocks:
+        saved = [row for row in run.saved if row.block == block.number or len(plan.blocks) == 1]
         if sum(row.phase == "test" for row in saved) < len(block.test):
-            give_block(booth, run, block, number, saved, follows_another=len(run.saved) > began)
+            give_block(booth, run, plan, block, saved, follows_another=len(run.saved) > began)
 
 
 def give_block(
-    booth: Booth, run: Run[Settings, Row], block: Block, number: int, saved: list[Row], follows_another: bool
+    booth: Booth, run: Run[Settings, Row], plan: Plan, block: Block, saved: list[Row], follows_another: bool
 ) -> None:
     settings, text, layout = run.settings, run.text, booth.layout
-    choices = answers(layout, settings, booth.stimulus_size, block.test[0])
+    choices = answers(layout, settings, booth.stimulus_size, plan, block)
     if not settings.against_reference:
         how = layout.how_to_choose(choices, settings.key_hints)
         booth.page(text("title"), text("instructions", how=how), example(layout, settings))
@@ -47,16 +48,18 @@ def give_block(
             booth.page(text("title"), text("instructions_reference", reference=settings.reference, how=how))
 
     def practice_trial(comparison: Comparison) -> Row:
-        return give_verdict(booth, trial(booth, settings, comparison, number), settings.feedback_ms)
+        own = comparison.listing.applied_to(settings)
+        return give_verdict(booth, trial(booth, own, comparison, choices, block.number), own.feedback_ms)
 
     practise(booth, run, block.practice, practice_trial, saved=saved)
     for _, comparison in still_to_test(booth, run, block.test, saved=saved, how=how):
-        trial(booth, settings, comparison, number)
+        listing = comparison.listing
+        number = block.number if listing.block is None or settings.against_reference else listing.block
+        trial(booth, listing.applied_to(settings), comparison, choices, number)
 
 
-def trial(booth: Booth, settings: Settings, comparison: Comparison, block: int) -> Row:
+def trial(booth: Booth, settings: Settings, comparison: Comparison, choices: Choices[str], block: int) -> Row:
     size, kind = booth.stimulus_size, "pair"
-    choices = answers(booth.layout, settings, size, comparison)
     hints = booth.layout.key_hints(choices) if settings.key_hints and not settings.against_reference else []
     if settings.against_reference:
         kind = "single/larger" if comparison.number > comparison.reference else "single/smaller"
@@ -82,7 +85,7 @@ def trial(booth: Booth, settings: Settings, comparison: Comparison, block: int) 
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
-    return make_plan(run.settings, run.seed)
+    return make_plan(run.settings, run.seed, run.listed)
 
 
 TASK = Task(
@@ -95,6 +98,7 @@ TASK = Task(
     model=model,
     heaviest=heaviest,
     highlights=highlights,
+    lists=RULES,
 )
 
 if __name__ == "__main__":

@@ -15,3 +15,4 @@ class Row(Trial):
     line_max: float = column("Its right end.", "needed", whole=True)
     start: float = column("The number at which the pointer waited, and the marker appeared if a key came first.")
     submit_ms: float | None = column("Time from onset_s to the confirmation.")
+    block: int | None = column("Test block, where a conditions file gives one.", default=None, since=3)

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from conditions.settings import LeftRightSettings, PhaseSettings, PositiveMs
+from conditions.settings import LeftRightSettings, ListSettings, PhaseSettings, PositiveMs
 
-Number = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
+FARTHEST = 1_000_000
+Number = Annotated[int, Field(ge=-FARTHEST, le=FARTHEST)]
 
 
-class Settings(LeftRightSettings, PhaseSettings):
+class Settings(LeftRightSettings, PhaseSettings, ListSettings):
     line_min: Number
     line_max: Number
     stretches: int = Field(ge=1, le=1000)

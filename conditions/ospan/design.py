@@ -1,16 +1,17 @@
 """A run's sets from its seed, and what is left of them given the rows already saved."""
 
+import itertools
 import math
 import statistics
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from random import Random
 
-from conditions.errors import NumboothError
+from conditions.listing import TrialList
+from conditions.ospan.dealing import Dealer, deal_by_truth
 from conditions.ospan.row import Row
 from conditions.ospan.settings import MIN_CORRECT_FOR_DEADLINE, Settings
-from conditions.ospan.sums import Sum, all_sums, read_sums
+from conditions.ospan.sums import ListedSum, Sum, listed_sums
 from conditions.seeds import stream
 
 
@@ -29,7 +30,7 @@ class Plan:
     seed: int
     attempt: int  # How many breaks the run has had.
     broken_at: int | None  # The index of the set that the last break interrupted.
-    pool: tuple[Sum, ...]
+    dealer: Dealer
     sets: tuple[Set, ...]
     practice_sums: tuple[Sum, ...]
 
@@ -52,12 +53,17 @@ class Plan:
     def _fresh(self, old: Set, index: int, saved: Sequence[Row]) -> Set:
         rng = stream(self.seed, "set", index, self.attempt)
         letters = "".join(rng.sample(self.settings.letters, len(old.letters)))
-        return replace(old, letters=letters, sums=self._spare([one.is_true for one in old.sums], saved, rng))
+        return replace(old, letters=letters, sums=self._spare(old.sums, old.block, saved, rng))
 
-    def _spare(self, truths: Sequence[bool], saved: Sequence[Row], rng: Random) -> tuple[Sum, ...]:
+    def _spare(self, old: Sequence[Sum], block: int | None, saved: Sequence[Row], rng: Random) -> tuple[Sum, ...]:
+        """Others with the same truths. Where a lab's design has none left over, the same again."""
+        pool = self.dealer.practice_pool if block is None else self.dealer.block_pools[block]
         planned = [*self.practice_sums, *(each for one in self.sets for each in one.sums)]
         used = {one.problem for one in planned} | {row.problem or "" for row in saved}
-        return _deal(self.pool, rng.sample(truths, len(truths)), used, self.settings.max_offset, rng)
+        if not old or (self.dealer.is_divided and sum(one.problem not in used for one in pool) < len(old)):
+            return tuple(rng.sample(old, len(old)))
+        truths = rng.sample([one.is_true for one in old], len(old))
+        return deal_by_truth(pool, truths, used, self.settings.max_offset, rng)
 
     def sums_alone(self, saved: Sequence[Row]) -> Iterator[Sum]:
         """What is left of the current round of sums alone, or a new round if the last gave no deadline."""
@@ -68,7 +74,7 @@ class Plan:
         sums = self.practice_sums
         if lap:
             earlier = done[: lap * count]
-            sums = self._spare([one.is_true for one in sums], earlier, stream(self.seed, "sums", lap))
+            sums = self._spare(sums, None, earlier, stream(self.seed, "sums", lap))
         yield from sums[place:]
 
     def limit_ms(self, saved: Sequence[Row]) -> int | None:
@@ -90,64 +96,33 @@ def personal_deadline_ms(times_ms: Sequence[float], sds: float, minimum_ms: int)
 
 
 def make_plan(
-    settings: Settings, seed: int, conditions: Path | None = None, attempt: int = 0, saved: Sequence[Row] = ()
+    settings: Settings,
+    seed: int,
+    listed: TrialList[ListedSum] | None = None,
+    attempt: int = 0,
+    saved: Sequence[Row] = (),
 ) -> Plan:
-    pool = read_sums(conditions) if conditions else all_sums(*settings.factors)
-    needed = settings.sum_practice + sum(settings.combined_practice) + settings.blocks * sum(settings.set_sizes)
-    if len(pool) < needed:
-        source = str(conditions) if conditions else f"factors = {list(settings.factors)}"
-        raise NumboothError(
-            f"The run needs {needed} different sums, practice included, and {source} gives {len(pool)}."
-        )
+    dealer = Dealer(settings, listed_sums(listed) if listed else None)
 
-    used: set[str] = set()
-
-    def deal(count: int, rng: Random) -> list[Sum]:
-        # Balanced over a whole stage or block: within a set, balance would give the last answer away.
-        first = rng.random() < 0.5
-        truths = rng.sample([(index % 2 == 0) == first for index in range(count)], count)
-        sums = _deal(pool, truths, used, settings.max_offset, rng)
-        used.update(one.problem for one in sums)
-        return list(sums)
-
-    def group(stage: str, block: int | None, sizes: Sequence[int]) -> list[Set]:
-        rng = stream(seed, stage, block)
-        sums = [] if stage == "letters" else deal(sum(sizes), rng)
+    def group(stage: str, block: int | None, sizes: Sequence[int], pool: Sequence[Sum]) -> list[Set]:
+        rng, is_test = stream(seed, stage, block), stage == "test"
+        sums = iter([] if stage == "letters" else dealer.in_order(dealer.deal(pool, sum(sizes), rng), is_test, rng))
         return [
-            Set(
-                stage,
-                block,
-                "".join(rng.sample(settings.letters, size)),
-                tuple(sums.pop() for _ in sums[:size]),
-            )
-            for size in (rng.sample(sizes, len(sizes)) if block else sizes)
+            Set(stage, block, "".join(rng.sample(settings.letters, size)), tuple(itertools.islice(sums, size)))
+            for size in (rng.sample(sizes, len(sizes)) if is_test else sizes)
         ]
 
     # The test is dealt first, so that a short list of a lab's own sums is balanced where it counts.
-    test = [one for block in range(1, settings.blocks + 1) for one in group("test", block, settings.set_sizes)]
-    practice = group("letters", None, settings.letter_practice) + group("combined", None, settings.combined_practice)
-    alone = tuple(deal(settings.sum_practice, stream(seed, "sums", 0)))
-    broken_at = sum(row.kind == "recall" for row in saved) if attempt else None
+    test = [one for block, pool in dealer.block_pools.items() for one in group("test", block, settings.set_sizes, pool)]
+    letters = group("letters", None, settings.letter_practice, ())
+    combined = group("combined", None, settings.combined_practice, dealer.practice_pool)
+    alone = dealer.deal(dealer.practice_pool, settings.sum_practice, stream(seed, "sums", 0))
     return Plan(
         settings=settings,
         seed=seed,
         attempt=attempt,
-        broken_at=broken_at,
-        pool=pool,
-        sets=(*practice, *test),
-        practice_sums=alone,
+        broken_at=sum(row.kind == "recall" for row in saved) if attempt else None,
+        dealer=dealer,
+        sets=(*letters, *combined, *test),
+        practice_sums=tuple(alone),
     )
-
-
-def _deal(
-    pool: Sequence[Sum], truths: Sequence[bool], used: Collection[str], max_offset: int, rng: Random
-) -> tuple[Sum, ...]:
-    """A different sum for each wanted truth. A lab's list may run short of one kind, or after breaks of both."""
-    free = [one for one in pool if one.problem not in used]
-    free = free if len(free) >= len(truths) else list(pool)
-    listed = pool[0].shown is not None
-    sums = []
-    for is_true in truths:
-        fitting = [at for at, one in enumerate(free) if one.is_true == is_true] if listed else []
-        sums.append(free.pop(rng.choice(fitting or range(len(free)))).dealt(is_true, max_offset, rng))
-    return tuple(sums)

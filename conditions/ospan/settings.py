@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from conditions.settings import Count, Ms, PositiveCount, PositiveMs, TwoKeySettings
+from conditions.settings import Count, ListSettings, Ms, PositiveCount, PositiveMs, TwoKeySettings
 
 Factor = Annotated[int, Field(ge=1, le=20)]
 MIN_CORRECT_FOR_DEADLINE = 2  # A standard deviation takes two values.
 
 
-class Settings(TwoKeySettings):
+class Settings(TwoKeySettings, ListSettings):
     set_sizes: tuple[PositiveCount, ...] = Field(min_length=1)
     blocks: int = Field(ge=1, le=30)
     letters: str = Field(pattern=r"^[A-Z]{2,18}$")

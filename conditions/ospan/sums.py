@@ -3,18 +3,16 @@
 import functools
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 from conditions.columns import column
-from conditions.errors import NumboothError
-from conditions.tables.reading import read_conditions
+from conditions.listing import Listable, TrialList
 
 _PROBLEM = re.compile(r"\((\d{1,4})([×xX*·÷/:])(\d{1,4})\)([+\-−–])(\d{1,4})")
 
 
 @dataclass(frozen=True)
-class Sum:
+class Sum(Listable):
     problem: str
     result: int
     shown: int | None = None  # Left open in our own pool until the sum is dealt.
@@ -32,7 +30,7 @@ class Sum:
 
 
 @dataclass(frozen=True)
-class _Listed:
+class ListedSum(Listable):
     problem: str = column("Such as (3 * 4) - 5.", "needed")
     shown: int = column("The proposed answer.", "needed", minimum=0)
 
@@ -50,20 +48,23 @@ def all_sums(low: int, high: int) -> tuple[Sum, ...]:
     return tuple(one for one in sums if one.result >= 0)
 
 
-def read_sums(path: Path) -> tuple[Sum, ...]:
-    sums: dict[str, Sum] = {}
-    for line, row in read_conditions(path, _Listed).items():
-        where = f"In {path}, row {line}, the problem '{row.problem}'"
+def listed_sums(listed: TrialList[ListedSum]) -> TrialList[Sum]:
+    seen = set()
+
+    def read(row: ListedSum) -> Sum:
+        what = f"the problem '{row.problem}'"
         match = _PROBLEM.fullmatch("".join(row.problem.split()))
         if not match:
-            raise NumboothError(f"{where} is not of the form (3 * 4) - 5 or (8 / 4) + 3.")
+            raise listed.refusal(row, f"{what} is not of the form (3 * 4) - 5 or (8 / 4) + 3")
         a, divide, b = int(match[1]), match[2] in "÷/:", int(match[3])
         if divide and (b == 0 or a % b):
-            raise NumboothError(f"{where} does not divide exactly.")
+            raise listed.refusal(row, f"{what} does not divide exactly")
         one = _sum(a, divide, b, int(match[5]) * (1 if match[4] == "+" else -1), row.shown)
         if one.result < 0:
-            raise NumboothError(f"{where} has a negative result.")
-        if one.problem in sums:
-            raise NumboothError(f"{where} is there twice, and no sum may repeat in a run.")
-        sums[one.problem] = one
-    return tuple(sums.values())
+            raise listed.refusal(row, f"{what} has a negative result")
+        if one.problem in seen:
+            raise listed.refusal(row, f"{what} is there twice. List each once, and set repetitions to use it again")
+        seen.add(one.problem)
+        return one
+
+    return listed.converted(read)

@@ -4,13 +4,21 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from conditions.settings import LeftRightSettings, MappedSettings, Ms, PhaseSettings, PositiveCount, PositiveMs
+from conditions.settings import (
+    LeftRightSettings,
+    ListSettings,
+    MappedSettings,
+    Ms,
+    PhaseSettings,
+    PositiveCount,
+    PositiveMs,
+)
 
 Number = Annotated[int, Field(ge=1, le=99)]
 MOST_TRIALS = 2000
 
 
-class Settings(LeftRightSettings, MappedSettings, PhaseSettings):
+class Settings(LeftRightSettings, MappedSettings, PhaseSettings, ListSettings):
     digits: tuple[Number, ...] = Field(min_length=2)
     repeats: PositiveCount
     both_orders: bool

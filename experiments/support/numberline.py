@@ -68,11 +68,12 @@ def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
 
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
-    text, settings, score = run.text, run.settings, first_run(scored)
-    error, placed = highlights(text, score)
-    off_by = score["pae_pct"] * settings.length / 100
-    in_numbers = text.number(off_by, decimals=0 if off_by >= 10 else 1)
-    tiles = [error, (in_numbers, text("error_in_numbers", high=text.numeral(settings.line_max))), placed]
+    text, score, (low, high) = run.text, first_run(scored), plan.test[0].ends
+    tiles = highlights(text, score)
+    if not plan.has_several_lines:
+        off_by = score["pae_pct"] * (high - low) / 100
+        in_numbers = text.number(off_by, decimals=0 if off_by >= 10 else 1)
+        tiles.insert(1, (in_numbers, text("error_in_numbers", high=text.numeral(high))))
     return Card(text("results_title"), text("meaning"), tiles, notes=[text("note")])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from analysis.ospan import SUM_CRITERION_PCT, in_place
 from analysis.summary import Scored, first_run
 from conditions.config.wording import Wording
+from conditions.listing import Listable
 from conditions.ospan.design import Plan, Set
 from conditions.ospan.row import BLANK, Row
 from conditions.ospan.settings import Settings
@@ -23,7 +24,7 @@ TIME_BAR = TimeBar(x=0, y=-0.2, width=0.74, height=0.012, colour="accent")
 
 
 @dataclass(frozen=True)
-class Solve:
+class Solve(Listable):
     """The screen on which a sum is worked out."""
 
     sum: Sum

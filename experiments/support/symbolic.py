@@ -8,7 +8,7 @@ from typing import Any
 
 from analysis.summary import Scored, first_run
 from conditions.config.wording import Wording
-from conditions.symbolic.design import Comparison, Plan
+from conditions.symbolic.design import Block, Comparison, Plan
 from conditions.symbolic.row import Row
 from conditions.symbolic.settings import Settings
 from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent
@@ -22,11 +22,12 @@ LARGE_PANEL_IN_DIGITS = 3.5
 MOST_COLUMNS = 10
 
 
-def answers(layout: Layout, settings: Settings, size: float, comparison: Comparison) -> Choices[str]:
+def answers(layout: Layout, settings: Settings, size: float, plan: Plan, block: Block) -> Choices[str]:
     """L or R: the panels that a pair lies on, or buttons for smaller and larger."""
     if not settings.against_reference:
-        return layout.panels(size * (LARGE_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS), settings.keys)
-    names = ("smaller", "larger") if comparison.larger_hand == "R" else ("larger", "smaller")
+        usual = LARGE_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS
+        return layout.panels(size * max(usual, plan.characters + 0.5), settings.keys)
+    names = ("smaller", "larger") if block.test[0].larger_hand == "R" else ("larger", "smaller")
     left = layout.side("left", "L", key=settings.left_key, label=layout.text(names[0]), hint=settings.key_hints)
     right = layout.side("right", "R", key=settings.right_key, label=layout.text(names[1]), hint=settings.key_hints)
     return with_arrows(Choices((left, right)))
@@ -34,9 +35,13 @@ def answers(layout: Layout, settings: Settings, size: float, comparison: Compari
 
 def digits(comparison: Comparison, settings: Settings, size: float, choices: Choices[str]) -> list[Text]:
     if settings.against_reference:
-        return [Text(str(comparison.number), size=size)]
+        return [Text(_written(comparison.number), size=size)]
     sides = zip((comparison.reference, comparison.number), choices.buttons, strict=True)
-    return [Text(str(number), x=panel.x, y=panel.y, size=size) for number, panel in sides]
+    return [Text(_written(number), x=panel.x, y=panel.y, size=size) for number, panel in sides]
+
+
+def _written(number: int) -> str:
+    return str(number).replace("-", "−")
 
 
 def example(layout: Layout, settings: Settings) -> list[Element]:
@@ -56,8 +61,8 @@ class Judge:
     noise: Random
 
     def __call__(self, comparison: Comparison) -> Reply:
-        nearness = math.log(max(comparison.number, comparison.reference) / comparison.distance)
-        lean_ms = self.snarc_slope_ms * (comparison.number - comparison.reference) / 2
+        nearness = math.log(max(comparison.number, comparison.reference, comparison.distance) / comparison.distance)
+        lean_ms = self.snarc_slope_ms * max(-9, min(9, comparison.number - comparison.reference)) / 2
         rt_ms = self.base_ms + self.ratio_slope_ms * nearness + (lean_ms if comparison.hand == "R" else -lean_ms)
         rt_ms += self.noise.gauss(0, 40) + self.noise.expovariate(1 / 80) - 80
         slips = self.noise.random() < self.error_rate * (0.3 + nearness)
@@ -98,6 +103,6 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    widest = max(plan.blocks[0].test, key=lambda one: one.number + one.reference)
-    choices = answers(layout, run.settings, size, widest)
+    widest = max(plan.blocks[0].test, key=lambda one: len(f"{one.number}{one.reference}"))
+    choices = answers(layout, run.settings, size, plan, plan.blocks[0])
     return *choices.buttons, *digits(widest, run.settings, size, choices)

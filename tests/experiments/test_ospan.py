@@ -230,7 +230,7 @@ def test_a_labs_own_sums(cli):
     status, said = cli(
         "run", "ospan", "--participant", "a", "--conditions", write_csv("bad.csv", [{"problem": "(7/2)+1", "shown": 4}])
     )
-    assert (status, "row 2" in said, "divide exactly" in said) == (2, True, True)
+    assert (status, "Row 2" in said, "divide exactly" in said) == (2, True, True)
 
 
 def test_model_participants_differ_and_score_plausibly():

@@ -1,0 +1,21 @@
+"""What a conditions file can set in number comparison."""
+
+from dataclasses import dataclass
+
+from conditions.columns import column
+from conditions.listing import Listable, ListRules
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedNumber(Listable):
+    number: int = column("The number judged; in a pair, the right-hand one.", "needed")
+    reference: int | None = column("In a pair, the left-hand one.", default=None)
+
+
+RULES = ListRules(
+    row=ListedNumber,
+    timings=lambda settings: ("fixation_ms", "feedback_ms"),
+    own_codes=lambda settings, without_trigger: None if without_trigger else (),
+    drawing_settings=("digits", "repeats", "both_orders"),
+    practice_setting="practice_trials",
+)
