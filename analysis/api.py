@@ -17,6 +17,7 @@ from analysis.reading.trials import read_trials, usable_scorers
 from analysis.scorer import Scorer
 from analysis.statistics import groups
 from analysis.statistics.accounting import accounted_for
+from analysis.statistics.levels import levels_by
 from analysis.statistics.quality import Rules, all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
 from analysis.summary import Scored, compare_totals, score_task
@@ -53,6 +54,10 @@ class Results:
     def trials(self, task: str) -> pd.DataFrame:
         """One row per trial, practice included, untrimmed."""
         return self._task(task).all_trials()
+
+    def by(self, task: str, column: str) -> pd.DataFrame:
+        """One row per run and level of a column."""
+        return levels_by([self._task(task)], [column], Problems())[0].table()
 
     def wide(self) -> pd.DataFrame:
         """One row per participant and session, across tasks."""
@@ -177,22 +182,27 @@ def analyze(
     study: PathLike | None = None,
     task: str | None = None,
     map_file: PathLike | None = None,
+    by: Sequence[str] = (),
 ) -> Results:
-    """As `load`, and write the tables and report.html into the folder `out`.
+    """As `load`, and write the tables and report.html into the folder `out`. Each of `by` adds a table and plots.
 
     `report=False` is the fast way: it skips the report, the all-trials tables and reliability, and reads
     only the columns that scoring uses, so the result's `trials` has only those.
     """
     rules = Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd)
-    results = _load(paths, rules, study=study, task=task, map_file=map_file, every_column=report, progress=progress)
+    results = _load(
+        paths, rules, study=study, task=task, map_file=map_file, every_column=report or bool(by), progress=progress
+    )
     tasks = results._scored
+    levels = levels_by(tasks.values(), _names(by), results._problems)
     tables = {
         "wide": results.wide(),
         "groups": results.groups(),
         "retest": results.retest(),
         "change": results.change(),
     }
-    tables["dictionary"] = data_dictionary(tasks.values())
+    tables["dictionary"] = data_dictionary(tasks.values(), levels)
+    tables |= {one.file_stem: one.table() for one in levels}
     for name, scored in tasks.items():
         tables[f"{name}_summary"] = scored.summary
         details = [detail for detail in scored.scorer.detail_columns if report or detail == scored.scorer.tabulated]
@@ -206,6 +216,7 @@ def analyze(
         files["report.html"] = render(
             tasks,
             tables,
+            levels=levels,
             rules=rules,
             flags=all_flags(results._scorers.values()),
             problems=results._problems,

@@ -125,15 +125,27 @@ class NumberLine(Scorer):
         errors = {"bias_pct": estimate - target, "pae_pct": np.abs(estimate - target)}
         return {"tenths": placed.breakdown("tenth", target_pct=target, estimate_pct=estimate, **errors)}
 
+    def level_values(self, runs: Runs) -> Mapping[Score, Array]:
+        bias = 100 * (runs["y"] - runs["x"]) / runs["length"]
+        return {
+            Score("pae_pct", "Mean absolute error.", label="Absolute error"): np.abs(bias),
+            Score("bias_pct", "Estimate minus target, as a share of the line.", label="Bias"): bias,
+        }
+
     def methods(self, settings: Mapping[str, Any]) -> str:
         targets = f"one number from each of {settings['stretches']} equal stretches"
         if settings["targets"]:
             targets = f"the numbers {', '.join(map(str, settings['targets']))}"
+        line = f", in random order, on a line from {settings['line_min']} to {settings['line_max']}"
+        practice = f"{practice_methods(settings)} on the ends alone"
+        if settings["conditions_file"]:
+            targets, line = f"the numbers listed in {settings['conditions_file']}", " on a line"
+            practice = practice_methods(settings)
         return (
-            f"After {practice_methods(settings)} on the ends alone, participants placed {targets}, in random order, on "
-            f"a line from {settings['line_min']} to {settings['line_max']} with only its ends labelled (after Siegler "
-            "and Opfer, 2003). There was no marker until they responded, no time limit and no feedback. The linear, "
-            "logarithmic, mixed and one-cycle power models were fitted to single trials by least squares."
+            f"After {practice}, participants placed {targets}{line} with only its ends labelled "
+            "(after Siegler and Opfer, 2003). There was no marker until they responded, no time limit and "
+            "no feedback. The linear, logarithmic, mixed and one-cycle power models were fitted to single trials by "
+            "least squares."
         )
 
 

@@ -131,6 +131,10 @@ class Scorer(ABC):
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         return {}
 
+    def level_values(self, runs: Runs) -> Mapping[Score, Array]:
+        """Each row's value of any scores that `analyze --by` should average, beside accuracy and time."""
+        return {}
+
     def items(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         """Runs by items, for scores whose reliability is Cronbach's alpha instead of split-half."""
         return {}

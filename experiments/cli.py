@@ -26,7 +26,7 @@ OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Default: drawn afresh, and saved.")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting.")]
-Conditions = Annotated[Path | None, Option(metavar="FILE", help="A lab's own problems or sums.")]
+Conditions = Annotated[Path | None, Option(metavar="FILE", help="A lab's own list of trials.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="Of the participant's text. Default: en.")]
 BoothPath = Annotated[Path | None, Option(metavar="FILE", help="Default: the study folder's booth.toml.")]
 Trigger = Annotated[str | None, Option(metavar="DEVICE:PORT", help="Such as serial:COM3.")]
@@ -158,7 +158,7 @@ def study(
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
-    template: Annotated[str, Option(metavar="NAME", help="The study to begin from: training or check.")] = "training",
+    template: Annotated[str, Option(metavar="NAME", help="To begin from: training, check or erp.")] = "training",
 ) -> None:
     """Make a study folder with editable settings and a launcher."""
     from experiments.study.new_study import make_study_folder
@@ -251,6 +251,7 @@ def analyze(
         str | None, Option("--task", metavar="TASK", help="For files whose columns fit several tasks.")
     ] = None,
     map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Reads another program's tables.")] = None,
+    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Add scores and plots for each level.")] = None,
     study: StudyFile = None,
 ) -> None:
     """Score every run, and write tables and a report."""
@@ -269,6 +270,7 @@ def analyze(
         study=study,
         task=task,
         map_file=map_file,
+        by=by or (),
     )
     counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")

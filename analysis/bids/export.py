@@ -174,6 +174,8 @@ def _runs(data: TaskData, problems: Problems) -> Iterator[dict[str, str | bytes]
             table, suffix = table.drop(columns=["onset", "duration"]), "beh"
         stem = f"sub-{label}/ses-{session}/beh/sub-{label}_ses-{session}_task-{scorer.name}_run-{number}_{suffix}"
         originals = [source, *([named.events, named.meta] if named else [])]
+        if named and meta and meta.conditions_file:
+            originals.append(named.conditions(meta.conditions_file))
         folder = (
             f"sourcedata/sub-{label}/ses-{session}/run-{number}"
             if named

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.reading.problems import PROBLEM_COLUMNS
 from analysis.scorer import Score
 from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS, wide_columns
+from analysis.statistics.levels import Levels
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
 from analysis.summary import CONTEXT, STEP, WHO, Scored, summary_columns
 from conditions.columns import Column, unit_of
@@ -23,7 +24,7 @@ COLUMNS = (
 )
 
 
-def data_dictionary(tasks: Collection[Scored]) -> pd.DataFrame:
+def data_dictionary(tasks: Collection[Scored], levels: Iterable[Levels] = ()) -> pd.DataFrame:
     tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
     for task in tasks:
         scorer = task.scorer
@@ -31,6 +32,7 @@ def data_dictionary(tasks: Collection[Scored]) -> pd.DataFrame:
         tables[f"{scorer.name}_summary"] = summary_columns(scorer)
         for name, columns in scorer.detail_columns.items():
             tables[f"{scorer.name}_{name}"] = (*WHO, *columns, *CONTEXT, STEP)
+    tables |= {one.file_stem: one.columns for one in levels}
     tables |= {
         "groups": GROUP_COLUMNS,
         "reliability": RELIABILITY_COLUMNS,

@@ -34,6 +34,7 @@ STYLE: Any = {
 }
 SIZE_IN = (3.5, 2.9)
 LEGEND_CHARACTERS = 54
+LONGEST_LABEL = 16
 MOST_VECTOR_POINTS = 500
 Chart = tuple[str, str]  # Its title and its picture.
 
@@ -48,13 +49,14 @@ def _axes(title: str, simulated: bool) -> Any:
     return axes
 
 
-def _finished(axes: Any) -> Chart:
+def _finished(axes: Any, is_share: bool = True) -> Chart:
+    """A percentage is kept between 0 and 100, unless it is no share of anything."""
     labels = axes.get_legend_handles_labels()[1]
     if len(labels) > 1:
         across = max(1, LEGEND_CHARACTERS // (max(map(len, labels)) + 4))
         spacing = {"borderaxespad": 0, "borderpad": 0.2, "columnspacing": 0.8, "handlelength": 1, "labelspacing": 0.1}
         axes.legend(ncols=across, loc="lower left", bbox_to_anchor=(0, 1), handletextpad=0.4, **spacing)
-    if "%" in axes.get_title("left") + axes.get_ylabel():
+    if "%" in axes.get_title("left") + axes.get_ylabel() and is_share:
         axes.set_ylim(max(-2, axes.get_ylim()[0]), min(102, axes.get_ylim()[1]))
     picture = io.BytesIO()
     axes.figure.savefig(picture, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
@@ -110,6 +112,34 @@ def lines(curve: Curve, series: Mapping[str, pd.DataFrame], simulated: bool) -> 
             axes.margins(x=0.3)
         axes.set(xlabel=curve.x_label, ylabel=curve.y_label)
         return _finished(axes)
+
+
+def by_level(
+    score: Score, column: str, levels: Sequence[str], groups: Mapping[str, pd.DataFrame], simulated: bool
+) -> Chart:
+    """At each level, every participant as a dot, and each group's mean and interval."""
+    with matplotlib.rc_context(STYLE):
+        axes, rng = _axes(f"{heading(score)} by {_shortened(column)}", simulated), np.random.default_rng(0)
+        width = 0.7 / len(groups)
+        for at, (name, rows) in enumerate(groups.items()):
+            colour, places = COLOURS[at % len(COLOURS)], np.arange(len(levels)) + width * (at + 0.5) - 0.35
+            across = places[rows["level"].cat.codes] - width * rng.uniform(0.1, 0.35, len(rows))
+            is_crowded = len(rows) > MOST_VECTOR_POINTS
+            axes.scatter(across, rows[score.name], 9, colour, alpha=0.4, linewidths=0, rasterized=is_crowded)
+            means = [mean_interval(numbers(rows.loc[rows["level"] == level, score.name])) for level in levels]
+            heights = [one["mean"] for one in means]
+            axes.errorbar(places + width / 8, heights, _errors(means), fmt="o", color=colour, markersize=4, label=name)
+        labels = [_shortened(level) for level in levels]
+        is_tight = len(labels) * (max(map(len, labels)) + 1) > LEGEND_CHARACTERS * 0.75
+        axes.set_xticks(range(len(levels)), labels, fontsize=6.5 if is_tight else 8, rotation=90 if is_tight else 0)
+        axes.set_xlim(-0.6, len(levels) - 0.4)
+        if is_tight:
+            axes.figure.subplots_adjust(bottom=0.32)
+        return _finished(axes, is_share=not any((rows[score.name] < 0).any() for rows in groups.values()))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
 
 
 def sparkline(values: Sequence[float]) -> Iterator[str]:

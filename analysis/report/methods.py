@@ -33,7 +33,9 @@ def paragraphs(scorer: Scorer, metas: Sequence[Meta], runs: int, rules: str, pro
     for meta in metas:
         listed_in = meta.conditions_file and meta.conditions_file.replace("\\", "/").rpartition("/")[2]
         try:
-            procedures[scorer.methods(meta.settings | {"conditions_file": listed_in})] += 1
+            in_effect = meta.conditions_design.in_effect if meta.conditions_design else {}
+            text = scorer.methods(meta.settings | in_effect | {"conditions_file": listed_in})
+            procedures[f"{text} {_list_design(meta)}".strip()] += 1
         except (KeyError, TypeError, IndexError) as error:
             mistakes.add(located(error))  # Otherwise the settings were edited by hand, and count as not on file.
     for mistake in filter(None, mistakes):
@@ -44,6 +46,21 @@ def paragraphs(scorer: Scorer, metas: Sequence[Meta], runs: int, rules: str, pro
     if unknown := runs - procedures.total():
         texts.append(f"The settings of {unknown} of {runs} runs are not on file, so their procedure is not described.")
     return [*texts, f"{_apparatus(metas)} {rules}".strip()]
+
+
+def _list_design(meta: Meta) -> str:
+    if not (design := meta.conditions_design):
+        return ""
+    settings = meta.settings
+    text = f"The list had {counted_as(design.test_rows, 'test row')} in {counted_as(design.blocks, 'block')}"
+    if settings.get("repetitions", 1) > 1:
+        text += f", with {settings['repetitions']} repetitions"
+    text += ", shuffled within blocks" if settings.get("shuffle_conditions", True) else ", in its own order"
+    for name, most in settings.get("max_in_a_row_by", {}).items():
+        text += f", with at most {most} in a row of one {name}"
+    if design.timings:
+        text += f". Where its rows gave {listed(design.timings).replace('-', '_')}, that replaced the time named here"
+    return f"{text}."
 
 
 def _distinct(values: Iterable[object]) -> str:

@@ -1,6 +1,6 @@
 """Putting the report together."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -10,10 +10,11 @@ import pandas as pd
 
 from analysis.output.progress import track
 from analysis.reading.problems import Problems
-from analysis.report import methods, people, sections
+from analysis.report import by_level, methods, people, sections
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.sections import Cohort
 from analysis.statistics.groups import COHORT, split_by, with_strands
+from analysis.statistics.levels import Levels
 from analysis.statistics.quality import Rules
 from analysis.summary import Scored
 
@@ -24,6 +25,7 @@ def render(
     tasks: Mapping[str, Scored],
     results: Mapping[str, pd.DataFrame],
     *,
+    levels: Sequence[Levels],
     rules: Rules,
     flags: Mapping[str, str],
     problems: Problems,
@@ -39,12 +41,13 @@ def render(
         runs = cohort.runs
         metas = methods.metas_of(runs, problems)
         name = f"{cohort.title} (simulated)" if cohort.simulated else cohort.title
+        tables = (*by_level.tables(cohort, levels), *sections.tables(cohort, results))
         parts.append(
             {
                 "title": cohort.title,
                 "simulated": cohort.simulated,
-                "plots": list(sections.plots(cohort)),
-                "tables": [table for table in sections.tables(cohort, results) if table.rows],
+                "plots": [*by_level.plots(cohort, levels), *sections.plots(cohort)],
+                "tables": [table for table in tables if table.rows],
                 "uncertainty": list(sections.uncertainty(cohort)),
                 "methods": methods.paragraphs(cohort.scored.scorer, metas, len(runs), rules.sentences(flags), problems),
             }
