@@ -114,6 +114,17 @@ class StartOptions:
             )
         return Outlook(notes or ["Ready."], start, [*command, "--resume"] if unfinished else None)
 
+    def briefing(self) -> list[str]:
+        """What the study's conditions files will do."""
+        if not (self.study and any(step.conditions for step in self.study.file.steps.values())):
+            return []
+        from experiments.study.visits import remarks_of, try_every_step
+
+        try:
+            return remarks_of(try_every_step(self.study, None))
+        except NumboothError as error:
+            return [str(error)]
+
     def earlier_results(self, participant: str) -> list[tuple[str, str]]:
         """A heading and the main scores for each run, the latest first. No step is named, lest it show the arm."""
         problems, rows = Problems(), []

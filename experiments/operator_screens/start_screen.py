@@ -96,6 +96,7 @@ class StartScreen(QWidget):
         self._review()
         self._show_earlier()
         QTimer.singleShot(50, self._show_status)
+        QTimer.singleShot(60, self._show_briefing)
 
     def _arrange(self) -> None:
         form = QFormLayout()
@@ -157,6 +158,11 @@ class StartScreen(QWidget):
         rows = self._options.earlier_results(self.participant.text().strip())
         self.earlier.setHtml("".join(f"<p><b>{escape(run)}</b><br>{escape(scores)}</p>" for run, scores in rows))
         self.handout.setEnabled(bool(rows))
+
+    def _show_briefing(self) -> None:
+        if lines := self._options.briefing():
+            self.ending.setText("The study's conditions files")
+            self.log.setPlainText("\n\n".join(lines))
 
     def _show_status(self) -> None:
         while self.status.rowCount():

@@ -49,6 +49,10 @@ def _notices(steps: Sequence[Prepared]) -> list[str]:
     return list(dict.fromkeys(notice for step in steps for notice in step.notices))
 
 
+def remarks_of(steps: Sequence[Prepared]) -> list[str]:
+    return list(dict.fromkeys(remark for step in steps for remark in step.remarks))
+
+
 def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterator[tuple[AnyTask, Request]]:
     entry = due.entry
     for name in due.steps:
@@ -73,6 +77,9 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
     else:
         for note in id_notes(out, participant, session or 1, None):
             tell(note)
+    briefing = remarks_of([step for step in steps if not due or step.meta.step in due.steps])
+    for remark in briefing:
+        tell(remark)
     with open_station(booth, steps[0].run.settings.look) as station:
         # Only now, so that a booth that refuses to start uses up no place in the roster.
         enrol(study, out, participant)
@@ -88,7 +95,8 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
                 prepared = prepare(task, request)
                 station.warnings += [notice for notice in prepared.notices if notice not in _notices(steps)]
                 for note in (*prepared.remarks, *prepared.run.notes):
-                    tell(note)
+                    if note not in briefing:
+                        tell(note)
                 if place:
                     Stage(station, prepared.run.text).rest(study.file.rest_s)
                 outcome = perform(prepared, station, thank=place == len(due.steps) - 1 and not overview)
@@ -114,7 +122,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
 def rehearse(study: Study, count: int, out: Path) -> int:
     """Take model participants through every visit. Returns the number of runs."""
     steps = try_every_step(study, None)
-    for notice in dict.fromkeys([*_notices(steps), *(remark for step in steps for remark in step.remarks)]):
+    for notice in dict.fromkeys([*_notices(steps), *remarks_of(steps)]):
         tell(notice)
     known = {entry.participant for entry in read_roster(out).values()}
     numbers = [int(digits) for one in known if (digits := one[3:]).isdecimal() and model_id(int(digits)) == one]
