@@ -48,6 +48,10 @@ def make_study_folder(folder: Path, template: str = "training") -> Path:
         "study.toml": _copy_of(studies[template]).replace("{seed}", str(secrets.randbelow(SEED_LIMIT))),
         "booth.toml": _copy_of(TEMPLATES / "booth.toml"),
     }
+    # A template may bring files of its own, in a folder of its name.
+    brought = studies[template].with_suffix("")
+    for path in (path for pattern in ("*.toml", "*.py", "*/*.csv") for path in brought.glob(pattern)):
+        templates[path.relative_to(brought).as_posix()] = _copy_of(path)
     copies = {
         f"conditions/{path.relative_to(SHIPPED).as_posix()}": _copy_of(path)
         for pattern in EDITABLE
