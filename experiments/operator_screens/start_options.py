@@ -17,7 +17,7 @@ from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
 from experiments import MAIN
 from experiments.booth.timing.refresh import is_other_rate
-from experiments.booth.triggers.devices import open_port
+from experiments.booth.triggers.devices import try_port
 from experiments.operator_screens.booth_check import FOLDER
 from experiments.session.data_folder import runs_of
 from experiments.session.kept_results import results_of
@@ -162,7 +162,7 @@ class StartOptions:
         yield Status("Keyboard", hardware, "hardware timing is available" if hardware else "no hardware timing")
         try:
             if booth.trigger:
-                open_port(booth).close()
+                try_port(booth)
             yield Status("Triggers", True, f"{booth.trigger} opens" if booth.trigger else "not used")
         except NumboothError as error:
             yield Status("Triggers", False, str(error))

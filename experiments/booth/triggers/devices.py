@@ -3,8 +3,9 @@
 import contextlib
 import struct
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import serial
 from serial.tools import list_ports
@@ -15,6 +16,11 @@ from experiments.booth.hardware import Port
 
 WRITE_TIMEOUT_S = 0.1
 REPLY_TIMEOUT_S = 1.0
+CEDRUS_SWITCH_S = 0.1
+
+
+class _WrongDevice(OSError):
+    """The port opened, and what is on it will not do."""
 
 
 def _raw(code: int) -> bytes:
@@ -22,10 +28,24 @@ def _raw(code: int) -> bytes:
 
 
 def _greet_cedrus(connection: serial.Serial, pulse_ms: int) -> None:
-    connection.reset_input_buffer()
-    connection.write(b"_c1")
-    if (reply := connection.read(5)) != b"_xid0":
-        raise OSError(f"it answered {reply!r}, and a Cedrus device in XID mode answers _xid0")
+    def ask(question: bytes, length: int) -> bytes:
+        connection.reset_input_buffer()
+        connection.write(question)
+        return bytes(connection.read(length))
+
+    mode = ask(b"_c1", 5)
+    if not mode.startswith(b"_xid"):
+        raise _WrongDevice(f"it answered {mode!r}, and a Cedrus device in XID mode answers _xid0")
+    if mode != b"_xid0":
+        connection.write(b"c10")
+        time.sleep(CEDRUS_SWITCH_S)
+        if (mode := ask(b"_c1", 5)) and mode != b"_xid0":
+            raise _WrongDevice(
+                f"it still answers {mode!r} after being switched to XID mode. Set that mode on the device"
+            )
+    # Of the first generation, only the StimTracker understands `mh`. The others would take it in silence.
+    if ask(b"_d4", 1) == b"1" and ask(b"_d2", 1) != b"S":
+        raise _WrongDevice("it is an XID 1 device, which ignores our codes. Use an XID 2 device or a StimTracker")
     connection.write(b"mp" + struct.pack("<I", pulse_ms))
 
 
@@ -91,16 +111,21 @@ class SerialPort:
             time.sleep(self.rest_s)  # Closing can discard what has yet to leave, and flush() has no timeout.
 
 
+def _pylsl() -> Any:
+    try:
+        import pylsl
+    except (ImportError, RuntimeError) as error:
+        raise OSError(f"pylsl cannot be loaded ({error}); install Numbooth's lsl extra") from None
+    return pylsl
+
+
 class LslPort:
     """Markers carry their own time stamps, so they never wait for one another."""
 
     pulse_s = rest_s = 0.0
 
     def __init__(self, name: str, booth_name: str) -> None:
-        try:
-            import pylsl
-        except (ImportError, RuntimeError) as error:
-            raise OSError(f"pylsl cannot be loaded ({error}); install Numbooth's lsl extra") from None
+        pylsl = _pylsl()
         self._clock = pylsl.local_clock
         info = pylsl.StreamInfo(name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", f"numbooth-{booth_name}-{name}")
         self._outlet = pylsl.StreamOutlet(info)
@@ -124,20 +149,42 @@ def ports_present() -> list[str]:
     return sorted(port.device for port in list_ports.comports())
 
 
-def open_port(booth: BoothFile) -> Port:
+@contextlib.contextmanager
+def _reaching(booth: BoothFile) -> Iterator[tuple[str, str]]:
+    """Gives the device and its address, and words any failure."""
     name, _, address = (booth.trigger or "").partition(":")
     if name not in DEVICES:
         raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{name}'. {nearest(name, DEVICES)}")
     try:
+        if not address and name != "lsl":
+            raise OSError(f"no port is named after '{name}:'")
+        yield name, address
+    except _WrongDevice as error:
+        raise NumboothError(f"The trigger device {booth.trigger} cannot be used: {error}.") from None
+    except (OSError, ValueError) as error:
+        present = f" Serial ports present: {', '.join(ports_present()) or 'none'}." if name in SERIAL_DEVICES else ""
+        raise NumboothError(f"The trigger port {booth.trigger} is missing or busy: {reason(error)}.{present}") from None
+
+
+def open_port(booth: BoothFile) -> Port:
+    with _reaching(booth) as (name, address):
         if name == "lsl":
             return LslPort(address or "Numbooth", booth.name)
-        if not address:
-            raise OSError(f"no port is named after '{name}:'")
         if name == "parallel":
             from experiments.booth.adapters.parallel_port import ParallelPort
 
             return ParallelPort(address, booth.pulse_ms)
         return SerialPort(SERIAL_DEVICES[name], address, booth.baud, booth.pulse_ms)
-    except (OSError, ValueError) as error:
-        present = f" Serial ports present: {', '.join(ports_present()) or 'none'}." if name in SERIAL_DEVICES else ""
-        raise NumboothError(f"The trigger port {booth.trigger} is missing or busy: {reason(error)}.{present}") from None
+
+
+def try_port(booth: BoothFile) -> None:
+    """Refuse a port that would not open. No byte goes to it, since a recording may be running."""
+    with _reaching(booth) as (name, address):
+        if name == "lsl":
+            _pylsl()
+        elif name == "parallel":
+            from experiments.booth.adapters.parallel_port import driver_for
+
+            driver_for(address)
+        else:
+            serial.Serial(address, booth.baud or SERIAL_DEVICES[name].baud, exclusive=True).close()

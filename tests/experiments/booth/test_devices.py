@@ -2,12 +2,14 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from experiments.booth.triggers.devices import DEVICES, open_port
+from experiments.operator_screens.start_options import StartOptions
 from tests.helpers import ROOT
 
 RAW = b"\0" + b"\x06\0\xc8\0\xc8\0" + b"\0"
@@ -20,7 +22,7 @@ EXPECTED = {
     "biosemi": (115_200, b"\x06\xc8\xc8"),
     "mmbt-pulse": (9600, b"\x06\xc8\xc8"),
     "mmbt-simple": (9600, RAW),
-    "cedrus": (115_200, b"_c1mp\x0a\0\0\0" + b"mh\x06\0mh\xc8\0mh\xc8\0"),
+    "cedrus": (115_200, b"_c1_d4mp\x0a\0\0\0" + b"mh\x06\0mh\xc8\0mh\xc8\0"),
     "bbtk": (115_200, b"RR00" + b"0600C800C800" + b"00"),
     "labhackers": (
         128_000,
@@ -31,7 +33,7 @@ EXPECTED = {
 
 @pytest.mark.parametrize("device", [name for name in DEVICES if name not in ("parallel", "lsl")])
 def test_exact_bytes_and_baud_rate(make_box, device):
-    box, began = make_box({b"_c1": b"_xid0"}), time.perf_counter()
+    box, began = make_box({b"_c1": b"_xid0", b"_d4": b"2"}), time.perf_counter()
     port = open_port(BoothFile(trigger=f"{device}:{box.path}"))
     baud = box.baud()
     for code in (6, 200, 200):
@@ -48,6 +50,44 @@ def test_baud_and_pulse_width_come_from_the_booth_file(box):
     port = open_port(BoothFile(trigger=f"serial:{box.path}", baud=57_600, pulse_ms=4))
     assert (box.baud(), port.pulse_s) == (57_600, 0.004)
     port.close()
+
+
+@pytest.mark.parametrize(
+    ("replies", "sent"),
+    [
+        ({b"_c1": b"_xid3", b"c10_c1": b"_xid0", b"_d4": b"2"}, b"_c1c10_c1_d4mp"),
+        ({b"_c1": b"_xid0", b"_d4": b"1", b"_d2": b"S"}, b"_c1_d4_d2mp"),
+    ],
+)
+def test_a_cedrus_is_switched_to_xid_mode_and_a_first_stimtracker_will_do(make_box, replies, sent):
+    box = make_box(replies)
+    open_port(BoothFile(trigger=f"cedrus:{box.path}")).close()
+    box.unplug()
+    assert box.data.startswith(sent)
+
+
+@pytest.mark.parametrize(
+    ("replies", "cause"),
+    [
+        ({b"_c1": b"_xid0", b"_d4": b"1", b"_d2": b"2"}, "an XID 1 device"),
+        ({b"_c1": b"_xid1", b"c10_c1": b"_xid1"}, "Set that mode on the device"),
+    ],
+)
+def test_a_cedrus_that_would_send_nothing_is_refused(make_box, replies, cause):
+    with pytest.raises(NumboothError, match=cause):
+        open_port(BoothFile(trigger=f"cedrus:{make_box(replies).path}"))
+
+
+@pytest.mark.parametrize("device", ["triggerbox", "cedrus", "bbtk"])
+def test_the_start_screen_sends_nothing(box, device):
+    Path("booth.toml").write_text(f"trigger = '{device}:{box.path}'", encoding="utf-8")
+
+    def is_good():
+        return next(one.good for one in StartOptions(Path()).status([]) if one.name == "Triggers")
+
+    assert is_good()
+    box.unplug()
+    assert (box.data, is_good()) == (b"", False)
 
 
 def test_a_silent_cedrus_and_a_busy_port_are_refused(box):
