@@ -1,121 +1,113 @@
 """`numbooth align`: a run's events on an EEG recording's clock."""
 
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from analysis.bids.sidecars import MISSING, sidecar
-from analysis.eeg.clock_fit import fit_stretches
-from analysis.eeg.recording import read_recording
+from analysis.bids.sidecars import MISSING
+from analysis.eeg.aligned_run import AlignedRun
+from analysis.eeg.locating import find_run
+from analysis.eeg.recording import Recording, read_recording
+from analysis.eeg.residuals import residual_plot
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import TABLE_SUFFIXES
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.summary import typed
-from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.run_format.meta import meta_beside
 from conditions.run_format.names import RunFiles
 
-COLUMNS = (
-    Column("onset", float, "When it happened, from the recording's first sample."),
-    Column("duration", float, "How long the screen was up; 0 for a press."),
-    Column("sample", int, "The recorded trigger's sample, from 0; from the fit if it was deferred or missing."),
-    Column("value", int, "The trigger code."),
-    Column("trial_type", str, "The code's name in the task's table."),
-    Column("event", str, "stimulus, response, or a plain name for another screen or press."),
-    Column("recorded", bool, "1 if the recording has this trigger."),
-    Column("trigger_status", str, "Whether the code went out on time.", levels=("sent", "deferred", "failed")),
-    Column("segment", int, "1, then one more after each resume."),
-    Column("trial", int, "Trial number, from 1 through the whole run."),
-)
-
 
 def align_recording(
-    recording_file: Path, events_file: Path, out: Path, lab: Path | None = None
+    recording_files: Sequence[Path], events_file: Path, out: Path, lab: Path | None = None, channel: str | None = None
 ) -> tuple[list[str], bool]:
-    """Write the table. Returns the report's lines, and whether all of the run could be used."""
-    problems = Problems()
+    """Write the table. Returns the report's lines, and whether all was well. `channel` is the photodiode's."""
+    problems, meta, named = Problems(), meta_beside(events_file), RunFiles.of(events_file)
     events = read_events(events_file, problems).dropna(subset="trigger")
-    recording, meta, named = read_recording(recording_file), meta_beside(events_file), RunFiles.of(events_file)
-    unclaimed = np.ones(len(recording.codes.values), dtype=bool)
-    # Each segment has a clock of its own.
-    found = [one for _, rows in events.groupby("segment") for one in fit_stretches(rows, recording, unclaimed)]
-    if not found:
+    recordings, unusable = _recordings(recording_files)
+    parts = find_run(events, recordings)
+    if not parts:
         raise NumboothError(
-            f"{recording_file.name} is not a recording of this run: its {len(unclaimed)} triggers do not "
-            f"match the {len(events)} in {events_file.name}."
+            " ".join([*(_not_this_run(one, len(events), events_file) for one in recordings), *unusable])
         )
+    used = [part.recording for part in parts]
+    unusable += [
+        f"{one.path.name} holds no further part of this run, and was not used." for one in recordings if one not in used
+    ]
+    run, data = AlignedRun.of(events, parts, channel), _trials_beside(events_file, lab, problems)
+    trials = typed(data.with_lab_names(), data.columns) if data else None
+    table, described = run.table(trials, data.scorer if data else None, meta)
 
-    names = {code: name for name, code in meta.trigger_codes.items()} if meta else {}
-    placed = pd.concat([rows for _, rows in found]).sort_values("onset", kind="stable")
-    placed = placed.assign(
-        duration=placed["duration_s"].fillna(0),
-        value=placed["trigger"],
-        trial_type=placed["trigger"].map(names).fillna(placed["event"]),
-    )
-    table = typed(placed, COLUMNS)
-    beside = [path for suffix in TABLE_SUFFIXES if named and (path := named.trials.with_suffix(suffix)).exists()]
-    data = (
-        next(iter(read_trials(beside[:1], usable_scorers(lab, problems), problems).values()), None) if beside else None
-    )
-    if data:
-        table = _with_trials(table, data)
-    elif not beside:
-        problems.add("error", events_file, "The run's trials file is not beside it, so the table has no trial columns.")
-
-    missing = table.loc[table["recorded"] == 0, ["onset", "value", "trial"]]
-    extra = pd.DataFrame({"onset": recording.codes.times_s[unclaimed], "value": recording.codes.values[unclaimed]})
-    stem, left_out = named.stem if named else events_file.stem.removesuffix("_events"), len(events) - len(table)
-    report = {
-        "recording": recording_file.name,
-        "sampling_hz": recording.hz,
-        "simulated": bool(events["simulated"].any()),
-        "segments": [asdict(fit) for fit, _ in found],
-        "not_in_recording": left_out,
-        "missing": missing.astype(object).where(missing.notna(), None).to_dict("records"),
-        "extra": extra.to_dict("records"),
-    }
+    stem = named.stem if named else events_file.stem.removesuffix("_events")
     files = {
         f"{stem}_events.tsv": table_text(table, "\t", MISSING),
-        f"{stem}_events.json": json_text(
-            sidecar(data.scorer if data else None, meta, table.columns, {one.name: one for one in COLUMNS})
-        ),
-        f"{stem}_alignment.json": json_text(report),
+        f"{stem}_events.json": json_text(described),
+        f"{stem}_alignment.json": json_text(run.record()),
     }
     for name, content in files.items():
         if (out / name).exists() and (out / name).read_bytes() != content.encode("utf-8"):
             raise NumboothError(
                 f"{out / name} exists with other content, and nothing is overwritten. Choose another --out."
             )
-    write_files(out, files)
+    write_files(out, {**files, f"{stem}_residuals.png": residual_plot(run, stem)})
 
-    lines = ["These are simulated data."] if report["simulated"] else []
-    lines += [
-        f"Segment {fit.segment}: matched {fit.matched} of {fit.sent} triggers; clock drift {fit.drift_ppm:+.1f} ppm; "
-        f"jitter SD {fit.jitter_sd_ms:.2f} ms, at most {fit.jitter_max_ms:.2f} ms."
-        for fit, _ in found
-    ]
-    lines.append(
-        f"Missing: {len(missing)}, placed by the fit. Extra: {len(extra)}. Left out, as not in the recording: "
-        f"{left_out}."
-    )
-    if len(found) > len({fit.segment for fit, _ in found}):
-        lines.append("The recording's clock jumps, as when it is paused, so each stretch was fitted by itself.")
+    troubles = [*run.troubles(), *unusable, *(problem.message for problem in problems.errors)]
+    lines = [*_figures(run), *troubles]
     if not meta:
         lines.append("The run's meta.json is not beside the events, so trial_type has no condition names.")
-    lines += [problem.message for problem in problems.errors]
-    return [*lines, f"Wrote {out / f'{stem}_events.tsv'}."], not (left_out or problems.errors)
+    return [*lines, f"Wrote {out / f'{stem}_events.tsv'}, with a plot of the residuals beside it."], not troubles
 
 
-def _with_trials(table: pd.DataFrame, data: TaskData) -> pd.DataFrame:
-    """A trial that a break interrupted has events in one segment and its row in the next, and they stay apart."""
-    trials = typed(data.with_lab_names(), data.columns).dropna(axis=1, how="all").dropna(subset="trial")
-    # A task's column may have a name that BIDS reserves, such as `value`.
-    clashing = [name for name in trials if name in table and name not in ("segment", "trial")]
-    return table.merge(
-        trials.rename(columns={name: f"trial_{name}" for name in clashing}), "left", ["segment", "trial"]
+def _recordings(paths: Sequence[Path]) -> tuple[list[Recording], list[str]]:
+    """Those that can be read, and what is wrong with the others."""
+    recordings, unusable = [], []
+    for path in paths:
+        try:
+            recordings.append(read_recording(path))
+        except NumboothError as error:
+            unusable.append(str(error))
+    return recordings, unusable
+
+
+def _not_this_run(recording: Recording, sent: int, events_file: Path) -> str:
+    count = max(len(reading.codes.values) for reading in recording.readings)
+    return (
+        f"{recording.path.name} is not a recording of this run: its {count} triggers match the {sent} in "
+        f"{events_file.name} in neither codes nor timing. {recording.contents}"
+    ).strip()
+
+
+def _trials_beside(events_file: Path, lab: Path | None, problems: Problems) -> TaskData | None:
+    named = RunFiles.of(events_file)
+    beside = [path for suffix in TABLE_SUFFIXES if named and (path := named.trials.with_suffix(suffix)).exists()]
+    if not beside:
+        problems.add("error", events_file, "The run's trials file is not beside it, so the table has no trial columns.")
+        return None
+    return next(iter(read_trials(beside[:1], usable_scorers(lab, problems), problems).values()), None)
+
+
+def _figures(run: AlignedRun) -> Iterator[str]:
+    if run.placed["simulated"].any():
+        yield "These are simulated data."
+    for part in run.parts:
+        where = f" in {part.recording.path.name}" if len(run.parts) > 1 else ""
+        for fit, _ in part.stretches:
+            yield (
+                f"Segment {fit.segment}{where}: matched {fit.matched} of {fit.sent} triggers; clock drift "
+                f"{fit.drift_ppm:+.1f} ppm; jitter SD {fit.jitter_sd_ms:.2f} ms, at most {fit.jitter_max_ms:.2f} ms."
+            )
+        if len(part.stretches) > len({fit.segment for fit, _ in part.stretches}):
+            yield "The recording has a gap, as when it is paused, so each stretch was fitted by itself."
+    yield (
+        f"Missing: {len(run.missing)}, placed by the fit. Extra: {len(run.extra)}. Left out, as not in the recording: "
+        f"{run.left_out}."
     )
+    if len(run.parts) > 1:
+        names = ", then ".join(part.recording.path.name for part in run.parts)
+        yield f"Onsets and samples count through {names}. Join the files in that order."
+    if lag := run.lag:
+        yield (
+            f"Display lag, from {lag.measured} stimuli: median {lag.median_ms:.1f} ms; jitter SD {lag.sd_ms:.2f} ms; "
+            f"from {lag.min_ms:.1f} to {lag.max_ms:.1f} ms. See corrected_onset; rt_ms is left as it was."
+        )

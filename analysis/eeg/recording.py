@@ -1,46 +1,75 @@
-"""Reading the trigger codes out of an EEG file."""
+"""Opening an EEG file, and finding the trigger codes in it."""
 
-import re
+import contextlib
+import importlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from analysis.eeg.matching import Codes
+from analysis.eeg.pulses import Reading, from_channel, from_labels
+from analysis.eeg.xdf import read_xdf
 from conditions.errors import NumboothError
 
-_MARKER = re.compile(r"(?:Stimulus/)?[Ss]? *(\d+)")
-TRIGGER_LINES = 0xFF  # BioSemi keeps the amplifier's state in the higher bits.
+MOST_LABELS_NAMED = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recording:
-    codes: Codes  # From the first sample.
+    path: Path
+    readings: Sequence[Reading]  # Times are from the first sample.
+    labels: Sequence[str]  # Of its markers, the commonest first.
     hz: float
-    length_s: float
+    samples: int
+
+    @property
+    def length_s(self) -> float:
+        return self.samples / self.hz
+
+    @property
+    def contents(self) -> str:
+        """A sentence for when it cannot be matched."""
+        labels = [f"'{label}'" for label in self.labels[:MOST_LABELS_NAMED]]
+        more = " and others" if len(self.labels) > MOST_LABELS_NAMED else ""
+        return f"Its markers are {', '.join(labels)}{more}." if labels else ""
 
 
-def read_recording(path: Path) -> Recording:
+def library(name: str) -> Any:
     try:
-        import mne
+        return importlib.import_module(name)
     except ImportError:
-        raise NumboothError("Reading EEG files needs MNE. Install Numbooth's eeg extra.") from None
+        raise NumboothError(f"Working with EEG files needs {name}. Install Numbooth's eeg extra.") from None
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """As an MNE Raw. Its samples are read later, so a failure inside the block is the file's too."""
+    mne = library("mne")
+    if not path.exists():
+        raise NumboothError(f"There is no recording {path}.")
     try:
         with mne.use_log_level("ERROR"):
-            raw, events = mne.io.read_raw(path), np.empty((0, 3), dtype=int)
-            if "stim" in raw.get_channel_types():
-                events = mne.find_events(
-                    raw, consecutive=True, shortest_event=1, mask=TRIGGER_LINES, initial_event=True
-                )
-            markers = {
-                text: int(found[1]) for text in set(raw.annotations.description) if (found := _MARKER.fullmatch(text))
-            }
-            if markers and not len(events):
-                events = mne.events_from_annotations(raw, markers, regexp=None)[0]
+            yield read_xdf(path, mne, library("pyxdf")) if is_xdf(path) else mne.io.read_raw(path)
+    except NumboothError:
+        raise
     except Exception as error:  # Each of MNE's readers fails in its own way.
         hint = " For BrainVision, name the .vhdr file." if path.suffix.lower() in (".eeg", ".vmrk") else ""
         raise NumboothError(f"MNE cannot read {path}: {' '.join(str(error).split()).rstrip('.')}.{hint}") from None
-    if not len(events):
-        raise NumboothError(f"{path} holds no triggers. Is its marker file beside it, and was the cable in?")
-    hz = float(raw.info["sfreq"])
-    return Recording(Codes((events[:, 0] - raw.first_samp) / hz, events[:, 2]), hz, raw.n_times / hz)
+
+
+def is_xdf(path: Path) -> bool:
+    return path.name.lower().endswith((".xdf", ".xdfz", ".xdf.gz"))
+
+
+def read_recording(path: Path) -> Recording:
+    with opened(path) as raw:
+        hz, labels = float(raw.info["sfreq"]), [str(label) for label in raw.annotations.description]
+        channels = [at for at, kind in enumerate(raw.get_channel_types()) if kind == "stim"]
+        readings = [one for row in (raw.get_data(channels) if channels else ()) for one in from_channel(row, hz)]
+        readings += from_labels(raw.annotations.onset - raw.first_time, labels, hz, is_sampled=not is_xdf(path))
+        recording = Recording(path, readings, [label for label, _ in Counter(labels).most_common()], hz, raw.n_times)
+    if not readings:
+        hint = recording.contents or "Is its marker file beside it, and was the cable in?"
+        raise NumboothError(f"{path} holds no trigger codes. {hint}")
+    return recording

@@ -1,64 +1,23 @@
 import json
 from pathlib import Path
 
-import edfio
 import mne
 import numpy as np
-import pandas as pd
 import pybv
 import pytest
 
-from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from tests.helpers import ROOT, VirtualPort, blocks, events, only, play, sets, stop_after, trials
-
-HZ, START_S, DRIFT = 250, 7.3, 1.0002
-
-
-def amplifier(writes, drift=DRIFT):
-    """The trigger lines as a 250 Hz amplifier samples them, on a clock that runs fast."""
-    times = START_S + (np.array([time_s for time_s, _ in writes]) - writes[0][0]) * drift
-    samples = np.arange(int(times[-1] + 3) * HZ) / HZ
-    return np.array([0, *(code for _, code in writes)])[np.searchsorted(times, samples, side="right")]
-
-
-def found_by_mne(lines):
-    return mne.find_events(
-        mne.io.RawArray([lines], mne.create_info(["STI"], HZ, "stim"), verbose="error"), verbose="error"
-    )
-
-
-def save(lines, kind):
-    if kind == "bdf":
-        status = edfio.BdfSignal(
-            (lines + (1 << 20)).astype(float), HZ, label="Status", physical_range=(-(2**23), 2**23 - 1)
-        )
-        edfio.Bdf([edfio.BdfSignal(np.sin(np.arange(len(lines))), HZ, label="Cz"), status]).write("eeg.bdf")
-        return "eeg.bdf"
-    markers = found_by_mne(lines)[:, [0, 2]]
-    pybv.write_brainvision(
-        data=np.zeros((1, len(lines))),
-        sfreq=HZ,
-        ch_names=["Cz"],
-        fname_base="eeg",
-        folder_out=".",
-        events=markers,
-        overwrite=True,
-    )
-    return "eeg.vhdr"
-
-
-def recorded_run(task="arithmetic", display=None, **options):
-    display = display or VirtualDisplay()
-    port = VirtualPort(display)
-    station = virtual_station(display, port)
-    play(task, station=stop_after(station, options.pop("stop")) if "stop" in options else station, **options)
-    return port.writes
-
-
-def aligned(cli, recording, out="eeg-events", status=0):
-    assert cli("align", recording, only("data", "*_events.csv"), "--out", out)[0] == status
-    report = json.loads(only(out, "*_alignment.json").read_bytes())
-    return pd.read_csv(only(out, "*_events.tsv"), sep="\t", na_values="n/a", keep_default_na=False), report
+from tests.analysis.eeg.amplifier import (
+    DRIFT,
+    HZ,
+    START_S,
+    aligned,
+    amplifier,
+    as_received,
+    found_by_mne,
+    recorded_run,
+    save,
+)
+from tests.helpers import ROOT, blocks, events, only, sets, trials
 
 
 def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
@@ -79,13 +38,7 @@ def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
         rig.snap("arithmetic-eeg")
         rig.answer("fj"[at % 2], after_s=0.05 + 0.013 * at)
     assert rig.finish() == 0
-    box.unplug()
-    # A pty has no arrival times of its own, and a busy machine reads bytes late and in bunches. So each is
-    # kept two samples from the one before; test_runtime.py checks the true spacing.
-    writes = []
-    for time_s, code in box.received:
-        writes.append((max(time_s, writes[-1][0] + 0.0085) if writes else time_s, code))
-    lines, sent = amplifier(writes), [event for event in events() if event["trigger"]]
+    lines, sent = amplifier(as_received(box)), [event for event in events() if event["trigger"]]
     found = found_by_mne(lines)
     assert found[:, 2].tolist() == [int(event["trigger"]) for event in sent]
 
@@ -177,7 +130,7 @@ def test_the_manuals_command_and_python_give_the_average_of_the_right_trials(cli
     for sample, code in markers:
         signal[0, sample + 1 : sample + 26] += 1e-6 if code < 100 and code // 10 % 2 else 0
     pybv.write_brainvision(data=signal, sfreq=HZ, ch_names=["Cz"], fname_base="sub-001", folder_out=".", events=markers)
-    (command,), (code,) = blocks(page, "console"), blocks(page, "python")
+    command, (code,) = blocks(page, "console")[0], blocks(page, "python")
     assert cli(*command.split()[2:])[0] == 0
     names = {}
     exec(code, names)

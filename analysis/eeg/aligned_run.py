@@ -1,0 +1,155 @@
+"""A run's events on the clock of its recordings, as `align` and `bids --eeg` both write them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.bids.sidecars import sidecar
+from analysis.eeg import photodiode
+from analysis.eeg.locating import Found
+from analysis.eeg.wiring import Fault
+from analysis.scorer import Scorer
+from analysis.summary import typed
+from conditions.columns import Column
+from conditions.errors import NumboothError, counted_as
+from conditions.run_format.meta import Meta
+
+MISSING_IS_A_FAULT_FROM = 0.1
+COLUMNS = (
+    Column("onset", float, "When it happened, from the recording's first sample."),
+    Column("duration", float, "How long the screen was up; 0 for a press."),
+    Column("sample", int, "The recorded trigger's sample, from 0; from the fit if it was deferred or missing."),
+    Column("value", int, "The trigger code, as it was sent."),
+    Column("trial_type", str, "The code's name in the task's table."),
+    Column("event", str, "stimulus, response, or a plain name for another screen or press."),
+    Column("recorded", bool, "1 if the recording has this trigger."),
+    Column("trigger_status", str, "Whether the code went out on time.", levels=("sent", "deferred", "failed")),
+    Column("segment", int, "1, then one more after each resume."),
+    Column("trial", int, "Trial number, from 1 through the whole run."),
+)
+OF_SEVERAL_FILES = (
+    Column("recording", str, "The file that holds it. Onsets and samples count through the files, joined end to end."),
+    Column("recording_sample", int, "The sample within that file, from 0."),
+)
+OF_THE_PHOTODIODE = (
+    Column("display_lag_ms", float, "From the onset to the light that the photodiode saw."),
+    Column("corrected_onset", float, "A screen's onset plus its lag, or else the median lag. A press's is unchanged."),
+    Column("corrected_sample", int, "The sample at the corrected onset."),
+)
+
+
+@dataclass(frozen=True)
+class AlignedRun:
+    parts: Sequence[Found]
+    placed: pd.DataFrame
+    left_out: int
+    channel: str | None
+    lag: photodiode.Lag | None
+
+    @classmethod
+    def of(cls, events: pd.DataFrame, parts: Sequence[Found], channel: str | None) -> "AlignedRun":
+        """`events` are those that have a code."""
+        hz, frames, samples_before = parts[0].recording.hz, [], 0
+        lights = photodiode.follows_darkness(events)
+        for part in parts:
+            recording, rows = part.recording, part.placed.assign(display_lag_ms=np.nan, lights=lights)
+            if recording.hz != hz:
+                raise NumboothError(
+                    f"{parts[0].recording.path.name} is sampled at {hz:g} Hz and {recording.path.name} at "
+                    f"{recording.hz:g} Hz, so they cannot be joined. Align each by itself."
+                )
+            if channel:
+                onsets_s = rows.loc[rows["lights"], "onset"].to_numpy()
+                rows.loc[rows["lights"], "display_lag_ms"] = photodiode.lags_ms(recording, channel, onsets_s)
+            rows = rows.assign(recording=recording.path.name, recording_sample=rows["sample"])
+            frames.append(
+                rows.assign(onset=rows["onset"] + samples_before / hz, sample=rows["sample"] + samples_before)
+            )
+            samples_before += recording.samples
+        placed = pd.concat(frames).sort_values("onset", kind="stable")
+        lags = placed.loc[placed["lights"], "display_lag_ms"].to_numpy()
+        if lag := photodiode.summary_of(channel, lags) if channel else None:
+            is_screen = placed["frames_shown"].notna() | placed["event"].isin(photodiode.LIT)
+            corrected = placed["onset"] + placed["display_lag_ms"].fillna(lag.median_ms).where(is_screen, 0) / 1000
+            samples = (corrected * hz).round().where(is_screen, placed["sample"])
+            placed = placed.assign(corrected_onset=corrected, corrected_sample=samples)
+        return cls(parts, placed, len(events) - len(placed), channel, lag)
+
+    @property
+    def faults(self) -> list[Fault]:
+        return list(dict.fromkeys(fault for part in self.parts for fault in part.faults))
+
+    @property
+    def missing(self) -> pd.DataFrame:
+        return self.placed[~self.placed["recorded"]]
+
+    @property
+    def extra(self) -> list[dict[str, float]]:
+        found, before_s = [], 0.0
+        for part in self.parts:
+            codes = part.reading.codes.where(part.unclaimed)
+            pairs = zip((before_s + codes.times_s).tolist(), codes.values.tolist(), strict=True)
+            found += [{"onset": onset, "value": value} for onset, value in pairs]
+            before_s += part.recording.length_s
+        return found
+
+    def troubles(self) -> Iterator[str]:
+        """What the lab must look into."""
+        for fault in self.faults:
+            yield fault.message
+        if self.faults:
+            yield "The recording's own codes are wrong. The table has those that were sent, placed by their timing."
+        if (lost := int((self.missing["expected"] > 0).sum())) >= MISSING_IS_A_FAULT_FROM * len(self.placed):
+            yield f"{lost} of {len(self.placed)} triggers never arrived. Check the cable, and raise pulse_ms."
+        if self.left_out:
+            yield f"{counted_as(self.left_out, 'event')} of the run could not be found in the recording."
+        if self.channel and not self.lag:
+            yield (
+                f"The channel {self.channel} does not show the patch, so no onset was corrected. Was the run made with "
+                "the photodiode on, and the sensor over the top left corner?"
+            )
+        if self.lag and (unseen := self.lag.stimuli - self.lag.measured):
+            yield f"The photodiode missed {unseen} of {self.lag.stimuli} stimuli, which were given the median lag."
+
+    def table(
+        self, trials: pd.DataFrame | None, scorer: Scorer | None, meta: Meta | None
+    ) -> tuple[pd.DataFrame, dict[str, Any]]:
+        """A BIDS events table, and its sidecar."""
+        names = {code: name for name, code in meta.trigger_codes.items()} if meta else {}
+        columns = [
+            *COLUMNS,
+            *(OF_SEVERAL_FILES if len(self.parts) > 1 else ()),
+            *(OF_THE_PHOTODIODE if self.lag else ()),
+        ]
+        placed = self.placed.assign(
+            duration=self.placed["duration_s"].fillna(0),
+            value=self.placed["trigger"],
+            trial_type=self.placed["trigger"].map(names).fillna(self.placed["event"]),
+        )
+        table = typed(placed, columns)
+        if trials is not None:
+            trials = trials.dropna(axis=1, how="all").dropna(subset="trial")
+            # A task's column may have a name that BIDS reserves, such as `value`.
+            clashing = {name: f"trial_{name}" for name in trials if name in table and name not in ("segment", "trial")}
+            # A trial that a break interrupted has events in one segment and its row in the next, and they stay apart.
+            table = table.merge(trials.rename(columns=clashing), "left", ["segment", "trial"])
+        return table, sidecar(scorer, meta, table.columns, {column.name: column for column in columns})
+
+    def record(self) -> dict[str, Any]:
+        missing = self.missing.rename(columns={"value": "meaning", "trigger": "value"})
+        missing = typed(missing, [column for column in COLUMNS if column.name in ("onset", "value", "trial")])
+        return {
+            "recording": self.parts[0].recording.path.name,
+            "recordings": [part.recording.path.name for part in self.parts],
+            "sampling_hz": self.parts[0].recording.hz,
+            "simulated": bool(self.placed["simulated"].any()),
+            "segments": [asdict(fit) for part in self.parts for fit, _ in part.stretches],
+            "faults": [asdict(fault) for fault in self.faults],
+            "photodiode": asdict(self.lag) if self.lag else None,
+            "not_in_recording": self.left_out,
+            "missing": missing.astype(object).where(missing.notna(), None).to_dict("records"),
+            "extra": self.extra,
+        }
