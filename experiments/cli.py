@@ -31,6 +31,7 @@ Language = Annotated[str | None, Option(metavar="CODE", help="Of the participant
 BoothPath = Annotated[Path | None, Option(metavar="FILE", help="Default: the study folder's booth.toml.")]
 Trigger = Annotated[str | None, Option(metavar="DEVICE:PORT", help="Such as serial:COM3.")]
 Photodiode = Annotated[bool, Option("--photodiode", help="Draw the patch in the top left corner.")]
+DiodeChannel = Annotated[str | None, Option(metavar="CHANNEL", help="Measure true onsets on this channel.")]
 Windowed = Annotated[bool, Option("--windowed", help="Use a window instead of the full screen.")]
 Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display without vertical sync.")]
 
@@ -304,12 +305,19 @@ def handout(
 
 
 @app.command()
-def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder, study: StudyFile = None) -> None:
+def bids(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Data folders.")],
+    out: OutFolder,
+    eeg: Annotated[Path | None, Option(metavar="DIR", help="Add the recordings in this folder.")] = None,
+    photodiode: DiodeChannel = None,
+    notes: Annotated[bool, Option("--notes", help="Include the operators' notes, which can name people.")] = False,
+    study: StudyFile = None,
+) -> None:
     """Export a BIDS dataset."""
     from analysis.bids.export import export
 
-    runs, problems = export(path, out, study_folder_for(study))
-    print(f"Wrote {counted_as(runs, 'run')} to {out}.")
+    lines, problems = export(paths, out, study_folder_for(study), eeg=eeg, channel=photodiode, with_notes=notes)
+    print(*lines, sep="\n")
     for problem in problems:
         print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)
     _finish(all(problem.severity != "error" for problem in problems))
@@ -317,15 +325,16 @@ def bids(path: Annotated[Path, Argument(help="A data folder.")], out: OutFolder,
 
 @app.command()
 def align(
-    recording: Annotated[Path, Argument(help="An EEG file that MNE reads.")],
+    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="The run's EEG file, or its parts.")],
     events_csv: Annotated[Path, Argument(help="The run's events file.")],
     out: OutFolder,
+    photodiode: DiodeChannel = None,
     study: StudyFile = None,
 ) -> None:
     """Put a run's events on an EEG recording's clock."""
     from analysis.eeg.align import align_recording
 
-    lines, whole = align_recording(recording, events_csv, out, study_folder_for(study))
+    lines, whole = align_recording(recordings, events_csv, out, study_folder_for(study), photodiode)
     print(*lines, sep="\n")
     _finish(whole)
 

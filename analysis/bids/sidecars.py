@@ -23,8 +23,8 @@ def sidecar(
             "OperatingSystem": versions["system"],
             "SoftwareName": "PsychoPy",
             "SoftwareVersion": versions["psychopy"],
-            "Code": f"Numbooth {versions['numbooth']}"
-            + (", simulated with a model participant" if meta.simulated else ""),
+            "Code": f"pkg:generic/numbooth@{versions['numbooth']}",  # It must be a URI, so this is a package URL.
+            **({"Note": "Simulated with a model participant."} if meta.simulated else {}),
             "ScreenRefreshRate": meta.segments[0].refresh_hz,
             **({"ScreenDistance": booth["distance_cm"] / 100} if booth.get("distance_cm") else {}),
         }

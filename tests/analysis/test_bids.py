@@ -22,7 +22,7 @@ def test_the_official_validator_finds_no_errors(cohort, cli):
     save_details(
         Path("data"), "007", {"age": "23", "sex": "female", "handedness": "left", "notes": "=tired\tbut\nfine"}
     )
-    assert cli("bids", "data", "--out", "bids") == (0, "")
+    assert cli("bids", "data", "--out", "bids", "--notes") == (0, "")
 
     assert_valid_bids("bids")
 
