@@ -98,4 +98,15 @@ def test_the_result_screen_equals_the_summary(task, shown):
 def test_the_public_api_is_frozen():
     assert analysis.__all__ == ["NumboothError", "Results", "analyze", "load"]
     public = {name for name in vars(analysis.Results) if not name.startswith("_")}
-    assert public == {"tasks", "problems", "summary", "trials", "wide", "groups", "reliability", "retest", "change"}
+    assert public == {
+        "tasks",
+        "problems",
+        "summary",
+        "trials",
+        "by",
+        "wide",
+        "groups",
+        "reliability",
+        "retest",
+        "change",
+    }
