@@ -1,18 +1,19 @@
 """`bids --eeg`: finding each run's recording by its triggers, and writing it through mne-bids."""
 
 import contextlib
+import re
 import shutil
 import warnings
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.bids.behaviour import BidsRun
+from analysis.bids.pairing import holders_of
 from analysis.bids.sidecars import MISSING
 from analysis.eeg.aligned_run import AlignedRun
-from analysis.eeg.locating import Found, find_in, find_run
+from analysis.eeg.locating import Found, find_run
 from analysis.eeg.recording import Recording, library, opened, read_recording
 from analysis.eeg.residuals import residual_plot
 from analysis.output.progress import track
@@ -25,7 +26,6 @@ from conditions.run_format.names import RunFiles
 COPIED = (".vhdr", ".bdf", ".edf", ".set")  # BIDS takes these as they are. The rest become BrainVision.
 CONVERTED = (".fif", ".fif.gz", ".xdf", ".xdfz", ".xdf.gz", ".cnt", ".gdf", ".mff")
 HEADERS = {".eeg": ".vhdr", ".dat": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
-ACCOUNTED_FOR_FROM = 0.95  # The share of a recording's triggers, past which it can hold no other run.
 
 
 def recordings_in(folder: Path, problems: Problems) -> list[Recording]:
@@ -54,8 +54,8 @@ def write_recordings(
 ) -> list[str]:
     """Returns a line for each run that got one."""
     events = {run: coded for run in runs if (coded := _coded_events(run)) is not None}
-    holders, lines, used = _holders(events, recordings), [], set()
-    unmatched = [one for one in recordings if not any(one in own for own in holders.values())]
+    (holders, doubtful), lines, used = holders_of(events, recordings, problems), [], set()
+    unmatched = [one for one in recordings if one not in doubtful and not any(one in own for own in holders.values())]
     for run in track(runs, "Writing recordings"):
         # A file with only the last few triggers of a run can be known only beside the rest.
         parts = find_run(events[run], [*holders[run], *unmatched]) if holders[run] else []
@@ -77,7 +77,7 @@ def write_recordings(
         for trouble in aligned.troubles():
             problems.add("error", parts[0].recording.path, trouble)
         lines.append(f"{run.stem}: {', '.join(part.recording.path.name for part in parts)}")
-    for recording in (one for one in recordings if one not in used):
+    for recording in (one for one in recordings if one not in used | doubtful):
         again = [run.stem for run in runs if recording in holders[run]]
         what = f"holds {again[0]}, which was taken from another file" if again else "matches no run"
         problems.add("error", recording.path, f"This recording {what}, and is not in the dataset.")
@@ -90,18 +90,6 @@ def _coded_events(run: BidsRun) -> pd.DataFrame | None:
         with contextlib.suppress(NumboothError):
             return read_events(named.events, Problems()).dropna(subset="trigger")
     return None
-
-
-def _holders(events: Mapping[BidsRun, pd.DataFrame], recordings: Sequence[Recording]) -> dict[BidsRun, list[Recording]]:
-    """Names only decide which runs are tried first."""
-    holders: dict[BidsRun, list[Recording]] = defaultdict(list)
-    for recording in track(recordings, "Matching"):
-        share, name = 0.0, str(recording.path).casefold()
-        for run in sorted(events, key=lambda run: (run.label.casefold() not in name, bool(holders[run]))):
-            if share < ACCOUNTED_FOR_FROM and (found := find_in(recording, events[run])):
-                holders[run].append(recording)
-                share += found.matched / len(found.unclaimed)
-    return holders
 
 
 def _aligned(events: pd.DataFrame, parts: Sequence[Found], channel: str | None, problems: Problems) -> AlignedRun:
@@ -155,9 +143,22 @@ def _staged(run: BidsRun, aligned: AlignedRun, root: Path) -> Iterator[Path]:
                 diode = [name for name in raw.ch_names if name.casefold() == (aligned.channel or "").casefold()]
                 raw.set_channel_types(dict.fromkeys(diode, "misc"))
                 options = {} if is_copied else {"format": "BrainVision", "allow_preload": True}
-                mne_bids.write_raw_bids(raw, where, **options)
+                written = mne_bids.write_raw_bids(raw, where, **options).fpath
+                if is_copied and written.suffix == ".vhdr":
+                    _mend_links(paths[0], written)
+                mne.io.read_raw(written)  # A dataset that cannot be read must not pass for done.
             except Exception as error:  # Its checks and its writers share no exception type.
                 raise NumboothError(f"MNE says: {' '.join(str(error).split())}") from None
         yield root
     finally:
         shutil.rmtree(root, ignore_errors=True)
+
+
+def _mend_links(source: Path, header: Path) -> None:
+    """mne-bids replaces the old name wherever it stands in these lines, which spoils them for a file called eeg."""
+    for suffix in (".vhdr", ".vmrk"):
+        content = source.with_suffix(suffix).read_bytes()
+        for key, linked in (("DataFile", ".eeg"), ("MarkerFile", ".vmrk")):
+            line = f"{key}={header.with_suffix(linked).name}".encode("ascii")
+            content = re.sub(rf"(?m)^{key}=[^\r\n]*".encode("ascii"), line, content)
+        header.with_suffix(suffix).write_bytes(content)

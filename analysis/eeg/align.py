@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.bids.sidecars import MISSING
+from analysis.bids.sidecars import MISSING, without_reserved_names
 from analysis.eeg.aligned_run import AlignedRun
 from analysis.eeg.locating import find_run
 from analysis.eeg.recording import Recording, read_recording
@@ -36,7 +36,7 @@ def align_recording(
         f"{one.path.name} holds no further part of this run, and was not used." for one in recordings if one not in used
     ]
     run, data = AlignedRun.of(events, parts, channel), _trials_beside(events_file, lab, problems)
-    trials = typed(data.with_lab_names(), data.columns) if data else None
+    trials = without_reserved_names(typed(data.with_lab_names(), data.columns)) if data else None
     table, described = run.table(trials, data.scorer if data else None, meta)
 
     stem = named.stem if named else events_file.stem.removesuffix("_events")
@@ -103,6 +103,8 @@ def _figures(run: AlignedRun) -> Iterator[str]:
         f"Missing: {len(run.missing)}, placed by the fit. Extra: {len(run.extra)}. Left out, as not in the recording: "
         f"{run.left_out}."
     )
+    if not any(part.rests_on_presses for part in run.parts):
+        yield "Few presses were matched, so the triggers may fit someone else's run too. Check whose recording it is."
     if len(run.parts) > 1:
         names = ", then ".join(part.recording.path.name for part in run.parts)
         yield f"Onsets and samples count through {names}. Join the files in that order."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from analysis.eeg import evidence
 from analysis.eeg.clock_fit import BEYOND_DOUBT, Pulses, Stretch, fit_stretches, sent_times_s
 from analysis.eeg.matching import BASE_TOLERANCE_S
 from analysis.eeg.pulses import Reading
@@ -39,6 +40,10 @@ class Found:
     @property
     def matched(self) -> int:
         return int((~self.unclaimed).sum())
+
+    @property
+    def rests_on_presses(self) -> bool:
+        return evidence.rests_on_presses(self.stretches)
 
     @property
     def explained(self) -> int:
@@ -109,7 +114,15 @@ def _attempt(
             if is_left:
                 stretches += fit_stretches(rows.iloc[start:end], pulses, outer=(start == 0, end == len(rows)))
             start = end
-    return Found(recording, reading, wiring, stretches, pulses.unclaimed) if stretches else None
+    if not stretches:
+        return None
+    found = Found(recording, reading, wiring, stretches, pulses.unclaimed)
+    sought = events[events["is_left"] & (expected > 0)]
+    if not found.rests_on_presses and evidence.is_contradicted(
+        stretches, sought, found.unclaimed, reading.codes.values
+    ):
+        return None
+    return found
 
 
 def _has_own_rhythm(events: pd.DataFrame) -> bool:
