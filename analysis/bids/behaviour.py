@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.bids.sidecars import MISSING, sidecar
+from analysis.bids.sidecars import MISSING, sidecar, without_reserved_names
 from analysis.output.writing import json_text, table_text
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problems
@@ -70,7 +70,7 @@ def runs_of(data: TaskData, problems: Problems) -> Iterator[BidsRun]:
             meta = meta_beside(source, run["run_id"])
         except NumboothError as error:
             problems.add("error", source, str(error))
-        trials = typed(rows, columns)
+        trials = without_reserved_names(typed(rows, columns))
         yield BidsRun(
             label=label, session=session, number=number, scorer=data.scorer, source=source, meta=meta, trials=trials
         )

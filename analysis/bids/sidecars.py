@@ -3,12 +3,20 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import pandas as pd
+
 from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.run_format.meta import Meta
 from conditions.run_format.versions import lab_column
+from conditions.tables.table import unused_name
 
 MISSING = "n/a"
+_RESERVED = ("stim_file", "description", "ch_names", "hed_string")  # BIDS or MNE gives these a meaning of its own.
+
+
+def without_reserved_names(trials: pd.DataFrame) -> pd.DataFrame:
+    return trials.rename(columns={name: unused_name(f"lab_{name}", trials.columns) for name in _RESERVED})
 
 
 def sidecar(

@@ -69,6 +69,9 @@ def _levels(scored: Scored, name: str, problems: Problems) -> Levels | None:
         name = f"lab_{name}"
     if name not in sources:
         return None
+    if f"lab_{name}" in sources:
+        message = f"--by {name} used Numbooth's column. For your own of that name, give --by lab_{name}."
+        problems.add("warning", scored.scorer.name, message)
     codes, values = pd.factorize(runs.trials[sources[name]])
     texts = [value if isinstance(value, str) else f"{float(value):.12g}" for value in values]
     order = [*sorted(set(texts), key=_numbers_first), ""]

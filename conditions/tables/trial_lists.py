@@ -37,7 +37,7 @@ def read_list(
     own = {column.name: column for column in columns_of(row_type)}
     offered = [*STEERING, *(Column(name, int, "A timing.") for name in timings)] if steers else []
     columns = [*own.values(), *(column for column in offered if column.name not in own)]
-    tables = read_tables(path, names_of(list(own.values())))
+    tables = [_with_tidy_names(table, offered) for table in read_tables(path, names_of(list(own.values())))]
     with naming(path):
         if (count := sum(map(len, tables))) > MOST_ROWS:
             raise NumboothError(f"It has {count} rows, and the limit is {MOST_ROWS}.")
@@ -71,6 +71,15 @@ def read_list(
         )
         items.append(replace(row_type(**{name: row[name] for name in own if name in row}), listing=listing))
     return ListFile(tuple(items), steering, carried, sorted(blocks, key=blocks.__getitem__))
+
+
+def _with_tidy_names(table: Table, columns: Sequence[Column]) -> Table:
+    """So that `Deadline (ms)` steers as `deadline_ms` does."""
+    headings = list(table.headings)
+    for name in (column.name for column in columns if column.name not in table.names):
+        if name in (tidy := list(map(tidy_name, headings))):
+            headings[tidy.index(name)] = name
+    return replace(table, headings=headings)
 
 
 def _rows(table: Table, columns: Sequence[Column]) -> Iterator[tuple[int, dict[str, Any]]]:

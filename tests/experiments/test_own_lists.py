@@ -288,3 +288,11 @@ TASK = replace(TASK, procedure=listed, lists=RULES, model=lambda person: lambda 
     assert play("parity", conditions=path, lab=Path()).complete
     assert [(row["digit"], row["font"], row["block"]) for row in trials()] == [("1", "b", "-1"), ("2", "a", "-2")]
     assert [event["trigger"] for event in events() if event["event"] == "stimulus"] == ["91", "92"]
+
+
+def test_a_heading_with_its_unit_in_brackets_steers_and_by_says_whose_column_it_used(cli):
+    rows = [OWN["arithmetic"](at) | {"Fixation (ms)": 900, "phase": "test", "size": "large"} for at in range(4)]
+    run("arithmetic", write_csv("own.csv", rows))
+    assert {row["frames_shown"] for row in events() if row["event"] == "fixation"} == {"54"}
+    problems = analysis.analyze("data", "out", by=["size"], report=False).problems
+    assert "give --by lab_size" in problems["message"].item()

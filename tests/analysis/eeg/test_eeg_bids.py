@@ -93,6 +93,22 @@ def test_one_recording_of_a_whole_visit_serves_each_of_its_runs(cli):
     assert onsets == pytest.approx(changes(lines)[:, 0] / HZ, abs=1 / HZ)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_names_that_mean_something_to_mne_or_bids_and_a_short_run_beside_a_long_one(cli):
+    rows = [
+        {"operation": "addition", "operand1": at, "operand2": 2, "shown": 9, "description": "sum", "stim_file": "a.png"}
+        for at in range(1, 10)
+    ]
+    first = recorded_run(conditions=write_csv("own.csv", rows), overrides={"repetitions": 20})
+    second = [(time_s + first[-1][0] + 20, code) for time_s, code in recorded_run("symbolic", protocol="demo")]
+    lines = amplifier(first + second)
+    brainvision("eeg/eeg", len(lines), changes(lines))
+    assert cli("bids", "data", "--eeg", "eeg", "--out", "bids") == (0, "")
+    assert_valid_bids("bids")
+    assert len(read_back("P1").annotations) + len(read_back("P1", "symbolic").annotations) == len(changes(lines))
+    assert read_back("P1").annotations.extras[-2]["lab_description"] == "sum"
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [("--eeg nowhere", "no folder nowhere"), ("--eeg data", "holds no recordings"), ("--photodiode X", "needs --eeg")],
