@@ -1,5 +1,6 @@
 """Runs in every format still score, resume and count as training history."""
 
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -31,8 +32,10 @@ def test_result_tables_keep_their_columns_and_values(data, cli):
             pd.testing.assert_frame_equal(now[list(then)], then, check_dtype=False, rtol=0, atol=2e-6, obj=path.name)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("task", CONTINUED)
+@pytest.mark.parametrize(
+    ("task", "version"),
+    [*itertools.product(CONTINUED, range(1, FORMAT_VERSION + 1)), ("dots", 3), ("symbolic", 3), ("numberline", 3)],
+)
 def test_every_stored_cell_is_read_and_a_stopped_run_goes_on(task, version, cli):
     folder = FORMAT_1.with_name(f"format-{version}")
     shutil.copytree(folder, "data")
