@@ -1,4 +1,4 @@
-"""The study file: arms, their visits, and the steps of each visit."""
+"""The study file: arms, their visits, the steps of each visit, and the analysis plan."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from conditions.config.toml_files import Model, path_from, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.registry import task_names
 from conditions.settings import Count
+from conditions.study.analysis_plan import AnalysisPlan
 
 # Starts with a letter, so that a spreadsheet leaves it alone.
 Name = Annotated[str, Field(pattern=r"^[^\W\d_][\w-]*$")]
@@ -44,6 +45,7 @@ class StudyFile(Model):
     per_arm_in_block: int = Field(default=2, ge=1, le=100)
     steps: dict[str, Step] = Field(default_factory=dict)
     arms: dict[Name, Arm] = Field(min_length=1)
+    analysis: AnalysisPlan | None = None
 
 
 @dataclass(frozen=True)
