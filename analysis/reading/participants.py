@@ -1,6 +1,8 @@
 """participants.tsv in a data folder: optional details and the operator's notes."""
 
-from collections.abc import Collection
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from analysis.reading.problems import Problems
@@ -21,6 +23,7 @@ DETAILS = {
     "notes": "The operator's notes.",
 }
 MISSING = "n/a"
+NOTES = re.compile(r"notes(_\d+)?")  # These columns can name people.
 
 
 def open_participants(folder: Path) -> tuple[EditedTable, dict[str, Row]]:
@@ -59,3 +62,19 @@ def read_participants(folder: Path, ids: Collection[str], problems: Problems) ->
             problems.add("warning", file.path, message, rows[like[0]].line)
     known = [participant for participant in ids if folded(participant) in places]
     return {one: {name: texts[places[folded(one)]] for name, texts in columns.items()} for one in known}
+
+
+def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> dict[str, dict[str, str]]:
+    """From the participants file of every folder that has a person's runs, since each booth may have its own."""
+    details: dict[str, dict[str, str]] = defaultdict(dict)
+    for folder, ids in folders.items():
+        if not (folder / FILE_NAME).exists():
+            continue
+        for participant, own in read_participants(folder, ids, problems).items():
+            for name, value in own.items():
+                if details[participant].get(name, MISSING) == MISSING:
+                    details[participant][name] = value
+                elif value not in (MISSING, used := details[participant][name]):
+                    message = f"It gives {participant}'s {name} as '{value}'. Another gives '{used}', which was used."
+                    problems.add("warning", folder / FILE_NAME, message)
+    return details

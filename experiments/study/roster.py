@@ -1,53 +1,22 @@
-"""The study's records in the data folder: the roster, and participants' details."""
+"""Writing the study's records in the data folder: the roster, and participants' details."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from filelock import Timeout
 
 from analysis.reading import participants
-from conditions.columns import column, columns_of
+from analysis.reading.roster import FILE_NAME, Entry, open_roster
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX
-from conditions.study.allocation import KEY_MAPPINGS, allocate
+from conditions.study.allocation import allocate
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
-from conditions.tables.editing import EditedTable, Row
-from conditions.tables.reading import naming, rows_of
 from experiments.session.data_folder import check_writable, locked
 
-FILE_NAME = "roster.tsv"
 LOCK_WAIT_S = 10
-
-
-@dataclass(frozen=True)
-class Entry:
-    participant_id: str = column("sub-ID.", "needed")
-    arm: str = column("Study arm.")
-    order: int = column("The row of the Latin square.", minimum=1)
-    key_mapping: str = column("For steps whose key_mapping is counterbalanced.", levels=KEY_MAPPINGS)
-    visits_done: int = column("The last visit completed, wherever its data are now.", minimum=0)
-
-    @property
-    def participant(self) -> str:
-        return self.participant_id.removeprefix(PREFIX)
-
-
-def _open_roster(out: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
-    file = EditedTable(out / FILE_NAME, tuple(column.name for column in columns_of(Entry)))
-    rows, table = participants.rows_by_id(file), file.table()
-    with naming(file.path):
-        # A remark to the right of the table shifts nothing here.
-        entries = rows_of(
-            [replace(table, headings=table.headings[: table.width], columns=table.columns[: table.width])], Entry
-        )
-    return file, {participant: (row, entries[row.line]) for participant, row in rows.items()}
-
-
-def read_roster(out: Path) -> dict[str, Entry]:
-    return {participant: entry for participant, (_, entry) in _open_roster(out)[1].items()}
 
 
 @contextlib.contextmanager
@@ -64,7 +33,7 @@ def _editing(path: Path) -> Iterator[None]:
 def enrol(study: Study, out: Path, participant: str, visits_done: int = 0) -> Entry:
     """The participant's entry, allocated now if they are new, with `visits_done` raised to at least this."""
     with _editing(out / FILE_NAME):
-        file, roster = _open_roster(out)
+        file, roster = open_roster(out)
         if folded(participant) in roster:
             row, entry = roster[folded(participant)]
         else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.reading.roster import FILE_NAME, Entry, read_roster
 from conditions.config.toml_files import path_from
 from conditions.errors import NumboothError
 from conditions.study.allocation import ordered_steps
@@ -11,7 +12,6 @@ from conditions.study.ids import folded
 from conditions.study.study_file import Study, Visit
 from experiments.session.request import Request
 from experiments.session.resume import saved_runs
-from experiments.study.roster import FILE_NAME, Entry, read_roster
 
 
 @dataclass(frozen=True)

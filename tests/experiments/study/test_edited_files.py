@@ -8,9 +8,10 @@ from random import Random
 
 import pytest
 
+from analysis.reading.roster import read_roster
 from conditions.errors import NumboothError
 from conditions.study.study_file import load_study
-from experiments.study.roster import details_of, enrol, read_roster, save_details
+from experiments.study.roster import details_of, enrol, save_details
 from tests.helpers import assert_valid_bids, play, read_csv
 
 PEOPLE, ROSTER = Path("data/participants.tsv"), Path("data/roster.tsv")
