@@ -13,7 +13,7 @@ SCORES = (
     Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True),
     Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
     Score("best_streak", "The most right answers in a row.", int, "Best streak"),
-    Score("level", "The level of the last trial.", int, "Level", across_days=True),
+    Score("level", "The level of the last trial.", int, "Level", across_days=True, is_level=True),
     Score("max_value", "The top of that level's value range.", int),
     Score("bad_flashes", "Flashes that dropped a frame or were repeated.", int),
 )

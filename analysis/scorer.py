@@ -34,6 +34,7 @@ class Score:
     has_reliability: bool = True  # False for a main score that half of a run's trials cannot give.
     interval: tuple[str, str] | None = None  # The scores that hold the ends of its 95% interval.
     unsure: str | None = None  # The score that is 1 where that interval spans a cut-off.
+    is_level: bool = False  # The difficulty that training has reached. Where that adapts, it replaces the main scores.
 
 
 @dataclass(frozen=True)

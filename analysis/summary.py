@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.reading.identity import IDENTITY
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
-from analysis.runs import Runs
+from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, is_complete
 from analysis.statistics.quality import MEASURES, Rules, assess
 from conditions.columns import Column, columns_of
@@ -56,6 +56,7 @@ class Scored:
     runs: Runs  # Test rows, trimmed.
     summary: pd.DataFrame
     in_two_arms: frozenset[tuple[str, int]] = frozenset()  # Participants, each with whether they are simulated.
+    occasions: Array | None = None  # Each run's timepoint, or its session where it has none.
 
     @functools.cached_property
     def _paired(self) -> pd.DataFrame:

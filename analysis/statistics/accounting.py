@@ -3,20 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from analysis.reading.problems import Problems
+from analysis.runs import Array
 from analysis.scorer import listed
 from analysis.statistics import groups
+from analysis.statistics.timepoints import occasions_of
 from analysis.summary import Scored
-
-MOST_IDS_NAMED = 20
 
 
 def accounted_for(tasks: Mapping[str, Scored], problems: Problems) -> dict[str, Scored]:
-    """The tasks, each knowing whom to keep out of comparisons."""
+    """The tasks, each knowing its timepoints, and whom to keep out of comparisons."""
     in_two_arms = _in_two_arms(tasks, problems)
-    tasks = {name: replace(scored, in_two_arms=in_two_arms) for name, scored in tasks.items()}
+    tasks = {
+        name: replace(scored, in_two_arms=in_two_arms, occasions=occasions)
+        for (name, scored), occasions in zip(tasks.items(), _occasions(tasks), strict=True)
+    }
     for scored in tasks.values():
         included = groups.included(scored)
         _explain_runs(scored, included, problems)
@@ -28,6 +32,15 @@ def accounted_for(tasks: Mapping[str, Scored], problems: Problems) -> dict[str, 
             )
             problems.add("note", scored.scorer.name, message)
     return tasks
+
+
+def _occasions(tasks: Mapping[str, Scored]) -> list[Array]:
+    """For each task. They are named together, since a visit's number among those of its name depends on all."""
+    if not tasks:
+        return []
+    parts = [scored.summary[["participant", "simulated", "arm", "session", "timepoint"]] for scored in tasks.values()]
+    names = occasions_of(pd.concat(parts, ignore_index=True)).to_numpy(dtype=object)
+    return np.split(names, np.cumsum([len(part) for part in parts])[:-1])
 
 
 def _in_two_arms(tasks: Mapping[str, Scored], problems: Problems) -> frozenset[tuple[str, int]]:
@@ -95,8 +108,7 @@ def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) 
             sentences.append(f"Fewer than half of the arm have session {listed(outside)}.")
         both = set.intersection(*(set(arm.loc[arm["session"] == one, "participant"]) for one in (first, last)))
         if lacking := sorted(set(arm["participant"]) - both):
-            named = ", ".join(lacking[:MOST_IDS_NAMED]) + (", and more" if len(lacking) > MOST_IDS_NAMED else "")
-            sentences.append(f"It omits the {len(lacking)} who lack one of them: {named}.")
+            sentences.append(f"That comparison omits the {len(lacking)} who lack one of them: {groups.named(lacking)}.")
         if sentences:
             message = f"{where}, change.csv compares sessions {first} and {last}. {' '.join(sentences)}"
             problems.add("note", scored.scorer.name, message)

@@ -3,6 +3,7 @@
 Simulated and real runs, protocols, arms, sessions and a visit's like steps are never pooled.
 """
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from analysis.summary import CONTEXT, WHO, Scored, summary_columns, typed
 
 COHORT = ["protocol", "simulated", "strand"]
 MIN_FOR_CORRELATION = 4
+MOST_IDS_NAMED = 20
 _WIDE_KEYS = ["participant", "session", "simulated"]
 
 _NAMED = {score.name: score for score in (*WHO, *CONTEXT)}
@@ -61,6 +63,7 @@ CHANGE_COLUMNS = (
     Score("change", "Mean of post minus pre."),
     *INTERVAL,
     STEP,
+    Score("comparable", "0 where the task adapted its difficulty: read the change in level instead.", bool),
 )
 
 
@@ -71,7 +74,7 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: tuple[Score, ...]) -> p
 
 def with_strands(scored: Scored) -> pd.DataFrame:
     runs = scored.data.runs
-    return scored.summary.assign(strand=scored.strands(runs), _step=runs["step"])
+    return scored.summary.assign(strand=scored.strands(runs), _step=runs["step"], occasion=scored.occasions)
 
 
 def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:
@@ -118,6 +121,19 @@ def main_scores(scored: Scored) -> list[str]:
     return [score.name for score in scored.scorer.scores if score.main]
 
 
+def training_level(scored: Scored, runs: pd.DataFrame) -> Score | None:
+    """The task's level, if the difficulty moved between anyone's runs. Times and accuracy then show no progress."""
+    level = next((score for score in scored.scorer.scores if score.is_level), None)
+    if not level or runs[level.name].isna().all():
+        return None
+    difficulty = [score.name for score in scored.scorer.scores if score.across_days or score.is_level]
+    return level if (runs.groupby("participant")[difficulty].nunique() > 1).any(axis=None) else None
+
+
+def named(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:MOST_IDS_NAMED]) + (", and more" if len(ids) > MOST_IDS_NAMED else "")
+
+
 def numbers(values: pd.Series) -> Array:
     found: Array = values.to_numpy(dtype=float, na_value=np.nan)
     return found
@@ -138,6 +154,15 @@ def correlation(first: Array, second: Array) -> float:
     return float(np.corrcoef(first[both], second[both])[0, 1])
 
 
+def correlation_interval(first: Array, second: Array) -> dict[str, float]:
+    """With Fisher's interval."""
+    n, r = int((~np.isnan(first + second)).sum()), correlation(first, second)
+    if np.isnan(r):
+        return {"n": n, "r": r}
+    z, margin = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)), 1.959964 / np.sqrt(n - 3)
+    return {"n": n, "r": r, "ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
+
+
 def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
     for keys, group in split_by(included(scored), [*COHORT, "arm", "session", "timepoint"]):
         keys["step"] = common_step(group)
@@ -151,37 +176,64 @@ def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
                 }
 
 
-def _paired(scored: Scored, second: int, names: list[str]) -> Iterator[tuple[dict[str, Any], Array, Array]]:
-    """Scores of those who did both the first main session of their arm and the one at index `second`."""
-    for keys, arm in split_by(included(scored), [*COHORT, "arm"]):
-        sessions = main_sessions(arm, latest=second < 0)
-        if len(sessions) < 2:
-            continue
-        early, late = (arm[arm["session"] == sessions[at]].set_index("participant") for at in (0, second))
-        early, late = early.align(late, join="inner", axis=0)
-        keys["step"] = common_step(early, late)
-        for name in names:
-            both = (early[name].notna() & late[name].notna()).to_numpy()
-            if both.any():
-                pairs = itertools.product((("first", early), ("second", late)), ("session", "timepoint"))
-                when = {f"{which}_{key}": part[key].iloc[0] for (which, part), key in pairs}
-                row = {"task": scored.scorer.name, **keys, **when, "score": name, "n": both.sum()}
-                yield row, numbers(early[name])[both], numbers(late[name])[both]
+def _paired(
+    scored: Scored, keys: Mapping[str, Any], arm: pd.DataFrame, sessions: Sequence[int], names: Iterable[str]
+) -> Iterator[tuple[dict[str, Any], Array, Array]]:
+    """Scores of those who did both of two sessions."""
+    early, late = (arm[arm["session"] == session].set_index("participant") for session in sessions)
+    early, late = early.align(late, join="inner", axis=0)
+    for name in names:
+        both = (early[name].notna() & late[name].notna()).to_numpy()
+        if both.any():
+            pairs = itertools.product((("first", early), ("second", late)), ("session", "timepoint"))
+            when = {f"{which}_{key}": part[key].iloc[0] for (which, part), key in pairs}
+            row = {"task": scored.scorer.name, **keys, **when, "score": name, "step": common_step(early, late)}
+            yield row, numbers(early[name])[both], numbers(late[name])[both]
 
 
 def retest(scored: Scored) -> Iterator[dict[str, Any]]:
-    for row, first, second in _paired(scored, 1, main_scores(scored)):
-        r = correlation(first, second)
-        if not np.isnan(r):
-            z, margin = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)), 1.959964 / np.sqrt(len(first) - 3)
-            yield row | {"r": r, "ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
+    for keys, arm in split_by(included(scored), [*COHORT, "arm"]):
+        if len(sessions := main_sessions(arm, latest=False)) > 1:
+            for row, first, second in _paired(scored, keys, arm, sessions[:2], main_scores(scored)):
+                if not np.isnan((found := correlation_interval(first, second))["r"]):
+                    yield row | found
 
 
-def change_by_arm(scored: Scored) -> Iterator[dict[str, Any]]:
-    for row, pre, post in _paired(scored, -1, main_scores(scored)):
-        if row["arm"] is not None:
-            change = mean_interval(post - pre)
-            yield row | change | {"pre": pre.mean(), "post": post.mean(), "change": change["mean"]}
+def change_by_arm(tasks: Iterable[Scored]) -> list[dict[str, Any]]:
+    """The main scores from each arm's first session to its last. Below them come training levels, and the named
+    visits between, so that a program which takes the first row of an arm and score gets the whole change."""
+    whole: list[dict[str, Any]] = []
+    more: list[dict[str, Any]] = []
+    for scored in tasks:
+        for cohort_keys, cohort in split_by(included(scored), COHORT):
+            level, names = training_level(scored, cohort), main_scores(scored)
+            for arm_name, arm in cohort.groupby("arm"):
+                first, *later = main_sessions(arm)
+                if not later:
+                    continue
+                changes = functools.partial(_changes, scored, cohort_keys | {"arm": arm_name}, arm)
+                whole += changes((first, later[-1]), names, comparable=not level)
+                if level:
+                    more += changes((first, later[-1]), [level.name], comparable=True)
+                else:
+                    between = [one for one in later[:-1] if arm.loc[arm["session"] == one, "timepoint"].notna().any()]
+                    more += [row for one in between for row in changes((first, one), names, comparable=True)]
+    return whole + more
+
+
+def _changes(
+    scored: Scored,
+    keys: Mapping[str, Any],
+    arm: pd.DataFrame,
+    sessions: Sequence[int],
+    names: Iterable[str],
+    comparable: bool,
+) -> Iterator[dict[str, Any]]:
+    for row, pre, post in _paired(scored, keys, arm, sessions, names):
+        change = mean_interval(post - pre)
+        yield (
+            row | change | {"pre": pre.mean(), "post": post.mean(), "change": change["mean"], "comparable": comparable}
+        )
 
 
 def _wide_blocks(tasks: Iterable[Scored]) -> Iterator[tuple[str, list[Score], pd.DataFrame]]:

@@ -16,7 +16,7 @@ ANTICIPATIONS_OVER_PCT = 5
 DROPPED_OVER_PCT = 5
 
 FLAGS = {
-    "incomplete": "the run has fewer test trials than were planned",
+    "incomplete": "fewer test trials were done than planned",
     "chance_accuracy": f"accuracy is not above chance (one-sided binomial test, p ≥ {CHANCE_P})",
     "anticipations": f"over {ANTICIPATIONS_OVER_PCT}% of answers came within {ANTICIPATION_MS} ms",
     "dropped_frames": f"over {DROPPED_OVER_PCT}% of trials dropped a frame",
@@ -69,8 +69,8 @@ class Rules:
         limits += [f"over {self.max_rt_ms:g} ms"] if self.max_rt_ms else []
         limits += [f"more than {self.trim_sd:g} SDs from the run's mean correct time"] if self.trim_sd else []
         trimming = f"Times {' or '.join(limits)} were left out of time scores." if limits else "No times were trimmed."
-        reasons = "; or ".join(flags[flag] for flag in self.exclude)
-        return f"{trimming} " + (f"A run was excluded if: {reasons}." if reasons else "No runs were excluded.")
+        reasons = ", or if ".join(flags[flag] for flag in self.exclude)
+        return f"{trimming} " + (f"A run was excluded if {reasons}." if reasons else "No runs were excluded.")
 
     def trimmed(self, runs: Runs) -> Runs:
         """The runs with outlying times emptied. Accuracy still counts those trials."""

@@ -29,6 +29,7 @@ def test_result_tables_keep_their_columns_and_values(data, cli):
             facts = ["table", "column", "type", "unit"]
             assert len(then[facts].merge(now[facts])) == len(then)
         else:
+            now = now.head(len(then)) if path.stem == "change" else now  # It has gained rows, below the release's.
             pd.testing.assert_frame_equal(now[list(then)], then, check_dtype=False, rtol=0, atol=2e-6, obj=path.name)
 
 
