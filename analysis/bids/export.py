@@ -1,6 +1,5 @@
 """`numbooth bids`: data folders as a BIDS dataset."""
 
-import re
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,6 +13,7 @@ from analysis.bids.sidecars import MISSING
 from analysis.output.progress import track
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
+from analysis.reading.discovery import data_folders
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.scorer import listed
@@ -36,7 +36,6 @@ _ABOUT_EEG = """\
 Those under eeg count from the recording's first
 sample, with one row per trigger. Use them, and not the markers inside the recordings, which are as the amplifier
 saved them. The recordings were written with MNE-BIDS, and sourcedata has each one's alignment."""
-_NOTES = re.compile(r"notes(_\d+)?")
 
 
 def export(
@@ -77,7 +76,7 @@ def export(
     readme = _README.format(
         name=name, version=version("numbooth"), tasks=", ".join(tasks), eeg=about_eeg, simulated=note
     )
-    people = _participants(runs, _details(paths, runs, problems), problems, with_notes)
+    people = _participants(runs, participants.details_in(data_folders(paths, runs), problems), problems, with_notes)
     lines = [f"Wrote {counted_as(len(runs), 'run')} to {out}."]
     if eeg:
         from analysis.bids.recordings import recordings_in, write_recordings
@@ -111,25 +110,6 @@ def _refuse_collisions(ids: list[str]) -> None:
             )
 
 
-def _details(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> dict[str, dict[str, str]]:
-    """From the participants file of every folder above a person's runs, since each booth may have its own."""
-    ids_under, tops = defaultdict(set), [path if path.is_dir() else path.parent for path in paths]
-    for participant, file in zip(runs["participant"], runs["file"], strict=True):
-        for folder in Path(file).parents:
-            if any(folder.is_relative_to(top) for top in tops):
-                ids_under[folder].add(participant)
-    details: dict[str, dict[str, str]] = defaultdict(dict)
-    for folder in sorted(folder for folder in ids_under if (folder / participants.FILE_NAME).exists()):
-        for participant, own in participants.read_participants(folder, ids_under[folder], problems).items():
-            for name, value in own.items():
-                if details[participant].get(name, MISSING) == MISSING:
-                    details[participant][name] = value
-                elif value not in (MISSING, used := details[participant][name]):
-                    message = f"It gives {participant}'s {name} as '{value}'. Another gives '{used}', which was used."
-                    problems.add("warning", folder / participants.FILE_NAME, message)
-    return details
-
-
 def _participants(
     runs: pd.DataFrame, details: Mapping[str, Mapping[str, str]], problems: Problems, with_notes: bool
 ) -> dict[str, str]:
@@ -145,7 +125,7 @@ def _participants(
     given = pd.DataFrame.from_dict(details, orient="index")
     if not with_notes:
         # An operator's notes can name people.
-        given = given.assign(**{name: MISSING for name in given if _NOTES.fullmatch(name)})
+        given = given.assign(**{name: MISSING for name in given if participants.NOTES.fullmatch(name)})
     given = given.rename(columns={name: f"lab_{name}" for name in (*people, "source_id")})
     table = people.join(given).reset_index(names="source_id")
     table.insert(0, participants.KEY, [f"sub-{label_for(one)}" for one in table["source_id"]])

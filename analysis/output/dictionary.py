@@ -9,6 +9,8 @@ from analysis.scorer import Score
 from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS, wide_columns
 from analysis.statistics.levels import Levels
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
+from analysis.study.contrasts import CONTRAST_COLUMNS
+from analysis.study.tables import CORRELATION_COLUMNS, LONG_COLUMNS
 from analysis.summary import CONTEXT, STEP, WHO, Scored, summary_columns
 from conditions.columns import Column, unit_of
 from conditions.run_format.events import EVENT_COLUMNS
@@ -24,7 +26,9 @@ COLUMNS = (
 )
 
 
-def data_dictionary(tasks: Collection[Scored], levels: Iterable[Levels] = ()) -> pd.DataFrame:
+def data_dictionary(
+    tasks: Collection[Scored], levels: Iterable[Levels] = (), people: Iterable[Score] = ()
+) -> pd.DataFrame:
     tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
     for task in tasks:
         scorer = task.scorer
@@ -38,6 +42,10 @@ def data_dictionary(tasks: Collection[Scored], levels: Iterable[Levels] = ()) ->
         "reliability": RELIABILITY_COLUMNS,
         "retest": RETEST_COLUMNS,
         "change": CHANGE_COLUMNS,
+        "contrasts": CONTRAST_COLUMNS,
+        "people": people,
+        "long": LONG_COLUMNS,
+        "correlations": CORRELATION_COLUMNS,
         "wide": wide_columns(tasks),
         "problems": PROBLEM_COLUMNS,
         "dictionary": COLUMNS,

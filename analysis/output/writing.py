@@ -13,6 +13,8 @@ from conditions.tables.disk_calls import delete, move
 from conditions.tables.writing import draft_of, spreadsheet_safe
 
 MANIFEST = "analysis.json"
+FIGURES = "figures"
+_P_VALUES = ("p", "p_holm")  # Rounded, a small one would read as 0.
 
 
 def earlier_outputs(folder: Path, names: Collection[str] = (MANIFEST,)) -> set[str]:
@@ -20,10 +22,9 @@ def earlier_outputs(folder: Path, names: Collection[str] = (MANIFEST,)) -> set[s
     if MANIFEST not in names:
         return set()
     try:
-        return {
-            MANIFEST,
-            *(Path(name).name for name in json.loads((folder / MANIFEST).read_bytes())["files"]),
-        }
+        paths = [Path(name) for name in json.loads((folder / MANIFEST).read_bytes())["files"]]
+        # Whatever the manifest says, nothing outside the folder counts.
+        return {MANIFEST, *(f"{FIGURES}/{path.name}" if path.parent.name == FIGURES else path.name for path in paths)}
     except (OSError, ValueError, LookupError, TypeError):
         return set()
 
@@ -36,7 +37,8 @@ def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> 
         risky = {cell: escaped for cell in texts if (escaped := spreadsheet_safe(cell)) != cell}
         if risky:
             safe[name] = frame[name].astype(object).replace(risky)
-    table = frame.assign(**safe).round(6).rename(columns=spreadsheet_safe)
+    decimals = {name: 6 for name in frame if name not in _P_VALUES}
+    table = frame.assign(**safe).round(decimals).rename(columns=spreadsheet_safe)
     # Python writes a float twice as fast as NumPy does, with the same digits.
     table = table.astype(dict.fromkeys(table.select_dtypes("float64").columns, object))
     return str(table.to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n"))
@@ -83,7 +85,7 @@ def json_text(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n"
 
 
-def write_results(folder: Path, files: Mapping[str, str], record: Mapping[str, object]) -> None:
+def write_results(folder: Path, files: Mapping[str, str | bytes], record: Mapping[str, object]) -> None:
     earlier = earlier_outputs(folder)
     for name in (*files, MANIFEST):
         if name not in earlier and (folder / name).exists():

@@ -1,14 +1,17 @@
 """Finding the tables in the files and folders that a user names."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.output.writing import earlier_outputs
+import pandas as pd
+
+from analysis.output.writing import FIGURES, earlier_outputs
 from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
-from conditions.run_format.names import RunFiles, is_companion_name, is_conditions_name, is_trials_name
+from conditions.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
@@ -61,7 +64,7 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
             if not (has_trials or any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES)):
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
         elif entry.is_dir():
-            if not name.startswith("."):
+            if not name.startswith(".") and not (results and name == FIGURES):
                 yield from _walk(
                     folder / name,
                     str(Path(inside).resolve()) if entry.is_symlink() else inside,
@@ -85,3 +88,24 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
         else:
             severity: Severity = "error" if is_trials_name(name) else "note"
             problems.add(severity, folder / name, "Skipped: not a CSV file or a workbook.")
+
+
+def data_folders(paths: Iterable[Path], runs: pd.DataFrame) -> dict[Path, set[str]]:
+    """The folders that may hold a roster or a participants file, each with the IDs whose runs are under it."""
+    tops = {_above_a_person(path if path.is_dir() else path.parent) for path in paths}
+    ids_in: dict[str, set[str]] = defaultdict(set)
+    for participant, file in zip(runs["participant"].tolist(), runs["file"].tolist(), strict=True):
+        # As text, since there can be ten thousand.
+        own = file.rpartition(os.sep)[0]
+        above, _, name = own.rpartition(os.sep)
+        ids_in[above if name.startswith(PREFIX) else own].add(participant)
+    ids_under: dict[Path, set[str]] = defaultdict(set)
+    for text, ids in ids_in.items():
+        for folder in (Path(text), *Path(text).parents):
+            if any(folder.is_relative_to(top) for top in tops):
+                ids_under[folder] |= ids
+    return dict(sorted(ids_under.items()))
+
+
+def _above_a_person(folder: Path) -> Path:
+    return folder.parent if folder.name.startswith(PREFIX) else folder

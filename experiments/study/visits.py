@@ -5,6 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis.output.progress import track
+from analysis.reading.problems import Problems
+from analysis.reading.roster import FILE_NAME, read_roster
+from analysis.reading.trials import usable_scorers
+from analysis.study.plan import check_plan
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
@@ -19,7 +23,7 @@ from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
 from experiments.session.simulation import model_id, simulate_run
 from experiments.study.overview import overview_steps, show_overview
-from experiments.study.roster import FILE_NAME, enrol, read_roster
+from experiments.study.roster import enrol
 from experiments.study.schedule import Appointment, next_appointment, step_request
 from experiments.task import AnyTask, load_task
 
@@ -43,6 +47,14 @@ def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
             except NumboothError as error:
                 raise NumboothError(f"Step {name}: {error}") from None
     return tried
+
+
+def _tell_of_the_plan(study: Study) -> None:
+    """A mistake in it stops no visit."""
+    try:
+        check_plan(study, usable_scorers(study.folder, Problems()))
+    except NumboothError as error:
+        tell(f"The study file's analysis plan cannot be followed, so analyze will refuse it. {error}")
 
 
 def _notices(steps: Sequence[Prepared]) -> list[str]:
@@ -122,6 +134,7 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
 def rehearse(study: Study, count: int, out: Path) -> int:
     """Take model participants through every visit. Returns the number of runs."""
     steps = try_every_step(study, None)
+    _tell_of_the_plan(study)
     for notice in dict.fromkeys([*_notices(steps), *remarks_of(steps)]):
         tell(notice)
     known = {entry.participant for entry in read_roster(out).values()}

@@ -1,0 +1,179 @@
+"""The analysis that will be run: the study file's plan, with any flags laid over it as departures."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from analysis.reading.problems import Problems
+from analysis.scorer import Scorer, listed
+from analysis.statistics import timepoints
+from analysis.statistics.quality import Rules, all_flags
+from conditions.config.toml_files import read_toml
+from conditions.errors import NumboothError, nearest
+from conditions.run_format.names import PREFIX
+from conditions.study.analysis_plan import AnalysisPlan, Outcome
+from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
+from conditions.study.study_file import Study, load_study
+
+DEFAULT_CONTROL = "control"
+_LIMITS = ("min_rt_ms", "max_rt_ms", "trim_sd")
+
+
+@dataclass(frozen=True)
+class Plan:
+    rules: Rules
+    control: str | None = None  # If one was named.
+    study: Study | None = None
+    path: Path | None = None
+    departures: tuple[str, ...] = ()
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self.study and self.study.file.analysis)
+
+    @property
+    def written(self) -> AnalysisPlan:
+        return (self.study and self.study.file.analysis) or AnalysisPlan()
+
+    def record(self) -> dict[str, Any]:
+        """For analysis.json."""
+        return {
+            "rules": asdict(self.rules),
+            "study_file": self.path,
+            "plan": self.written.model_dump(exclude_unset=True) if self.is_written else None,
+            "departures": self.departures,
+        }
+
+
+def find_study(paths: Sequence[Path], named: Path | None, problems: Problems) -> tuple[Study | None, Path | None]:
+    """The study file that was named, or else the one beside the data. Only its text is read, never its tasks' code."""
+    files = [named] if named else list({file.resolve(): file for path in paths for file in _beside(path)}.values())
+    if not files and (lab := find_study_folder()) and (file := lab / STUDY_FILE).is_file():
+        # Its data folder may be on another drive.
+        study = _loaded(file, Problems(), strict=False)
+        files = [file] if study and any(path.resolve().is_relative_to(study.data.resolve()) for path in paths) else []
+    studies = {file: study for file in files if (study := _loaded(file, problems))}
+    if len({study.file.analysis for study in studies.values()}) > 1:
+        raise NumboothError(
+            f"{' and '.join(map(str, studies))} have different analysis plans. Choose one with --study."
+        )
+    return next(((study, file) for file, study in studies.items()), (None, None))
+
+
+def _beside(path: Path) -> Iterator[Path]:
+    if above := study_file_above(path / STUDY_FILE if path.is_dir() else path):
+        yield above
+    elif path.is_dir():
+        # Each booth's study folder, copied into one.
+        folders = (folder for folder in path.glob("*") if not folder.name.startswith(PREFIX))
+        yield from sorted(file for folder in folders if (file := folder / STUDY_FILE).is_file())
+
+
+def _loaded(file: Path, problems: Problems, strict: bool = True) -> Study | None:
+    """A faulty file stops the analysis only if it has a plan."""
+    try:
+        has_plan = "analysis" in read_toml(file)
+    except NumboothError as error:
+        problems.add("error", file, f"{error} Any analysis plan in it was not followed.")
+        return None
+    try:
+        return load_study(file)
+    except NumboothError as error:
+        if has_plan and strict:
+            raise
+        problems.add("warning", file, f"{error} The report does not describe the study's design.")
+        return None
+
+
+def plan_for(
+    study: Study | None,
+    path: Path | None,
+    flags: Rules,
+    scorers: Mapping[str, Scorer],
+    control: str | None = None,
+    by: Sequence[str] = (),
+) -> Plan:
+    """`--exclude` adds to the plan's exclusions, and the other flags replace its values."""
+    flags.check_flags(all_flags(scorers.values()))
+    plan = Plan(flags, control, study, path)
+    if not (study and plan.is_written):
+        return plan
+    written = plan.written
+    try:
+        check_plan(study, scorers)
+    except NumboothError as error:
+        raise NumboothError(f"The analysis plan in {path} cannot be followed. {error}") from None
+    departures, limits = [], {}
+    for name in _LIMITS:
+        given, planned = getattr(flags, name), getattr(written, name)
+        limits[name] = given or planned
+        if given and given != planned:
+            instead = f"the plan has {planned:g}" if planned else "the plan has no such limit"
+            departures.append(f"--{name.replace('_', '-')} {given:g} was used; {instead}.")
+    added = [flag for flag in dict.fromkeys(flags.exclude) if flag not in written.exclude]
+    departures += [f"--exclude {flag} was added to the plan's exclusions." for flag in added]
+    if control and control != (planned_control := written.control or DEFAULT_CONTROL):
+        instead = f"the plan's control arm is {planned_control}"
+        if planned_control not in study.file.arms:
+            instead = "the plan has no control arm"
+        departures.append(f"--control {control} was used; {instead}.")
+    departures += [f"--by {column} adds a breakdown that is not in the plan." for column in by]
+    rules = Rules((*written.exclude, *added), **limits)
+    return replace(plan, rules=rules, control=control or written.control, departures=tuple(departures))
+
+
+def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
+    """Against the study's own design, so that a mistake shows before there are data."""
+    if not (written := study.file.analysis):
+        return
+    Rules(written.exclude, written.min_rt_ms, written.max_rt_ms, written.trim_sd).check_flags(
+        all_flags(scorers.values())
+    )
+    order = timepoints.merged_order(timepoints.planned(study, arm) for arm in study.file.arms)
+    _must_be_among(written.baseline, order, "timepoint")
+    _must_be_among(written.control, list(study.file.arms), "arm")
+    for outcome in written.outcomes:
+        if outcome.task not in scorers:
+            raise NumboothError(
+                f"There is no task '{outcome.task}' that can be scored. {nearest(outcome.task, scorers)} "
+                "For a task of your own, name its study file with --study."
+            )
+        scores = [score.name for score in scorers[outcome.task].scores if score.kind is not str]
+        _must_be_among(outcome.score, scores, f"{outcome.task} score")
+        _must_be_among(outcome.timepoint, order, "timepoint")
+        _must_be_among(outcome.arm, list(study.file.arms), "arm")
+        if outcome.arm == (written.control or DEFAULT_CONTROL):
+            raise NumboothError(f"An outcome's arm is compared with the control, so it cannot be {outcome.arm}.")
+        _check_schedule(study, outcome, order, written)
+
+
+def _must_be_among(name: str | None, known: Sequence[str], kind: str) -> None:
+    if name is not None and name not in known:
+        raise NumboothError(f"The study has no {kind} '{name}'. {nearest(name, known)}")
+
+
+def _check_schedule(study: Study, outcome: Outcome, order: Sequence[str], written: AnalysisPlan) -> None:
+    protocols: dict[str, set[str]] = {name: set() for name in order}
+    for arm in study.file.arms:
+        for name, visit in zip(timepoints.planned(study, arm), study.visits(arm), strict=True):
+            for step in map(study.step, visit.steps):
+                if step.task == outcome.task and outcome.protocol in (None, step.protocol):
+                    protocols[name].add(step.protocol)
+    if outcome.step:
+        steps = [step for arm in study.file.arms for visit in study.visits(arm) for step in visit.steps]
+        _must_be_among(outcome.step, [one for one in steps if study.step(one).task == outcome.task], "such step")
+        protocols = {name: own & {study.step(outcome.step).protocol} for name, own in protocols.items()}
+    baseline = written.baseline or order[0]
+    what = " ".join(filter(None, (outcome.protocol, outcome.task)))
+    if not protocols[baseline]:
+        raise NumboothError(f"An outcome needs a score at the baseline, and {baseline} has no {what} step.")
+    later = [name for name in order[order.index(baseline) + 1 :] if protocols[name] & protocols[baseline]]
+    if not later or outcome.timepoint not in (None, *later):
+        when = f"at {outcome.timepoint}" if outcome.timepoint else "later"
+        raise NumboothError(f"{what} is run at the baseline, {baseline}, but not {when} with the same protocol.")
+    if outcome is written.primary:
+        if not outcome.timepoint and len(later) > 1:
+            raise NumboothError(f"The primary outcome needs a timepoint, since {what} is run at {listed(later)}.")
+        if len(shared := protocols[baseline] & protocols[outcome.timepoint or later[0]]) > 1:
+            raise NumboothError(f"The primary outcome needs a protocol, since there are {listed(sorted(shared))}.")
