@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
@@ -14,12 +13,16 @@ from analysis.output.writing import table_text, write_results
 from analysis.reading.column_map import load_map
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
-from analysis.scorer import Scorer
+from analysis.scorer import Score, Scorer
 from analysis.statistics import groups
 from analysis.statistics.accounting import accounted_for
 from analysis.statistics.levels import levels_by
 from analysis.statistics.quality import Rules, all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
+from analysis.study.contrasts import CONTRAST_COLUMNS, compare
+from analysis.study.plan import Plan, find_study, plan_for
+from analysis.study.sample import Sample, samples_of
+from analysis.study.tables import CORRELATION_COLUMNS, correlations, long_table, people_table
 from analysis.summary import Scored, compare_totals, score_task
 from conditions.config.toml_files import read_toml
 from conditions.errors import NumboothError, nearest
@@ -33,9 +36,17 @@ class Results:
     """Scored runs, as returned by `load` and `analyze`. Each table equals the CSV of the same name."""
 
     def __init__(
-        self, scored: Mapping[str, Scored], problems: Problems, progress: bool, scorers: Mapping[str, Scorer]
+        self,
+        scored: Mapping[str, Scored],
+        problems: Problems,
+        progress: bool,
+        scorers: Mapping[str, Scorer],
+        plan: Plan,
+        samples: Sequence[Sample],
     ) -> None:
         self._scored, self._problems, self._progress, self._scorers = scored, problems, progress, scorers
+        self._plan, self._samples = plan, samples
+        self._comparisons = [compare(sample, problems) for sample in samples]
 
     @property
     def tasks(self) -> list[str]:
@@ -80,16 +91,38 @@ class Results:
         )
 
     def change(self) -> pd.DataFrame:
-        """Change from the first session to the last that half of the arm has, by study arm."""
-        return groups.table_of(
-            (row for task in self._scored.values() for row in groups.change_by_arm(task)),
-            groups.CHANGE_COLUMNS,
-        )
+        """Change from the first session to each later visit that half of the arm has, by study arm."""
+        return groups.table_of(groups.change_by_arm(self._scored.values()), groups.CHANGE_COLUMNS)
+
+    def contrasts(self) -> pd.DataFrame:
+        """Each arm against the control at every later timepoint, adjusted for the baseline."""
+        return groups.table_of((row for one in self._comparisons for row in one.rows()), CONTRAST_COLUMNS)
+
+    def people(self) -> pd.DataFrame:
+        """One row per participant: arm, details, and each main score at each timepoint."""
+        return self._people[0].copy()
+
+    def long(self) -> pd.DataFrame:
+        """One row per participant, session, task, step and score."""
+        return long_table(self._samples)
+
+    def correlations(self) -> pd.DataFrame:
+        """Between the main scores at the baseline, with each one's reliability."""
+        return self._correlations(self._reliability)
+
+    def _correlations(self, reliability: pd.DataFrame | None) -> pd.DataFrame:
+        rows = (row for sample in self._samples for row in correlations(sample, reliability))
+        return groups.table_of(rows, CORRELATION_COLUMNS)
+
+    @functools.cached_property
+    def _people(self) -> tuple[pd.DataFrame, list[Score]]:
+        return people_table(self._samples)
 
     @functools.cached_property
     def _reliability(self) -> pd.DataFrame:
         tasks = track(list(self._scored.values()), "Reliability", self._progress)
-        return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
+        baseline = self._plan.written.baseline
+        return groups.table_of((row for task in tasks for row in reliability(task, baseline)), RELIABILITY_COLUMNS)
 
     def _task(self, task: str) -> Scored:
         if task not in self._scorers:
@@ -105,8 +138,10 @@ def _names(flags: Sequence[str]) -> tuple[str, ...]:
 
 def _load(
     paths: PathLike | Iterable[PathLike],
-    rules: Rules,
+    flags: Rules,
     *,
+    control: str | None,
+    by: Sequence[str] = (),
     study: PathLike | None,
     task: str | None,
     map_file: PathLike | None,
@@ -116,7 +151,8 @@ def _load(
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     problems = Problems()
     scorers = usable_scorers(study_folder_for(Path(study) if study else None), problems)
-    rules.check_flags(all_flags(scorers.values()))
+    found, study_file = find_study(given, Path(study) if study else None, problems)
+    plan = plan_for(found, study_file, flags, scorers, control=control, by=by)
     read = read_trials(
         given,
         scorers,
@@ -132,11 +168,12 @@ def _load(
     for name, data in read.items():
         try:
             with mistakes_named(type(data.scorer)):
-                scored[name] = score_task(data, rules)
+                scored[name] = score_task(data, plan.rules)
             compare_totals(scored[name], problems)
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
-    return Results(accounted_for(scored, problems), problems, progress, scorers)
+    scored = accounted_for(scored, problems)
+    return Results(scored, problems, progress, scorers, plan, samples_of(given, scored, plan, problems))
 
 
 def load(
@@ -150,17 +187,21 @@ def load(
     study: PathLike | None = None,
     task: str | None = None,
     map_file: PathLike | None = None,
+    control: str | None = None,
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
     `exclude` names quality flags whose runs stay out of group figures. The three limits leave outlying
-    times out of the time scores. With the defaults, summaries equal the result screens. A lab's own tasks come
-    from the study folder that this is called in, or from that of the study file `study`. `map_file` is a map
-    for another program's tables, and `task` settles the tables that fit several tasks.
+    times out of the time scores. `control` names the control arm. All these are laid over the analysis plan
+    of the study file `study`, or else of the one beside the data. With none, summaries equal the result screens.
+
+    A lab's own tasks come from the folder of `study`, or else the study folder that this is called in. `map_file`
+    is a map for another program's tables, and `task` settles the tables that fit several tasks.
     """
     return _load(
         paths,
         Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd),
+        control=control,
         study=study,
         task=task,
         map_file=map_file,
@@ -183,15 +224,23 @@ def analyze(
     task: str | None = None,
     map_file: PathLike | None = None,
     by: Sequence[str] = (),
+    control: str | None = None,
 ) -> Results:
     """As `load`, and write the tables and report.html into the folder `out`. Each of `by` adds a table and plots.
 
-    `report=False` is the fast way: it skips the report, the all-trials tables and reliability, and reads
+    `report=False` is the fast way: it skips the report, its figures, the all-trials tables and reliability, and reads
     only the columns that scoring uses, so the result's `trials` has only those.
     """
-    rules = Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd)
     results = _load(
-        paths, rules, study=study, task=task, map_file=map_file, every_column=report or bool(by), progress=progress
+        paths,
+        Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd),
+        control=control,
+        by=_names(by),
+        study=study,
+        task=task,
+        map_file=map_file,
+        every_column=report or bool(by),
+        progress=progress,
     )
     tasks = results._scored
     levels = levels_by(tasks.values(), _names(by), results._problems)
@@ -200,30 +249,34 @@ def analyze(
         "groups": results.groups(),
         "retest": results.retest(),
         "change": results.change(),
+        "contrasts": results.contrasts(),
+        "people": results.people(),
+        "long": results.long(),
+        "correlations": results.correlations() if report else results._correlations(None),
     }
-    tables["dictionary"] = data_dictionary(tasks.values(), levels)
+    tables["dictionary"] = data_dictionary(tasks.values(), levels, people=results._people[1])
     tables |= {one.file_stem: one.table() for one in levels}
     for name, scored in tasks.items():
         tables[f"{name}_summary"] = scored.summary
         details = [detail for detail in scored.scorer.detail_columns if report or detail == scored.scorer.tabulated]
         tables |= {f"{name}_{detail}": scored.labelled(detail) for detail in details}
-    files = {}
+    files: dict[str, str | bytes] = {}
     if report:
         from analysis.report.page import render
 
         tables |= {f"{name}_trials": scored.all_trials() for name, scored in tasks.items()}
         tables["reliability"] = results.reliability()
-        files["report.html"] = render(
-            tasks,
+        files |= render(
+            results._comparisons,
             tables,
             levels=levels,
-            rules=rules,
+            plan=results._plan,
             flags=all_flags(results._scorers.values()),
             problems=results._problems,
             progress=progress,
         )
     tables["problems"] = results.problems
     files |= {f"{name}.csv": table_text(table) for name, table in tables.items()}
-    record = {"rules": asdict(rules), "task": task, "map": read_toml(Path(map_file)) if map_file else None}
+    record = {**results._plan.record(), "task": task, "map": read_toml(Path(map_file)) if map_file else None}
     write_results(Path(out), files, record)
     return results

@@ -6,7 +6,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from analysis.eeg.aligned_run import AlignedRun
-from analysis.report.charts import COLOURS, STYLE
+from analysis.report.style import COLOURS, STYLE
 
 BLUE, RED, GREEN, GREY = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[-1]
 

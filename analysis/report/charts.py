@@ -1,149 +1,155 @@
-"""The report's plots, as SVG data URIs."""
+"""The kinds of plot."""
 
-import base64
-import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from analysis.report.formatting import heading
+from analysis.report.style import Chart, Look, Panels, panels, shortened
 from analysis.scorer import Curve, Score
 from analysis.statistics.groups import mean_interval, numbers
+from analysis.statistics.timepoints import FEWEST_IN_A_SERIES, stem_and_number
 
-# Okabe and Ito's palette, which readers with any colour vision can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
-STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "numbooth",
-    "font.size": 9,
-    "font.sans-serif": ["Segoe UI", "Helvetica", "Arial", "DejaVu Sans"],
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#8892a0",
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "legend.frameon": False,
-    "legend.fontsize": 7.5,
-}
-SIZE_IN = (3.5, 2.9)
-LEGEND_CHARACTERS = 54
-LONGEST_LABEL = 16
-MOST_VECTOR_POINTS = 500
-Chart = tuple[str, str]  # Its title and its picture.
+MOST_VECTOR_POINTS = 3000
+FEWEST_FOR_A_BAND = 3
+MOST_BANDS = 4  # In one panel. More would hide the lines.
+BAND_ROOM = 0.5  # How far past the means the axis goes for an interval's sake, as a share of the means' range.
+Lines = Mapping[str, pd.DataFrame]  # Rows by the name of their line.
 
 
-def _axes(title: str, simulated: bool) -> Any:
-    figure = Figure(figsize=SIZE_IN)
-    figure.subplots_adjust(left=0.17, right=0.93, top=0.8, bottom=0.19)
-    axes = figure.add_subplot()
-    axes.set_title(title, pad=27)
-    if simulated:
-        figure.text(0.99, 0.01, "simulated", ha="right", fontsize=7, color="#8a5a00")
-    return axes
+def _means(columns: Sequence[Any]) -> pd.DataFrame:
+    return pd.DataFrame([mean_interval(numbers(pd.Series(values))) for values in columns], dtype=float)
 
 
-def _finished(axes: Any, is_share: bool = True) -> Chart:
-    """A percentage is kept between 0 and 100, unless it is no share of anything."""
-    labels = axes.get_legend_handles_labels()[1]
-    if len(labels) > 1:
-        across = max(1, LEGEND_CHARACTERS // (max(map(len, labels)) + 4))
-        spacing = {"borderaxespad": 0, "borderpad": 0.2, "columnspacing": 0.8, "handlelength": 1, "labelspacing": 0.1}
-        axes.legend(ncols=across, loc="lower left", bbox_to_anchor=(0, 1), handletextpad=0.4, **spacing)
-    if "%" in axes.get_title("left") + axes.get_ylabel() and is_share:
-        axes.set_ylim(max(-2, axes.get_ylim()[0]), min(102, axes.get_ylim()[1]))
-    picture = io.BytesIO()
-    axes.figure.savefig(picture, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
-    return axes.get_title("left"), "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode("ascii")
+def _mean_and_bar(axes: Any, places: Any, means: pd.DataFrame, look: Look, **style: Any) -> None:
+    margins = (means["ci_high"] - means["mean"]).fillna(0)
+    edge = {"markeredgecolor": "white", "markeredgewidth": 0.5, "markersize": 5}
+    axes.errorbar(places, means["mean"], margins, marker=look.marker, color=look.colour, zorder=4, **edge, **style)
 
 
-def _errors(means: Sequence[Mapping[str, float]]) -> Any:
-    return np.nan_to_num([one["ci_high"] - one["mean"] for one in means])
+def _limit_y(figure: Panels, y_label: str, values: Any, is_whole: bool = False) -> None:
+    axes = figure.axes[0]
+    low, high = axes.get_ylim()
+    if "%" in y_label and np.nanmin(values) >= 0 and np.nanmax(values) <= 100:
+        margin = 0.04 * (min(high, 100) - max(low, 0))
+        axes.set_ylim(max(low, -margin), min(high, 100 + margin))
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=is_whole, steps=[1, 2, 5, 10], min_n_ticks=3))
 
 
-def strip(score: Score, groups: Mapping[str, pd.DataFrame], simulated: bool) -> Chart:
-    """Every participant as a dot, the group's mean and interval, and the cut-offs."""
-    with matplotlib.rc_context(STYLE):
-        axes, rng = _axes(heading(score), simulated), np.random.default_rng(0)
-        arms = list(dict.fromkeys(str(group["arm"].iloc[0]) for group in groups.values()))
-        for place, group in enumerate(groups.values()):
-            values, colour = numbers(group[score.name]), COLOURS[arms.index(str(group["arm"].iloc[0])) % len(COLOURS)]
-            across = place - 0.08 + rng.uniform(-0.14, 0.14, len(values))
-            axes.scatter(
-                across, values, 13, colour, alpha=0.5, linewidths=0, rasterized=len(values) > MOST_VECTOR_POINTS
-            )
-            mean = mean_interval(values)
-            axes.errorbar(place + 0.2, mean["mean"], _errors([mean]), fmt="o", color="#1b2430", markersize=4, capsize=3)
-        for cutoff in score.cutoffs:
-            axes.axhline(cutoff, color="#8892a0", linestyle="--", linewidth=0.8, zorder=0)
+def time_axis(timepoints: Sequence[str]) -> tuple[str, list[Any]]:
+    """The label and each timepoint's place: Day, and numbers, for day1 to day10; or else no label, and the names."""
+    parts = [part for name in timepoints if (part := stem_and_number(name))]
+    if len(parts) == len(timepoints) >= FEWEST_IN_A_SERIES and len({stem for stem, _ in parts}) == 1:
+        return parts[0][0].capitalize(), [number for _, number in parts]
+    return "", list(timepoints)
+
+
+def people_and_means(
+    score: Score, arms: Mapping[str, pd.DataFrame], looks: Mapping[str, Look], simulated: bool
+) -> Chart:
+    """Each arm's table has a row per participant and a column per timepoint. A person's points are joined."""
+    timepoints = list(next(iter(arms.values())))
+    is_once = len(timepoints) == 1
+    titles = [""] if is_once or len(arms) == 1 else list(arms)
+    x_label, places = time_axis(timepoints)
+    with panels(titles, simulated) as figure:
+        rng = np.random.default_rng(0)
+        for at, (arm, table) in enumerate(arms.items()):
+            axes, look, values = figure.axes[0 if is_once else at], looks[arm], table.to_numpy(dtype=float)
+            middle = np.array(places if x_label else np.arange(len(places)) + at * is_once, dtype=float)
+            x = middle + rng.uniform(-0.1, 0.1, (len(values), 1)) - 0.1 * is_once
+            pale = {"alpha": float(np.clip(1.5 / np.sqrt(len(values)), 0.12, 0.45))}
+            pale["rasterized"] = values.size > MOST_VECTOR_POINTS
+            paths = [np.column_stack([own, y])[~np.isnan(y)] for own, y in zip(x, values, strict=True)]
+            if not is_once:
+                axes.add_collection(LineCollection(paths, colors=look.colour, linewidths=0.5, **pale))
+            axes.scatter(x, values, 12 if is_once else 5, look.colour, linewidths=0, **pale)
+            _mean_and_bar(axes, middle + 0.15 * is_once, _means(list(values.T)), look, linewidth=1.8, elinewidth=1.2)
+            if x_label:
+                axes.xaxis.set_major_locator(MaxNLocator(12 // len(titles), integer=True))
+        if is_once:
+            figure.name_places(list(arms) if len(arms) > 1 else timepoints)
+            x_label = timepoints[0] if len(arms) > 1 else ""
+        elif not x_label:
+            figure.name_places(timepoints)
+        low, high = figure.axes[0].get_ylim()
+        for cutoff in (one for one in score.cutoffs if abs(one - np.clip(one, low, high)) < (high - low) / 2):
+            for axes in figure.axes:
+                axes.axhline(cutoff, color="#6b7480", linestyle="--", linewidth=0.7, zorder=1)
             axes.annotate(f" {cutoff:g}", (1, cutoff), xycoords=("axes fraction", "data"), va="center", fontsize=7)
-        axes.set_xticks(range(len(groups)), [name.replace(", ", "\n") for name in groups], fontsize=8)
-        axes.set_xlim(-0.6, len(groups) - 0.4)
-        return _finished(axes)
+        _limit_y(figure, heading(score), pd.concat(arms.values()).to_numpy(dtype=float), score.kind is int)
+        return figure.finished(heading(score), x_label, heading(score))
 
 
-def lines(curve: Curve, series: Mapping[str, pd.DataFrame], simulated: bool) -> Chart:
-    """The mean over participants at each x, with its 95% interval."""
-    with matplotlib.rc_context(STYLE):
-        axes = _axes(curve.title, simulated)
-        for at, (name, rows) in enumerate(series.items()):
-            points = {x: mean_interval(numbers(part[curve.y])) for x, part in rows.groupby(curve.x, observed=True)}
-            means, colour = list(points.values()), COLOURS[at % len(COLOURS)]
-            axes.errorbar(
-                list(points),
-                [one["mean"] for one in means],
-                _errors(means),
-                fmt="o-",
-                color=colour,
-                markersize=3,
-                linewidth=1.3,
-                elinewidth=0.6,
-                label=name,
-            )
-        if all(pd.api.types.is_numeric_dtype(rows[curve.x]) for rows in series.values()):
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        else:
-            axes.margins(x=0.3)
-        axes.set(xlabel=curve.x_label, ylabel=curve.y_label)
-        return _finished(axes)
+def curves(
+    curve: Curve,
+    by_panel: Mapping[str, Lines],
+    looks: Mapping[str, Look],
+    simulated: bool,
+    *,
+    across: int | None = None,
+    is_whole: bool = False,
+) -> Chart:
+    """The mean over participants at each x, in a band of its 95% interval. The axis follows the means."""
+    every = pd.concat([rows[curve.x] for lines in by_panel.values() for rows in lines.values()])
+    names = None if pd.api.types.is_numeric_dtype(every) else list(every.groupby(every, observed=True).groups)
+    with panels(list(by_panel), simulated, across) as figure:
+        drawn = []
+        for axes, lines in zip(figure.axes, by_panel.values(), strict=True):
+            for name, rows in lines.items():
+                points = dict(list(rows.dropna(subset=curve.y).groupby(curve.x, observed=True)[curve.y]))
+                if not points:
+                    continue
+                x, means, look = (
+                    [names.index(x) if names else x for x in points],
+                    _means([*points.values()]),
+                    looks[name],
+                )
+                means.loc[(means["n"] < FEWEST_FOR_A_BAND) | (len(lines) > MOST_BANDS), ["ci_low", "ci_high"]] = np.nan
+                if len(x) == 1:
+                    _mean_and_bar(axes, x, means, look, elinewidth=1)
+                axes.fill_between(x, means["ci_low"], means["ci_high"], color=look.colour, alpha=0.14, linewidth=0)
+                axes.plot(x, means["mean"], marker=look.marker, color=look.colour, markersize=2.8, lw=1.1, label=name)
+                drawn.append(means)
+            if not names:
+                across_panel = 8 // min(3, len(by_panel)) + 1
+                axes.xaxis.set_major_locator(MaxNLocator(across_panel, integer=bool((every % 1 == 0).all())))
+                margin = 0.06 * (every.max() - every.min()) or 1
+                axes.set_xlim(every.min() - margin, every.max() + margin)
+        if names:
+            figure.name_places([str(name).replace("_", " ") for name in names])
+        means = pd.concat(drawn)
+        if reach := means["mean"].max() - means["mean"].min():
+            low = np.clip(means[["mean", "ci_low"]].min(axis=None), means["mean"].min() - BAND_ROOM * reach, None)
+            high = np.clip(means[["mean", "ci_high"]].max(axis=None), None, means["mean"].max() + BAND_ROOM * reach)
+            figure.axes[0].set_ylim(low - 0.05 * reach, high + 0.05 * reach)
+        _limit_y(figure, curve.y_label, means["mean"], is_whole)
+        figure.add_legend(curve.series.replace("_", " ").capitalize() if curve.series else "")
+        return figure.finished(curve.title, curve.x_label, curve.y_label)
 
 
 def by_level(
-    score: Score, column: str, levels: Sequence[str], groups: Mapping[str, pd.DataFrame], simulated: bool
+    score: Score, column: str, by_panel: Mapping[str, Lines], looks: Mapping[str, Look], simulated: bool
 ) -> Chart:
-    """At each level, every participant as a dot, and each group's mean and interval."""
-    with matplotlib.rc_context(STYLE):
-        axes, rng = _axes(f"{heading(score)} by {_shortened(column)}", simulated), np.random.default_rng(0)
-        width = 0.7 / len(groups)
-        for at, (name, rows) in enumerate(groups.items()):
-            colour, places = COLOURS[at % len(COLOURS)], np.arange(len(levels)) + width * (at + 0.5) - 0.35
-            across = places[rows["level"].cat.codes] - width * rng.uniform(0.1, 0.35, len(rows))
-            is_crowded = len(rows) > MOST_VECTOR_POINTS
-            axes.scatter(across, rows[score.name], 9, colour, alpha=0.4, linewidths=0, rasterized=is_crowded)
-            means = [mean_interval(numbers(rows.loc[rows["level"] == level, score.name])) for level in levels]
-            heights = [one["mean"] for one in means]
-            axes.errorbar(places + width / 8, heights, _errors(means), fmt="o", color=colour, markersize=4, label=name)
-        labels = [_shortened(level) for level in levels]
-        is_tight = len(labels) * (max(map(len, labels)) + 1) > LEGEND_CHARACTERS * 0.75
-        axes.set_xticks(range(len(levels)), labels, fontsize=6.5 if is_tight else 8, rotation=90 if is_tight else 0)
-        axes.set_xlim(-0.6, len(levels) - 0.4)
-        if is_tight:
-            axes.figure.subplots_adjust(bottom=0.32)
-        return _finished(axes, is_share=not any((rows[score.name] < 0).any() for rows in groups.values()))
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
-
-
-def sparkline(values: Sequence[float]) -> Iterator[str]:
-    """Points for an SVG polyline in a 100 by 20 box."""
-    low, span = min(values), max(values) - min(values)
-    for at, value in enumerate(values):
-        yield f"{2 + 96 * at / (len(values) - 1):.1f},{18 - 16 * ((value - low) / span if span else 0.5):.1f}"
+    """At each level, every participant as a dot, and each arm's mean and interval."""
+    every = pd.concat([rows for arms in by_panel.values() for rows in arms.values()])
+    levels = list(every["level"].cat.categories)
+    with panels(list(by_panel), simulated, 1 if len(levels) > 3 else None) as figure:
+        rng = np.random.default_rng(0)
+        for axes, arms in zip(figure.axes, by_panel.values(), strict=True):
+            width = 0.7 / len(arms)
+            for at, (arm, rows) in enumerate(arms.items()):
+                places = np.arange(len(levels)) + width * (at + 0.5) - 0.35
+                x = places[rows["level"].cat.codes] - width * rng.uniform(0.1, 0.35, len(rows))
+                is_crowded = len(rows) > MOST_VECTOR_POINTS
+                axes.scatter(x, rows[score.name], 8, looks[arm].colour, alpha=0.4, linewidths=0, rasterized=is_crowded)
+                means = _means([rows.loc[rows["level"] == level, score.name] for level in levels])
+                _mean_and_bar(axes, places + width / 8, means, looks[arm], linestyle="", elinewidth=1.2, label=arm)
+        figure.name_places(levels)
+        figure.add_legend()
+        _limit_y(figure, heading(score), numbers(every[score.name]))
+        return figure.finished(f"{heading(score)} by {shortened(column)}", shortened(column, 30), heading(score))

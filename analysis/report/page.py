@@ -1,134 +1,124 @@
-"""Putting the report together."""
+"""Putting the report and its figures together."""
 
-from collections.abc import Mapping, Sequence
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import pandas as pd
 
 from analysis.output.progress import track
+from analysis.output.writing import FIGURES
 from analysis.reading.problems import Problems
-from analysis.report import by_level, methods, people, sections
-from analysis.report.formatting import DASH, Table, number
-from analysis.report.sections import Cohort
-from analysis.statistics.groups import COHORT, split_by, with_strands
+from analysis.report import by_level, checks, headline, opening, people, procedures, task_plots, task_tables
+from analysis.report.method import method
+from analysis.report.section import NO_ARM, Section
+from analysis.report.style import Chart, Look, arm_looks
 from analysis.statistics.levels import Levels
-from analysis.statistics.quality import Rules
-from analysis.summary import Scored
+from analysis.study.contrasts import Comparison
+from analysis.study.plan import Plan
+from conditions.tables.lab_columns import tidy_name
+from conditions.tables.table import unused_name
 
-MOST_LISTED = 200
+LONGEST_FILE_NAME = 80
+
+
+@dataclass
+class Figures:
+    """The files of the figures folder, gathered as the page shows them."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def shown(self, charts: Iterable[Chart], section: Section, name: str | None = None) -> list[dict[str, str]]:
+        pictures = []
+        for chart in charts:
+            stem = tidy_name(name or section.measure.column(chart.title.replace("%", "pct"), ""))[:LONGEST_FILE_NAME]
+            taken = {Path(file).stem for file in self.files}
+            stem = unused_name(f"simulated_{stem}" if section.sample.simulated else stem, taken)
+            self.files |= {f"{FIGURES}/{stem}.svg": chart.svg, f"{FIGURES}/{stem}.png": chart.png}
+            source = "data:image/svg+xml;base64," + base64.b64encode(chart.svg).decode("ascii")
+            pictures.append({"title": chart.title, "source": source, "file": f"{FIGURES}/{stem}"})
+        return pictures
 
 
 def render(
-    tasks: Mapping[str, Scored],
+    comparisons: Sequence[Comparison],
     results: Mapping[str, pd.DataFrame],
     *,
     levels: Sequence[Levels],
-    rules: Rules,
+    plan: Plan,
     flags: Mapping[str, str],
     problems: Problems,
     progress: bool,
-) -> str:
-    cohorts = [
-        Cohort(scored, keys["protocol"], bool(keys["simulated"]), keys["strand"])
-        for scored in tasks.values()
-        for keys, _ in split_by(with_strands(scored), COHORT)
+) -> dict[str, str | bytes]:
+    """report.html and the figures, by file name."""
+    samples = [comparison.sample for comparison in comparisons]
+    sections = [Section(one, measure) for one in comparisons for measure in one.sample.measures]
+    # The tests come before the training, which has no baseline.
+    sections.sort(key=lambda one: (one.sample.simulated, one.measure.at(one.sample.baseline).empty))
+    arms = list(dict.fromkeys([*(arm for sample in samples for arm in sample.arms), NO_ARM]))
+    looks = arm_looks(arms, next((sample.control for sample in samples if sample.control), None))
+    figures, metas = Figures(), {one.measure: procedures.metas_of(one.measure.every, problems) for one in sections}
+    studies = [
+        {
+            **_opening(one, figures, looks),
+            "correlations": opening.correlation_table(one.sample, results["reliability"]),
+            "method": method(one, metas, flags, problems),
+        }
+        for one in comparisons
     ]
-    parts, overview, timing, flagged = [], [], [], []
-    for cohort in track(cohorts, "Report", progress):
-        runs = cohort.runs
-        metas = methods.metas_of(runs, problems)
-        name = f"{cohort.title} (simulated)" if cohort.simulated else cohort.title
-        tables = (*by_level.tables(cohort, levels), *sections.tables(cohort, results))
+    parts = []
+    for section in track(sections, "Report", progress):
+        plots = [*by_level.plots(section, levels, looks), *task_plots.plots(section, looks)]
+        tables = (*by_level.tables(section, levels), *task_tables.tables(section, results))
         parts.append(
             {
-                "title": cohort.title,
-                "simulated": cohort.simulated,
-                "plots": [*by_level.plots(cohort, levels), *sections.plots(cohort)],
+                "title": section.measure.title,
+                "simulated": section.sample.simulated,
+                "plots": figures.shown(plots, section),
                 "tables": [table for table in tables if table.rows],
-                "uncertainty": list(sections.uncertainty(cohort)),
-                "methods": methods.paragraphs(cohort.scored.scorer, metas, len(runs), rules.sentences(flags), problems),
+                "cautions": list(task_tables.cautions(section)),
             }
         )
-        overview.append(
-            [
-                name,
-                runs["participant"].nunique(),
-                len(runs),
-                runs["complete"].sum(),
-                runs["flags"].count(),
-                runs["excluded"].sum(),
-            ]
-        )
-        rates = sorted({round(segment.refresh_hz) for meta in metas for segment in meta.segments})
-        timing.append(
-            [
-                name,
-                ", ".join(map(str, rates)) or DASH,
-                f"{runs['frame_locked'].sum()} of {runs['frame_locked'].count()}",
-                *(number(runs[column].mean(), column) for column in ("hardware_timed_pct", "dropped_trials_pct")),
-                runs["interrupted_trials"].sum(),
-                methods.failed_triggers(runs),
-            ]
-        )
-        flagged += [
-            [
-                run.participant,
-                name,
-                run.flags.replace(" ", ", ").replace("_", " "),
-                run.session,
-                run.run,
-                "yes" if run.excluded else "no",
-            ]
-            for run in runs[runs["flags"].notna()].itertuples()
-        ]
-    trouble = [
-        [row.severity, Path(row.file).name, row.message]
-        for row in problems.frame().itertuples()
-        if row.severity != "note"
-    ]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    timing_header = [
-        "Task",
-        "Refresh (Hz)",
-        "Frame-locked runs",
-        "Answers hardware-timed (%)",
-        "Trials with a dropped frame (%)",
-        "Interrupted trials",
-        "Failed triggers",
-    ]
-    return environment.get_template("report.html").render(
+    page = environment.get_template("report.html").render(
+        name=next((sample.study.file.name for sample in samples if sample.study), "Numbooth report"),
         made=f"Numbooth {version('numbooth')}, {date.today().isoformat()}",
-        simulated=[cohort.simulated for cohort in cohorts],
-        overview=Table("Runs read", ["Task", "Participants", "Runs", "Complete", "Flagged", "Excluded"], overview),
+        simulated=[sample.simulated for sample in samples],
+        departures=plan.departures,
+        studies=studies,
         sections=parts,
-        timing=Table("Measured by the runs themselves", timing_header, timing),
-        rules=rules.sentences(flags),
-        trimmed=sum(int(scored.summary["trimmed_trials"].sum()) for scored in tasks.values()),
+        runs_read=checks.runs_read(sections),
+        timing=checks.timing(sections, metas),
         flags=flags,
-        flagged=Table(
-            _capped("Flagged runs", len(flagged), "the summaries"),
-            ["Participant", "Task", "Flags", "Session", "Run", "Excluded"],
-            flagged[:MOST_LISTED],
-            3,
-        ),
-        problems=Table(
-            _capped("Errors and warnings", len(trouble), "problems.csv"),
-            ["Severity", "File", "Message"],
-            trouble[:MOST_LISTED],
-            3,
-        ),
+        flagged=checks.flagged(sections),
+        problems=checks.troubles(problems),
         errors=len(problems.errors),
-        people=people.pages(cohorts),
+        people=people.pages(sections),
     )
+    return {"report.html": page, **figures.files}
 
 
-def _capped(caption: str, count: int, rest: str) -> str:
-    return f"{caption}: the first {MOST_LISTED} of {count}, with the rest in {rest}" if count > MOST_LISTED else caption
+def _opening(comparison: Comparison, figures: Figures, looks: Mapping[str, Look]) -> dict[str, Any]:
+    sample, plots = comparison.sample, []
+    for contrast in comparison.with_role("primary")[:1]:
+        section = Section(comparison, contrast.measure)
+        plots = figures.shown([task_plots.score_plot(section, contrast.score, looks)], section, "primary")
+    return {
+        "simulated": sample.simulated,
+        "design": opening.design(sample),
+        "flow": opening.flow(comparison) if sample.arms or len(sample.timepoints) > 1 else None,
+        "colours": {arm: look.colour for arm, look in looks.items()},
+        "baseline": opening.baseline_table(comparison),
+        "result": headline.primary_sentences(comparison) if len(sample.arms) > 1 else [],
+        "plots": plots,
+    }

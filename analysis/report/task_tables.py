@@ -1,180 +1,202 @@
-"""One section of the report: a task under one protocol, real or simulated."""
+"""The tables of a task's section."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from analysis.report import charts
-from analysis.report.formatting import DASH, Table, heading, number, occasion, text, with_interval
-from analysis.scorer import Curve, Score
-from analysis.statistics.groups import included, main_sessions, mean_interval, numbers, split_by, with_strands
-from analysis.summary import Scored
+from analysis.report.formatting import (
+    DASH,
+    Table,
+    decimals_for,
+    heading,
+    in_a_sentence,
+    number,
+    p_value,
+    with_interval,
+)
+from analysis.report.headline import adjustment
+from analysis.report.section import NO_ARM, Section
+from analysis.scorer import Score
+from analysis.statistics.groups import mean_interval, numbers
+from analysis.study.contrasts import Contrast
 
 
-@dataclass(frozen=True)
-class Cohort:
-    scored: Scored
-    protocol: str | None
-    simulated: bool
-    strand: str = ""
-
-    def own(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The rows of any results table that belong here."""
-        kept = (table["protocol"].fillna("") == (self.protocol or "")) & (table["simulated"] == self.simulated)
-        if "strand" in table:
-            kept &= table["strand"] == self.strand
-        elif "arm" in table:
-            kept &= self.scored.strands(table) == self.strand
-        else:
-            kept &= self.scored.pooled_strands(table["step"]) == self.strand
-        return table[kept & (table["task"] == self.scored.scorer.name) if "task" in table else kept]
-
-    @property
-    def title(self) -> str:
-        return ", ".join(filter(None, (self.scored.scorer.title, self.protocol, self.strand and f"step {self.strand}")))
-
-    @property
-    def runs(self) -> pd.DataFrame:
-        return self.own(with_strands(self.scored))
-
-    @property
-    def scores(self) -> dict[str, Score]:
-        chosen = self.own(included(self.scored))
-        return {
-            one.name: one
-            for one in self.scored.scorer.scores
-            if one.label and one.kind is not str and chosen[one.name].notna().any()
-        }
-
-    def groups(self) -> dict[str, pd.DataFrame]:
-        """Each arm's first and last main session. The tables on disk have those between."""
-        groups = {}
-        for keys, arm in split_by(self.own(included(self.scored)), ["arm"]):
-            for session in dict.fromkeys(main_sessions(arm)[at] for at in (0, -1)):
-                for _, rows in split_by(arm[arm["session"] == session], ["timepoint"]):
-                    name = ", ".join(filter(None, (keys["arm"], occasion(rows.iloc[0]))))
-                    groups[f"{name} ({session})" if name in groups else name] = rows
-        return groups
-
-
-def plots(cohort: Cohort) -> Iterator[charts.Chart]:
-    groups, chosen, scored = cohort.groups(), cohort.own(included(cohort.scored)), cohort.scored
-    if not groups:
+def tables(section: Section, results: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
+    measure = section.measure
+    if not section.arms:
         return
-    for score in cohort.scores.values():
-        if score.main:
-            shown = score if scored.scorer.cutoffs_apply(chosen) else replace(score, cutoffs=())
-            yield charts.strip(shown, groups, cohort.simulated)
-    if chosen["session"].nunique() > 1:
-        arms = {text(keys["arm"], "all"): rows for keys, rows in split_by(chosen, ["arm"])}
-        for score in cohort.scores.values():
-            if score.across_days:
-                curve = Curve(
-                    f"{score.label} across days",
-                    detail="",
-                    x="session",
-                    y=score.name,
-                    x_label="Session",
-                    y_label=heading(score),
-                )
-                yield charts.lines(curve, arms, cohort.simulated)
-    first = chosen[chosen["session"] == main_sessions(chosen, latest=False)[0]]
-    for curve in scored.scorer.curves:
-        detail = scored.details[curve.detail]
-        if curve.series:
-            rows = detail[detail["run_index"].isin(first.index)]
-            series = {str(key): part for key, part in rows.groupby(curve.series, observed=True)}
-            curve = replace(curve, x_label=f"{curve.x_label} ({occasion(first.iloc[0])})")
-        else:
-            series = {name: detail[detail["run_index"].isin(rows.index)] for name, rows in groups.items()}
-        if any(rows[curve.y].notna().any() for rows in series.values()):
-            yield charts.lines(curve, series, cohort.simulated)
+    yield _contrasts(section)
+    yield _means(section)
+    yield _changes(section, measure.own(results["change"]))
+    yield _reliability(section, measure.own(results["reliability"]))
+    if not measure.level:
+        yield _retest(section, measure.own(results["retest"]))
+    if measure.scored.scorer.tabulated:
+        yield _detail_table(section, measure.scored.scorer.tabulated)
 
 
-def tables(cohort: Cohort, results: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
-    groups, scores = cohort.groups(), cohort.scores
-    label = {score.name: heading(score) for score in cohort.scored.scorer.scores}
+def _grouped(rows: Sequence[list[Any]]) -> list[list[Any]]:
+    """A first cell is shown once for the rows that share it."""
+    return [["" if at and row[0] == rows[at - 1][0] else row[0], *row[1:]] for at, row in enumerate(rows)]
 
-    def records(name: str) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = cohort.own(results[name]).to_dict("records")
-        return rows
 
-    def span(row: Mapping[str, Any]) -> str:
-        return " to ".join(
-            text(row[f"{end}_timepoint"], f"session {row[f'{end}_session']}") for end in ("first", "second")
-        )
+def _contrasts(section: Section) -> Table:
+    sample, own = section.sample, [one for one in section.comparison.contrasts if one.measure is section.measure]
+    notes = list(dict.fromkeys(one.note for one in own if one.note))
 
-    def mean(rows: pd.DataFrame, name: str) -> str:
-        found = mean_interval(numbers(rows[name]))
-        return with_interval(found, "mean", name) + (f" (n = {found['n']:g})" if 0 < found["n"] < len(rows) else "")
+    def row(one: Contrast) -> list[Any]:
+        counts = [len(one.of(arm)) for arm in (one.arm, sample.control)]
+        lost = [len(sample.in_arm(arm or "")) - n for arm, n in zip((one.arm, sample.control), counts, strict=True)]
+        mark = f" ({notes.index(one.note) + 1})" if one.note else ""
+        figures = [f"refused{mark}", DASH, DASH]
+        if effect := one.effect:
+            difference = with_interval(vars(effect), "estimate", section.decimals(one.score))
+            figures = [difference + mark, number(effect.hedges_g, decimals=2), p_value(effect.p)]
+        people = [" / ".join(map(str, pair)) for pair in (counts, lost)]
+        corrected = p_value(one.p_holm) if one.role == "secondary" else one.role
+        return [heading(one.score), one.timepoint, one.arm, *people, *figures, corrected]
 
-    yield Table(
-        "Group means [95% interval]",
-        ["Score", *(f"{name} (n = {len(rows)})" for name, rows in groups.items())],
-        [[label[name], *(mean(rows, name) for rows in groups.values())] for name in scores],
-    )
-    methods = {"alpha": "Cronbach's alpha", "split_half": "Split-half, Spearman-Brown"}
-    yield Table(
-        "Reliability in the first session [middle 95% of random splits]",
-        ["Score", "Method", "n", "Reliability"],
-        [
-            [label[row["score"]], methods[row["method"]], row["n"], with_interval(row, "reliability")]
-            for row in records("reliability")
-        ],
-        2,
-    )
-    yield Table(
-        "Test-retest correlation [95% interval]",
-        ["Score", "Arm", "Sessions", "n", "r"],
-        [
-            [label[row["score"]], text(row["arm"]), span(row), row["n"], with_interval(row, "r")]
-            for row in records("retest")
-        ],
+    return Table(
+        f"Each arm minus {sample.control}, adjusted for {adjustment(section.comparison)}",
+        ["Score", "Timepoint", "Arm", "n", "Lost", "Difference [95% interval]", "Hedges' g", "p", "Holm's p"],
+        _grouped([row(one) for one in own]),
         3,
-    )
-    changes = sorted(records("change"), key=lambda row: list(label).index(row["score"]))
-    yield Table(
-        "Change by arm [95% interval]",
-        ["Score", "Arm", "Sessions", "n", "Before", "After", "Change"],
-        [
+        " ".join(
             [
-                label[row["score"]],
-                row["arm"],
-                span(row),
-                row["n"],
-                *(number(row[end], row["score"]) for end in ("pre", "post")),
-                with_interval(row, "change", row["score"]),
+                f"Counts are for the arm and for {sample.control}.",
+                *(f"({at}) {note}" for at, note in enumerate(notes, 1)),
             ]
-            for row in changes
-        ],
-        3,
+        ),
     )
-    if cohort.scored.scorer.tabulated and groups:
-        yield _detail_table(cohort, cohort.scored.scorer.tabulated)
 
 
-def _detail_table(cohort: Cohort, name: str) -> Table:
-    columns, chosen = cohort.scored.scorer.detail_columns[name], cohort.own(included(cohort.scored))
-    keys = [column.name for column in columns[: [column.name for column in columns].index("trials")]]
-    detail = cohort.scored.details[name]
-    grouped = detail[detail["run_index"].isin(chosen.index)].groupby(keys, observed=True)
-    figures = grouped.mean(numeric_only=True).assign(trials=grouped["trials"].sum()).reset_index()
+def _means(section: Section) -> Table:
+    groups, arms = section.groups(), list(section.arms)
+    varying = [score for score in section.scores if not section.is_constant(score)]
+
+    def mean(runs: pd.DataFrame | None, score: Score | None) -> str:
+        if runs is None or score is None:
+            return DASH if runs is None else str(len(runs))
+        found = mean_interval(numbers(runs[score.name]))
+        fewer = f" (n = {found['n']:g})" if 0 < found["n"] < len(runs) else ""
+        return with_interval(found, "mean", section.decimals(score)) + fewer
+
+    labelled = [("Participants", None), *((heading(score), score) for score in varying)]
+    if len(groups) == 1 or len(arms) == 1:
+        cells = [(arm if len(arms) > 1 else name, runs) for name, own in groups.items() for arm, runs in own.items()]
+        header = ["Score", *(name for name, _ in cells)]
+        rows = [[label, *(mean(runs, score) for _, runs in cells)] for label, score in labelled]
+    else:
+        header = ["Score", "Arm", *groups]
+        rows = [
+            [label, arm, *(mean(own.get(arm), score) for own in groups.values())]
+            for label, score in labelled
+            for arm in arms
+        ]
+    constants = [
+        f"{in_a_sentence(heading(score))} {section.measure.runs[score.name].dropna().iloc[0]:g}"
+        for score in section.scores
+        if score not in varying
+    ]
+    when = f" at {next(iter(groups))}" if len(groups) == 1 < len(arms) else ""
+    note = f"The same in every run: {'; '.join(constants)}." if constants else ""
+    return Table(f"Means{when} [95% interval]", header, _grouped(rows), 1 + (header[1] == "Arm"), note)
+
+
+def _span(row: Mapping[str, Any]) -> str:
+    ends = (
+        row[f"{end}_timepoint"] if pd.notna(row[f"{end}_timepoint"]) else f"session {row[f'{end}_session']}"
+        for end in ("first", "second")
+    )
+    return " to ".join(ends)
+
+
+def _pivoted(section: Section, caption: str, table: pd.DataFrame, value: str) -> Table:
+    """A row for each score and arm, and a column for each pair of sessions."""
+    cells, scores = {}, {score.name: score for score in section.scores if not section.is_constant(score)}
+    for row in table[table["score"].isin(list(scores))].sort_values("second_session").to_dict("records"):
+        decimals = 2 if value == "r" else section.decimals(scores[row["score"]])
+        arm = NO_ARM if pd.isna(row["arm"]) else row["arm"]
+        cells[row["score"], arm, _span(row)] = f"{with_interval(row, value, decimals)} (n = {row['n']})"
+    spans = list(dict.fromkeys(span for _, _, span in cells))
     rows = [
-        [number(int(row[one.name]) if one.kind is int else row[one.name], one.name) or DASH for one in columns]
-        for row in figures.to_dict("records")
+        [heading(score), arm, *(cells.get((name, arm, span), DASH) for span in spans)]
+        for name, score in scores.items()
+        for arm in section.arms
+        if any((name, arm, span) in cells for span in spans)
+    ]
+    if len(spans) == 1 < len(section.arms):
+        names = [name for name in scores if any(key[0] == name for key in cells)]
+        rows = [
+            [heading(scores[one]), *(cells.get((one, arm, spans[0]), DASH) for arm in section.arms)] for one in names
+        ]
+        return Table(f"{caption}, {spans[0]}", ["Score", *section.arms], rows)
+    if len(section.arms) == 1:
+        return Table(caption, ["Score", *spans], [[row[0], *row[2:]] for row in rows])
+    return Table(caption, ["Score", "Arm", *spans], _grouped(rows), 2)
+
+
+def _changes(section: Section, change: pd.DataFrame) -> Table:
+    shown = change[change["comparable"] == 1]
+    if len(section.key_timepoints) < len(section.timepoints):
+        is_last = shown["second_session"] == shown.groupby("arm")["second_session"].transform("max")
+        shown = shown[is_last | shown["second_timepoint"].isin(section.key_timepoints)]
+    return _pivoted(section, "Unadjusted change [95% interval]", shown, "change")
+
+
+def _retest(section: Section, retest: pd.DataFrame) -> Table:
+    return _pivoted(section, "Test-retest correlation [95% interval]", retest, "r")
+
+
+def _reliability(section: Section, reliability: pd.DataFrame) -> Table:
+    rows = reliability.dropna(subset="reliability").to_dict("records")
+    if not rows:
+        return Table("", [], [])
+    when = rows[0]["timepoint"] if pd.notna(rows[0]["timepoint"]) else f"session {rows[0]['session']}"
+    method = "Cronbach's alpha" if rows[0]["method"] == "alpha" else "Split-half [middle 95% of random splits]"
+    cells = [
+        [heading(section.measure.score(row["score"])), row["n"], with_interval(row, "reliability")] for row in rows
+    ]
+    return Table(f"Reliability at {when}", ["Score", "n", method], cells)
+
+
+def _detail_table(section: Section, name: str) -> Table:
+    scored = section.measure.scored
+    columns, detail = scored.scorer.detail_columns[name], scored.details[name]
+    keys = [column.name for column in columns[: [column.name for column in columns].index("trials")]]
+    grouped = detail[detail["run_index"].isin(section.measure.runs.index)].groupby(keys, observed=True)
+    figures = grouped.mean(numeric_only=True).assign(trials=grouped["trials"].sum()).reset_index()
+    is_constant = {one: len(figures) > 1 and figures[one.name].nunique() == 1 for one in columns[len(keys) + 1 :]}
+    shown = [one for one in columns if not is_constant.get(one)]
+
+    def cell(value: Any, column: Score) -> str:
+        if column.kind is str:
+            return number(value) or DASH
+        return number(value, decimals=0 if column.kind is int else decimals_for(column.name, figures[column.name]))
+
+    constants = [
+        f"{in_a_sentence(heading(one))} {figures[one.name].dropna().iloc[0]:g}" for one in columns if one not in shown
     ]
     return Table(
-        f"By {keys[-1]}: means over the runs of all sessions", [heading(one) for one in columns], rows, len(keys)
+        f"By {keys[-1]}: means over all runs",
+        [heading(one) for one in shown],
+        [[cell(row[one.name], one) for one in shown] for row in figures.to_dict("records")],
+        len(keys),
+        f"The same in every row: {'; '.join(constants)}." if constants else "",
     )
 
 
-def uncertainty(cohort: Cohort) -> Iterator[str]:
-    runs = cohort.runs
-    if cohort.scored.scorer.caution:
-        yield cohort.scored.scorer.caution
-    for score in cohort.scores.values():
+def cautions(section: Section) -> Iterator[str]:
+    scorer, runs = section.measure.scored.scorer, section.measure.every
+    if level := section.measure.level:
+        yield (
+            f"This task adapts to the participant, so progress is the {in_a_sentence(level.label)} reached. Times rise "
+            "and accuracy can fall as the trials get harder: neither shows whether someone improved."
+        )
+    if scorer.caution:
+        yield scorer.caution
+    for score in section.scores:
         if score.unsure and (spans := runs[score.unsure]).notna().any():
             runs_unsure = f"{spans.sum()} of {spans.count()} runs"
             yield f"{score.label}: in {runs_unsure} the 95% interval spans a cut-off, so the band is unsure."

@@ -1,0 +1,82 @@
+"""The report's tables of what was read, how well it was timed, and what was flagged."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from analysis.reading.problems import Problems
+from analysis.report.formatting import DASH, Table, number
+from analysis.report.procedures import Metas, failed_triggers
+from analysis.report.section import Section
+from analysis.study.sample import Measure
+
+MOST_LISTED = 200
+
+
+def runs_read(sections: Sequence[Section]) -> Table:
+    rows = []
+    for section in sections:
+        runs = section.measure.every
+        counts = (len(runs), runs["complete"].sum(), runs["flags"].count(), runs["excluded"].sum())
+        rows.append([section.name, runs["participant"].nunique(), *counts])
+    return Table(
+        "Runs read",
+        ["Task", "Participants", "Runs", "Complete", "Flagged", "Excluded"],
+        rows,
+        note="Group figures take one run per participant, visit and step. problems.csv lists any other.",
+    )
+
+
+def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table:
+    rows = []
+    for section in sections:
+        runs = section.measure.every
+        rates = sorted({round(one.refresh_hz) for meta in metas[section.measure].values() for one in meta.segments})
+        rows.append(
+            [
+                section.name,
+                ", ".join(map(str, rates)) or DASH,
+                f"{runs['frame_locked'].sum()} of {runs['frame_locked'].count()}",
+                *(number(runs[column].mean(), column) for column in ("hardware_timed_pct", "dropped_trials_pct")),
+                runs["interrupted_trials"].sum(),
+                failed_triggers(runs),
+            ]
+        )
+    header = [
+        "Task",
+        "Refresh (Hz)",
+        "Frame-locked runs",
+        "Answers hardware-timed (%)",
+        "Trials with a dropped frame (%)",
+        "Interrupted trials",
+        "Failed triggers",
+    ]
+    note = "These figures cover the software only. A monitor and a keyboard add lag of their own."
+    return Table("Timing quality, as the runs measured it", header, rows, note=note)
+
+
+def flagged(sections: Sequence[Section]) -> Table:
+    rows = [
+        [
+            run.participant,
+            section.name,
+            run.occasion,
+            run.flags.replace(" ", ", ").replace("_", " "),
+            run.run,
+            "yes" if run.excluded else "no",
+        ]
+        for section in sections
+        for run in section.measure.every.dropna(subset="flags").itertuples()
+    ]
+    header = ["Participant", "Task", "Timepoint", "Flags", "Run", "Excluded"]
+    return Table(_capped("Flagged runs", len(rows), "the summaries"), header, rows[:MOST_LISTED], 4)
+
+
+def troubles(problems: Problems) -> Table:
+    found = problems.frame()
+    rows = [[row.severity, Path(row.file).name, row.message] for row in found[found["severity"] != "note"].itertuples()]
+    caption = _capped("Errors and warnings", len(rows), "problems.csv")
+    return Table(caption, ["Severity", "File", "Message"], rows[:MOST_LISTED], 3)
+
+
+def _capped(caption: str, count: int, rest: str) -> str:
+    return f"{caption}: the first {MOST_LISTED} of {count}, with the rest in {rest}" if count > MOST_LISTED else caption

@@ -1,0 +1,69 @@
+"""The primary result in words, for the report and the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from analysis.report.formatting import decimals_for, in_a_sentence, in_words, label_of, number, p_value
+from analysis.statistics.groups import numbers
+from analysis.study.contrasts import Comparison, Contrast
+from analysis.study.plan import Plan
+from conditions.columns import unit_of
+
+_UNITS = {"%": " percentage points", "ms": " ms", "s": " s", "": ""}
+
+
+def outcome_name(contrast: Contrast) -> str:
+    return f"{in_a_sentence(label_of(contrast.score))} ({in_a_sentence(contrast.measure.title)})"
+
+
+def adjustment(comparison: Comparison) -> str:
+    return in_words([*comparison.covariates, f"the score at {comparison.sample.baseline}"])
+
+
+def sentence(comparison: Comparison, contrast: Contrast) -> str:
+    sample, effect = comparison.sample, contrast.effect
+    what = f"At {contrast.timepoint}, {outcome_name(contrast)}"
+    if not effect:
+        return f"{what} could not be compared between {contrast.arm} and {sample.control}. {contrast.note}"
+    name = contrast.score.name
+    decimals, unit = decimals_for(name, numbers(contrast.measure.every[name])), _UNITS[unit_of(name)]
+    size, estimate, low, high = (
+        number(value, decimals=decimals)
+        for value in (abs(effect.estimate), effect.estimate, effect.ci_low, effect.ci_high)
+    )
+    finding = f"did not differ significantly between the {contrast.arm} and {sample.control} arms"
+    if not effect.ci_low <= 0 <= effect.ci_high:
+        direction = "higher" if effect.estimate > 0 else "lower"
+        finding = f"was {size}{unit} {direction} in the {contrast.arm} arm than in the {sample.control} arm"
+    p = p_value(effect.p)
+    figures = [
+        f"difference {estimate}{unit}, 95% CI {low} to {high}",
+        f"t({effect.df}) = {number(effect.t, decimals=2)}, p {p if p[0] in '<>' else f'= {p}'}",
+        f"Hedges' g = {number(effect.hedges_g, decimals=2)}",
+        f"n = {len(contrast.of(contrast.arm))} and {len(contrast.of(sample.control))}",
+    ]
+    return f"{what} {finding}, adjusted for {adjustment(comparison)} ({'; '.join(figures)}). {contrast.note}".strip()
+
+
+def primary_sentences(comparison: Comparison) -> list[str]:
+    """Or why there is no primary result."""
+    if comparison.why_none:
+        return [comparison.why_none]
+    if primary := comparison.with_role("primary"):
+        return [sentence(comparison, contrast) for contrast in primary]
+    if outcome := comparison.sample.plan.written.primary:
+        when = f" at {outcome.timepoint}" if outcome.timepoint else ""
+        return [f"The data give no single contrast for the primary outcome, {outcome.task} {outcome.score}{when}."]
+    return [
+        "No primary outcome was named, so every contrast is secondary. To name one, give the study file an [analysis] "
+        "table with a primary."
+    ]
+
+
+def headlines(plan: Plan, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    if plan.is_written:
+        yield f"Followed the analysis plan in {plan.path}."
+    for departure in plan.departures:
+        yield f"A departure from the plan: {departure}"
+    for comparison in (one for one in comparisons if len(one.sample.arms) > 1):
+        for text in primary_sentences(comparison):
+            yield f"SIMULATED: {text}" if comparison.sample.simulated else text

@@ -1,0 +1,203 @@
+"""The Method section: what was done, as the study file, the roster and the runs record it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+
+import pandas as pd
+
+from analysis.reading.problems import Problems
+from analysis.report import opening, procedures
+from analysis.report.formatting import in_a_sentence, in_words, number
+from analysis.report.headline import outcome_name
+from analysis.statistics import timepoints
+from analysis.study.contrasts import Comparison
+from analysis.study.sample import Measure, Sample
+from conditions.errors import counted_as
+from conditions.study.study_file import Study, Visit
+
+_DEVICES = {"keyboard": "keyboard", "window": "keyboard without hardware timing", "mouse": "mouse or touch"}
+
+
+def method(
+    comparison: Comparison, metas: Mapping[Measure, procedures.Metas], flags: Mapping[str, str], problems: Problems
+) -> dict[str, list[str]]:
+    """Paragraphs by heading."""
+    sample = comparison.sample
+    every_meta = [meta for measure in sample.measures for meta in metas[measure].values()]
+    parts = {
+        "Participants": [" ".join(_participants(comparison))],
+        "Randomisation": [_randomisation(sample)],
+        "Schedule": [*_schedule(sample), " ".join(_intervals(sample))],
+        "Apparatus": [f"{procedures.apparatus(every_meta)} {_devices(sample)}".strip()],
+    }
+    for measure in sample.measures:
+        texts = procedures.procedure(measure.scored.scorer, measure.every, metas[measure], problems)
+        parts.setdefault(measure.title, []).extend([*texts, procedures.keys(metas[measure])])
+    parts |= {"Exclusions": [" ".join(_exclusions(comparison, flags))], "Analysis": list(_analysis(comparison))}
+    return {name: kept for name, texts in parts.items() if (kept := list(filter(None, texts)))}
+
+
+def _participants(comparison: Comparison) -> Iterator[str]:
+    sample = comparison.sample
+    who = counted_as(len(sample.people), "model participant" if sample.simulated else "participant")
+    arms = (
+        in_words(f"{len(sample.in_arm(arm))} in the {arm} arm" for arm in sample.arms) if len(sample.arms) > 1 else ""
+    )
+    yield f"The sample had {who}, {arms}." if arms else f"The sample had {who}."
+    for name, values in opening.described(comparison).items():
+        label, known = name.replace("_", " ").capitalize(), values.dropna()
+        unknown = f", and was not recorded for {len(values) - len(known)}" if len(known) < len(values) else ""
+        if pd.api.types.is_float_dtype(values):
+            figures = f"M = {number(known.mean(), decimals=1)}, SD = {number(known.std(), decimals=1)}"
+            yield f"{label} ranged from {known.min():g} to {known.max():g} ({figures}){unknown}."
+        elif len(counts := opening.categories(known).value_counts()) <= opening.MOST_CATEGORIES:
+            yield f"{label} was {in_words(f'{level} for {count}' for level, count in counts.items())}{unknown}."
+
+
+def _randomisation(sample: Sample) -> str:
+    """Only a roster shows that Numbooth did the allocating."""
+    study, in_arms = sample.study, sample.people.dropna(subset="arm")
+    if len(sample.arms) < 2:
+        return ""
+    if not study or in_arms["order"].isna().all():
+        return "How participants were allocated is not described, since the study file or its roster was not found."
+    size = study.file.per_arm_in_block * len(study.file.arms)
+    text = (
+        f"At their first visit, Numbooth allocated each participant to an arm, in equal shares, from randomly permuted "
+        f"blocks of {size} (seed {study.file.seed})."
+    )
+    if unlisted := int(in_arms["order"].isna().sum()):
+        text += f" The roster no longer lists {unlisted} of them, whose places were given out again."
+    return text
+
+
+def _schedule(sample: Sample) -> Iterator[str]:
+    if not (study := sample.study):
+        if len(sample.timepoints) > 1:
+            yield opening.design(sample)
+        return
+    titles = {one.task: in_a_sentence(one.scored.scorer.title) for one in sample.measures}
+    texts = {arm: _visits(study, arm, titles) for arm in study.file.arms}
+    if len(set(texts.values())) == 1:
+        yield f"Participants had {next(iter(texts.values()))}"
+    else:
+        yield " ".join(f"The {arm} arm had {text}" for arm, text in texts.items())
+    visits = [visit for arm in study.file.arms.values() for visit in arm.visits if len(visit.steps) > 1]
+    sentences = []
+    if shuffled := [visit for visit in visits if not visit.fixed_order]:
+        exception = ", except where it is given as fixed" if len(shuffled) < len(visits) else ""
+        sentences.append(f"The order of a visit's tasks followed a balanced Latin square within each arm{exception}.")
+    if visits and study.file.rest_s:
+        sentences.append(f"There was a rest of at least {study.file.rest_s} s between tasks.")
+    yield " ".join(sentences)
+
+
+def _visits(study: Study, arm: str, titles: Mapping[str, str]) -> str:
+    """Visits with the same tasks are described together."""
+    alike = defaultdict(list)
+    for visit in study.file.arms[arm].visits:
+        steps = [
+            titles.get(step.task, step.task) + ("" if step.protocol == "standard" else f" ({step.protocol})")
+            for step in map(study.step, visit.steps)
+        ]
+        order = ", in that fixed order" if visit.fixed_order and len(steps) > 1 else ""
+        alike[in_words(steps) + order].append(_name(visit))
+    names = in_words(map(_name, study.file.arms[arm].visits))
+    tasks = " ".join(f"At {in_words(own)} they did {text}." for text, own in alike.items())
+    return f"{counted_as(len(study.visits(arm)), 'visit')}: {names}. {tasks}"
+
+
+def _name(visit: Visit) -> str:
+    return visit.timepoint if visit.repeat == 1 else f"{visit.timepoint}1 to {visit.timepoint}{visit.repeat}"
+
+
+def _intervals(sample: Sample) -> Iterator[str]:
+    """Model participants do a whole study in seconds."""
+    if sample.simulated or not sample.later:
+        return
+    started = pd.to_datetime(sample.runs["started_at"], errors="coerce", utc=True, format="ISO8601")
+    first = started.groupby([sample.runs["occasion"], sample.runs["participant"]]).min()
+    for name in (series[-1] for series in timepoints.in_series(sample.later)):
+        days = ((first[name] - first[sample.baseline]) / pd.Timedelta(days=1)).dropna().round()
+        if len(days):
+            low, median, high = (number(one, decimals=0) for one in (days.min(), days.median(), days.max()))
+            yield f"The visit {name} came a median of {median} days after {sample.baseline} (range {low} to {high})."
+
+
+def _devices(sample: Sample) -> str:
+    used = []
+    for measure in sample.measures:
+        runs = measure.scored.runs
+        if "response_device" in runs.trials:
+            used.append(
+                runs.trials.loc[pd.Index(runs.index).isin(measure.every.index), "response_device"].astype(object)
+            )
+    shares = pd.concat(used).map(_DEVICES).value_counts(normalize=True) if used else pd.Series()
+    if len(shares) < 2:
+        return f"Answers were given by {shares.index[0]}." if len(shares) else ""
+    return f"Answers were given by {in_words(f'{name} ({share:.1%})' for name, share in shares.items())}."
+
+
+def _exclusions(comparison: Comparison, flags: Mapping[str, str]) -> Iterator[str]:
+    sample, rules = comparison.sample, comparison.sample.plan.rules
+    yield rules.sentences(flags)
+    if rules.exclude:
+        yield f"That excluded {sample.runs['excluded'].sum()} of {len(sample.runs)} runs."
+    if trimmed := sum(int(measure.every["trimmed_trials"].sum()) for measure in sample.measures):
+        yield f"Trimming left out {counted_as(trimmed, 'time')}."
+    if any(len(one.every) > len(one.runs) + len(one.excluded) for one in sample.measures):
+        yield "Where a task was run more than once in a visit, the first complete run counted."
+    for contrast in comparison.with_role("primary")[:1]:
+        lost = {arm: text for arm in sample.arms if (text := opening.losses(comparison, contrast, arm))}
+        if lost:
+            arms = (f"from the {arm} arm, {in_words(text.split('; '))}" for arm, text in lost.items())
+            yield f"Left out of the primary analysis were, {'; and '.join(arms)}."
+        else:
+            yield "Everyone who was allocated is in the primary analysis."
+
+
+def _analysis(comparison: Comparison) -> Iterator[str]:
+    sample, plan = comparison.sample, comparison.sample.plan
+    if comparison.contrasts:
+        yield " ".join(_model(comparison))
+    text = "Means have 95% t intervals, and correlations Fisher's."
+    if any(measure.level for measure in sample.measures):
+        text += " Progress in adaptive tasks is described by the level reached."
+    if plan.departures:
+        text += f" The analysis departed from the study file's plan: {' '.join(plan.departures)}"
+    elif plan.is_written:
+        text += " The analysis followed the plan in the study file."
+    elif comparison.contrasts:
+        text += " The study file had no analysis plan." if plan.study else " No analysis plan was found."
+    yield text
+
+
+def _model(comparison: Comparison) -> Iterator[str]:
+    sample = comparison.sample
+    terms = [f"the score at {sample.baseline}", "the arm", *_covariate_terms(comparison.covariates)]
+    yield (
+        f"Each arm was compared with the {sample.control} arm by analysis of covariance. At each later timepoint, a "
+        f"score was regressed on {in_words(terms)} by least squares (statsmodels {version('statsmodels')}), over all "
+        "arms and everyone with complete data; nothing was imputed. Tests were two-sided, with 95% t intervals. "
+        "Hedges' g is the adjusted difference over the two arms' pooled baseline SD, corrected for small samples."
+    )
+    if primary := comparison.with_role("primary"):
+        several = f", whose {len(primary)} contrasts were not corrected" if len(primary) > 1 else ""
+        yield f"The primary outcome was {outcome_name(primary[0])} at {primary[0].timepoint}{several}."
+    secondary, exploratory = (
+        sum(one.effect is not None for one in comparison.with_role(role)) for role in ("secondary", "exploratory")
+    )
+    if secondary:
+        yield f"Holm's correction was applied over the {counted_as(secondary, 'secondary contrast')}."
+    if exploratory:
+        yield f"The other {counted_as(exploratory, 'contrast')} were exploratory, and not corrected."
+    if refused := sum(one.effect is None for one in comparison.contrasts):
+        yield f"The data could not support {counted_as(refused, 'further contrast')}."
+
+
+def _covariate_terms(covariates: pd.DataFrame) -> Sequence[str]:
+    return [
+        f"{name} ({'linear' if pd.api.types.is_float_dtype(values) else counted_as(values.nunique(), 'level')})"
+        for name, values in covariates.items()
+    ]

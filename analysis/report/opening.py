@@ -1,0 +1,176 @@
+"""What the report says of the study as a whole: its design, the flow of participants, and the baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading.participants import DETAILS
+from analysis.report.formatting import DASH, Table, decimals_for, heading, in_words, label_of, number, span
+from analysis.statistics import timepoints
+from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation, numbers
+from analysis.study.contrasts import Comparison, Contrast
+from analysis.study.sample import Sample
+from analysis.study.tables import baseline_scores, reliability_of
+from conditions.errors import counted_as
+
+MOST_CATEGORIES = 8
+MOST_CORRELATED = 16
+EVERYONE = "All"
+
+
+@dataclass(frozen=True)
+class Box:
+    figure: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Flow:
+    arms: list[str]
+    stages: list[tuple[str, list[Box | None]]]
+    analysed: list[Box]  # In the primary analysis.
+    note: str
+
+
+def schedules(sample: Sample) -> dict[str, list[str]]:
+    """Each arm's timepoints: as planned, or else as found."""
+    found = {arm: set(runs["occasion"]) for arm, runs in sample.runs.groupby("arm")}
+    return {
+        arm: timepoints.planned(sample.study, arm)
+        if sample.study and arm in sample.study.file.arms
+        else [name for name in sample.timepoints if name in found.get(arm, ())]
+        for arm in sample.arms
+    }
+
+
+def design(sample: Sample) -> str:
+    def visits(names: list[str]) -> str:
+        return f"{counted_as(len(names), 'visit')} ({in_words(map(span, timepoints.in_series(names)))})"
+
+    own = {arm: visits(names) for arm, names in schedules(sample).items() if names}
+    people = counted_as(len(sample.people), "participant")
+    if len(sample.arms) < 2:
+        return f"{people}, with {next(iter(own.values()), visits(list(sample.timepoints)))}."
+    text = f"{people} in {len(sample.arms)} arms, {in_words(sample.arms)}"
+    if len(set(own.values())) == 1:
+        return f"{text}, each with {next(iter(own.values()))}."
+    return f"{text}. " + " ".join(f"The {arm} arm has {schedule}." for arm, schedule in own.items())
+
+
+def groups_of(sample: Sample) -> dict[str, pd.Index]:
+    """Each arm's people, or everyone where there are no arms."""
+    return {arm: sample.in_arm(arm) for arm in sample.arms} or {EVERYONE: sample.people.index}
+
+
+def flow(comparison: Comparison) -> Flow:
+    sample, groups = comparison.sample, groups_of(comparison.sample)
+    came = {name: set(runs["participant"]) for name, runs in sample.runs.groupby("occasion")}
+    planned = schedules(sample)
+
+    def attendance(arm: str, series: list[str]) -> Box | None:
+        people, due = set(groups[arm]), [name for name in series if name in planned.get(arm, series)]
+        if not due:
+            return None
+        every, some = (people & join(*(came[name] for name in due)) for join in (set.intersection, set.union))
+        notes = [f"{len(some - every)} came to some"] if some - every else []
+        notes += [f"{len(people - some)} without data"] if people - some else []
+        return Box(f"{len(every)} came to all {len(due)}" if len(due) > 1 else str(len(every)), "; ".join(notes))
+
+    stages: list[tuple[str, list[Box | None]]] = [
+        ("Allocated" if sample.arms else "Participants", [Box(str(len(people))) for people in groups.values()])
+    ]
+    for series in timepoints.in_series(sample.timepoints):
+        if any(boxes := [attendance(arm, series) for arm in groups]):
+            stages.append((span(series), boxes))
+    analysed = [
+        Box(str(len(contrast.of(arm))), losses(comparison, contrast, arm))
+        for contrast in comparison.with_role("primary")[:1]
+        for arm in groups
+    ]
+    outside = int(sample.people["arm"].isna().sum()) if sample.arms else 0
+    note = f"Not shown: {counted_as(outside, 'participant')} in no arm, or in more than one." if outside else ""
+    return Flow(list(groups), stages, analysed, note)
+
+
+def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
+    """Each person is counted under the first reason that applies."""
+    sample, measure, reasons = comparison.sample, contrast.measure, dict[str, pd.Index]()
+    people = sample.in_arm(arm)
+    for name in (sample.baseline, contrast.timepoint):
+        reasons[f"with an excluded run at {name}"] = measure.excluded.loc[
+            measure.excluded["occasion"] == name, "participant"
+        ]
+        reasons[f"with no score at {name}"] = people.difference(measure.values(contrast.score.name, name).index)
+    for name, values in comparison.covariates.items():
+        reasons[f"with no {name}"] = values.index[values.isna()]
+    left, parts = set(people) - set(contrast.scores.index), []
+    for reason, ids in reasons.items():
+        if own := left & set(ids):
+            parts.append(f"{len(own)} {reason}")
+            left -= own
+    return "; ".join(parts)
+
+
+def described(comparison: Comparison) -> dict[str, pd.Series]:
+    """The details that describe a sample. A lab's other columns could identify people, unless they are covariates."""
+    people = comparison.sample.people
+    own = {name: people[name] for name in DETAILS if name in people}
+    own |= {name: values for name, values in comparison.covariates.items() if name in people}
+    return {name: values for name, values in own.items() if values.notna().any()}
+
+
+def categories(values: pd.Series) -> pd.Series:
+    """Spellings that differ only in letter case are one."""
+    return values.groupby(values.str.casefold()).transform("first").reindex(values.index)
+
+
+def baseline_table(comparison: Comparison) -> Table:
+    sample, groups = comparison.sample, groups_of(comparison.sample)
+
+    def mean_and_sd(values: pd.Series, name: str) -> Iterator[str]:
+        decimals = decimals_for(name, values)
+        for people in groups.values():
+            own = values.reindex(people).dropna()
+            spread = f" ({number(own.std(), decimals=decimals)})" if len(own) > 1 else ""
+            fewer = f", n = {len(own)}" if 0 < len(own) < len(people) else ""
+            yield number(own.mean(), decimals=decimals) + spread + fewer
+
+    rows = [["Participants", "", *(str(len(people)) for people in groups.values())]]
+    for name, values in described(comparison).items():
+        label = name.replace("_", " ").capitalize()
+        if pd.api.types.is_float_dtype(values):
+            rows.append([label, "", *mean_and_sd(values, name)])
+            continue
+        values = categories(values)
+        common = values.value_counts().index[:MOST_CATEGORIES]
+        values = values.where(values.isin(common) | values.isna(), "another").fillna("not given")
+        for at, level in enumerate(dict.fromkeys([*common, *values])):
+            rows.append(["" if at else label, level, *(str((values[own] == level).sum()) for own in groups.values())])
+    title = ""
+    for measure, score, values in baseline_scores(sample):
+        rows.append(["" if measure.title == title else measure.title, heading(score), *mean_and_sd(values, score.name)])
+        title = measure.title
+    return Table(f"At {sample.baseline}: counts, or mean (SD)", ["", "", *groups], rows, 2)
+
+
+def correlation_table(sample: Sample, reliability: pd.DataFrame) -> Table:
+    scores = [one for one in baseline_scores(sample) if len(one[2]) >= MIN_FOR_CORRELATION]
+    caption = f"Pearson's r at {sample.baseline}, over all arms"
+    if len(scores) > MOST_CORRELATED:
+        return Table(caption, [""], [[f"The {len(scores)} main scores are too many to show. See correlations.csv."]])
+    columns = [numbers(values.reindex(sample.people.index)) for _, _, values in scores]
+    rows, title = [], ""
+    for at, (measure, score, _) in enumerate(scores):
+        cells = [number(correlation(columns[at], other), decimals=2) for other in columns[:at]]
+        own = reliability_of(reliability, sample, measure, score)
+        cells.append(DASH if np.isnan(own) else f"({number(own, decimals=2)})")
+        cells = [cell.replace("0.", ".") for cell in cells] + [""] * (len(scores) - at - 1)
+        rows.append(["" if measure.title == title else measure.title, f"{at + 1}. {label_of(score)}", *cells])
+        title = measure.title
+    note = (
+        "Each score's reliability is in brackets; a score that is unreliable cannot correlate highly with anything. "
+        "correlations.csv has the intervals and counts."
+    )
+    return Table(caption, ["", "", *map(str, range(1, len(scores) + 1))], rows if len(rows) > 1 else [], 2, note)
