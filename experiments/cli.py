@@ -14,7 +14,13 @@ from typer import Argument, Exit, Option
 
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
-from conditions.study.folder import default_data_folder, find_study_folder, study_file_above, study_folder_for
+from conditions.study.folder import (
+    STUDY_FILE,
+    default_data_folder,
+    find_study_folder,
+    study_file_above,
+    study_folder_for,
+)
 from experiments.booth.garbage import loading
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -253,11 +259,13 @@ def analyze(
     ] = None,
     map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Reads another program's tables.")] = None,
     by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Add scores and plots for each level.")] = None,
-    study: StudyFile = None,
+    study: Annotated[Path | None, Option(metavar="FILE", help="With the plan. Default: beside the data.")] = None,
+    control: Annotated[str | None, Option(metavar="ARM", help="Default: the plan's, or the arm control.")] = None,
 ) -> None:
     """Score every run, and write tables and a report."""
     with loading():
         import analysis
+        from analysis.report.headline import headlines
 
     results = analysis.analyze(
         paths,
@@ -272,9 +280,12 @@ def analyze(
         task=task,
         map_file=map_file,
         by=by or (),
+        control=control,
     )
     counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
+    for line in headlines(results._plan, results._comparisons):
+        print(line)
     found = results.problems
     errors, warnings = (found[found["severity"] == level] for level in ("error", "warning"))
     if len(errors) or len(warnings):
@@ -284,6 +295,33 @@ def analyze(
             file=sys.stderr,
         )
     _finish(errors.empty)
+
+
+@app.command()
+def power(
+    file: Annotated[Path | None, Argument(metavar="[STUDY_FILE]", help="Default: that of the study folder.")] = None,
+    effect: Annotated[float | None, Option(metavar="SDS", help="Arm minus control, in baseline SDs.")] = None,
+    correlation: Annotated[float | None, Option(metavar="R", help="Of the baseline with the later score.")] = None,
+    pilot: Annotated[list[Path] | None, Option(metavar="PATH", help="Data that supply what is not given.")] = None,
+    power: Annotated[float, Option(metavar="P", help="The chance of finding the effect.")] = 0.8,
+    alpha: Annotated[float, Option(metavar="P", help="Two-sided.")] = 0.05,
+    dropout_pct: Annotated[float, Option(metavar="PCT", help="The share expected to leave.")] = 0,
+) -> None:
+    """Say how many people the plan's primary contrast needs."""
+    from analysis.study.sample_size import sample_size
+
+    if not file and (lab := find_study_folder()) and (lab / STUDY_FILE).is_file():
+        file = lab / STUDY_FILE
+    lines = sample_size(
+        file,
+        effect=effect,
+        correlation=correlation,
+        pilot_paths=pilot or [],
+        power=power,
+        alpha=alpha,
+        dropout_pct=dropout_pct,
+    )
+    print(*lines, sep="\n")
 
 
 @app.command()
