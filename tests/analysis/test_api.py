@@ -109,4 +109,8 @@ def test_the_public_api_is_frozen():
         "reliability",
         "retest",
         "change",
+        "contrasts",
+        "people",
+        "long",
+        "correlations",
     }
