@@ -1,4 +1,4 @@
-"""Batch analysis beside a pandas loop, the same runs saved in other ways, and a full report. About nine minutes."""
+"""Batch analysis beside a pandas loop, and the same runs saved in other ways. About nine minutes."""
 
 import csv
 import os
@@ -15,12 +15,10 @@ from random import Random
 import pandas as pd
 
 from benchmarks.common import PEERS, show
-from conditions.registry import FIRST_TASKS
 from tests.helpers import read_csv, simulate, write_csv
 
 SIZES = (1000, 10_000)
 DISTINCT = 50
-REPORT_PARTICIPANTS = 200
 REPEATS = 5
 Rows = list[list[str]]
 
@@ -118,14 +116,6 @@ def main() -> None:
             rows.append([form, seconds, seconds / ours_s, round(peak_mb)])
             shutil.rmtree(resaved)
         show([f"{SIZES[-1]} runs saved as", "Numbooth (s)", "over our own files", "peak (MB)"], rows)
-
-        for task in FIRST_TASKS:
-            multiply(task, Path(scratch, "study"), range(REPORT_PARTICIPANTS))
-        report_s, peak_mb = measured("-m", "experiments", "analyze", Path(scratch, "study"), "--out", out)
-        show(
-            ["full report, four tasks each", "seconds", "peak (MB)"],
-            [[f"{REPORT_PARTICIPANTS} participants", report_s, round(peak_mb)]],
-        )
 
 
 if __name__ == "__main__":
