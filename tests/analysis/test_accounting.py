@@ -56,15 +56,13 @@ def test_forms_with_other_names_before_and_after_are_still_compared():
     assert times(analysis.load("data").change(), "n", "change") == [[3, -50]]
 
 
-@pytest.mark.parametrize(
-    ("odd_session", "people", "compared"), [(3, 1, [1, 2]), (0, 1, [1, 2]), (3, 4, [1, 2]), (3, 5, [1, 3])]
-)
-def test_change_is_between_sessions_that_half_of_the_arm_have(odd_session, people, compared):
+@pytest.mark.parametrize(("odd_session", "people", "more"), [(3, 1, []), (0, 1, []), (3, 4, []), (3, 5, [[1, 3, 5]])])
+def test_change_is_between_sessions_that_half_of_the_arm_have(odd_session, people, more):
     for at in range(10):
         for session in (1, 2, odd_session) if at < people else (1, 2):
             save(f"p{at}", session, 900 - 100 * session)
     results = analysis.load("data")
-    assert times(results.change(), "first_session", "second_session", "n") == [[*compared, 10 if people < 5 else 5]]
+    assert times(results.change(), "first_session", "second_session", "n") == [*more, [1, 2, 10]]
     (note,) = results.problems["message"]
     assert (f"Fewer than half of the arm have session {odd_session}" if people < 5 else "omits the 5") in note
 
