@@ -306,6 +306,7 @@ def power(
     power: Annotated[float, Option(metavar="P", help="The chance of finding the effect.")] = 0.8,
     alpha: Annotated[float, Option(metavar="P", help="Two-sided.")] = 0.05,
     dropout_pct: Annotated[float, Option(metavar="PCT", help="The share expected to leave.")] = 0,
+    covariate_terms: Annotated[int | None, Option(metavar="N", min=0, max=100, help="Default: one each.")] = None,
 ) -> None:
     """Say how many people the plan's primary contrast needs."""
     from analysis.study.sample_size import sample_size
@@ -320,6 +321,7 @@ def power(
         power=power,
         alpha=alpha,
         dropout_pct=dropout_pct,
+        covariate_terms=covariate_terms,
     )
     print(*lines, sep="\n")
 

@@ -53,11 +53,15 @@ class Contrast:
     score: Score
     timepoint: str
     arm: str
-    role: str  # primary, secondary or exploratory
     scores: pd.DataFrame  # By participant, for everyone in the model: arm, before and after.
     effect: Effect | None
     note: str
+    role: str = "secondary"  # Or primary, or exploratory.
     p_holm: float = np.nan
+
+    def is_of(self, outcome: Outcome) -> bool:
+        is_then = outcome.timepoint in (None, self.timepoint) and outcome.arm in (None, self.arm)
+        return outcome.score == self.score.name and is_then and self.measure.is_of(outcome)
 
     def of(self, arm: str | None) -> pd.DataFrame:
         return self.scores[self.scores["arm"] == arm]
@@ -72,6 +76,7 @@ class Comparison:
     contrasts: Sequence[Contrast] = ()
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
     why_none: str = ""
+    unmet: Sequence[Outcome] = ()  # Those of the plan's that have no contrast.
 
     def with_role(self, role: str) -> list[Contrast]:
         return [contrast for contrast in self.contrasts if contrast.role == role]
@@ -111,12 +116,16 @@ def compare(sample: Sample, problems: Problems) -> Comparison:
         problems.add("error", sample.plan.path or "contrasts", why_none)
         return Comparison(sample, why_none=why_none)
     contrasts = [one for measure in sample.measures for one in _contrasts_of(sample, measure, covariates)]
+    unmet = [one for one in sample.plan.written.outcomes if not any(contrast.is_of(one) for contrast in contrasts)]
+    for outcome in unmet:
+        message = f"The data give no contrast for the plan's outcome {outcome}: the scores that it needs are not there."
+        problems.add("warning", sample.plan.path or "contrasts", message)
     if not contrasts:
         why_none = f"No task has scores from the control and another arm, both at {sample.baseline} and later."
         return Comparison(sample, covariates=covariates, why_none=why_none)
     contrasts = _corrected(_with_one_primary_measure(contrasts, sample, problems))
     _report(sample, contrasts, covariates, problems)
-    return Comparison(sample, contrasts, covariates)
+    return Comparison(sample, contrasts, covariates, unmet=unmet)
 
 
 def _why_none(sample: Sample) -> str:
@@ -133,9 +142,8 @@ def _why_none(sample: Sample) -> str:
 
 
 def _contrasts_of(sample: Sample, measure: Measure, covariates: pd.DataFrame) -> Iterator[Contrast]:
-    named = [measure.score(one.score) for one in sample.plan.written.outcomes if measure.is_of(one)]
     arms = sample.people.loc[covariates.notna().all(axis=1), "arm"].dropna()
-    for score in dict.fromkeys([*measure.outcomes, *named]):
+    for score in sample.outcomes(measure):
         before = measure.values(score.name, sample.baseline)
         for timepoint in sample.later:
             if len(before) and len(after := measure.values(score.name, timepoint)):
@@ -155,24 +163,20 @@ def _of_one_model(
         except Unsupported as error:
             note = f"Refused: {error}."
     for arm in (arm for arm in sample.arms if arm != sample.control):
-        role = _role(sample.plan.written, measure, score, timepoint, arm)
-        contrast = Contrast(measure, score, timepoint, arm, role, scores, effect=effects.get(arm), note=note)
+        contrast = Contrast(measure, score, timepoint, arm, scores=scores, effect=effects.get(arm), note=note)
+        contrast = replace(contrast, role=_role(sample.plan.written, contrast))
         smaller = min((arm, sample.control), key=counts.__getitem__)
         if counts[smaller] >= FEWEST_PER_ARM:
             yield contrast
-        elif counts[smaller] or role == "primary":  # Not every arm has every visit.
+        elif counts[smaller] or all(sample.is_due(measure, one, timepoint) for one in (arm, sample.control)):
             why = f"Refused: {smaller} has {counts[smaller]} with both scores, and needs {FEWEST_PER_ARM}."
             yield replace(contrast, effect=None, note=why)
 
 
-def _role(plan: AnalysisPlan, measure: Measure, score: Score, timepoint: str, arm: str) -> str:
-    def picks(outcome: Outcome) -> bool:
-        is_then = outcome.timepoint in (None, timepoint) and outcome.arm in (None, arm)
-        return outcome.score == score.name and is_then and measure.is_of(outcome)
-
-    if plan.primary and picks(plan.primary):
+def _role(plan: AnalysisPlan, contrast: Contrast) -> str:
+    if plan.primary and contrast.is_of(plan.primary):
         return "primary"
-    return "secondary" if plan.secondary is None or any(map(picks, plan.secondary)) else "exploratory"
+    return "secondary" if plan.secondary is None or any(map(contrast.is_of, plan.secondary)) else "exploratory"
 
 
 def _cautions(sample: Sample, measure: Measure, score: Score, timepoint: str, people: pd.Index) -> str:

@@ -14,7 +14,7 @@ from conditions.errors import NumboothError, nearest
 from conditions.run_format.names import PREFIX
 from conditions.study.analysis_plan import AnalysisPlan, Outcome
 from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
-from conditions.study.study_file import Study, load_study
+from conditions.study.study_file import Study, Visit, load_study
 
 DEFAULT_CONTROL = "control"
 _LIMITS = ("min_rt_ms", "max_rt_ms", "trim_sd")
@@ -153,27 +153,55 @@ def _must_be_among(name: str | None, known: Sequence[str], kind: str) -> None:
         raise NumboothError(f"The study has no {kind} '{name}'. {nearest(name, known)}")
 
 
+def occasions_with(study: Study, arm: str, task: str) -> dict[tuple[str, str, str], str]:
+    """The step that gives an arm this task, by timepoint, protocol, and its own name where a visit has two alike."""
+
+    def steps_of(visit: Visit) -> dict[str, str]:
+        return {name: study.step(name).protocol for name in visit.steps if study.step(name).task == task}
+
+    every = [steps_of(visit) for one in study.file.arms.values() for visit in one.visits]
+    paired = {name for steps in every for name, protocol in steps.items() if [*steps.values()].count(protocol) > 1}
+    return {
+        (timepoint, protocol, name if name in paired else ""): name
+        for timepoint, visit in zip(timepoints.planned(study, arm), study.visits(arm), strict=True)
+        for name, protocol in steps_of(visit).items()
+    }
+
+
 def _check_schedule(study: Study, outcome: Outcome, order: Sequence[str], written: AnalysisPlan) -> None:
-    protocols: dict[str, set[str]] = {name: set() for name in order}
-    for arm in study.file.arms:
-        for name, visit in zip(timepoints.planned(study, arm), study.visits(arm), strict=True):
-            for step in map(study.step, visit.steps):
-                if step.task == outcome.task and outcome.protocol in (None, step.protocol):
-                    protocols[name].add(step.protocol)
-    if outcome.step:
-        steps = [step for arm in study.file.arms for visit in study.visits(arm) for step in visit.steps]
-        _must_be_among(outcome.step, [one for one in steps if study.step(one).task == outcome.task], "such step")
-        protocols = {name: own & {study.step(outcome.step).protocol} for name, own in protocols.items()}
-    baseline = written.baseline or order[0]
-    what = " ".join(filter(None, (outcome.protocol, outcome.task)))
-    if not protocols[baseline]:
-        raise NumboothError(f"An outcome needs a score at the baseline, and {baseline} has no {what} step.")
-    later = [name for name in order[order.index(baseline) + 1 :] if protocols[name] & protocols[baseline]]
-    if not later or outcome.timepoint not in (None, *later):
-        when = f"at {outcome.timepoint}" if outcome.timepoint else "later"
-        raise NumboothError(f"{what} is run at the baseline, {baseline}, but not {when} with the same protocol.")
-    if outcome is written.primary:
-        if not outcome.timepoint and len(later) > 1:
-            raise NumboothError(f"The primary outcome needs a timepoint, since {what} is run at {listed(later)}.")
-        if len(shared := protocols[baseline] & protocols[outcome.timepoint or later[0]]) > 1:
-            raise NumboothError(f"The primary outcome needs a protocol, since there are {listed(sorted(shared))}.")
+    baseline, control = written.baseline or order[0], written.control or DEFAULT_CONTROL
+    given = {arm: occasions_with(study, arm, outcome.task) for arm in study.file.arms}
+    _must_be_among(outcome.step, [name for own in given.values() for name in own.values()], f"{outcome.task} step")
+    kinds = {
+        (protocol, strand)
+        for own in given.values()
+        for (_, protocol, strand), name in own.items()
+        if outcome.protocol in (None, protocol) and outcome.step in (None, name)
+    }
+    later = [name for name in order[order.index(baseline) + 1 :] if outcome.timepoint in (None, name)]
+
+    def has(arm: str, timepoint: str, kind: tuple[str, str]) -> bool:
+        return all((name, *kind) in given[arm] for name in (baseline, timepoint))
+
+    others = [arm for arm in given if arm != control and outcome.arm in (None, arm)]
+    fits = [
+        (timepoint, kind)
+        for timepoint in later
+        for kind in sorted(kinds)
+        if any(has(arm, timepoint, kind) for arm in others) and (control not in given or has(control, timepoint, kind))
+    ]
+    if not fits and others:
+        raise NumboothError(
+            f"The outcome {outcome} cannot be compared: the control and {outcome.arm or 'another arm'} must both do it "
+            f"at the baseline, {baseline}, and {'then' if outcome.timepoint else 'later'}, with one protocol."
+        )
+    if outcome is written.primary and len(fits) > 1:
+        ways = listed(f"{strand or protocol} at {timepoint}" for timepoint, (protocol, strand) in fits)
+        raise NumboothError(f"The primary outcome fits {ways}. Give it a timepoint, protocol or step that picks one.")
+
+
+def check_control(study: Study) -> None:
+    """For before the data exist. Afterwards, --control can stand in."""
+    written = study.file.analysis or AnalysisPlan()
+    if written.outcomes and (len(study.file.arms) < 2 or (written.control or DEFAULT_CONTROL) not in study.file.arms):
+        raise NumboothError('Its outcomes need a control arm and one other. Name it with control = "ARM".')

@@ -11,7 +11,7 @@ from analysis.reading.problems import Problems
 from analysis.scorer import Score
 from analysis.statistics import groups, timepoints
 from analysis.study.people import people_of
-from analysis.study.plan import DEFAULT_CONTROL, Plan
+from analysis.study.plan import DEFAULT_CONTROL, Plan, occasions_with
 from analysis.summary import Scored
 from conditions.errors import NumboothError, nearest
 from conditions.study.analysis_plan import Outcome
@@ -92,6 +92,12 @@ class Sample:
     measures: Sequence[Measure]
     timepoints: Sequence[str]  # Those that have a run, in order.
     plan: Plan
+    rosters: Sequence[Sequence[str]]  # Each one's arms, row by row.
+
+    @property
+    def members(self) -> pd.DataFrame:
+        """The study's own people: where there are arms, those in one."""
+        return self.people.dropna(subset="arm") if self.arms else self.people
 
     @functools.cached_property
     def study(self) -> Study | None:
@@ -124,9 +130,26 @@ class Sample:
             return timepoints.merged_order(timepoints.planned(study, arm) for arm in study.file.arms)[0]
         return self.timepoints[0]
 
-    @property
+    @functools.cached_property
     def later(self) -> Sequence[str]:
-        return self.timepoints[self.timepoints.index(self.baseline) + 1 :] if self.baseline in self.timepoints else []
+        """The timepoints after the baseline. A run from outside the study adds none."""
+        if self.baseline not in self.timepoints:
+            return []
+        own = set(self.runs.loc[self.runs["arm"].notna() | (not self.arms), "occasion"])
+        return [name for name in self.timepoints[self.timepoints.index(self.baseline) + 1 :] if name in own]
+
+    def outcomes(self, measure: Measure) -> list[Score]:
+        """Its own, and those that the plan names."""
+        named = [measure.score(one.score) for one in self.plan.written.outcomes if measure.is_of(one)]
+        return list(dict.fromkeys([*measure.outcomes, *named]))
+
+    def is_due(self, measure: Measure, arm: str, timepoint: str) -> bool:
+        """Whether the study file has this arm do it then."""
+        if not self.study or arm not in self.study.file.arms:
+            return False
+        return (timepoint, measure.protocol or "standard", measure.strand) in occasions_with(
+            self.study, arm, measure.task
+        )
 
     def in_arm(self, arm: str) -> pd.Index:
         return self.people.index[self.people["arm"] == arm]
@@ -138,17 +161,18 @@ def samples_of(paths: Sequence[Path], tasks: Mapping[str, Scored], plan: Plan, p
         return []
     runs = pd.concat([groups.with_strands(scored)[_OF_A_RUN] for scored in tasks.values()], ignore_index=True)
     people, samples = people_of(paths, runs, problems), []
-    _check_control(plan, people["arm"].dropna())
+    _check_control(plan, people.table["arm"].dropna())
     for simulated, own in runs.groupby("simulated"):
         measures = [measure for scored in tasks.values() for measure in _measures(scored, simulated)]
         samples.append(
             Sample(
                 simulated=bool(simulated),
-                people=people.xs(simulated, level="simulated"),
+                people=people.table.xs(simulated, level="simulated"),
                 runs=own,
                 measures=measures,
                 timepoints=timepoints.in_order(own, plan.study),
                 plan=plan,
+                rosters=people.rosters,
             )
         )
     return samples

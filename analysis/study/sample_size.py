@@ -14,7 +14,7 @@ from analysis.reading.trials import usable_scorers
 from analysis.statistics.ancova import FEWEST_PER_ARM, compare_arms
 from analysis.statistics.power import Design
 from analysis.statistics.quality import Rules
-from analysis.study.plan import plan_for
+from analysis.study.plan import check_control, plan_for
 from analysis.study.sample import Sample
 from conditions.errors import NumboothError, counted_as
 from conditions.study.analysis_plan import Outcome
@@ -80,6 +80,7 @@ def sample_size(
     power: float,
     alpha: float,
     dropout_pct: float,
+    covariate_terms: int | None,
 ) -> list[str]:
     """The lines to print."""
     _check_ranges(effect=effect, correlation=correlation, power=power, alpha=alpha, dropout_pct=dropout_pct)
@@ -89,8 +90,19 @@ def sample_size(
         written = plan_for(study, study_file, Rules(), usable_scorers(study.folder, Problems())).written
         if len(study.file.arms) < 2:
             raise NumboothError(f"{study_file} has one arm, so there is no contrast to find a sample size for.")
+        try:
+            check_control(study)
+        except NumboothError as error:
+            raise NumboothError(f"The analysis plan in {study_file} cannot be followed. {error}") from None
         primary = written.primary
         design = replace(design, arms=len(study.file.arms), covariate_terms=len(written.covariates))
+    if covariate_terms is not None:
+        design = replace(design, covariate_terms=covariate_terms)
+    elif design.covariate_terms:
+        lines.append(
+            "Each covariate is counted as one term. One with k categories has k − 1, which matters in a small study: "
+            "give the total with --covariate-terms."
+        )
     if pilot_paths and effect is not None and correlation is not None:
         raise NumboothError("With both --effect and --correlation, --pilot would not be used. Leave one of them out.")
     if pilot_paths:
@@ -175,11 +187,10 @@ def _answer(design: Design, primary: Outcome | None, power: float, dropout_pct: 
     per_arm = design.people_per_arm(power)
     what = "a contrast with the control"
     if primary:
-        when = f" at {primary.timepoint}" if primary.timepoint else ""
-        what = f"the primary contrast ({primary.task} {primary.score}{when})"
+        what = f"the primary contrast ({primary})"
     adjusted = "the baseline"
     if design.covariate_terms:
-        adjusted += f" and {counted_as(design.covariate_terms, 'covariate')}"
+        adjusted += f" and {counted_as(design.covariate_terms, 'covariate term')}"
     lines = [
         f"{per_arm} people per arm, {per_arm * design.arms} in {design.arms} arms, give {what} a power of "
         f"{design.power(per_arm):.1%}.",

@@ -50,7 +50,7 @@ CORRELATION_COLUMNS = (
 def _score_columns(sample: Sample) -> Iterator[tuple[Score, pd.Series]]:
     taken = {PARTICIPANT.name, SIMULATED.name, *sample.people}
     for measure in sample.measures:
-        scores = [one for one in measure.scored.scorer.scores if one.main or one in measure.outcomes]
+        scores = [one for one in measure.scored.scorer.scores if one.main or one in sample.outcomes(measure)]
         for score, timepoint in itertools.product(scores, sample.timepoints):
             if len(values := measure.values(score.name, timepoint)):
                 taken.add(name := unused_name(measure.column(score.name, timepoint), taken))

@@ -29,7 +29,7 @@ def ordered_steps(visit: Visit, order: int) -> list[str]:
 
 def allocate(study: Study, taken: Sequence[Place]) -> Place:
     """The first place in the study's sequence that nobody holds, so that a row taken out of the roster is made up."""
-    arm = _first_free(_arms(study), [place[0] for place in taken])
+    arm = _first_free(arm_sequence(study), [place[0] for place in taken])
     order, key_mapping = _first_free(_orders(study, arm), [place[1:] for place in taken if place[0] == arm])
     return arm, order, key_mapping
 
@@ -41,7 +41,7 @@ def _first_free(sequence: Iterator[T], taken: Sequence[T]) -> T:
     return item
 
 
-def _arms(study: Study) -> Iterator[str]:
+def arm_sequence(study: Study) -> Iterator[str]:
     block = sorted(study.file.arms) * study.file.per_arm_in_block
     for lap in itertools.count():
         yield from stream(study.file.seed, "arms", lap).sample(block, len(block))

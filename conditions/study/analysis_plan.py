@@ -15,6 +15,10 @@ class Outcome(Model):
     step: str | None = None
     arm: str | None = None
 
+    def __str__(self) -> str:
+        when, where = self.timepoint and f"at {self.timepoint}", self.step and f"in step {self.step}"
+        return " ".join(filter(None, (self.task, self.protocol, self.score, where, when)))
+
 
 class AnalysisPlan(Model):
     baseline: str | None = None

@@ -8,7 +8,7 @@ from analysis.output.progress import track
 from analysis.reading.problems import Problems
 from analysis.reading.roster import FILE_NAME, read_roster
 from analysis.reading.trials import usable_scorers
-from analysis.study.plan import check_plan
+from analysis.study.plan import check_control, check_plan
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
@@ -53,8 +53,9 @@ def _tell_of_the_plan(study: Study) -> None:
     """A mistake in it stops no visit."""
     try:
         check_plan(study, usable_scorers(study.folder, Problems()))
+        check_control(study)
     except NumboothError as error:
-        tell(f"The study file's analysis plan cannot be followed, so analyze will refuse it. {error}")
+        tell(f"The study file's analysis plan cannot be followed. {error}")
 
 
 def _notices(steps: Sequence[Prepared]) -> list[str]:
