@@ -121,8 +121,7 @@ class Results:
     @functools.cached_property
     def _reliability(self) -> pd.DataFrame:
         tasks = track(list(self._scored.values()), "Reliability", self._progress)
-        baseline = self._plan.written.baseline
-        return groups.table_of((row for task in tasks for row in reliability(task, baseline)), RELIABILITY_COLUMNS)
+        return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
 
     def _task(self, task: str) -> Scored:
         if task not in self._scorers:
@@ -172,7 +171,7 @@ def _load(
             compare_totals(scored[name], problems)
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
-    scored = accounted_for(scored, problems)
+    scored = accounted_for(scored, problems, plan.written.baseline)
     return Results(scored, problems, progress, scorers, plan, samples_of(given, scored, plan, problems))
 
 

@@ -57,6 +57,7 @@ class Scored:
     summary: pd.DataFrame
     in_two_arms: frozenset[tuple[str, int]] = frozenset()  # Participants, each with whether they are simulated.
     occasions: Array | None = None  # Each run's timepoint, or its session where it has none.
+    baseline: str | None = None  # The timepoint, if a plan names one.
 
     @functools.cached_property
     def _paired(self) -> pd.DataFrame:

@@ -26,6 +26,8 @@ def _means(columns: Sequence[Any]) -> pd.DataFrame:
 
 
 def _mean_and_bar(axes: Any, places: Any, means: pd.DataFrame, look: Look, **style: Any) -> None:
+    has_mean = means["mean"].notna().to_numpy()
+    places, means = np.asarray(places)[has_mean], means[has_mean]
     margins = (means["ci_high"] - means["mean"]).fillna(0)
     edge = {"markeredgecolor": "white", "markeredgewidth": 0.5, "markersize": 5}
     axes.errorbar(places, means["mean"], margins, marker=look.marker, color=look.colour, zorder=4, **edge, **style)

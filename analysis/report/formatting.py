@@ -22,8 +22,7 @@ class Table:
 
 
 def label_of(score: Score) -> str:
-    name = score.name.rpartition("_")[0] if unit_of(score.name) else score.name
-    return score.label or name.replace("_", " ").capitalize()
+    return score.label or score.name
 
 
 def heading(score: Score) -> str:
@@ -32,10 +31,11 @@ def heading(score: Score) -> str:
 
 
 def decimals_for(name: str, values: Any) -> int:
-    """For a mean of these values: what suits the column's unit, or else 1 for counts and large numbers."""
+    """For a mean of these values: what suits the column's unit, or else their usual size."""
     sizes = pd.Series(values, dtype=float).dropna().abs()
     is_coarse = len(sizes) and (sizes.median() >= 10 or (len(sizes) > 1 and (sizes % 1 == 0).all()))
-    return {"ms": 0, "%": 1}.get(unit_of(name), 1 if is_coarse else 2)
+    unitless = 3 if len(sizes) > 1 and 0 < sizes.median() < 0.5 else 2
+    return {"ms": 0, "%": 1}.get(unit_of(name), 1 if is_coarse else unitless)
 
 
 def number(value: Any, name: str = "", decimals: int | None = None) -> str:

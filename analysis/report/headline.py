@@ -51,8 +51,7 @@ def primary_sentences(comparison: Comparison) -> list[str]:
     if primary := comparison.with_role("primary"):
         return [sentence(comparison, contrast) for contrast in primary]
     if outcome := comparison.sample.plan.written.primary:
-        when = f" at {outcome.timepoint}" if outcome.timepoint else ""
-        return [f"The data give no single contrast for the primary outcome, {outcome.task} {outcome.score}{when}."]
+        return [f"The data give no single contrast for the primary outcome, {outcome}."]
     return [
         "No primary outcome was named, so every contrast is secondary. To name one, give the study file an [analysis] "
         "table with a primary."

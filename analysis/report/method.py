@@ -1,5 +1,6 @@
 """The Method section: what was done, as the study file, the roster and the runs record it."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
@@ -14,6 +15,7 @@ from analysis.statistics import timepoints
 from analysis.study.contrasts import Comparison
 from analysis.study.sample import Measure, Sample
 from conditions.errors import counted_as
+from conditions.study.allocation import arm_sequence
 from conditions.study.study_file import Study, Visit
 
 _DEVICES = {"keyboard": "keyboard", "window": "keyboard without hardware timing", "mouse": "mouse or touch"}
@@ -40,7 +42,7 @@ def method(
 
 def _participants(comparison: Comparison) -> Iterator[str]:
     sample = comparison.sample
-    who = counted_as(len(sample.people), "model participant" if sample.simulated else "participant")
+    who = counted_as(len(sample.members), "model participant" if sample.simulated else "participant")
     arms = (
         in_words(f"{len(sample.in_arm(arm))} in the {arm} arm" for arm in sample.arms) if len(sample.arms) > 1 else ""
     )
@@ -56,20 +58,21 @@ def _participants(comparison: Comparison) -> Iterator[str]:
 
 
 def _randomisation(sample: Sample) -> str:
-    """Only a roster shows that Numbooth did the allocating."""
-    study, in_arms = sample.study, sample.people.dropna(subset="arm")
+    """Claimed only where the roster is the seed's own sequence."""
     if len(sample.arms) < 2:
         return ""
-    if not study or in_arms["order"].isna().all():
+    if not (study := sample.study) or not sample.rosters:
         return "How participants were allocated is not described, since the study file or its roster was not found."
     size = study.file.per_arm_in_block * len(study.file.arms)
-    text = (
-        f"At their first visit, Numbooth allocated each participant to an arm, in equal shares, from randomly permuted "
-        f"blocks of {size} (seed {study.file.seed})."
+    blocks = f"in equal shares, from randomly permuted blocks of {size} (seed {study.file.seed})"
+    is_sequence = all(list(arms) == list(itertools.islice(arm_sequence(study), len(arms))) for arms in sample.rosters)
+    if is_sequence and sample.members["order"].notna().all():
+        each = f" Each of {len(sample.rosters)} rosters began that sequence afresh." if len(sample.rosters) > 1 else ""
+        return f"At their first visit, Numbooth allocated each participant to an arm, {blocks}.{each}"
+    return (
+        f"The study file has Numbooth allocate arms {blocks}, but the roster is not that sequence or lacks some "
+        "participants. Rows were typed, sorted or removed, or the study file was changed: describe the allocation here."
     )
-    if unlisted := int(in_arms["order"].isna().sum()):
-        text += f" The roster no longer lists {unlisted} of them, whose places were given out again."
-    return text
 
 
 def _schedule(sample: Sample) -> Iterator[str]:
@@ -147,7 +150,7 @@ def _exclusions(comparison: Comparison, flags: Mapping[str, str]) -> Iterator[st
     if trimmed := sum(int(measure.every["trimmed_trials"].sum()) for measure in sample.measures):
         yield f"Trimming left out {counted_as(trimmed, 'time')}."
     if any(len(one.every) > len(one.runs) + len(one.excluded) for one in sample.measures):
-        yield "Where a task was run more than once in a visit, the first complete run counted."
+        yield "Where a task was run more than once in a visit, the first complete run that was not excluded counted."
     for contrast in comparison.with_role("primary")[:1]:
         lost = {arm: text for arm in sample.arms if (text := opening.losses(comparison, contrast, arm))}
         if lost:
@@ -191,7 +194,9 @@ def _model(comparison: Comparison) -> Iterator[str]:
     if secondary:
         yield f"Holm's correction was applied over the {counted_as(secondary, 'secondary contrast')}."
     if exploratory:
-        yield f"The other {counted_as(exploratory, 'contrast')} were exploratory, and not corrected."
+        yield f"No correction was applied to the {counted_as(exploratory, 'exploratory contrast')}."
+    if comparison.unmet:
+        yield f"The data gave no contrast for {in_words(comparison.unmet)}, which the plan names."
     if refused := sum(one.effect is None for one in comparison.contrasts):
         yield f"The data could not support {counted_as(refused, 'further contrast')}."
 

@@ -11,6 +11,7 @@ from analysis.report.formatting import DASH, Table, decimals_for, heading, in_wo
 from analysis.statistics import timepoints
 from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation, numbers
 from analysis.study.contrasts import Comparison, Contrast
+from analysis.study.people import slips_among_numbers
 from analysis.study.sample import Sample
 from analysis.study.tables import baseline_scores, reliability_of
 from conditions.errors import counted_as
@@ -50,7 +51,7 @@ def design(sample: Sample) -> str:
         return f"{counted_as(len(names), 'visit')} ({in_words(map(span, timepoints.in_series(names)))})"
 
     own = {arm: visits(names) for arm, names in schedules(sample).items() if names}
-    people = counted_as(len(sample.people), "participant")
+    people = counted_as(len(sample.members), "participant")
     if len(sample.arms) < 2:
         return f"{people}, with {next(iter(own.values()), visits(list(sample.timepoints)))}."
     text = f"{people} in {len(sample.arms)} arms, {in_words(sample.arms)}"
@@ -115,10 +116,14 @@ def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
 
 def described(comparison: Comparison) -> dict[str, pd.Series]:
     """The details that describe a sample. A lab's other columns could identify people, unless they are covariates."""
-    people = comparison.sample.people
+    people = comparison.sample.members
     own = {name: people[name] for name in DETAILS if name in people}
-    own |= {name: values for name, values in comparison.covariates.items() if name in people}
-    return {name: values for name, values in own.items() if values.notna().any()}
+    own |= {name: values[people.index] for name, values in comparison.covariates.items() if name in people}
+    return {
+        name: values
+        for name, values in own.items()
+        if values.notna().any() and (pd.api.types.is_float_dtype(values) or not slips_among_numbers(values))
+    }
 
 
 def categories(values: pd.Series) -> pd.Series:

@@ -32,6 +32,7 @@ class Figures:
     """The files of the figures folder, gathered as the page shows them."""
 
     files: dict[str, bytes] = field(default_factory=dict)
+    lack_letters: bool = False
 
     def shown(self, charts: Iterable[Chart], section: Section, name: str | None = None) -> list[dict[str, str]]:
         pictures = []
@@ -40,6 +41,7 @@ class Figures:
             taken = {Path(file).stem for file in self.files}
             stem = unused_name(f"simulated_{stem}" if section.sample.simulated else stem, taken)
             self.files |= {f"{FIGURES}/{stem}.svg": chart.svg, f"{FIGURES}/{stem}.png": chart.png}
+            self.lack_letters |= chart.lacks_letters
             source = "data:image/svg+xml;base64," + base64.b64encode(chart.svg).decode("ascii")
             pictures.append({"title": chart.title, "source": source, "file": f"{FIGURES}/{stem}"})
         return pictures
@@ -84,6 +86,11 @@ def render(
                 "cautions": list(task_tables.cautions(section)),
             }
         )
+    if figures.lack_letters:
+        message = (
+            "No font here has all the letters of the study's names, so some PNG files show boxes. Use the SVG files."
+        )
+        problems.add("warning", FIGURES, message)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

@@ -13,6 +13,7 @@ from analysis.study.contrasts import Comparison
 from analysis.study.sample import Measure, Sample
 
 NO_ARM = "no arm"
+MOST_TIMEPOINTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +42,16 @@ class Section:
 
     @functools.cached_property
     def key_timepoints(self) -> list[str]:
-        """Of a series of days, the first, and the last that half of its people have. The files have the others."""
-        chosen: list[str] = []
+        """Where there are many: the plan's, and of a series of days the first and last that half of its people have."""
+        if len(self.timepoints) <= MOST_TIMEPOINTS and not self.measure.level:
+            return self.timepoints
+        named = [one.timepoint for one in self.sample.plan.written.outcomes if self.measure.is_of(one)]
+        chosen = {self.sample.baseline, *named} if named else set()
         for series in in_series(self.timepoints):
             counts = {name: len(self.measure.at(name)) for name in series}
             reached = [name for name, count in counts.items() if 2 * count >= max(counts.values())]
-            chosen += dict.fromkeys((reached[0], reached[-1]))
-        return chosen
+            chosen |= {reached[0], reached[-1]}
+        return [name for name in self.timepoints if name in chosen]
 
     def groups(self) -> dict[str, dict[str, pd.DataFrame]]:
         """The runs by key timepoint, and then by arm."""

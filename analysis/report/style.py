@@ -3,11 +3,13 @@
 import contextlib
 import io
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with any colour vision can tell apart. Markers differ too, for print in grey.
@@ -36,6 +38,7 @@ STYLE: Any = {
     "xtick.labelsize": 7.5,
     "ytick.labelsize": 7.5,
 }
+FALLBACK_FONTS = ("DejaVu Sans", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Noto Sans CJK JP")
 WIDTH_IN = 3.5
 DPI = 300
 CHARACTER_IN = 0.062  # Roughly, in a tick label.
@@ -48,6 +51,7 @@ class Chart:
     title: str
     svg: bytes
     png: bytes
+    lacks_letters: bool  # In the PNG. A browser finds its own fonts for the SVG.
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,8 @@ def series_looks(names: Sequence[str]) -> dict[str, Look]:
 
 
 def shortened(text: str, most: int = LONGEST_LABEL) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """Long names tend to differ at their ends."""
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
 
 
 class Panels:
@@ -145,13 +150,19 @@ class Panels:
         if self._simulated:
             self.figure.text(0.005, 0.03 / height_in, "simulated", va="bottom", fontsize=7, color="#8a5a00")
         svg, png = io.BytesIO(), io.BytesIO()
-        self.figure.savefig(svg, format="svg", dpi=DPI, metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
-        self.figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-        return Chart(title, svg.getvalue(), png.getvalue())
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", "Glyph")
+            self.figure.savefig(
+                svg, format="svg", dpi=DPI, metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+            )
+            self.figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+        return Chart(title, svg.getvalue(), png.getvalue(), any("Glyph" in str(one.message) for one in caught))
 
 
 @contextlib.contextmanager
 def panels(titles: Sequence[str], simulated: bool, across: int | None = None) -> Iterator[Panels]:
     """Up to three abreast, unless told."""
-    with matplotlib.rc_context(STYLE):
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    families: Any = {"font.family": ["sans-serif", *(name for name in FALLBACK_FONTS if name in installed)]}
+    with matplotlib.rc_context(STYLE | families):
         yield Panels(titles, across or (2 if len(titles) == 4 else min(3, len(titles))), simulated)

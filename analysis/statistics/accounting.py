@@ -14,11 +14,11 @@ from analysis.statistics.timepoints import occasions_of
 from analysis.summary import Scored
 
 
-def accounted_for(tasks: Mapping[str, Scored], problems: Problems) -> dict[str, Scored]:
+def accounted_for(tasks: Mapping[str, Scored], problems: Problems, baseline: str | None) -> dict[str, Scored]:
     """The tasks, each knowing its timepoints, and whom to keep out of comparisons."""
     in_two_arms = _in_two_arms(tasks, problems)
     tasks = {
-        name: replace(scored, in_two_arms=in_two_arms, occasions=occasions)
+        name: replace(scored, in_two_arms=in_two_arms, occasions=occasions, baseline=baseline)
         for (name, scored), occasions in zip(tasks.items(), _occasions(tasks), strict=True)
     }
     for scored in tasks.values():
@@ -97,14 +97,15 @@ def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) 
                     "change.csv and retest.csv go by the session. Did the booths have the same study file?"
                 )
                 problems.add("warning", scored.scorer.name, message)
-        if len(sessions := groups.main_sessions(arm)) < 2:
+        if len(sessions := groups.compared_sessions(scored, arm)) < 2:
             if scored.paired_steps and visits[arm.index].max() > 1:
                 message = f"{where}, change.csv has no row: like steps are compared by name, and it has one session."
                 problems.add("note", scored.scorer.name, message)
             continue
         first, last = sessions[0], sessions[-1]
         sentences = []
-        if outside := sorted({int(one) for one in arm["session"] if not first <= one <= last}):
+        earliest = min(first, groups.main_sessions(arm)[0])
+        if outside := sorted({int(one) for one in arm["session"].unique() if not earliest <= one <= last}):
             sentences.append(f"Fewer than half of the arm have session {listed(outside)}.")
         both = set.intersection(*(set(arm.loc[arm["session"] == one, "participant"]) for one in (first, last)))
         if lacking := sorted(set(arm["participant"]) - both):

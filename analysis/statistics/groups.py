@@ -103,6 +103,12 @@ def main_sessions(runs: pd.DataFrame, latest: bool = True) -> list[int]:
     return sorted(ranked.index[: max(2, enough)])
 
 
+def compared_sessions(scored: Scored, runs: pd.DataFrame) -> list[int]:
+    """The main ones, from the plan's baseline on."""
+    at_baseline = runs.loc[runs["occasion"] == scored.baseline, "session"]
+    return main_sessions(runs[runs["session"] >= at_baseline.min()] if len(at_baseline) else runs)
+
+
 def split_by(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     for values, part in frame.groupby(keys, dropna=False):
         yield {key: None if pd.isna(value) else value for key, value in zip(keys, values, strict=True)}, part
@@ -208,7 +214,7 @@ def change_by_arm(tasks: Iterable[Scored]) -> list[dict[str, Any]]:
         for cohort_keys, cohort in split_by(included(scored), COHORT):
             level, names = training_level(scored, cohort), main_scores(scored)
             for arm_name, arm in cohort.groupby("arm"):
-                first, *later = main_sessions(arm)
+                first, *later = compared_sessions(scored, arm)
                 if not later:
                     continue
                 changes = functools.partial(_changes, scored, cohort_keys | {"arm": arm_name}, arm)

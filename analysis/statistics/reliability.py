@@ -73,11 +73,11 @@ def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Arr
     return found
 
 
-def reliability(scored: Scored, baseline: str | None = None) -> Iterator[dict[str, Any]]:
+def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
     scorer, chosen = scored.scorer, included(scored)
     chosen = chosen.assign(strand=scored.pooled_strands(chosen["_step"]))
     for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
-        group = cohort[cohort["occasion"] == baseline]
+        group = cohort[cohort["occasion"] == scored.baseline]
         if group.empty:
             group = cohort[cohort["session"] == main_sessions(cohort, latest=False)[0]]
         if len(group) < MIN_FOR_CORRELATION:

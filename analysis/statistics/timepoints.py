@@ -62,7 +62,7 @@ def in_series(names: Sequence[str]) -> list[list[str]]:
     runs: list[list[str]] = []
     for name in names:
         own, last = stem_and_number(name), stem_and_number(runs[-1][-1]) if runs else None
-        if own and last and own[0] == last[0]:
+        if own and last and own == (last[0], last[1] + 1):
             runs[-1].append(name)
         else:
             runs.append([name])

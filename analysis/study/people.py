@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +13,11 @@ from analysis.reading.problems import Problems
 from analysis.scorer import Score
 from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.study.ids import folded
-from conditions.tables.cells import convert
+from conditions.run_format.names import PREFIX
+from conditions.study.ids import folded, skeleton
+from conditions.tables.cells import MISSING, convert
 from conditions.tables.lab_columns import tidy_name
+from conditions.tables.numerals import readings
 from conditions.tables.table import Table, unused_name
 
 PERSON = ["participant", "simulated"]
@@ -26,35 +29,51 @@ PLACE = (
 _PADDED = re.compile(r"0\d+")
 
 
-def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> pd.DataFrame:
-    """By participant and whether they are simulated. It has those in a roster who have no run yet, too."""
+@dataclass(frozen=True)
+class People:
+    table: pd.DataFrame  # By participant and whether they are simulated. It has those in a roster with no run, too.
+    rosters: Sequence[Sequence[str]]  # Each one's arms, row by row.
+
+
+def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> People:
     arms = runs.groupby(PERSON)["arm"]
     people = arms.first().astype(object).where(arms.nunique() == 1).to_frame().assign(order=None, key_mapping=None)
-    folders = data_folders(paths, runs)
+    folders, rosters = data_folders(paths, runs), []
     for folder, ids in folders.items():
-        if (folder / roster.FILE_NAME).exists():
+        if entries := _roster_in(folder, problems):
+            rosters.append([entry.arm for entry in entries.values()])
             is_whole = any(path.is_dir() and folder.is_relative_to(path) for path in paths)
-            people = _with_roster(people, folder, ids, runs=runs, is_whole=is_whole, problems=problems)
+            people = _with_roster(people, folder, entries, ids=ids, runs=runs, is_whole=is_whole, problems=problems)
     try:
         given = participants.details_in(folders, problems)
     except NumboothError as error:
         problems.add("error", participants.FILE_NAME, f"{error} Nobody's details are in the results.")
         given = {}
-    details = _typed_details(given, taken=[*PERSON, *people])
-    return people.join(details, on="participant").sort_index()
+    details = _typed_details(given, [*PERSON, *people], problems)
+    return People(people.join(details, on="participant").sort_index(), rosters)
+
+
+def _roster_in(folder: Path, problems: Problems) -> dict[str, roster.Entry]:
+    path = folder / roster.FILE_NAME
+    try:
+        return roster.read_roster(folder) if path.exists() else {}
+    except NumboothError as error:
+        problems.add("warning", path, f"{error} Orders, key mappings and people without data are not in the results.")
+        return {}
 
 
 def _with_roster(
-    people: pd.DataFrame, folder: Path, ids: set[str], *, runs: pd.DataFrame, is_whole: bool, problems: Problems
+    people: pd.DataFrame,
+    folder: Path,
+    entries: Mapping[str, roster.Entry],
+    *,
+    ids: set[str],
+    runs: pd.DataFrame,
+    is_whole: bool,
+    problems: Problems,
 ) -> pd.DataFrame:
     """Adds to `ids` those who have no run, where the whole folder was read."""
-    path = folder / roster.FILE_NAME
-    try:
-        entries = roster.read_roster(folder)
-    except NumboothError as error:
-        problems.add("warning", path, f"{error} Orders, key mappings and people without data are not in the results.")
-        return people
-    rows = people.to_dict("index")
+    path, rows = folder / roster.FILE_NAME, people.to_dict("index")
     for person in (person for person in rows if person[0] in ids and folded(person[0]) in entries):
         row, entry = rows[person], entries[folded(person[0])]
         if pd.notna(row["arm"]) and row["arm"] != entry.arm:
@@ -65,29 +84,46 @@ def _with_roster(
     simulated = int(len(in_study) > 0 and in_study["simulated"].all())
     with_arm = {folded(one) for one in runs.loc[runs["arm"].notna(), "participant"].unique()}
     spelt = {folded(participant): participant for participant in ids}
+    unlisted = {skeleton(one): one for one in in_study["participant"].unique() if folded(one) not in entries}
     for key, entry in entries.items():
-        if is_whole and key not in with_arm:
+        if key not in with_arm and (meant := unlisted.get(skeleton(key))):
+            message = f"{entry.participant_id} has no data, and {meant} no row. If they are one, write {PREFIX}{meant}."
+            problems.add("warning", path, message)
+        elif is_whole and key not in with_arm:
             participant = spelt.get(key, entry.participant)
             rows[participant, simulated] = {"arm": entry.arm, "order": entry.order, "key_mapping": entry.key_mapping}
             ids.add(participant)
     return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=PERSON)).astype(object)
 
 
-def _typed_details(given: Mapping[str, Mapping[str, str]], taken: Collection[str]) -> pd.DataFrame:
+def _typed_details(given: Mapping[str, Mapping[str, str]], taken: Collection[str], problems: Problems) -> pd.DataFrame:
     """Without the notes. A column that holds only numbers becomes numbers."""
     texts, columns = pd.DataFrame.from_dict(dict(given), orient="index", dtype=object), dict[str, pd.Series]()
     for at, heading in enumerate(texts, 1):
         if not participants.NOTES.fullmatch(heading):
             name = tidy_name(heading) or f"column_{at}"
             cells = texts[heading].where(texts[heading] != participants.MISSING)
-            numbers = as_numbers(cells)
+            numbers = _as_numbers(cells)
             is_code = any(_PADDED.fullmatch(cell) for cell in cells.dropna())
             name = unused_name(f"lab_{name}" if name in taken else name, columns)
+            if numbers is None and (slips := slips_among_numbers(cells)):
+                participant, cell = next(iter(slips.items()))
+                message = (
+                    f"Its {heading} is mostly numbers, but for {participant} it is '{cell}', so it counts as text."
+                )
+                problems.add("warning", participants.FILE_NAME, message)
             columns[name] = cells if numbers is None or is_code else numbers
     return pd.DataFrame(columns, index=texts.index.astype(object))
 
 
-def as_numbers(cells: pd.Series) -> pd.Series | None:
+def slips_among_numbers(cells: pd.Series) -> dict[str, str]:
+    """By participant, the cells that are words in a column that is mostly numbers."""
+    given = {participant: cell for participant, cell in cells.dropna().items() if cell.casefold() not in MISSING}
+    words = {participant: cell for participant, cell in given.items() if not readings(cell)}
+    return words if 2 * len(words) < len(given) else {}
+
+
+def _as_numbers(cells: pd.Series) -> pd.Series | None:
     """None unless every cell is a number or missing."""
     rows = [(line, [str(line), cell]) for line, cell in enumerate(cells.fillna("").tolist())]
     found = convert(Table.from_rows(["line", "cell"], rows, delimiter="\t"), [Column("cell", float, "")])
