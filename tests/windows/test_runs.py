@@ -16,7 +16,7 @@ NUM_LOCK = 77
 def test_each_demo(rig, com5, task):
     rig.run(task, "--protocol", "demo", "--trigger", "serial:COM5")
     rig.turn_page(f"windows-{task}")
-    keys = [*settings(task).answer_keys, "1", "Return", "space"]
+    keys = [*(key if len(key) == 1 else key.title() for key in settings(task).answer_keys), "1", "Return", "space"]
     assert rig.press_until_it_ends(*keys) == 0, rig.console
     (segment,) = meta()["segments"]
     assert segment["versions"]["system"].startswith("Windows")
