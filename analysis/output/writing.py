@@ -2,18 +2,23 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from conditions.errors import NumboothError, reason
 from conditions.tables.disk_calls import delete, move
-from conditions.tables.writing import draft_of, spreadsheet_safe
+from conditions.tables.writing import csv_line, draft_of, spreadsheet_safe
 
 MANIFEST = "analysis.json"
 FIGURES = "figures"
+_PLAIN = re.compile(r"([\w/][\w /\\.:+-]*)?", re.ASCII)  # Text that needs no quotes and no apostrophe.
 _P_VALUES = ("p", "p_holm")  # Rounded, a small one would read as 0.
 
 
@@ -30,18 +35,38 @@ def earlier_outputs(folder: Path, names: Collection[str] = (MANIFEST,)) -> set[s
 
 
 def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> str:
-    """A table in which no text can run as a formula."""
-    safe = {}
-    for name in frame.select_dtypes(exclude="number").columns:
-        texts = (cell for cell in frame[name].unique().tolist() if isinstance(cell, str))
-        risky = {cell: escaped for cell in texts if (escaped := spreadsheet_safe(cell)) != cell}
-        if risky:
-            safe[name] = frame[name].astype(object).replace(risky)
-    decimals = {name: 6 for name in frame if name not in _P_VALUES}
-    table = frame.assign(**safe).round(decimals).rename(columns=spreadsheet_safe)
-    # Python writes a float twice as fast as NumPy does, with the same digits.
-    table = table.astype(dict.fromkeys(table.select_dtypes("float64").columns, object))
-    return str(table.to_csv(sep=delimiter, na_rep=missing, index=False, lineterminator="\n"))
+    """A table in which no text can run as a formula. Arrow joins the cells, since `to_csv` is slow on long tables."""
+    header = csv_line(map(spreadsheet_safe, frame.columns), delimiter)
+    if frame.empty:
+        return header
+    columns = [_cells(column, delimiter, missing) for _, column in frame.items()]
+    lines = pc.binary_join_element_wise(*columns, _large(delimiter))
+    return header + "\n".join(lines.to_pylist()) + "\n"
+
+
+def _cells(column: pd.Series, delimiter: str, missing: str) -> pa.Array:
+    if pd.api.types.is_float_dtype(column):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        values = values if column.name in _P_VALUES else values.round(6) + 0  # No −0.
+        texts = pa.array(values, from_pandas=True).cast(pa.large_string())
+        # With its point, a column of whole numbers is still read back as floats.
+        with_point = pc.binary_join_element_wise(texts, _large(".0"), _large(""))
+        return pc.if_else((values == np.floor(values)) & (abs(values) < 1e10), with_point, texts).fill_null(missing)
+    places, distinct = pd.factorize(column)
+    return pa.array([missing, *(_text(one, delimiter) for one in distinct.tolist())], pa.large_string()).take(
+        places + 1
+    )
+
+
+def _large(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
+
+
+def _text(value: object, delimiter: str) -> str:
+    if not isinstance(value, str) or _PLAIN.fullmatch(value):
+        return str(value)
+    # A file's name can hold bytes that are no letter.
+    return csv_line([spreadsheet_safe(value)], delimiter)[:-1].encode("utf-8", "replace").decode("utf-8")
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes], remove: Collection[str] = ()) -> None:

@@ -1,13 +1,17 @@
 """The `analyze` command, its tables and the Python API."""
 
+import io
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import analysis
+from analysis.output.writing import table_text
 from experiments.booth.screens import Text
 from experiments.booth.simulated.display import virtual_station
 from tests.helpers import TASKS, SteppingDisplay, only, play, read_csv
@@ -114,3 +118,20 @@ def test_the_public_api_is_frozen():
         "long",
         "correlations",
     }
+
+
+def test_any_table_is_written_so_that_it_reads_back():
+    rng, texts = Random(1), ["", "a,b", 'say "x"', "two\nlines", "tab\there", "é", "-3", "C:\\x", " a ", "a;b", None]
+    numbers = [0.0, -1e-9, 3.0, 1e12, 0.1234564, 5e-5, np.inf, np.nan]
+    for delimiter in ",\t":
+        frame = pd.DataFrame(
+            {
+                "text, quoted": [rng.choice(texts) for _ in range(200)],
+                "number": [rng.choice(numbers) for _ in range(200)],
+                "count": pd.array([rng.choice([1, -7, None]) for _ in range(200)], "Int64"),
+            }
+        )
+        ours = table_text(frame, delimiter, "n/a")
+        theirs = frame.round(6).to_csv(sep=delimiter, na_rep="n/a", index=False)
+        read = [pd.read_csv(io.StringIO(text), sep=delimiter) for text in (ours, theirs)]
+        pd.testing.assert_frame_equal(*read, check_exact=True)
