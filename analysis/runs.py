@@ -61,8 +61,8 @@ class Runs:
         return np.bincount(self.index[where], weights=values[where], minlength=self.size)
 
     def mean(self, values: Array, where: Array | bool = True) -> Array:
-        kept = where & ~np.isnan(values)
-        return ratio(self.sum(values, kept), self.count(kept))
+        rows = np.flatnonzero(where & ~np.isnan(values))  # Picking by place is faster than by mask.
+        return ratio(self.sum(values, rows), self.count(rows))
 
     def percent(self, hits: Array, where: Array | bool = True) -> Array:
         kept = np.broadcast_to(where, hits.shape)

@@ -41,7 +41,8 @@ def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> 
         return header
     columns = [_cells(column, delimiter, missing) for _, column in frame.items()]
     lines = pc.binary_join_element_wise(*columns, _large(delimiter))
-    return header + "\n".join(lines.to_pylist()) + "\n"
+    body = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), _large("\n"))
+    return f"{header}{body[0].as_py()}\n"
 
 
 def _cells(column: pd.Series, delimiter: str, missing: str) -> pa.Array:
