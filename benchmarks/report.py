@@ -24,7 +24,7 @@ def multiply(data: Path) -> None:
         for path in (data / f"sub-{old}").glob("*_trials.csv"):
             run_id = read_csv(path)[0]["run_id"]
             for file in path.parent.glob(path.name.replace("trials.csv", "*")):
-                text = file.read_text(encoding="utf-8").replace(old, name).replace(run_id, f"{run_id[:-3]}{number:03d}")
+                text = file.read_text(encoding="utf-8").replace(old, name).replace(run_id, f"{run_id}{number}")
                 (data / f"sub-{name}" / file.name.replace(old, name)).write_text(text, encoding="utf-8")
         roster.append(original | {"participant_id": f"sub-{name}"})
     write_csv(data / "roster.tsv", roster, "\t")
