@@ -1,4 +1,4 @@
-"""Batch analysis beside a pandas loop, and the same runs saved in other ways. About nine minutes."""
+"""Batch analysis beside a pandas loop, and the same runs saved in other ways. About six minutes."""
 
 import csv
 import os

@@ -1,4 +1,4 @@
-"""Whole simulated studies, from their files to the primary test: how often it is significant. About seven minutes."""
+"""Whole simulated studies, from their files to the primary test: how often it is significant. About five minutes."""
 
 import os
 import re

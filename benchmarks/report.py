@@ -1,4 +1,4 @@
-"""The full analysis of the training template with 200 participants, beside scoring alone. About four minutes."""
+"""The full analysis of the training template with 200 participants, beside scoring alone. About two minutes."""
 
 import os
 import tempfile
