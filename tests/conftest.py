@@ -1,10 +1,17 @@
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_sessionstart(session):
+    """PsychoPy's first import makes its folders, and fails if another worker's is making them too."""
+    if not hasattr(session.config, "workerinput") and sys.platform == "linux":
+        subprocess.run([sys.executable, "-c", "import psychopy.monitors"], capture_output=True, check=False)
 
 
 def pytest_collection_modifyitems(items):

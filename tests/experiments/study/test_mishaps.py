@@ -125,7 +125,11 @@ def test_format_1_history_finds_its_true_order_from_what_was_shown(task, session
 def test_a_disk_that_fills_during_analyze_leaves_the_old_results(cli, monkeypatch, call, failing):
     play("ospan")
     assert cli("analyze", "data", "--out", "out")[0] == 0
-    before, original, calls = {path: path.read_bytes() for path in Path("out").iterdir()}, getattr(Path, call), []
+
+    def results():
+        return {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+
+    before, original, calls = results(), getattr(Path, call), []
     play("arithmetic")
 
     def fill_up(*arguments):
@@ -137,7 +141,7 @@ def test_a_disk_that_fills_during_analyze_leaves_the_old_results(cli, monkeypatc
     monkeypatch.setattr(Path, call, fill_up)
     status, said = cli("analyze", "data", "--out", "out", "--no-report")
     assert (status, os.strerror(errno.ENOSPC) in said, "another program" in said) == (2, True, False)
-    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+    assert results() == before
 
 
 def test_a_finished_run_that_cannot_be_read_back_is_still_finished_and_named(monkeypatch):

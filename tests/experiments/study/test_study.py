@@ -72,7 +72,7 @@ def test_the_ten_day_study_from_one_file(study, cli):
     assert cli("study", "study.toml", "--simulate", 2)[0] == 0
     assert not study.data.exists()
     results = analysis.analyze("simulated-data", "out", report=False)
-    assert results.problems.empty
+    assert all("contrasts" in message for message in results.problems["message"])  # Two people support none.
     training = results.summary("relational")
     assert training["timepoint"].tolist() == [f"day{day}" for day in range(1, 11)] * 2
     levels = training.groupby("arm")["level"].max()
