@@ -17,6 +17,7 @@ SCRIPTS = {
 # A table that fits one of these is scored as it was before there were others.
 FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")
 DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # Unless others are named.
+FORMS = ("page", "consent", "questionnaire")  # A study's steps that are not tasks. They are saved as runs too.
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
 
@@ -29,6 +30,10 @@ def lab_tasks(lab: Path | None) -> dict[str, Path]:
 
 def task_names(lab: Path | None = None) -> list[str]:
     return list({**SCRIPTS, **lab_tasks(lab)})
+
+
+def is_form(name: str, lab: Path | None = None) -> bool:
+    return name in FORMS and name not in lab_tasks(lab)
 
 
 def known_task(name: str, lab: Path | None = None) -> str:

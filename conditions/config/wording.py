@@ -12,6 +12,8 @@ from conditions.registry import SCRIPTS, task_folder, task_names
 
 COMMON = "common"
 HANDOUT = "handout"
+FORM_STEPS = "form_steps"
+_SHARED = (COMMON, HANDOUT, FORM_STEPS)  # The sections that belong to no task.
 CHILD = "child."  # In front of a string's name, for the form that children get instead.
 # Older study folders have these, and nothing shows them any more.
 _RETIRED = ("saved_to",)
@@ -64,7 +66,7 @@ def load_wording(
     for section in (COMMON, task) if task else (COMMON,):
         english, shipped = (_shipped(code, section, lab) for code in ("en", language))
         edited = _section(lab_folder[0] / f"{language}.toml", section) if lab else {}
-        if english and not (shipped or edited) and section not in (COMMON, HANDOUT):
+        if english and not (shipped or edited) and section not in _SHARED:
             raise NumboothError(
                 f"{task} has no text in the language '{language}'. Translate {own_folder[0] / 'en.toml'}, and put "
                 f"the strings under [{task}] in the study folder's conditions/language/{language}.toml."
@@ -110,7 +112,7 @@ def _section(path: Path, section: str | None) -> Strings:
 
 def _shipped(language: str, section: str, lab: Path | None) -> Strings:
     """What comes with Numbooth, or with a lab's own task."""
-    own = {} if section in (COMMON, HANDOUT) else _section(task_folder(section, lab) / f"{language}.toml", None)
+    own = {} if section in _SHARED else _section(task_folder(section, lab) / f"{language}.toml", None)
     return _section(SHIPPED / "language" / f"{language}.toml", section) | own
 
 
@@ -134,7 +136,7 @@ def _unused(layer: Strings, english: Strings, section: str) -> list[str]:
 
 
 def _unused_sections(path: Path, lab: Path) -> list[str]:
-    unknown = [name for name in _tables(path) if name not in (COMMON, HANDOUT, *task_names(lab))]
+    unknown = [name for name in _tables(path) if name not in (*_SHARED, *task_names(lab))]
     return [f"In {path}, these are neither [common] nor a task, and are not used: {_some(unknown)}."] if unknown else []
 
 

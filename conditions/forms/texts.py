@@ -1,0 +1,103 @@
+"""Reading a lab's own text for a page or a consent form."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from conditions.errors import NumboothError
+from conditions.tables.decoding import decode, read_bytes
+from conditions.tables.reading import naming
+
+MAX_FILE_MB = 1
+MAX_CHARACTERS = 50_000
+MAX_TITLE = 120
+MAX_STATEMENT = 400
+# Such as [ ] or [optional], also as an item of a list, or a word processor's box.
+_BOX = re.compile(r"(?:[-*•]\s*|\d+[.)]\s*)?(?:\[\s*(\w{0,10}|[✓✔?])\s*\]|[☐□])\s*(.*)")
+
+
+@dataclass(frozen=True)
+class Statement:
+    number: int
+    text: str
+    is_required: bool
+
+
+@dataclass(frozen=True)
+class FormText:
+    title: str
+    parts: tuple[str | Statement, ...]  # Stretches of text and statements, in the file's order.
+    sha256: str
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [part for part in self.parts if isinstance(part, Statement)]
+
+
+def read_page(path: Path) -> FormText:
+    title, *body = lines = _lines(path)
+    return FormText(title, (_joined(body),), _sha256(lines))
+
+
+def read_consent(path: Path) -> FormText:
+    title, *body = lines = _lines(path)
+    parts: list[str | Statement] = []
+    waiting: list[str] = []
+    count = 0
+    with naming(path):
+        if _BOX.fullmatch(title):
+            raise NumboothError("Its first line is the title, so it cannot be a statement. Put a title above it.")
+        for line in body:
+            box = _BOX.fullmatch(line)
+            last = parts[-1] if parts and not waiting else None
+            if box and not (box[1] or "").isdecimal():  # [1] begins a reference.
+                count += 1
+                parts += [*filter(None, [_joined(waiting)]), _statement(count, box[1] or "", box[2])]
+                waiting = []
+            elif line and isinstance(last, Statement):
+                parts[-1] = Statement(last.number, f"{last.text} {line}".strip(), last.is_required)
+            else:
+                waiting.append(line)
+        text = FormText(title, (*parts, *filter(None, [_joined(waiting)])), _sha256(lines))
+        if not any(statement.is_required for statement in text.statements):
+            raise NumboothError("It has no statement that must be ticked. Begin the line of each with [ ].")
+        for statement in text.statements:
+            if not 0 < len(statement.text) <= MAX_STATEMENT:
+                raise NumboothError(
+                    f"Statement {statement.number} has {len(statement.text)} characters, and needs 1 to "
+                    f"{MAX_STATEMENT}. An empty line ends a statement."
+                )
+    return text
+
+
+def _statement(number: int, mark: str, text: str) -> Statement:
+    if mark.casefold() not in ("", "optional"):
+        raise NumboothError(f"Statement {number} begins with [{mark}]. Write [ ], or [optional] if it may stay empty.")
+    return Statement(number, text, is_required=not mark)
+
+
+def _lines(path: Path) -> list[str]:
+    """From the title on."""
+    if path.suffix.lower() != ".txt":
+        raise NumboothError(f"{path} cannot be shown. Save it as plain text (.txt). A page may also be a PNG or JPEG.")
+    text = decode(read_bytes(path, MAX_FILE_MB))[0].replace("\ufeff", "").rstrip("\0\x1a").strip()
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    with naming(path):
+        if not lines:
+            raise NumboothError("It is empty. Was it saved?")
+        if text.startswith("{\\rtf") or "\0" in text:
+            raise NumboothError("It is not plain text, whatever its name says. Save it again as plain text.")
+        if len(text) > MAX_CHARACTERS:
+            raise NumboothError(f"It has {len(text)} characters, and the limit is {MAX_CHARACTERS}. Split it up.")
+        if len(lines[0]) > MAX_TITLE:
+            raise NumboothError(f"Its first line is the title, which can have {MAX_TITLE} characters. Add a short one.")
+    return lines
+
+
+def _joined(lines: list[str]) -> str:
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _sha256(lines: list[str]) -> str:
+    return hashlib.sha256(_joined(lines).encode("utf-8")).hexdigest()
