@@ -11,6 +11,7 @@ from conditions.tables.editing import EditedTable, Row
 from conditions.tables.reading import naming, rows_of
 
 FILE_NAME = "roster.tsv"
+ANONYMOUS = "(withdrawn "  # And then a number. No ID can begin so.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Entry:
     order: int = column("The row of the Latin square.", minimum=1)
     key_mapping: str = column("For steps whose key_mapping is counterbalanced.", levels=KEY_MAPPINGS)
     visits_done: int = column("The last visit completed, wherever its data are now.", minimum=0)
+    allocation_stream: str | None = column("The booth whose sequence this place is from.", default=None, since=3)
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether it is all that is left of someone whose data were deleted."""
+        return self.participant_id.startswith(ANONYMOUS)
 
     @property
     def participant(self) -> str:
@@ -27,7 +34,7 @@ class Entry:
 
 
 def open_roster(out: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
-    file = EditedTable(out / FILE_NAME, tuple(column.name for column in columns_of(Entry)))
+    file = EditedTable(out / FILE_NAME, tuple(column.name for column in columns_of(Entry) if column.since == 1))
     rows, table = participants.rows_by_id(file), file.table()
     with naming(file.path):
         # A remark to the right of the table shifts nothing here.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,10 @@ from conditions.tables.table import SUMMARY_LABEL, Table, plain
 from conditions.tables.writing import csv_line, replace_file, spreadsheet_safe, unescaped
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def backup_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.bak")
 
 
 @dataclass
@@ -101,11 +105,27 @@ class EditedTable:
             self.set(row, name, value)
         return row
 
+    def remove(self, row: Row) -> None:
+        self._all = [one for one in self._all if one is not row]
+
+    def clear(self, row: Row, kept: Collection[str]) -> None:
+        """Empty every cell but those of some columns, also any that has no heading."""
+        for at in range(len(row.cells)):
+            if at >= len(self.names) or self.names[at] not in kept:
+                self._put(row, at, "")
+
     def save(self) -> None:
         """The version before is kept beside it, as .bak."""
+        if (data := self.to_bytes()) == self._data:
+            return
+        if self._data:
+            replace_file(backup_of(self.path), self._data)
+        replace_file(self.path, data)
+
+    def to_bytes(self) -> bytes:
         text = self._above + "".join(row.text for row in (self._header, *self._all))
         if text == self._text:
-            return
+            return self._data
         with naming(self.path):
             self._check_reads_back()
             before = self._text.encode(self.encoding, "replace")
@@ -113,10 +133,8 @@ class EditedTable:
             is_plain = "".join(Counter(text) - Counter(self._text)).isascii()
             if not self._data.endswith(before) or not (self.encoding.startswith("utf") or is_plain):
                 raise NumboothError("It is in an old code page, which may lack the new text. Save it as UTF-8.")
-        if self._data:
-            replace_file(self.path.with_name(f"{self.path.name}.bak"), self._data)
         byte_order_mark = self._data.removesuffix(before)
-        replace_file(self.path, byte_order_mark + text.encode(self.encoding, "replace"))
+        return byte_order_mark + text.encode(self.encoding, "replace")
 
     def _check_reads_back(self) -> None:
         header = Header(tuple(self._header.cells), self._delimiter, 0)

@@ -1,7 +1,7 @@
 """Writing the study's records in the data folder: the roster, and participants' details."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from analysis.reading import participants
 from analysis.reading.roster import FILE_NAME, Entry, open_roster
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX
-from conditions.study.allocation import allocate
+from conditions.study.allocation import allocate, stream_for
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
 from experiments.session.data_folder import check_writable, locked
@@ -20,7 +20,7 @@ LOCK_WAIT_S = 10
 
 
 @contextlib.contextmanager
-def _editing(path: Path) -> Iterator[None]:
+def editing(path: Path) -> Iterator[None]:
     """Two booths may share the folder."""
     check_writable(path.parent)
     try:
@@ -30,22 +30,27 @@ def _editing(path: Path) -> Iterator[None]:
         raise NumboothError(f"{path} cannot be updated: {reason(error)}. Is it open in another program?") from None
 
 
-def enrol(study: Study, out: Path, participant: str, visits_done: int = 0) -> Entry:
+def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth_name: str = "") -> Entry:
     """The participant's entry, allocated now if they are new, with `visits_done` raised to at least this."""
-    with _editing(out / FILE_NAME):
+    with editing(out / FILE_NAME):
         file, roster = open_roster(out)
         if folded(participant) in roster:
             row, entry = roster[folded(participant)]
         else:
-            taken = [(one.arm, one.order, one.key_mapping) for _, one in roster.values()]
-            arm, order, key_mapping = allocate(study, taken)
-            entry = Entry(f"{PREFIX}{participant}", arm, order=order, key_mapping=key_mapping, visits_done=0)
-            row = file.add({name: str(value) for name, value in asdict(entry).items()})
+            entry = _next_place(study, [one for _, one in roster.values()], participant, booth_name)
+            row = file.add({name: str(value) for name, value in asdict(entry).items() if value is not None})
         if visits_done > entry.visits_done:
             entry = replace(entry, visits_done=visits_done)
             file.set(row, "visits_done", str(visits_done))
         file.save()
     return entry
+
+
+def _next_place(study: Study, entries: Sequence[Entry], participant: str, booth_name: str) -> Entry:
+    stream = stream_for(booth_name, [one.allocation_stream or "" for one in entries])
+    # Every row counts, also one that was typed in or came from another booth, so the whole roster stays balanced.
+    arm, order, key_mapping = allocate(study, [(one.arm, one.order, one.key_mapping) for one in entries], stream)
+    return Entry(f"{PREFIX}{participant}", arm, order, key_mapping, visits_done=0, allocation_stream=stream or None)
 
 
 def details_of(out: Path, participant: str) -> dict[str, str]:
@@ -55,10 +60,19 @@ def details_of(out: Path, participant: str) -> dict[str, str]:
     return {name: value for name, value in details.items() if name and value not in ("", participants.MISSING)}
 
 
+def earlier_notes(out: Path, participant: str) -> list[str]:
+    """A faulty file stops no visit."""
+    try:
+        notes = details_of(out, participant).get("notes")
+    except NumboothError as error:
+        return [f"Earlier notes cannot be shown. {error}"]
+    return [f"Earlier notes: {notes}"] if notes else []
+
+
 def save_details(out: Path, participant: str, details: Mapping[str, str]) -> None:
     """Details that are given replace earlier ones; notes are added to them."""
     participant = valid_id(participant)
-    with _editing(out / participants.FILE_NAME):
+    with editing(out / participants.FILE_NAME):
         file, rows = participants.open_participants(out)
         row = rows.get(folded(participant)) or file.add({participants.KEY: f"{PREFIX}{participant}"})
         for name, value in details.items():

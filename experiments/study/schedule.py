@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.reading.corrections import standing_in
 from analysis.reading.roster import FILE_NAME, Entry, read_roster
 from conditions.config.toml_files import path_from
 from conditions.errors import NumboothError
+from conditions.forms.rows import ConsentRow
+from conditions.run_format.meta import Meta
+from conditions.run_format.names import RunFiles
+from conditions.run_format.saved_run import saved_rows
 from conditions.study.allocation import ordered_steps
 from conditions.study.ids import folded
 from conditions.study.study_file import Study, Visit
 from experiments.session.request import Request
 from experiments.session.resume import saved_runs
+
+
+class AllDone(NumboothError):
+    """The participant has no visit left."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,12 @@ class Appointment:
 
 def step_request(study: Study, name: str, participant: str, out: Path) -> Request:
     step = study.step(name)
+    shared = {} if step.is_form else {"show_results": study.file.show_results}
     return Request(
         participant,
         out,
         protocol=step.protocol,
-        overrides={"show_results": study.file.show_results, **step.settings},
+        overrides={**shared, **step.settings},
         conditions=path_from(step.conditions, study.folder) if step.conditions else None,
         language=study.file.language,
         lab=study.folder,
@@ -43,16 +53,42 @@ def step_request(study: Study, name: str, participant: str, out: Path) -> Reques
     )
 
 
+def refuse_if_withdrawn(out: Path, participant: str) -> None:
+    if reason := standing_in([out]).withdrawn.get(folded(participant)):
+        raise NumboothError(f"{participant} has withdrawn ({reason}). If they are back, undo the withdrawal first.")
+
+
+def has_declined(files: RunFiles, meta: Meta) -> bool:
+    # A lab's own task may have that name too.
+    if meta.task != "consent" or "version" not in meta.settings or meta.status != "complete":
+        return False
+    return not all(row.consented for row in saved_rows(files, ConsentRow))
+
+
+def study_runs(out: Path, participant: str, simulated: bool = False) -> list[Meta]:
+    """Without a consent form that they declined, which is asked again if they come back."""
+    runs = saved_runs(out, participant, None, simulated)
+    return [meta for files, meta in runs if meta.step and not has_declined(files, meta)]
+
+
+def opening_left(study: Study, out: Path, participant: str, simulated: bool = False) -> tuple[list[str], list[str]]:
+    """For someone who has no place yet: the steps up to their consent, and those of them that are unfinished."""
+    metas = study_runs(out, participant, simulated)
+    done = {meta.step for meta in metas if meta.status == "complete"}
+    steps = [name for name in study.opening() if name not in done]
+    return steps, [name for name in steps if name in {meta.step for meta in metas}]
+
+
 def next_appointment(
     study: Study, out: Path, participant: str, session: int | None = None, simulated: bool = False
 ) -> Appointment | None:
     """None for someone who is not in the roster yet."""
     entry = read_roster(out).get(folded(participant))
-    metas = [meta for _, meta in saved_runs(out, participant, None, simulated) if meta.step]
+    metas = study_runs(out, participant, simulated)
     if entry is None:
-        if metas:
+        if arms := [meta.arm for meta in metas if meta.arm]:
             raise NumboothError(
-                f"{participant} has data from arm {metas[0].arm} but is not in {out / FILE_NAME}. Restore the roster, "
+                f"{participant} has data from arm {arms[0]} but is not in {out / FILE_NAME}. Restore the roster, "
                 "so that they are not allocated again."
             )
         return None
@@ -62,14 +98,14 @@ def next_appointment(
 
     def left(number: int) -> list[str]:
         done = {meta.step for meta in metas if meta.session == number and meta.status == "complete"}
-        return [name for name in ordered_steps(visits[number - 1], entry.order) if name not in done]
+        return [name for name in ordered_steps(study, visits[number - 1], entry.order) if name not in done]
 
     if session is None:
         # A visit opened by mistake and left at once does not move anyone on.
         latest = max((meta.session for meta in metas if meta.status == "complete"), default=0)
         session = max(entry.visits_done + 1, latest if 0 < latest <= len(visits) and left(latest) else latest + 1)
         if session > len(visits):
-            raise NumboothError(f"{participant} has done all {len(visits)} visits of the study.")
+            raise AllDone(f"{participant} has done all {len(visits)} visits of the study.")
     elif session > len(visits):
         raise NumboothError(f"{participant}'s arm has {len(visits)} visits, so there is no session {session}.")
     elif not left(session):
