@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.forms.definitions import questionnaires_of
+from analysis.forms.records import CONSENT, CONSENT_COLUMNS, Record
 from analysis.output.dictionary import data_dictionary
 from analysis.output.progress import track
 from analysis.output.writing import table_text, write_results
@@ -20,6 +22,7 @@ from analysis.statistics.levels import levels_by
 from analysis.statistics.quality import Rules, all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
 from analysis.study.contrasts import CONTRAST_COLUMNS, compare
+from analysis.study.exclusions import standing_of, with_exclusions
 from analysis.study.plan import Plan, find_study, plan_for
 from analysis.study.sample import Sample, samples_of
 from analysis.study.tables import CORRELATION_COLUMNS, correlations, long_table, people_table
@@ -43,9 +46,10 @@ class Results:
         scorers: Mapping[str, Scorer],
         plan: Plan,
         samples: Sequence[Sample],
+        consents: pd.DataFrame,
     ) -> None:
         self._scored, self._problems, self._progress, self._scorers = scored, problems, progress, scorers
-        self._plan, self._samples = plan, samples
+        self._plan, self._samples, self._consents = plan, samples, consents
         self._comparisons = [compare(sample, problems) for sample in samples]
 
     @property
@@ -106,6 +110,10 @@ class Results:
         """One row per participant, session, task, step and score."""
         return long_table(self._samples)
 
+    def consent(self) -> pd.DataFrame:
+        """One row for each time that someone agreed or declined."""
+        return self._consents.copy()
+
     def correlations(self) -> pd.DataFrame:
         """Between the main scores at the baseline, with each one's reliability."""
         return self._correlations(self._reliability)
@@ -124,8 +132,9 @@ class Results:
         return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
 
     def _task(self, task: str) -> Scored:
-        if task not in self._scorers:
-            raise NumboothError(f"There is no task '{task}'. {nearest(task, self._scorers)}")
+        known = [*(name for name, scorer in self._scorers.items() if scorer.is_timed), *self._scored]
+        if task not in known:
+            raise NumboothError(f"There is no task '{task}'. {nearest(task, known)}")
         if task not in self._scored:
             raise NumboothError(f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}.")
         return self._scored[task]
@@ -144,6 +153,7 @@ def _load(
     study: PathLike | None,
     task: str | None,
     map_file: PathLike | None,
+    free_text: bool,
     every_column: bool,
     progress: bool,
 ) -> Results:
@@ -160,19 +170,28 @@ def _load(
         progress=progress,
         task=task,
         column_map=load_map(Path(map_file), scorers) if map_file else None,
+        questionnaires=questionnaires_of(found, problems),
+        free_text=free_text,
     )
     if not read and not problems.errors:
         problems.add("error", given[0], "No trials were found.")
-    scored = {}
+    scored, consents = {}, groups.table_of([], CONSENT_COLUMNS)
     for name, data in read.items():
+        if data.scorer is CONSENT:
+            consents = score_task(data, Rules()).all_trials()[list(consents)]
+        if isinstance(data.scorer, Record):
+            continue
         try:
             with mistakes_named(type(data.scorer)):
                 scored[name] = score_task(data, plan.rules)
             compare_totals(scored[name], problems)
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
+    standing = standing_of(given, scored)
+    scored = {name: with_exclusions(one, standing) for name, one in scored.items()}
     scored = accounted_for(scored, problems, plan.written.baseline)
-    return Results(scored, problems, progress, scorers, plan, samples_of(given, scored, plan, problems))
+    samples = samples_of(given, scored, plan, problems, consents, standing)
+    return Results(scored, problems, progress, scorers, plan, samples, consents)
 
 
 def load(
@@ -187,6 +206,7 @@ def load(
     task: str | None = None,
     map_file: PathLike | None = None,
     control: str | None = None,
+    free_text: bool = False,
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
@@ -195,7 +215,8 @@ def load(
     of the study file `study`, or else of the one beside the data. With none, summaries equal the result screens.
 
     A lab's own tasks come from the folder of `study`, or else the study folder that this is called in. `map_file`
-    is a map for another program's tables, and `task` settles the tables that fit several tasks.
+    is a map for another program's tables, and `task` settles the tables that fit several tasks. What participants typed
+    into a questionnaire can name people, and is withheld unless `free_text` is true.
     """
     return _load(
         paths,
@@ -204,6 +225,7 @@ def load(
         study=study,
         task=task,
         map_file=map_file,
+        free_text=free_text,
         every_column=True,
         progress=progress,
     )
@@ -224,6 +246,7 @@ def analyze(
     map_file: PathLike | None = None,
     by: Sequence[str] = (),
     control: str | None = None,
+    free_text: bool = False,
 ) -> Results:
     """As `load`, and write the tables and report.html into the folder `out`. Each of `by` adds a table and plots.
 
@@ -238,6 +261,7 @@ def analyze(
         study=study,
         task=task,
         map_file=map_file,
+        free_text=free_text,
         every_column=report or bool(by),
         progress=progress,
     )
@@ -253,7 +277,9 @@ def analyze(
         "long": results.long(),
         "correlations": results.correlations() if report else results._correlations(None),
     }
-    tables["dictionary"] = data_dictionary(tasks.values(), levels, people=results._people[1])
+    if len(results._consents):
+        tables["consent"] = results.consent()
+    tables["dictionary"] = data_dictionary(tasks.values(), levels, results._people[1], with_consent="consent" in tables)
     tables |= {one.file_stem: one.table() for one in levels}
     for name, scored in tasks.items():
         tables[f"{name}_summary"] = scored.summary

@@ -14,7 +14,7 @@ import pandas as pd
 from analysis.runs import Array, Runs
 from conditions.columns import Column
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
-from conditions.registry import known_task, lab_tasks
+from conditions.registry import is_form, known_task, lab_tasks
 from conditions.tables.importing import Importer
 from conditions.trial import Trial, trial_columns
 
@@ -35,6 +35,7 @@ class Score:
     interval: tuple[str, str] | None = None  # The scores that hold the ends of its 95% interval.
     unsure: str | None = None  # The score that is 1 where that interval spans a cut-off.
     is_level: bool = False  # The difficulty that training has reached. Where that adapts, it replaces the main scores.
+    is_answer: bool = False  # What someone said about themselves. It is in people.csv, and can be a covariate.
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,12 @@ class Scorer(ABC):
     answer: str = "response"  # The column that holds the answer, if the row has one.
     caution = ""  # What the report must say beside the scores.
     uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
+    is_timed = True  # False for a form, which sends no triggers and gets no timing flags.
+
+    @property
+    def saved_as(self) -> str:
+        """The `task` of its runs' files."""
+        return self.name
 
     @functools.cached_property
     def columns(self) -> tuple[Column, ...]:
@@ -142,6 +149,11 @@ class Scorer(ABC):
 
 
 def scorer_for(task: str, lab: Path | None = None) -> Scorer:
+    if is_form(task, lab):
+        from analysis.forms.questionnaire import Questionnaire
+        from analysis.forms.records import CONSENT, PAGE
+
+        return {scorer.name: scorer for scorer in (PAGE, CONSENT, Questionnaire())}[task]
     if folder := lab_tasks(lab).get(known_task(task, lab)):
         from analysis.reading.lab_scorers import load_lab_scorer
 

@@ -58,6 +58,7 @@ class Scored:
     in_two_arms: frozenset[tuple[str, int]] = frozenset()  # Participants, each with whether they are simulated.
     occasions: Array | None = None  # Each run's timepoint, or its session where it has none.
     baseline: str | None = None  # The timepoint, if a plan names one.
+    reasons: Array | None = None  # For each run, why the lab excluded it, or None.
 
     @functools.cached_property
     def _paired(self) -> pd.DataFrame:
@@ -96,7 +97,7 @@ class Scored:
             return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT, STEP))
 
     def all_trials(self) -> pd.DataFrame:
-        trials = self.data.with_lab_names().sort_values("run_index", kind="stable").assign(task=self.scorer.name)
+        trials = self.data.with_lab_names().sort_values("run_index", kind="stable").assign(task=self.scorer.saved_as)
         who = self.data.runs.iloc[trials["run_index"].to_numpy()]
         trials = trials.assign(**{name: who[name].to_numpy() for name in IDENTITY})
         trials["step"] = trials["step"].astype(object).where(trials["step"].notna(), who["step"].to_numpy())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.bids.sidecars import MISSING, sidecar, without_reserved_names
+from analysis.forms.questionnaire import WITHHELD
 from analysis.output.writing import json_text, table_text
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problems
@@ -47,7 +48,11 @@ class BidsRun:
 
     @property
     def stem(self) -> str:
-        return f"sub-{self.label}_ses-{self.session}_task-{self.scorer.name}_run-{self.number}"
+        return f"sub-{self.label}_ses-{self.session}_task-{label_for(self.scorer.name)}_run-{self.number}"
+
+    @property
+    def withholds_text(self) -> bool:
+        return not self.scorer.is_timed and bool((self.trials["free_text"] == WITHHELD).any())
 
     @property
     def sources(self) -> str:
@@ -90,6 +95,8 @@ def files_of(run: BidsRun, problems: Problems) -> dict[str, str | bytes]:
         table, suffix = table.drop(columns=["onset", "duration"]), "beh"
     stem = f"sub-{run.label}/ses-{run.session}/beh/{run.stem}_{suffix}"
     originals = [run.source, *([named.events, named.meta] if named else [])]
+    if run.withholds_text or not (named or run.scorer.is_timed):
+        originals.remove(run.source)  # A combined file may hold other people's text.
     if named and meta and meta.conditions_file:
         originals.append(named.conditions(meta.conditions_file))
     return {

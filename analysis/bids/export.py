@@ -10,6 +10,8 @@ import pandas as pd
 
 from analysis.bids.behaviour import files_of, label_for, runs_of
 from analysis.bids.sidecars import MISSING
+from analysis.forms.definitions import questionnaires_of
+from analysis.forms.records import Record
 from analysis.output.progress import track
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
@@ -17,6 +19,7 @@ from analysis.reading.discovery import data_folders
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.scorer import listed
+from analysis.study.plan import find_study
 from conditions.errors import NumboothError, counted_as, reason
 from conditions.tables.writing import spreadsheet_safe
 
@@ -46,6 +49,7 @@ def export(
     eeg: Path | None = None,
     channel: str | None = None,
     with_notes: bool = False,
+    free_text: bool = False,
 ) -> tuple[list[str], list[Problem]]:
     """Returns what was written, and the errors and warnings about the input. `channel` is the photodiode's."""
     if channel and not eeg:
@@ -53,7 +57,16 @@ def export(
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
     problems = Problems()
-    tasks = read_trials(paths, usable_scorers(lab, problems), problems, progress=True)
+    study, _ = find_study(paths, None, Problems(), strict=False)
+    read = read_trials(
+        paths,
+        usable_scorers(lab, problems),
+        problems,
+        progress=True,
+        questionnaires=questionnaires_of(study, problems),
+        free_text=free_text,
+    )
+    tasks = {name: data for name, data in read.items() if not isinstance(data.scorer, Record)}
     if not tasks:
         where = ", ".join(map(str, paths))
         raise NumboothError(
@@ -87,8 +100,12 @@ def export(
         placed = [run for data in tasks.values() for run in runs_of(data, problems)]
         for run in track(placed, "Writing"):
             write_files(out, files_of(run, problems))
+        if any(run.withholds_text for run in placed):
+            lines.append("What participants typed is withheld, and so are the files that hold it. --free-text adds it.")
         if eeg:
-            matches = write_recordings(placed, recordings, out, channel, problems)
+            matches = write_recordings(
+                [run for run in placed if run.scorer.is_timed], recordings, out, channel, problems
+            )
             lines += [f"Of these, {len(matches)} with EEG:", *matches]
     except (NumboothError, OSError, KeyboardInterrupt) as error:
         shutil.rmtree(out, ignore_errors=True)  # It was empty, and half a dataset would pass for a whole one.

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from analysis.forms.records import CONSENT_COLUMNS
 from analysis.reading.problems import PROBLEM_COLUMNS
 from analysis.scorer import Score
 from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS, wide_columns
@@ -27,7 +28,7 @@ COLUMNS = (
 
 
 def data_dictionary(
-    tasks: Collection[Scored], levels: Iterable[Levels] = (), people: Iterable[Score] = ()
+    tasks: Collection[Scored], levels: Iterable[Levels] = (), people: Iterable[Score] = (), with_consent: bool = False
 ) -> pd.DataFrame:
     tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
     for task in tasks:
@@ -47,6 +48,7 @@ def data_dictionary(
         "long": LONG_COLUMNS,
         "correlations": CORRELATION_COLUMNS,
         "wide": wide_columns(tasks),
+        "consent": CONSENT_COLUMNS if with_consent else (),
         "problems": PROBLEM_COLUMNS,
         "dictionary": COLUMNS,
     }

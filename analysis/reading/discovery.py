@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.output.writing import FIGURES, earlier_outputs
+from analysis.reading import corrections
 from analysis.reading.problems import Problems, Severity
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
-STUDY_RECORDS = ("participants.tsv", "roster.tsv")
+STUDY_RECORDS = ("participants.tsv", "roster.tsv", corrections.FILE_NAME)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
     except OSError as error:
         problems.add("error", folder, f"The folder cannot be read: {reason(error)}.")
         return
+    if corrections.JOURNAL in entries:
+        raise NumboothError(
+            f"A correction in {folder} is half done, so someone may be there twice or in part. `numbooth status` or "
+            "the start screen finishes it."
+        )
     results = earlier_outputs(folder, entries)
     for name, entry in entries.items():
         inside = f"{real}{os.sep}{name}"

@@ -22,7 +22,7 @@ def _warn(trials: pd.DataFrame, mask: Array, what: str, files: Array, problems: 
 
 
 def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:
-    if not any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns):
+    if not (scorer.is_timed and any(one.name == "rt_ms" and one.role == "needed" for one in scorer.columns)):
         return
     if scorer.answer in trials:
         untimed = (trials["rt_ms"].isna() & trials[scorer.answer].notna()).to_numpy()

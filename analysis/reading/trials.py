@@ -1,6 +1,6 @@
 """From files to one checked table of trials per task, each run in it once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from analysis.forms.definitions import items_in, rekeyed
+from analysis.forms.questionnaire import KIND, WITHHELD, Questionnaire
 from analysis.output.progress import track
 from analysis.reading.batches import Batches
 from analysis.reading.column_map import ColumnMap
@@ -21,9 +23,11 @@ from analysis.runs import Array, Runs
 from analysis.scorer import Scorer, scorer_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.registry import task_folder, task_names
+from conditions.forms.questionnaire import Item
+from conditions.registry import FORMS, task_folder, task_names
 from conditions.run_format.versions import lab_column
 from conditions.study.lab_code import is_labs, mistakes_named
+from conditions.tables.table import unused_name
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class TaskData:
 def usable_scorers(lab: Path | None, problems: Problems) -> dict[str, Scorer]:
     """A mistake in a lab's own task keeps only that task out."""
     scorers = {}
-    for task in task_names(lab):
+    for task in dict.fromkeys([*task_names(lab), *FORMS]):
         try:
             scorers[task] = scorer_for(task, lab)
         except NumboothError as error:
@@ -71,8 +75,13 @@ def read_trials(
     progress: bool = False,
     task: str | None = None,
     column_map: ColumnMap | None = None,
+    questionnaires: Mapping[str, Sequence[Item]] | None = None,
+    free_text: bool = False,
 ) -> dict[str, TaskData]:
-    """`every_column=False` reads only what scoring uses. `task` settles the files that fit several."""
+    """`every_column=False` reads only what scoring uses. `task` settles the files that fit several.
+
+    Each questionnaire comes back under its own name, keyed as `questionnaires` says where that has it.
+    """
     sources = discover(paths, problems)
     batches = Batches(sources, scorers, problems, every_column=every_column, task=task, column_map=column_map)
     for index in track(range(len(sources)), "Reading", progress):
@@ -85,7 +94,23 @@ def read_trials(
                 read[name] = _task_data(scorers[name], batches, files, problems)
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
-    return {name: data for name, data in read.items() if data}
+    found = {name: data for name, data in read.items() if data}
+    if KIND in found and isinstance(found[KIND].scorer, Questionnaire):
+        for own in _by_questionnaire(found.pop(KIND), questionnaires or {}, scorers, free_text, problems):
+            found[own.scorer.name] = own
+    return found
+
+
+def _by_questionnaire(
+    answers: TaskData, files: Mapping[str, Sequence[Item]], taken: Collection[str], free_text: bool, problems: Problems
+) -> Iterator[TaskData]:
+    for name, rows in answers.trials.groupby("questionnaire", observed=True):
+        rows = rekeyed(name, rows, files.get(name, ()), problems)
+        if not free_text:
+            rows["free_text"] = rows["free_text"].astype(object).where(rows["free_text"].isna(), WITHHELD)
+        scorer = Questionnaire(unused_name(name, taken), items_in(name, rows, problems), free_text)
+        runs, index = np.unique(rows["run_index"], return_inverse=True)
+        yield TaskData(scorer, answers.runs.iloc[runs].reset_index(drop=True), rows.assign(run_index=index))
 
 
 def _task_data(scorer: Scorer, batches: Batches, files: Array, problems: Problems) -> TaskData | None:

@@ -37,6 +37,8 @@ class TaskFinder:
             task: [column.name for column in scorer.columns if column.role == "needed"]
             for task, scorer in scorers.items()
         }
+        # Another program's "consent" or "page" is none of ours, and no table is nearly one.
+        self._tasks = [task for task, scorer in scorers.items() if scorer.is_timed]
         self.fitting = functools.cache(self._fitting)
 
     def lacking(self, task: str, names: Sequence[str]) -> list[str]:
@@ -63,7 +65,7 @@ class TaskFinder:
             return 1 - len(self.lacking(task, names)) / len(self._needed[task])
 
         said = [task for task in (source.named.task if source.named else None, self._preferred) if task in self._needed]
-        task = said[0] if said and said[0] else max(self._needed, key=share)
+        task = said[0] if said and said[0] else max(self._tasks, key=share)
         lacking = self.lacking(task, names)
         if not set(self._needed[task]) - {*lacking, "participant"}:
             if source.expected:
@@ -88,7 +90,7 @@ class TaskFinder:
             cells = table.distinct("task")
             said, of_row = [text.casefold() for text in cells.texts.to_pylist()], cells.of_row
         is_ours = set(table.names) >= _OUR_COLUMNS
-        tasks = [one if one in self._needed or (is_ours and one.isalnum()) else "" for one in said]
+        tasks = [one if one in self._tasks or (is_ours and one.isalnum()) else "" for one in said]
         tasks = ["" if self._is_mislabelled(one, table, fitting) else one for one in tasks]
         if len(fitting) == 1:
             tasks = [task or fitting[0] for task in tasks]

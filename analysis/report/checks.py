@@ -7,7 +7,7 @@ from analysis.reading.problems import Problems
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.procedures import Metas, failed_triggers
 from analysis.report.section import Section
-from analysis.study.sample import Measure
+from analysis.study.sample import Measure, Sample
 
 MOST_LISTED = 200
 
@@ -28,7 +28,7 @@ def runs_read(sections: Sequence[Section]) -> Table:
 
 def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table:
     rows = []
-    for section in sections:
+    for section in (one for one in sections if one.measure.scored.scorer.is_timed):
         runs = section.measure.every
         rates = sorted({round(one.refresh_hz) for meta in metas[section.measure].values() for one in meta.segments})
         rows.append(
@@ -69,6 +69,20 @@ def flagged(sections: Sequence[Section]) -> Table:
     ]
     header = ["Participant", "Task", "Timepoint", "Flags", "Run", "Excluded"]
     return Table(_capped("Flagged runs", len(rows), "the summaries"), header, rows[:MOST_LISTED], 4)
+
+
+def excluded(samples: Sequence[Sample]) -> Table:
+    rows: list[list[object]] = []
+    for sample in samples:
+        rows += [[participant, "all their runs", reason] for participant, reason in sample.excluded_people.items()]
+        for measure in sample.measures:
+            for run in measure.every.dropna(subset="reason_excluded").itertuples():
+                if run.participant not in sample.excluded_people:
+                    rows.append(
+                        [run.participant, f"{measure.title} at {run.occasion}, run {run.run}", run.reason_excluded]
+                    )
+    caption = _capped("Excluded by the lab", len(rows), "problems.csv")
+    return Table(caption, ["Participant", "What", "Reason"], rows[:MOST_LISTED], 3)
 
 
 def troubles(problems: Problems) -> Table:

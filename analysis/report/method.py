@@ -1,7 +1,7 @@
 """The Method section: what was done, as the study file, the roster and the runs record it."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
@@ -28,7 +28,7 @@ def method(
     sample = comparison.sample
     every_meta = [meta for measure in sample.measures for meta in metas[measure].values()]
     parts = {
-        "Participants": [" ".join(_participants(comparison))],
+        "Participants": [" ".join([*_participants(comparison), *_consent(sample)])],
         "Randomisation": [_randomisation(sample)],
         "Schedule": [*_schedule(sample), " ".join(_intervals(sample))],
         "Apparatus": [f"{procedures.apparatus(every_meta)} {_devices(sample)}".strip()],
@@ -47,6 +47,12 @@ def _participants(comparison: Comparison) -> Iterator[str]:
         in_words(f"{len(sample.in_arm(arm))} in the {arm} arm" for arm in sample.arms) if len(sample.arms) > 1 else ""
     )
     yield f"The sample had {who}, {arms}." if arms else f"The sample had {who}."
+    if withdrew := len(sample.withdrawn & set(sample.members.index)):
+        yield f"Of these, {withdrew} withdrew, and their data until then were kept."
+    if sample.deleted:
+        yield f"Another {len(sample.deleted)} withdrew after the allocation and had their data deleted."
+    if excluded := len(sample.excluded_people.keys() & set(sample.members.index)):
+        yield f"All that follows leaves out the {excluded} whom the lab excluded."
     for name, values in opening.described(comparison).items():
         label, known = name.replace("_", " ").capitalize(), values.dropna()
         unknown = f", and was not recorded for {len(values) - len(known)}" if len(known) < len(values) else ""
@@ -57,6 +63,18 @@ def _participants(comparison: Comparison) -> Iterator[str]:
             yield f"{label} was {in_words(f'{level} for {count}' for level, count in counts.items())}{unknown}."
 
 
+def _consent(sample: Sample) -> Iterator[str]:
+    agreed = sample.consents[
+        (sample.consents["consented"] == 1) & sample.consents["participant"].isin(sample.members.index)
+    ]
+    if len(agreed):
+        count = agreed["participant"].nunique()
+        who = "All" if count == len(sample.members) else f"{count} of the {len(sample.members)}"
+        yield f"{who} gave consent on the screen (text version {in_words(sorted(set(agreed['text_version'])))})."
+    if others := sample.declined - set(sample.members.index):
+        yield f"Another {len(others)} declined."
+
+
 def _randomisation(sample: Sample) -> str:
     """Claimed only where the roster is the seed's own sequence."""
     if len(sample.arms) < 2:
@@ -65,9 +83,16 @@ def _randomisation(sample: Sample) -> str:
         return "How participants were allocated is not described, since the study file or its roster was not found."
     size = study.file.per_arm_in_block * len(study.file.arms)
     blocks = f"in equal shares, from randomly permuted blocks of {size} (seed {study.file.seed})"
-    is_sequence = all(list(arms) == list(itertools.islice(arm_sequence(study), len(arms))) for arms in sample.rosters)
+    is_sequence = all(
+        list(one.arms) == list(itertools.islice(arm_sequence(study, one.stream), len(one.arms)))
+        for one in sample.rosters
+    )
     if is_sequence and sample.members["order"].notna().all():
-        each = f" Each of {len(sample.rosters)} rosters began that sequence afresh." if len(sample.rosters) > 1 else ""
+        count, streams, each = len(sample.rosters), {one.stream for one in sample.rosters}, ""
+        if count > 1 and len(streams) == count:
+            each = f" Each of {count} booths had a sequence of its own, so the allocation was stratified by booth."
+        elif count > 1:
+            each = f" {'Each' if len(streams) == 1 else 'Some'} of {count} rosters began that sequence afresh."
         return f"At their first visit, Numbooth allocated each participant to an arm, {blocks}.{each}"
     return (
         f"The study file has Numbooth allocate arms {blocks}, but the roster is not that sequence or lacks some "
@@ -81,16 +106,19 @@ def _schedule(sample: Sample) -> Iterator[str]:
             yield opening.design(sample)
         return
     titles = {one.task: in_a_sentence(one.scored.scorer.title) for one in sample.measures}
+    titles |= {name: f"the {name.replace('_', ' ')} questionnaire" for name in study.questionnaires}
     texts = {arm: _visits(study, arm, titles) for arm in study.file.arms}
     if len(set(texts.values())) == 1:
         yield f"Participants had {next(iter(texts.values()))}"
     else:
         yield " ".join(f"The {arm} arm had {text}" for arm, text in texts.items())
-    visits = [visit for arm in study.file.arms.values() for visit in arm.visits if len(visit.steps) > 1]
+    visits = [visit for arm in study.file.arms.values() for visit in arm.visits if len(study.tasks_of(visit)) > 1]
     sentences = []
     if shuffled := [visit for visit in visits if not visit.fixed_order]:
         exception = ", except where it is given as fixed" if len(shuffled) < len(visits) else ""
         sentences.append(f"The order of a visit's tasks followed a balanced Latin square within each arm{exception}.")
+        if study.questionnaires:
+            sentences.append("Questionnaires kept their places.")
     if visits and study.file.rest_s:
         sentences.append(f"There was a rest of at least {study.file.rest_s} s between tasks.")
     yield " ".join(sentences)
@@ -101,9 +129,10 @@ def _visits(study: Study, arm: str, titles: Mapping[str, str]) -> str:
     alike = defaultdict(list)
     for visit in study.file.arms[arm].visits:
         steps = [
-            titles.get(step.task, step.task) + ("" if step.protocol == "standard" else f" ({step.protocol})")
+            titles.get(step.scored_as, step.scored_as) + ("" if step.protocol == "standard" else f" ({step.protocol})")
             for step in map(study.step, visit.steps)
-        ]
+            if not (step.page or step.consent)
+        ] or ["no task"]
         order = ", in that fixed order" if visit.fixed_order and len(steps) > 1 else ""
         alike[in_words(steps) + order].append(_name(visit))
     names = in_words(map(_name, study.file.arms[arm].visits))
@@ -132,7 +161,7 @@ def _devices(sample: Sample) -> str:
     used = []
     for measure in sample.measures:
         runs = measure.scored.runs
-        if "response_device" in runs.trials:
+        if "response_device" in runs.trials and measure.scored.scorer.is_timed:
             used.append(
                 runs.trials.loc[pd.Index(runs.index).isin(measure.every.index), "response_device"].astype(object)
             )
@@ -144,9 +173,15 @@ def _devices(sample: Sample) -> str:
 
 def _exclusions(comparison: Comparison, flags: Mapping[str, str]) -> Iterator[str]:
     sample, rules = comparison.sample, comparison.sample.plan.rules
-    yield rules.sentences(flags)
+    by_hand = sample.runs.dropna(subset="reason_excluded")
+    yield rules.sentences(flags, by_hand=len(by_hand) > 0)
     if rules.exclude:
-        yield f"That excluded {sample.runs['excluded'].sum()} of {len(sample.runs)} runs."
+        yield f"That excluded {sample.runs['excluded'].sum() - len(by_hand)} of {len(sample.runs)} runs."
+    single = by_hand.loc[~by_hand["participant"].isin(list(sample.excluded_people)), "reason_excluded"]
+    for noun, reasons in (("participant", Counter(sample.excluded_people.values())), ("run", Counter(single))):
+        if reasons:
+            why = "; ".join(f"{reason.rstrip('.')} ({count})" for reason, count in reasons.items())
+            yield f"The lab excluded {counted_as(reasons.total(), noun)}: {why}."
     if trimmed := sum(int(measure.every["trimmed_trials"].sum()) for measure in sample.measures):
         yield f"Trimming left out {counted_as(trimmed, 'time')}."
     if any(len(one.every) > len(one.runs) + len(one.excluded) for one in sample.measures):

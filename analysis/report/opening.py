@@ -79,8 +79,14 @@ def flow(comparison: Comparison) -> Flow:
         notes += [f"{len(people - some)} without data"] if people - some else []
         return Box(f"{len(every)} came to all {len(due)}" if len(due) > 1 else str(len(every)), "; ".join(notes))
 
+    def allocated(arm: str) -> Box:
+        deleted, withdrew = sample.deleted.count(arm), len(sample.withdrawn & set(groups[arm]))
+        notes = [f"{withdrew} later withdrew"] if withdrew else []
+        notes += [f"{deleted} withdrew and had their data deleted"] if deleted else []
+        return Box(str(len(groups[arm]) + deleted), "; ".join(notes))
+
     stages: list[tuple[str, list[Box | None]]] = [
-        ("Allocated" if sample.arms else "Participants", [Box(str(len(people))) for people in groups.values()])
+        ("Allocated" if sample.arms else "Participants", [allocated(arm) for arm in groups])
     ]
     for series in timepoints.in_series(sample.timepoints):
         if any(boxes := [attendance(arm, series) for arm in groups]):
@@ -92,6 +98,8 @@ def flow(comparison: Comparison) -> Flow:
     ]
     outside = int(sample.people["arm"].isna().sum()) if sample.arms else 0
     note = f"Not shown: {counted_as(outside, 'participant')} in no arm, or in more than one." if outside else ""
+    if declined := sample.declined - set(sample.members.index):
+        note = f"Before the allocation, {len(declined)} declined to take part. {note}".strip()
     return Flow(list(groups), stages, analysed, note)
 
 
@@ -99,14 +107,18 @@ def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
     """Each person is counted under the first reason that applies."""
     sample, measure, reasons = comparison.sample, contrast.measure, dict[str, pd.Index]()
     people = sample.in_arm(arm)
+    reasons["excluded by the lab"] = pd.Index(list(sample.excluded_people))
     for name in (sample.baseline, contrast.timepoint):
         reasons[f"with an excluded run at {name}"] = measure.excluded.loc[
             measure.excluded["occasion"] == name, "participant"
         ]
-        reasons[f"with no score at {name}"] = people.difference(measure.values(contrast.score.name, name).index)
+        unscored = people.difference(measure.values(contrast.score.name, name).index)
+        reasons[f"who withdrew with no score at {name}"] = unscored.intersection(list(sample.withdrawn))
+        reasons[f"with no score at {name}"] = unscored
     for name, values in comparison.covariates.items():
         reasons[f"with no {name}"] = values.index[values.isna()]
-    left, parts = set(people) - set(contrast.scores.index), []
+    left, deleted = set(people) - set(contrast.scores.index), sample.deleted.count(arm)
+    parts = [f"{deleted} whose data were deleted"] if deleted else []
     for reason, ids in reasons.items():
         if own := left & set(ids):
             parts.append(f"{len(own)} {reason}")
@@ -116,7 +128,7 @@ def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
 
 def described(comparison: Comparison) -> dict[str, pd.Series]:
     """The details that describe a sample. A lab's other columns could identify people, unless they are covariates."""
-    people = comparison.sample.members
+    people = comparison.sample.members.drop(index=list(comparison.sample.excluded_people), errors="ignore")
     own = {name: people[name] for name in DETAILS if name in people}
     own |= {name: values[people.index] for name, values in comparison.covariates.items() if name in people}
     return {
@@ -132,7 +144,8 @@ def categories(values: pd.Series) -> pd.Series:
 
 
 def baseline_table(comparison: Comparison) -> Table:
-    sample, groups = comparison.sample, groups_of(comparison.sample)
+    sample = comparison.sample
+    groups = {arm: people.difference(list(sample.excluded_people)) for arm, people in groups_of(sample).items()}
 
     def mean_and_sd(values: pd.Series, name: str) -> Iterator[str]:
         decimals = decimals_for(name, values)

@@ -108,6 +108,7 @@ def render(
         timing=checks.timing(sections, metas),
         flags=flags,
         flagged=checks.flagged(sections),
+        excluded=checks.excluded(samples),
         problems=checks.troubles(problems),
         errors=len(problems.errors),
         people=people.pages(sections),

@@ -59,6 +59,7 @@ def _card(title: str, runs: Sequence[Mapping[str, Any]], decimals: Mapping[Score
         for run in runs
         if pd.notna(run["flags"])
     ]
+    notes += [f"{_name(run)}: excluded ({why})" for run in runs if pd.notna(why := run["reason_excluded"])]
     return TaskCard(
         table,
         {label: " ".join(_sparkline(values)) for label, values in series.items() if _is_a_trend(values)},

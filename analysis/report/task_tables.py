@@ -47,7 +47,8 @@ def _contrasts(section: Section) -> Table:
 
     def row(one: Contrast) -> list[Any]:
         counts = [len(one.of(arm)) for arm in (one.arm, sample.control)]
-        lost = [len(sample.in_arm(arm or "")) - n for arm, n in zip((one.arm, sample.control), counts, strict=True)]
+        allocated = [len(sample.in_arm(arm or "")) + sample.deleted.count(arm) for arm in (one.arm, sample.control)]
+        lost = [all_of_them - n for all_of_them, n in zip(allocated, counts, strict=True)]
         mark = f" ({notes.index(one.note) + 1})" if one.note else ""
         figures = [f"refused{mark}", DASH, DASH]
         if effect := one.effect:

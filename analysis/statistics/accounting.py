@@ -62,6 +62,8 @@ def _in_two_arms(tasks: Mapping[str, Scored], problems: Problems) -> frozenset[t
 
 def _explain_runs(scored: Scored, included: pd.DataFrame, problems: Problems) -> None:
     counted = included.index[included[groups.labelled_scores(scored)].notna().any(axis=1)]
+    if any(score.is_answer for score in scored.scorer.scores):
+        counted = included.index  # A questionnaire may have no scale, and its answers count all the same.
     if len(counted) == len(scored.summary):
         return
     every, place = groups.with_strands(scored), ["participant", "session", *groups.COHORT]
@@ -74,6 +76,8 @@ def _explain_runs(scored: Scored, included: pd.DataFrame, problems: Problems) ->
         other = every.loc[stands[slot[run.Index]]]
         if in_two_arms:
             why = "they are in more than one arm"
+        elif pd.notna(run.reason_excluded):
+            why = f"the lab excluded it ({run.reason_excluded})"
         elif run.excluded:
             why = f"an exclusion rule applies to its flags, {run.flags.replace(' ', ', ')}"
         elif other.name != run.Index:

@@ -16,6 +16,7 @@ import scipy
 from analysis.runs import Array
 from analysis.scorer import Score
 from analysis.summary import CONTEXT, WHO, Scored, summary_columns, typed
+from conditions.columns import Column
 
 COHORT = ["protocol", "simulated", "strand"]
 MIN_FOR_CORRELATION = 4
@@ -67,14 +68,16 @@ CHANGE_COLUMNS = (
 )
 
 
-def table_of(rows: Iterable[Mapping[str, Any]], columns: tuple[Score, ...]) -> pd.DataFrame:
+def table_of(rows: Iterable[Mapping[str, Any]], columns: Sequence[Score | Column]) -> pd.DataFrame:
     frame = pd.DataFrame(list(rows), columns=[column.name for column in columns])
     return typed(frame.astype(object).where(frame.notna(), np.nan), columns)
 
 
 def with_strands(scored: Scored) -> pd.DataFrame:
     runs = scored.data.runs
-    return scored.summary.assign(strand=scored.strands(runs), _step=runs["step"], occasion=scored.occasions)
+    return scored.summary.assign(
+        strand=scored.strands(runs), _step=runs["step"], occasion=scored.occasions, reason_excluded=scored.reasons
+    )
 
 
 def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:

@@ -30,7 +30,7 @@ MEASURES = (
     Score("interrupted_trials", "Test trials that a pause or lost focus preceded or broke.", int),
     Score("trimmed_trials", "Times left out by the trimming rules.", int),
     Score("flags", "The quality flags raised, separated by spaces.", str),
-    Score("excluded", "1 if an exclusion rule keeps the run out of group figures.", bool),
+    Score("excluded", "1 if an exclusion rule, or the lab's own exclusion, keeps the run out of group figures.", bool),
 )
 
 
@@ -64,13 +64,15 @@ class Rules:
             if flag not in flags:
                 raise NumboothError(f"There is no flag '{flag}' to exclude by. {nearest(flag, flags)}")
 
-    def sentences(self, flags: Mapping[str, str]) -> str:
+    def sentences(self, flags: Mapping[str, str], by_hand: bool = False) -> str:
         limits = [f"under {self.min_rt_ms:g} ms"] if self.min_rt_ms else []
         limits += [f"over {self.max_rt_ms:g} ms"] if self.max_rt_ms else []
         limits += [f"more than {self.trim_sd:g} SDs from the run's mean correct time"] if self.trim_sd else []
         trimming = f"Times {' or '.join(limits)} were left out of time scores." if limits else "No times were trimmed."
         reasons = ", or if ".join(flags[flag] for flag in self.exclude)
-        return f"{trimming} " + (f"A run was excluded if {reasons}." if reasons else "No runs were excluded.")
+        if reasons:
+            return f"{trimming} A run was excluded if {reasons}."
+        return trimming if by_hand else f"{trimming} No runs were excluded."
 
     def trimmed(self, runs: Runs) -> Runs:
         """The runs with outlying times emptied. Accuracy still counts those trials."""
@@ -100,6 +102,8 @@ def assess(scorer: Scorer, runs: Runs, complete: Array) -> tuple[dict[str, Array
             np.isnan(runs.max(runs["interrupted"])), np.nan, runs.count(runs["interrupted"] == 1)
         ),
     }
+    if not scorer.is_timed:
+        measures |= {name: np.full(runs.size, np.nan) for name in measures if name != "interrupted_trials"}
     luck = np.where(right > 0, scipy.special.bdtrc(np.maximum(right - 1, 0), n, runs.mean(chance)), 1)
     return measures, {
         "incomplete": ~complete,

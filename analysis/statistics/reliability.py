@@ -99,7 +99,7 @@ def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
         names = [
             one.name for one in scorer.scores if one.main and one.has_reliability and group[one.name].notna().any()
         ]
-        for name, r in _split_halves(scorer, runs, names).items():
+        for name, r in (_split_halves(scorer, runs, names) if names else {}).items():
             result = row | {"score": name, "n": group[name].notna().sum(), "method": "split_half"}
             if len(r := r[~np.isnan(r)]) >= SPLITS / 2:
                 low, high = np.percentile(spearman_brown(r), [2.5, 97.5])

@@ -1,4 +1,4 @@
-"""The plan's covariates, from people's details and their scores at the baseline."""
+"""The plan's covariates, from people's details and their scores and answers at the baseline."""
 
 import pandas as pd
 
@@ -18,11 +18,15 @@ def covariates_of(sample: Sample) -> pd.DataFrame:
     if not sample.plan.written.covariates:
         return pd.DataFrame(index=sample.people.index)
     known = dict(sample.people.drop(columns="arm").items())
+    answers = set()  # Nobody typed these options, so they hold no slips.
     known["order"] = known["order"].map("order {:g}".format, na_action="ignore").astype(object)
     for measure in sample.measures:
-        for score in measure.outcomes:
-            if len(values := measure.values(score.name, sample.baseline)):
-                known[measure.column(score.name, sample.baseline)] = values.reindex(sample.people.index)
+        for score in (*measure.outcomes, *(one for one in measure.scored.scorer.scores if one.is_answer)):
+            if len(values := measure.answers(score, sample.baseline)):
+                name = measure.column(score.name, sample.baseline)
+                known[name] = values.reindex(sample.people.index)
+                if score.is_answer:
+                    answers.add(name)
     chosen = {}
     for name in map(tidy_name, sample.plan.written.covariates):
         if name not in known or known[name].isna().all():
@@ -31,7 +35,8 @@ def covariates_of(sample: Sample) -> pd.DataFrame:
             raise Unsupported(
                 f"nobody has a value of the covariate {name}. Add it to {FILE_NAME}, or take it out of the plan.{hint}"
             )
-        chosen[name] = known[name] if pd.api.types.is_float_dtype(known[name]) else _categories(name, known[name])
+        is_ready = name in answers or pd.api.types.is_float_dtype(known[name])
+        chosen[name] = known[name] if is_ready else _categories(name, known[name])
     return pd.DataFrame(chosen)
 
 

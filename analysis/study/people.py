@@ -30,19 +30,31 @@ _PADDED = re.compile(r"0\d+")
 
 
 @dataclass(frozen=True)
+class Roster:
+    stream: str
+    arms: Sequence[str]  # Row by row.
+
+
+@dataclass(frozen=True)
 class People:
     table: pd.DataFrame  # By participant and whether they are simulated. It has those in a roster with no run, too.
-    rosters: Sequence[Sequence[str]]  # Each one's arms, row by row.
+    rosters: Sequence[Roster]
+    deleted: Sequence[str]  # The arm of each person who withdrew and had their data deleted.
 
 
 def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> People:
     arms = runs.groupby(PERSON)["arm"]
     people = arms.first().astype(object).where(arms.nunique() == 1).to_frame().assign(order=None, key_mapping=None)
-    folders, rosters = data_folders(paths, runs), []
+    folders, rosters, deleted, seen = data_folders(paths, runs), [], [], list[set[str]]()
     for folder, ids in folders.items():
         if entries := _roster_in(folder, problems):
-            rosters.append([entry.arm for entry in entries.values()])
+            stream = next((entry.allocation_stream for entry in entries.values() if entry.allocation_stream), "")
+            rosters.append(Roster(stream, [entry.arm for entry in entries.values()]))
             is_whole = any(path.is_dir() and folder.is_relative_to(path) for path in paths)
+            if is_whole and set(entries) not in seen:  # A copy of a roster counts once.
+                seen.append(set(entries))
+                deleted += [entry.arm for entry in entries.values() if entry.is_anonymous]
+            entries = {key: entry for key, entry in entries.items() if not entry.is_anonymous}
             people = _with_roster(people, folder, entries, ids=ids, runs=runs, is_whole=is_whole, problems=problems)
     try:
         given = participants.details_in(folders, problems)
@@ -50,7 +62,7 @@ def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> 
         problems.add("error", participants.FILE_NAME, f"{error} Nobody's details are in the results.")
         given = {}
     details = _typed_details(given, [*PERSON, *people], problems)
-    return People(people.join(details, on="participant").sort_index(), rosters)
+    return People(people.join(details, on="participant").sort_index(), rosters, deleted)
 
 
 def _roster_in(folder: Path, problems: Problems) -> dict[str, roster.Entry]:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from analysis.forms.definitions import questionnaires_of
+from analysis.forms.questionnaire import Questionnaire
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer, listed
 from analysis.statistics import timepoints
@@ -46,15 +48,20 @@ class Plan:
         }
 
 
-def find_study(paths: Sequence[Path], named: Path | None, problems: Problems) -> tuple[Study | None, Path | None]:
-    """The study file that was named, or else the one beside the data. Only its text is read, never its tasks' code."""
+def find_study(
+    paths: Sequence[Path], named: Path | None, problems: Problems, strict: bool = True
+) -> tuple[Study | None, Path | None]:
+    """The study file that was named, or else the one beside the data. Only its text is read, never its tasks' code.
+
+    `strict` refuses a plan that cannot be followed.
+    """
     files = [named] if named else list({file.resolve(): file for path in paths for file in _beside(path)}.values())
     if not files and (lab := find_study_folder()) and (file := lab / STUDY_FILE).is_file():
         # Its data folder may be on another drive.
         study = _loaded(file, Problems(), strict=False)
         files = [file] if study and any(path.resolve().is_relative_to(study.data.resolve()) for path in paths) else []
-    studies = {file: study for file in files if (study := _loaded(file, problems))}
-    if len({study.file.analysis for study in studies.values()}) > 1:
+    studies = {file: study for file in files if (study := _loaded(file, problems, strict))}
+    if strict and len({study.file.analysis for study in studies.values()}) > 1:
         raise NumboothError(
             f"{' and '.join(map(str, studies))} have different analysis plans. Choose one with --study."
         )
@@ -133,6 +140,9 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
     order = timepoints.merged_order(timepoints.planned(study, arm) for arm in study.file.arms)
     _must_be_among(written.baseline, order, "timepoint")
     _must_be_among(written.control, list(study.file.arms), "arm")
+    files = questionnaires_of(study, Problems())
+    scorers = {name: scorer for name, scorer in scorers.items() if scorer.is_timed}
+    scorers |= {name: Questionnaire(name, files.get(name, ())) for name in study.questionnaires}
     for outcome in written.outcomes:
         if outcome.task not in scorers:
             raise NumboothError(
@@ -140,7 +150,9 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
                 "For a task of your own, name its study file with --study."
             )
         scores = [score.name for score in scorers[outcome.task].scores if score.kind is not str]
-        _must_be_among(outcome.score, scores, f"{outcome.task} score")
+        # The data can be analysed where a questionnaire's file is not.
+        if outcome.task in files or outcome.task not in study.questionnaires:
+            _must_be_among(outcome.score, scores, f"{outcome.task} score")
         _must_be_among(outcome.timepoint, order, "timepoint")
         _must_be_among(outcome.arm, list(study.file.arms), "arm")
         if outcome.arm == (written.control or DEFAULT_CONTROL):
@@ -157,7 +169,7 @@ def occasions_with(study: Study, arm: str, task: str) -> dict[tuple[str, str, st
     """The step that gives an arm this task, by timepoint, protocol, and its own name where a visit has two alike."""
 
     def steps_of(visit: Visit) -> dict[str, str]:
-        return {name: study.step(name).protocol for name in visit.steps if study.step(name).task == task}
+        return {name: study.step(name).protocol for name in visit.steps if study.step(name).scored_as == task}
 
     every = [steps_of(visit) for one in study.file.arms.values() for visit in one.visits]
     paired = {name for steps in every for name, protocol in steps.items() if [*steps.values()].count(protocol) > 1}

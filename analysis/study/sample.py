@@ -7,18 +7,32 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.forms.records import latest_decisions
+from analysis.reading.corrections import Standing
 from analysis.reading.problems import Problems
 from analysis.scorer import Score
 from analysis.statistics import groups, timepoints
-from analysis.study.people import people_of
+from analysis.study.people import Roster, people_of
 from analysis.study.plan import DEFAULT_CONTROL, Plan, occasions_with
 from analysis.summary import Scored
 from conditions.errors import NumboothError, nearest
 from conditions.study.analysis_plan import Outcome
+from conditions.study.ids import folded
 from conditions.study.study_file import Study
 from conditions.tables.lab_columns import tidy_name
 
-_OF_A_RUN = ["participant", "simulated", "session", "arm", "occasion", "started_at", "complete", "excluded", "file"]
+_OF_A_RUN = [
+    "participant",
+    "simulated",
+    "session",
+    "arm",
+    "occasion",
+    "started_at",
+    "complete",
+    "excluded",
+    "reason_excluded",
+    "file",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +81,13 @@ class Measure:
         runs = self.at(timepoint)
         return pd.Series(groups.numbers(runs[score]), runs.index.astype(object)).dropna()
 
+    def answers(self, score: Score, timepoint: str) -> pd.Series:
+        """As `values`, for a score that may be text."""
+        if score.kind is not str:
+            return self.values(score.name, timepoint)
+        runs = self.at(timepoint)
+        return pd.Series(runs[score.name].to_numpy(), runs.index.astype(object), dtype=object).dropna()
+
     def column(self, score: str, timepoint: str) -> str:
         """Its name in people.csv."""
         protocol = self.protocol if self.protocol != "standard" else None
@@ -81,7 +102,9 @@ class Measure:
 
     def is_of(self, outcome: Outcome) -> bool:
         has_step = outcome.step is None or (self.runs["_step"] == outcome.step).any()
-        return outcome.task == self.task and outcome.protocol in (None, self.protocol or "standard") and bool(has_step)
+        # A questionnaire's scores are those of its saved rows, which may lack one that its file has now.
+        has_score = outcome.task == self.task and outcome.score in self.every
+        return has_score and outcome.protocol in (None, self.protocol or "standard") and bool(has_step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +115,31 @@ class Sample:
     measures: Sequence[Measure]
     timepoints: Sequence[str]  # Those that have a run, in order.
     plan: Plan
-    rosters: Sequence[Sequence[str]]  # Each one's arms, row by row.
+    rosters: Sequence[Roster]
+    deleted: Sequence[str]  # The arm of each person who withdrew and had their data deleted.
+    standing: Standing
+    consents: pd.DataFrame  # Their rows of consent.csv.
 
     @property
     def members(self) -> pd.DataFrame:
         """The study's own people: where there are arms, those in one."""
         return self.people.dropna(subset="arm") if self.arms else self.people
+
+    @functools.cached_property
+    def withdrawn(self) -> set[str]:
+        return {one for one in self.people.index if folded(one) in self.standing.withdrawn}
+
+    @functools.cached_property
+    def excluded_people(self) -> dict[str, str]:
+        """With the lab's reasons."""
+        reasons = self.standing.excluded_people
+        return {one: reasons[folded(one)] for one in self.people.index if folded(one) in reasons}
+
+    @functools.cached_property
+    def declined(self) -> set[str]:
+        """Those whose last word on a consent form was no."""
+        latest = latest_decisions(self.consents)
+        return set(latest.loc[latest["consented"] == 0, "participant"])
 
     @functools.cached_property
     def study(self) -> Study | None:
@@ -155,12 +197,19 @@ class Sample:
         return self.people.index[self.people["arm"] == arm]
 
 
-def samples_of(paths: Sequence[Path], tasks: Mapping[str, Scored], plan: Plan, problems: Problems) -> list[Sample]:
+def samples_of(
+    paths: Sequence[Path],
+    tasks: Mapping[str, Scored],
+    plan: Plan,
+    problems: Problems,
+    consents: pd.DataFrame,
+    standing: Standing,
+) -> list[Sample]:
     """The real one first."""
     if not tasks:
         return []
     runs = pd.concat([groups.with_strands(scored)[_OF_A_RUN] for scored in tasks.values()], ignore_index=True)
-    people, samples = people_of(paths, runs, problems), []
+    people, samples = people_of(paths, runs, problems), list[Sample]()
     _check_control(plan, people.table["arm"].dropna())
     for simulated, own in runs.groupby("simulated"):
         measures = [measure for scored in tasks.values() for measure in _measures(scored, simulated)]
@@ -173,8 +222,16 @@ def samples_of(paths: Sequence[Path], tasks: Mapping[str, Scored], plan: Plan, p
                 timepoints=timepoints.in_order(own, plan.study),
                 plan=plan,
                 rosters=people.rosters,
+                deleted=[] if samples else people.deleted,
+                standing=standing,
+                consents=consents[consents["simulated"] == simulated],
             )
         )
+        for participant in sorted(samples[-1].declined & set(own["participant"])):
+            message = (
+                f"Participant {participant} has data, and declined a consent form. Check whether they may be used."
+            )
+            problems.add("warning", "consent", message)
     return samples
 
 

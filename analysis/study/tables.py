@@ -50,9 +50,10 @@ CORRELATION_COLUMNS = (
 def _score_columns(sample: Sample) -> Iterator[tuple[Score, pd.Series]]:
     taken = {PARTICIPANT.name, SIMULATED.name, *sample.people}
     for measure in sample.measures:
-        scores = [one for one in measure.scored.scorer.scores if one.main or one in sample.outcomes(measure)]
+        outcomes = sample.outcomes(measure)
+        scores = [one for one in measure.scored.scorer.scores if one.main or one.is_answer or one in outcomes]
         for score, timepoint in itertools.product(scores, sample.timepoints):
-            if len(values := measure.values(score.name, timepoint)):
+            if len(values := measure.answers(score, timepoint)):
                 taken.add(name := unused_name(measure.column(score.name, timepoint), taken))
                 yield Score(name, f"{measure.title}, at {timepoint}: {score.about}", score.kind), values
 

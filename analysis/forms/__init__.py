@@ -1,0 +1,1 @@
+"""Reading and scoring the steps that are not tasks: pages, consent and questionnaires."""
