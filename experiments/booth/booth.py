@@ -82,7 +82,10 @@ class Booth:
         text: Wording,
         codes: Mapping[str, int],
         saved: list[Any],
+        is_timed: bool = True,
     ) -> None:
+        """A run that is not timed is a form. It sends no codes, and its keys stay out of events.csv."""
+        self._is_timed = is_timed
         self._station, self._recorder, self._stamp = station, recorder, stamp
         self._codes, self._saved = {**codes, **CODES}, saved
         self._stage = Stage(station, text, recorder.settled)
@@ -95,7 +98,7 @@ class Booth:
         self.stimulus_size = stimulus_size(station, settings)
 
     def __enter__(self) -> "Booth":
-        self._stage.loop.mark("run_start", CODES["run_start"])
+        self._mark("run_start")
         return self
 
     def __exit__(
@@ -104,8 +107,7 @@ class Booth:
         try:
             if not kind:
                 self._stage.probe_again()
-            name = "run_stopped" if kind else "run_end"
-            self._stage.loop.mark(name, CODES[name])
+            self._mark("run_stopped" if kind else "run_end")
         finally:
             self._save()
             self._recorder.close("aborted" if kind else "complete", len(self._saved))
@@ -174,7 +176,8 @@ class Booth:
         with self._events_of(len(self._saved) + 1, pause_first=True):
             if not self._in_trial:
                 self._in_trial, self._stage.loop.dropped = True, 0
-            played = self._stage.play(screens, Question(choices, about, code), backdrop)
+            self._station.note.set(activity="trials" if self._is_timed else "form")
+            played = self._stage.play(screens, Question(choices, about, code if self._is_timed else None), backdrop)
         assert played.collected
         response, onset_s = played.collected.response, played.collected.open_s
         first, last = (played.collected.first, played.collected.last) if response.finished else (None, None)
@@ -248,13 +251,17 @@ class Booth:
 
     @contextlib.contextmanager
     def _events_of(self, trial: int | None, pause_first: bool) -> Iterator[None]:
-        if pause_first and not self._in_trial:
+        if pause_first and not (self._in_trial and self._is_timed):
             self._stage.between_trials(self._may_pause)
         self._claim(None)
         try:
             yield
         finally:
             self._claim(trial)
+
+    def _mark(self, name: str) -> None:
+        if self._is_timed:
+            self._stage.loop.mark(name, CODES[name])
 
     def _check(self, screens: Sequence[Screen], others: Sequence[Element]) -> None:
         """Here, and not in the window, so that a simulation finds these mistakes too."""
@@ -268,7 +275,8 @@ class Booth:
         for event in loop.events:
             event.trial = trial
         # Keys from before the run began are no part of it.
-        self._events += [event for event in loop.events if event.onset_s >= self._origin_s]
+        own = [event for event in loop.events if event.onset_s >= self._origin_s]
+        self._events += [event for event in own if self._is_timed or event.event not in ("continue", "uncounted")]
         loop.events = []
 
     def _save(self, row: Trial | None = None) -> None:

@@ -13,7 +13,7 @@ class Input(Protocol):
         """The presses since the last call. Never blocks."""
 
     def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
-        """A response has opened. Only a model participant cares."""
+        """A response has opened. A model participant now replies, and a window may begin to report text."""
 
     def close(self) -> None: ...
 

@@ -37,7 +37,7 @@ class Stage:
         repeated = False
         while True:
             if self._station.display.lost_focus:
-                self._pause("paused_title", self._text("focus_body"))
+                self._pause("focus", "paused_title", self._text("focus_body"))
             with contextlib.suppress(FocusLost), collector_paused():
                 shown, collected = self.loop.play(screens, question, backdrop, self._ready)
                 return Played(shown, collected, repeated)
@@ -47,10 +47,12 @@ class Stage:
         self.wait_on(event, self.layout.page(title, body, illustration))
 
     def wait_on(self, event: str, elements: Sequence[Element]) -> None:
+        self._station.note.set(activity="notice" if event == "notice" else "page")
         self.play([prompt(event, *elements)], Question(self.layout.onward()))
 
     def rest(self, at_least_s: int = 0) -> None:
         title = self._text("rest_title")
+        self._station.note.set(activity="page")
         for left in range(at_least_s, 0, -1):
             page = self.layout.page(title, self._text("rest_countdown", seconds=left))
             self.play([timed("rest", ms=1000)], backdrop=page)
@@ -72,22 +74,26 @@ class Stage:
         while station.line.failure and not station.given_up_on_port:
             # Giving up has a key but no button, which a participant's next tap might hit.
             choices = Choices((*self.layout.onward(text("port_retry")).options, Option("skip", ("c",))))
-            if self._pause("port_title", text("port_body", cause=cause), choices) == "skip":
+            if self._pause("port", "port_title", text("port_body", cause=cause), choices) == "skip":
                 station.given_up_on_port = True
                 continue
             try:
                 station.line.replace(station.reopen_port)
             except NumboothError as error:
                 cause = str(error)
+        if station.booth.trigger:
+            station.note.set(port="lost" if station.line.failure else "working")
         if may_pause and station.listener.pause_asked:
-            self._pause("paused_title", text("paused_body"))
+            self._pause("key", "paused_title", text("paused_body"))
             station.listener.pause_asked = False
 
-    def _pause(self, title: str, body: str, choices: Choices[str] | None = None) -> str:
+    def _pause(self, cause: str, title: str, body: str, choices: Choices[str] | None = None) -> str:
         self.interrupted = True
+        self._station.note.set(pause=cause)
         screen = prompt("pause", *self.layout.page(self._text(title), body))
         question = Question(choices or self.layout.onward())
         _, collected = self.loop.play([screen], question, ready=self._ready, heed_focus=False)
         self._station.display.lost_focus = not self._station.display.focused
+        self._station.note.set(pause=None)
         assert collected
         return str(collected.response.value)

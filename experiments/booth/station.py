@@ -14,6 +14,7 @@ from conditions.settings import Look
 from experiments.booth.drawing.elements import Box
 from experiments.booth.garbage import loading
 from experiments.booth.hardware import Display, Input, Port
+from experiments.booth.live_note import LiveNote
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
 from experiments.booth.timing.refresh import Refresh, measure, objection
@@ -40,6 +41,7 @@ class Station:
     given_up_on_port: bool = False
     caveats: list[str] = field(default_factory=list)  # Names in CAVEATS.
     may_lose_sync: bool = False  # True of a real display that has it.
+    note: LiveNote = field(default_factory=LiveNote)
 
     @property
     def frame_locked(self) -> bool:

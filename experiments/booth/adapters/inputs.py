@@ -11,6 +11,7 @@ from psychopy.hardware import keyboard
 
 from experiments.booth.adapters.clock import steady
 from experiments.booth.adapters.display import PsychoPyDisplay
+from experiments.booth.responses.forms import BACKSPACE, ENTER, Typing
 from experiments.booth.responses.keymap import queue_names, window_names
 from experiments.booth.responses.protocol import Press, Response
 
@@ -78,6 +79,7 @@ class WindowEvents:
         self._let_go: tuple[Press | None, float] = (None, 0.0)  # What was held until the last release, and until when.
         self._repeated_s = 0.0
         self._clicked_at: tuple[float, float] | None = None
+        self._wants_text = False
         self._handle.push_handlers(self)
 
     def poll(self) -> Sequence[Press]:
@@ -89,7 +91,7 @@ class WindowEvents:
         return presses
 
     def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
-        """A person needs no telling."""
+        self._wants_text = isinstance(response, Typing)
 
     def close(self) -> None:
         self._handle.remove_handlers(self)
@@ -110,6 +112,8 @@ class WindowEvents:
             self._held = Press(now, names, "window", hardware_timed=False)
             if self._with_keys or names[0] == "escape":
                 self._presses.append(self._held)
+            if "return" in names:
+                self._typed(ENTER)  # From here, so that a held Enter answers only one item.
         self._down.add(symbol)
         self._display.witness.key_arrived(time.perf_counter())
         self._display.pointer_wanted = False
@@ -121,7 +125,17 @@ class WindowEvents:
         return True
 
     def on_text(self, text: str) -> bool:
+        if text.isprintable():
+            self._typed(text)
         return True
+
+    def on_text_motion(self, motion: int) -> None:
+        if motion == pyglet.window.key.MOTION_BACKSPACE:
+            self._typed(BACKSPACE)
+
+    def _typed(self, text: str) -> None:
+        if self._wants_text:
+            self._presses.append(Press(time.perf_counter(), ("text",), "window", hardware_timed=False, text=text))
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         position = self._clicked_at = self._display.place_of(x, y)

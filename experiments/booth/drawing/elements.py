@@ -5,7 +5,7 @@ of the centre line fits a 5:4 screen, and on a narrower one all lengths shrink a
 Colours are the names in `look.toml`, black, white, or such as #ff8800.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from conditions.marks import Drawing
@@ -49,6 +49,7 @@ class Button:
     hint: str = ""
     spent: bool = False
     label_size: float | None = None  # None for the usual one.
+    chosen: bool = False
 
     def holds(self, x: float, y: float) -> bool:
         return abs(x - self.x) <= self.width / 2 and abs(y - self.y) <= self.height / 2
@@ -62,4 +63,15 @@ class Figure:
     y: float = 0
 
 
-Element = Text | Box | Button | Figure
+@dataclass(frozen=True)
+class Picture:
+    """A PNG or JPEG file's content, as large as fits the box."""
+
+    data: bytes = field(repr=False)
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+Element = Text | Box | Button | Figure | Picture

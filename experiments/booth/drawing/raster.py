@@ -1,13 +1,14 @@
 """Text, buttons and figures as images. Drawn here, they are the same on every platform and graphics card."""
 
+import io
 import math
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from conditions.marks import Dot, Stroke
 from conditions.settings import Look
-from experiments.booth.drawing.elements import Button, Figure, Text
+from experiments.booth.drawing.elements import Button, Figure, Picture, Text
 from experiments.booth.drawing.fonts import capital_height, undrawable
 from experiments.booth.drawing.shaping import Line, Style, lines_of
 
@@ -79,8 +80,10 @@ def _button(button: Button, look: Look, scale: int) -> Sprite:
     ImageDraw.Draw(mask).rounded_rectangle(
         (0, 0, 3 * width - 1, 3 * height - 1), 0.045 * scale, 70 if button.spent else 255
     )
-    image = Image.new("RGBA", (width, height), look.panel)
+    image = Image.new("RGBA", (width, height), look.accent if button.chosen else look.panel)
     inside, colour = button.width - 0.03, "muted" if button.spent else "text"
+    if button.chosen:
+        colour = "background"
     size = button.label_size or (0.034 if len(button.label) == 1 else 0.023)
     labels = [
         Text(
@@ -133,7 +136,23 @@ def _figure(figure: Figure, look: Look, scale: int) -> Sprite:
     )
 
 
-def rasterise(element: Text | Button | Figure, look: Look, unit_px: int) -> Sprite:
+def opened(data: bytes) -> Image.Image:
+    """The right way up, and on white as on paper, where dark lines on nothing would otherwise vanish."""
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=("PNG", "JPEG")))
+    if image.mode.startswith("I"):
+        image = image.point(lambda value: value / 256)  # Pillow would clip 16-bit grey to white.
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+def _picture(picture: Picture, scale: int) -> Sprite:
+    box = (round(picture.width * scale), round(picture.height * scale))
+    image = ImageOps.contain(opened(picture.data), box, Image.Resampling.LANCZOS)
+    return Sprite(image, round(picture.x * scale - image.width / 2), round(picture.y * scale + image.height / 2))
+
+
+def rasterise(element: Text | Button | Figure | Picture, look: Look, unit_px: int) -> Sprite:
+    if isinstance(element, Picture):
+        return _picture(element, unit_px)
     if isinstance(element, Text):
         return _text(element, look, unit_px)
     if isinstance(element, Button):

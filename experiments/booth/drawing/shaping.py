@@ -49,7 +49,7 @@ def lines_of(text: str, style: Style, width: float = math.inf, split_words: bool
     """Broken where Unicode's rules allow. With `split_words`, a word that is too long is broken anywhere."""
     lines = []
     for paragraph in text.split("\n"):
-        is_rtl = _is_right_to_left(paragraph)
+        is_rtl = is_right_to_left(paragraph)
         if (whole := _shaped(paragraph, style, is_rtl)).width <= width:
             lines.append(whole)
             continue
@@ -65,7 +65,7 @@ def lines_of(text: str, style: Style, width: float = math.inf, split_words: bool
     return lines
 
 
-def _is_right_to_left(paragraph: str) -> bool:
+def is_right_to_left(paragraph: str) -> bool:
     classes = (unicodedata.bidirectional(character) for character in paragraph)
     return next((one for one in classes if one in ("L", "R", "AL")), "L") != "L"
 

@@ -24,6 +24,7 @@ class Press(NamedTuple):
     # True for what an earlier press goes on doing: a key that is held, or a drag from `origin` to `position`.
     lingers: bool = False
     origin: tuple[float, float] | None = None
+    text: str = ""  # What the window says was typed. It says so only while a `Typing` is open.
 
 
 @dataclass(frozen=True)
