@@ -11,7 +11,7 @@ from analysis.summary import Scored
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
 from conditions.listing import Listable, ListRules, TrialList
-from conditions.registry import LAB_SCRIPT, SCRIPTS, known_task, lab_tasks
+from conditions.registry import LAB_SCRIPT, SCRIPTS, is_form, known_task, lab_tasks
 from conditions.settings import TaskSettings
 from conditions.study.lab_code import load_declared, place_of
 from conditions.trial import Trial
@@ -79,6 +79,9 @@ AnyTask = Task[Any, Any, Any]
 
 
 def load_task(name: str, lab: Path | None = None) -> AnyTask:
+    if is_form(name, lab):
+        form: AnyTask = importlib.import_module(f"experiments.forms.{name}").TASK
+        return form
     if folder := lab_tasks(lab).get(known_task(name, lab)):
         task = load_declared(folder / LAB_SCRIPT, "TASK", Task)
         if mistake := next(_mistakes(task, name), None):

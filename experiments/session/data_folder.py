@@ -16,6 +16,7 @@ from conditions.tables.disk_calls import delete
 from conditions.tables.writing import draft_of
 from experiments.booth.disk import within_patience
 
+CHECKS = "checks"  # The folder with the records of booth checks.
 MIN_FREE_MB = 20
 WINDOWS_MAX_PATH = 259
 

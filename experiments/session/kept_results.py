@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from analysis.forms.records import Record
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.report.formatting import heading, number
@@ -41,7 +42,7 @@ def results_of(paths: Iterable[Path], participant: str, lab: Path | None, proble
     results = []
     for name, data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).items():
         is_theirs = [folded(one) == folded(participant) for one in data.runs["participant"]]
-        if not any(is_theirs):
+        if not any(is_theirs) or isinstance(data.scorer, Record):
             continue
         try:
             with mistakes_named(type(data.scorer)):

@@ -13,9 +13,9 @@ from typing import Any
 from analysis.scorer import Scorer, scorer_for
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import merged
-from conditions.config.wording import load_wording
+from conditions.config.wording import FORM_STEPS, load_wording
 from conditions.errors import NumboothError, TaskMistake, gathered_notices
-from conditions.registry import lab_tasks
+from conditions.registry import is_form, lab_tasks
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
 from conditions.run_format.saved_run import saved_rows
@@ -106,7 +106,8 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     protocol, language = request.protocol or "standard", request.language or "en"
     settings = load_settings(task.settings, task.name, protocol, request.overrides, request.lab)
     settings = settings.for_participant(request.participant, request.key_mapping)
-    text = load_wording(language, task.name, request.lab, settings.is_for_children)
+    section = FORM_STEPS if is_form(task.name, request.lab) else task.name
+    text = load_wording(language, section, request.lab, settings.is_for_children)
     scorer, folder = scorer_for(task.name, request.lab), lab_tasks(request.lab).get(task.name)
     content = read_bytes(request.conditions) if request.conditions else b""
     meta = Meta(

@@ -34,7 +34,8 @@ def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
         *prepared.run.notes,
     ):
         tell(note)
-    with open_station(booth, prepared.run.settings.look) as station:
+    with open_station(booth, prepared.run.settings.look) as station, station.note.kept(request.out, meta.participant):
+        station.note.set(visit=f"session {meta.session}", title=prepared.scorer.title)
         station.warnings += prepared.notices
         announce(station)
         try:

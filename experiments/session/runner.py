@@ -46,18 +46,22 @@ class Outcome:
     port_failure: str | None = None
     lost_sync: bool = False
 
+    @property
+    def troubles(self) -> list[str]:
+        sentences = []
+        if self.port_failure:
+            sentences.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
+        if self.lost_sync:
+            sentences.append(f"{CAVEATS['sync_lost'].warning} {CAVEATS['sync_lost'].remedy}")
+        return [*sentences, *filter(None, [self.error])]
+
     def describe(self) -> str:
         saved = f"{counted_as(self.trials, 'trial')} saved to {self.files.trials}"
         if self.error and not self.complete:
             return self.error
         sentences = [f"Complete, with {saved}." if self.complete else f"Ended early with {saved}. It can be resumed."]
-        if self.port_failure:
-            sentences.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
-        if self.lost_sync:
-            sentences.append(f"{CAVEATS['sync_lost'].warning} {CAVEATS['sync_lost'].remedy}")
-        if self.error:
-            sentences.append(self.error)
-        elif self.complete:
+        sentences += self.troubles
+        if self.complete and not self.error:
             try:
                 if flags := first_run(score_file(self.files.trials, self.scorer))["flags"]:
                     sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
@@ -124,10 +128,15 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
             f"The {task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
             "wider screen."
         )
+    port = "lost" if station.line.failure else "working"
+    station.note.set(trials_file=None, port=port if station.booth.trigger else "unused")
     stage.warn_operator()
 
     with contextlib.ExitStack() as stack:
         files, booth = _open_run(prepared, station, stack)
+        station.note.set(
+            trials_file=f"{files.folder.name}/{files.trials.name}", trials_planned=int(plan.trials_planned)
+        )
         complete, error = False, None
         try:
             with booth, mistakes_named(task.procedure):
@@ -194,6 +203,7 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
         text=run.text,
         codes=prepared.task.codes,
         saved=run.saved,
+        is_timed=prepared.scorer.is_timed,
     )
 
 

@@ -1,0 +1,1 @@
+"""Presenting the steps that are not tasks. Each is a script over the same booth, and is saved as a run."""
