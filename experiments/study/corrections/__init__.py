@@ -1,0 +1,1 @@
+"""Corrections to a study's data folder: renaming, withdrawing and excluding. See docs/corrections.md."""

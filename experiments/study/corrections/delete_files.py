@@ -1,0 +1,73 @@
+"""Deleting all that a data folder holds of one person. Their place in the allocation stays, without a name."""
+
+import shutil
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from analysis.reading import corrections, participants, roster
+from conditions.study.ids import folded
+from conditions.tables.disk_calls import delete
+from conditions.tables.editing import EditedTable, backup_of
+from conditions.tables.writing import draft_of, replace_file
+from experiments.booth.live_note import note_path
+from experiments.study.corrections import finding
+from experiments.study.corrections.log import log
+from experiments.study.roster import editing
+
+PLACE = ("arm", "order", "key_mapping", "allocation_stream")
+
+
+class Deletion(BaseModel):
+    participant: str
+    place: str  # What stands in for the ID.
+    paths: list[str]  # From the data folder. They were listed to the operator.
+    time: str
+    reason: str | None
+
+    def describe(self) -> str:
+        return f"Deleting the data of {self.participant}"
+
+    def concerns(self, participant: str) -> bool:
+        return folded(participant) == folded(self.participant)
+
+    def check(self, out: Path) -> None:
+        """Refuses whatever would stop it halfway."""
+        for table in finding.records_in(out):
+            self._without(table).to_bytes()
+
+    def apply(self, out: Path) -> None:
+        for path in (out / name for name in self.paths):
+            # The journal is a file in the data folder, so what it names is checked before it is deleted.
+            if not path.parent.resolve().is_relative_to(out.resolve()) or path.name == "..":
+                continue
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                delete(path)
+        delete(note_path(out, self.participant))
+        reason = self.reason and self._anonymous(self.reason)
+        entry = corrections.Correction(participant_id=self.place, time=self.time, action="delete", reason=reason)
+        log(out, entry)
+        for path in (table.path for table in finding.records_in(out)):
+            with editing(path):
+                replace_file(path, self._without(EditedTable(path, (participants.KEY,))).to_bytes())
+                for earlier in (backup_of(path), draft_of(path), draft_of(backup_of(path))):
+                    delete(earlier)
+
+    def _anonymous(self, text: str) -> str:
+        return finding.mention_of(self.participant).sub(self.place, text)
+
+    def _without(self, table: EditedTable) -> EditedTable:
+        for row in finding.rows_of(table, self.participant):
+            if table.path.name == roster.FILE_NAME:
+                table.clear(row, kept=PLACE)
+                table.set(row, participants.KEY, self.place)
+                table.set(row, "visits_done", "0")
+            else:
+                table.remove(row)
+        if table.path.name == corrections.FILE_NAME:
+            for row in table.rows:
+                for name in ("reason", "detail"):
+                    table.set(row, name, self._anonymous(table.get(row, name)))
+        return table

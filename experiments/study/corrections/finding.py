@@ -1,0 +1,96 @@
+"""Finding all that a data folder holds of one person, also in the booths' folders that were copied into it."""
+
+import contextlib
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from analysis.reading import corrections, participants, roster
+from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta, read_meta
+from conditions.run_format.names import PREFIX, RunFiles, is_conditions_name
+from conditions.study.ids import folded, lookalikes
+from conditions.tables.decoding import decode, read_bytes
+from conditions.tables.editing import EditedTable, Row
+
+RECORDS = (roster.FILE_NAME, participants.FILE_NAME, corrections.FILE_NAME)
+SEARCHED_UP_TO_MB = 100
+_NAMED = re.compile(rf"\.?{PREFIX}(.+?)_ses-\d+_task-")
+
+
+def everything_in(out: Path) -> list[Path]:
+    return sorted(out.rglob("*"))
+
+
+def owner_of(path: Path) -> str | None:
+    """The folded ID that a folder, or a run's file, is named after."""
+    if path.is_dir():
+        return folded(path.name.removeprefix(PREFIX)) if path.name.startswith(PREFIX) else None
+    found = _NAMED.match(path.name)
+    return folded(found[1]) if found else None
+
+
+def is_of_a_run(path: Path) -> bool:
+    return path.is_file() and bool(RunFiles.of(path) or is_conditions_name(path.name))
+
+
+def metas_in(paths: Collection[Path]) -> Iterator[tuple[Path, Meta]]:
+    for path in paths:
+        if path.name.endswith("_meta.json") and RunFiles.of(path):
+            with contextlib.suppress(NumboothError):  # A damaged one is still found by its name.
+                yield path, read_meta(path)
+
+
+def records_in(out: Path) -> list[EditedTable]:
+    """Every roster, participants file and log."""
+    return [EditedTable(path, (participants.KEY,)) for path in everything_in(out) if path.name in RECORDS]
+
+
+def rows_of(table: EditedTable, participant: str) -> list[Row]:
+    return [row for row in table.rows if _id_in(table, row) == folded(participant)]
+
+
+def _id_in(table: EditedTable, row: Row) -> str:
+    return folded(table.get(row, participants.KEY).removeprefix(PREFIX))
+
+
+def unknown(out: Path, participant: str) -> NumboothError:
+    known = [path.name.removeprefix(PREFIX) for path in out.glob(f"{PREFIX}*")]
+    known += [entry.participant for entry in roster.read_roster(out).values()]
+    like = lookalikes(participant, known)
+    hint = f"Did you mean {like[0]}?" if like else "`numbooth status` lists the IDs."
+    return NumboothError(f"There is no participant {participant} in {out}. {hint}")
+
+
+def mention_of(participant: str) -> re.Pattern[str]:
+    """An ID of only digits could be any number, so it is known only by its prefix."""
+    prefix = PREFIX if participant.isdecimal() else ""
+    return re.compile(rf"(?<![^\W_]){prefix}{re.escape(participant)}(?![^\W_]|-\w|_(?!ses-))", re.IGNORECASE)
+
+
+def still_holding(out: Path, participant: str, run_ids: Collection[str], but: Collection[Path] = ()) -> list[Path]:
+    """The files that have the ID in their name or text, or rows of these runs. Other people's runs are passed over."""
+    mention, found = mention_of(participant), []
+    for path in everything_in(out):
+        if not path.is_file() or path in but or (is_of_a_run(path) and path.name.endswith(("_events.csv", ".json"))):
+            continue
+        text = _text_in(path)
+        is_anothers = owner_of(path) not in (None, folded(participant))
+        if any(run_id in text for run_id in run_ids) or (not is_anothers and mention.search(f"{path.name} {text}")):
+            found.append(path)
+    return found
+
+
+def _text_in(path: Path) -> str:
+    """A workbook is a zip file. Whatever cannot be read is known by its name alone."""
+    try:
+        data = read_bytes(path, SEARCHED_UP_TO_MB)
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            with zipfile.ZipFile(io.BytesIO(data)) as book:
+                parts = [one for one in book.infolist() if one.file_size < SEARCHED_UP_TO_MB * 10**6]
+                return " ".join([*book.namelist(), *(book.read(one).decode("utf-8", "replace") for one in parts)])
+        return "" if path.suffix.lower() in (".png", ".jpg", ".jpeg") else decode(data)[0]
+    except (NumboothError, OSError, zipfile.BadZipFile, RuntimeError):
+        return ""

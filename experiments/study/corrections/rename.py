@@ -1,0 +1,49 @@
+"""`numbooth participant rename`: what it checks and reports."""
+
+from pathlib import Path
+
+from conditions.errors import NumboothError, counted_as
+from conditions.study.ids import folded, valid_id
+from conditions.study.study_file import Study
+from conditions.tables.disk_calls import delete
+from experiments.session.data_folder import check_writable
+from experiments.study.corrections import finding
+from experiments.study.corrections.common import Done, correcting, handouts_of, own_paths, results_in
+from experiments.study.corrections.journal import carry_out
+from experiments.study.corrections.log import moment, tidy_reason
+from experiments.study.corrections.rename_files import Renaming, refuse_clash
+
+
+def rename(study: Study, out: Path, old: str, new: str, reason: str | None = None) -> Done:
+    old, new, reason = valid_id(old), valid_id(new), tidy_reason(reason)
+    if old == new:
+        raise NumboothError(f"The old and the new ID are both {old}.")
+    with correcting(out, old, new) as notes:
+        if f"Renaming {old} to {new}" in " ".join(notes):
+            return Done(notes)
+        own = own_paths(out, old)
+        run_ids = [meta.run_id for _, meta in finding.metas_in(own) if folded(meta.participant) == folded(old)]
+        work = Renaming(old=old, new=new, run_ids=run_ids, time=moment(), reason=reason)
+        paths = work.paths_in(out)
+        for path, meta in finding.metas_in({*own, *paths}):
+            if not work.concerns(meta.participant) or path not in paths:
+                raise NumboothError(
+                    f"{path} was renamed by hand, and holds {meta.participant}. First rename {meta.participant} to "
+                    "the ID in that file's name."
+                )
+        refuse_clash(out, old, new, paths)
+        for task in {meta.task for _, meta in finding.metas_in(paths)}:
+            check_writable(out, new, task)
+        work.check(out)
+        carry_out(out, work)
+        for handout in handouts_of(study, old):
+            delete(handout)
+            notes.append(f"The handout {handout} had the old ID, and is deleted. Write it again.")
+    lines = [*notes, f"{old} is now {new}, in {counted_as(len(run_ids), 'run')} and the study's records."]
+    if folded(old) == folded(new):
+        return Done(lines)
+    kept = [path for path in finding.everything_in(out) if path.name.startswith(finding.RECORDS)]
+    results = results_in(out)
+    others = finding.still_holding(out, old, (), but=[*kept, *results])
+    lines.append("Results that were written before have the old ID, so analyse again.")
+    return Done(lines, [f"{path} is not one of Numbooth's own, and still has {old}." for path in others])

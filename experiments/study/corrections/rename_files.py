@@ -1,0 +1,157 @@
+"""Giving a person another ID in every file and name."""
+
+import json
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from analysis.reading import corrections, participants, roster
+from conditions.errors import NumboothError
+from conditions.run_format.names import PREFIX, is_trials_name
+from conditions.study.ids import folded
+from conditions.tables.decoding import decode, read_bytes
+from conditions.tables.disk_calls import move
+from conditions.tables.editing import EditedTable
+from conditions.tables.writing import replace_file
+from experiments.study.corrections import finding
+from experiments.study.corrections.log import log
+from experiments.study.roster import editing
+
+_OUR_HEADER = b"participant,session,run,run_id"
+
+
+class Renaming(BaseModel):
+    old: str
+    new: str
+    run_ids: list[str]
+    time: str
+    reason: str | None
+
+    def describe(self) -> str:
+        return f"Renaming {self.old} to {self.new}"
+
+    def concerns(self, participant: str) -> bool:
+        return folded(participant) in (folded(self.old), folded(self.new))
+
+    def paths_in(self, out: Path) -> list[Path]:
+        """Those under the new name too, since a hand or an interrupted rename may have got that far."""
+        return [path for path in finding.everything_in(out) if self.concerns(finding.owner_of(path) or "")]
+
+    def check(self, out: Path) -> None:
+        """Refuses whatever would stop it halfway."""
+        targets: dict[str, Path] = {}
+        for path in filter(finding.is_of_a_run, self.paths_in(out)):
+            self._rewritten(path)
+            target = folded(str(self._folder_for(path.parent) / self._name_for(path)))
+            if (other := targets.setdefault(target, path)) != path:
+                raise NumboothError(f"{other} and {path} would get the same name. Move one out of the data folder.")
+            if any(path.with_name(name).exists() for name in (f"~${path.name}", f".~lock.{path.name}#")):
+                raise NumboothError(f"{path} is open in Excel or LibreOffice. Close it without saving.")
+        for table in finding.records_in(out):
+            self._with_new_id(table).to_bytes()
+
+    def apply(self, out: Path) -> None:
+        paths = self.paths_in(out)
+        for path in filter(finding.is_of_a_run, paths):
+            if (content := self._rewritten(path)) is not None:
+                replace_file(path, content)
+            if path.name != self._name_for(path):
+                move(path, path.with_name(self._name_for(path)))
+        for folder in (path for path in reversed(paths) if path.is_dir()):
+            _move_folder(folder, self._folder_for(folder))
+        for path in (table.path for table in finding.records_in(out)):
+            with editing(path):
+                self._with_new_id(EditedTable(path, (participants.KEY,))).save()
+        entry = corrections.Correction(
+            participant_id=f"{PREFIX}{self.new}",
+            time=self.time,
+            action="rename",
+            reason=self.reason,
+            detail=f"was {PREFIX}{self.old}",
+        )
+        log(out, entry)
+
+    def _name_for(self, path: Path) -> str:
+        return f"{PREFIX}{self.new}{path.name[path.name.rindex('_ses-') :]}"
+
+    def _folder_for(self, folder: Path) -> Path:
+        return folder.with_name(f"{PREFIX}{self.new}") if self.concerns(finding.owner_of(folder) or "") else folder
+
+    def _with_new_id(self, table: EditedTable) -> EditedTable:
+        for row in finding.rows_of(table, self.old):
+            table.set(row, participants.KEY, f"{PREFIX}{self.new}")
+        return table
+
+    def _rewritten(self, path: Path) -> bytes | None:
+        """None if the file does not hold the ID."""
+        data = read_bytes(path)
+        if path.suffix == ".json" and "_meta" in path.name:
+            changed = self._meta(path, data)
+        elif not is_trials_name(path.name):
+            return None
+        elif data.startswith(_OUR_HEADER) or path.suffix == ".torn":
+            changed = re.sub(rb"(?m)^([^,\n]*)(,[^,\n]*,[^,\n]*,)([^,\n]*)", self._row, data)
+        else:
+            changed = self._saved_again(path)
+        return None if changed == data else changed
+
+    def _is_theirs(self, participant: str, run_id: str) -> bool:
+        """A spreadsheet may have made a number or a date of the ID."""
+        return folded(participant) == folded(self.old) or run_id in self.run_ids
+
+    def _row(self, found: re.Match[bytes]) -> bytes:
+        is_theirs = self._is_theirs(*(found[at].decode("utf-8", "replace") for at in (1, 3)))
+        return self.new.encode("utf-8") + found[2] + found[3] if is_theirs else found[0]
+
+    def _saved_again(self, path: Path) -> bytes:
+        table = EditedTable(path, ("participant", "run_id"))
+        for row in table.rows:
+            if self._is_theirs(table.get(row, "participant"), table.get(row, "run_id")):
+                table.set(row, "participant", self.new)
+        return table.to_bytes()
+
+    def _meta(self, path: Path, data: bytes) -> bytes:
+        """Only that one value, so that a run keeps its format."""
+        try:
+            meta = json.loads(decode(data)[0])
+            if meta["participant"] == self.new:
+                return data
+        except (ValueError, LookupError, TypeError):
+            raise NumboothError(f"{path} is damaged. Mend it, or move the run out of the data folder.") from None
+        return json.dumps(meta | {"participant": self.new}, indent=2, ensure_ascii=False).encode("utf-8") + b"\n"
+
+
+def _move_folder(folder: Path, target: Path) -> None:
+    if folder.name == target.name:
+        return
+    if not target.exists() or target.samefile(folder):
+        move(folder, target)
+        return
+    for path in folder.iterdir():
+        if (target / path.name).exists():
+            raise NumboothError(f"Both {folder} and {target} have a {path.name}. Move one out of the data folder.")
+        move(path, target / path.name)
+    folder.rmdir()
+
+
+def refuse_clash(out: Path, old: str, new: str, paths: Collection[Path]) -> None:
+    """`new` may have the names that a hand gave to `old`'s files or row. It may have nothing of its own."""
+    if folded(old) == folded(new):
+        return
+    metas = [meta for _, meta in finding.metas_in(paths)]
+    arms = {meta.arm for meta in metas}
+    has = "runs" if any(folded(meta.participant) == folded(new) for meta in metas) else ""
+    tables = finding.records_in(out)
+    for table in tables:
+        if rows := finding.rows_of(table, new):
+            is_twice = any(finding.rows_of(one, old) for one in tables if one.path.name == table.path.name)
+            is_in_another_arm = table.path.name == roster.FILE_NAME and table.get(rows[0], "arm") not in arms
+            if is_twice or is_in_another_arm or not metas:
+                has = has or f"a row in {table.path}"
+    if has:
+        raise NumboothError(
+            f"{new} already has {has}, so {old} cannot take that ID. If they are one person who was entered twice, "
+            "exclude one of the two."
+        )

@@ -1,0 +1,101 @@
+"""`numbooth participant withdraw`: what it lists, checks and reports."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from analysis.reading import roster
+from analysis.reading.corrections import FILE_NAME, Correction, standing_in
+from conditions.errors import NumboothError, counted_as
+from conditions.run_format.names import PREFIX
+from conditions.study.ids import folded, valid_id
+from conditions.study.study_file import Study
+from conditions.tables.disk_calls import delete
+from experiments.study.corrections import finding
+from experiments.study.corrections.common import Done, correcting, handouts_of, own_paths, results_in
+from experiments.study.corrections.delete_files import Deletion
+from experiments.study.corrections.journal import carry_out
+from experiments.study.corrections.log import log, moment, tidy_reason
+
+Confirm = Callable[[Sequence[str]], bool]  # Given what will happen, whether to go on.
+
+
+def withdraw(
+    study: Study, out: Path, participant: str, *, delete_data: bool, reason: str | None, confirm: Confirm
+) -> Done | None:
+    """None if the operator thinks better of it."""
+    participant, reason = valid_id(participant), tidy_reason(reason)
+    with correcting(out, participant) as notes:
+        if delete_data and f"Deleting the data of {participant} " in " ".join(notes):
+            return Done(notes, _leftovers(out, participant, []))
+        paths = own_paths(out, participant)
+        if delete_data:
+            done = _delete(study, out, participant, paths, reason=reason, confirm=confirm)
+            return done and Done([*notes, *done.lines], done.left)
+        if folded(participant) in standing_in([out]).withdrawn:
+            raise NumboothError(f"{participant} has already withdrawn. Their data can still be deleted.")
+        log(out, Correction(participant_id=PREFIX + participant, time=moment(), action="withdraw", reason=reason))
+    kept = "Their place and their data are kept, and the data still count. To leave those out, exclude them too."
+    return Done([*notes, f"{participant} has withdrawn, and gets no more visits. {kept}"])
+
+
+def _delete(
+    study: Study, out: Path, participant: str, paths: list[Path], *, reason: str | None, confirm: Confirm
+) -> Done | None:
+    metas, tables = [meta for _, meta in finding.metas_in(paths)], finding.records_in(out)
+    if other := next((meta.participant for meta in metas if folded(meta.participant) != folded(participant)), None):
+        raise NumboothError(f"Files named after {participant} hold the runs of {other}. Rename {other} or move them.")
+    taken = {table.get(row, "participant_id") for table in tables for row in table.rows}
+    place = next(name for count in itertools.count(1) if (name := f"{roster.ANONYMOUS}{count})") not in taken)
+    run_ids, results = [meta.run_id for meta in metas], results_in(out)
+    holders = set(finding.still_holding(out, participant, run_ids))
+    # Figures show people too, so a results folder goes whole.
+    folders = {path.parent for path in results if path in holders}
+    results = [path for path in results if any(path.is_relative_to(folder) for folder in folders)]
+    tops = [path for path in paths if not any(parent in paths for parent in path.parents)]
+    work = Deletion(
+        participant=participant,
+        place=place,
+        paths=[path.relative_to(out).as_posix() for path in (*tops, *results)],
+        time=moment(),
+        reason=reason,
+    )
+    work.check(out)
+    if linked := next((path for path in tops if path.is_symlink()), None):
+        raise NumboothError(f"{linked} is a link, and deleting it would leave the data. Move them into {out} first.")
+
+    going = [f"This deletes, for good, {counted_as(len(metas), 'run')} of {participant}:"]
+    for top in tops:
+        inside = [path for path in top.rglob("*") if path.is_file()]
+        going.append(f"  {top}, with {counted_as(len(inside), 'file')}" if top.is_dir() else f"  {top}")
+        going += [f"    among them {one.relative_to(top)}" for one in inside if not finding.owner_of(one)]
+    going += [f"  the results in {folder}, which have them" for folder in sorted(folders)]
+    going += [f"  {path}" for path in handouts_of(study, participant)]
+    going += [f"  what {table.path} says of them" for table in tables if finding.rows_of(table, participant)]
+    going.append("  the .bak copies of the study's records")
+    if not confirm(going):
+        return None
+    for handout in handouts_of(study, participant):
+        delete(handout)
+    carry_out(out, work)
+    lines = [
+        f"The data of {participant} are deleted. Any place in the roster is kept as {place}.",
+        f"Copies outside {out}, such as backups, results, exports and EEG recordings, are for you to delete.",
+    ]
+    return Done(lines, _leftovers(out, participant, run_ids))
+
+
+def _leftovers(out: Path, participant: str, run_ids: Sequence[str]) -> list[str]:
+    return [
+        f"{path} still has the ID or their trials, beside other things. Take them out by hand."
+        for path in finding.still_holding(out, participant, run_ids)
+    ]
+
+
+def rejoin(out: Path, participant: str, reason: str | None = None) -> Done:
+    participant, reason = valid_id(participant), tidy_reason(reason)
+    with correcting(out, participant) as notes:
+        if folded(participant) not in standing_in([out]).withdrawn:
+            raise NumboothError(f"{out / FILE_NAME} has no withdrawal of {participant}. A deletion cannot be undone.")
+        log(out, Correction(participant_id=PREFIX + participant, time=moment(), action="undo_withdraw", reason=reason))
+    return Done([*notes, f"{participant} is back in the study."])
