@@ -8,7 +8,7 @@ from benchmarks.batch import measured
 from benchmarks.common import show
 from conditions.study.study_file import load_study
 from experiments.study.new_study import make_study_folder
-from experiments.study.visits import rehearse
+from experiments.study.rehearsal import rehearse
 from tests.helpers import read_csv, write_csv
 
 PARTICIPANTS = 200

@@ -22,6 +22,7 @@ from conditions.study.folder import (
     study_folder_for,
 )
 from experiments.booth.garbage import loading
+from experiments.study.cli import participant_app, status
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -38,6 +39,7 @@ BoothPath = Annotated[Path | None, Option(metavar="FILE", help="Default: the stu
 Trigger = Annotated[str | None, Option(metavar="DEVICE:PORT", help="Such as serial:COM3.")]
 Photodiode = Annotated[bool, Option("--photodiode", help="Draw the patch in the top left corner.")]
 DiodeChannel = Annotated[str | None, Option(metavar="CHANNEL", help="Measure true onsets on this channel.")]
+FreeText = Annotated[bool, Option("--free-text", help="Include what participants typed, which can name people.")]
 Windowed = Annotated[bool, Option("--windowed", help="Use a window instead of the full screen.")]
 Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display without vertical sync.")]
 
@@ -98,10 +100,12 @@ def run(
         from conditions.settings import parse_overrides
         from experiments.session.request import Request
         from experiments.session.run_command import run_single
+        from experiments.study.corrections.journal import settle_before_run
+        from experiments.study.schedule import refuse_if_withdrawn
         from experiments.task import load_task
 
     lab, out = _folders(study, out)
-    script, changes = load_task(task, lab), parse_overrides(overrides or [])
+    script, changes = load_task(known_task(task, lab), lab), parse_overrides(overrides or [])
     hardware = load_booth(
         booth, lab, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
     )
@@ -121,6 +125,9 @@ def run(
         lab=lab,
         resume=resume,
     )
+    for note in settle_before_run(out, participant):
+        print(note, file=sys.stderr)
+    refuse_if_withdrawn(out, participant)
     _finish(run_single(script, request, hardware))
 
 
@@ -142,7 +149,9 @@ def study(
     with loading():
         from conditions.config.booth_file import load_booth
         from conditions.study.study_file import load_study
-        from experiments.study.visits import rehearse, run_visit
+        from experiments.study.printing import print_table
+        from experiments.study.rehearsal import rehearse
+        from experiments.study.visits import run_visit
 
     plan = load_study(file)
     if simulate:
@@ -159,13 +168,32 @@ def study(
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    _finish(run_visit(plan, participant, session, out or plan.data, hardware, resume))
+    is_complete, table = run_visit(plan, participant, session, out or plan.data, hardware, resume)
+    if table:
+        print_table(table)
+    _finish(is_complete)
+
+
+app.command()(status)
+app.add_typer(participant_app, name="participant")
+
+
+@app.command()
+def watch(
+    participant: Annotated[str | None, Option(metavar="ID", help="Default: whoever is being run.")] = None,
+    out: DataFolder = None,
+    study: StudyFile = None,
+) -> None:
+    """Show how the run in the booth is going."""
+    from experiments.operator_screens.live_view import show_live_view
+
+    show_live_view(*_folders(study, out), participant)
 
 
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
-    template: Annotated[str, Option(metavar="NAME", help="To begin from: training, check or erp.")] = "training",
+    template: Annotated[str, Option(metavar="NAME", help="To begin from: training, visit, check or erp.")] = "training",
 ) -> None:
     """Make a study folder with editable settings and a launcher."""
     from experiments.study.new_study import make_study_folder
@@ -241,7 +269,7 @@ def simulate(
         language=language,
         lab=lab,
     )
-    runs = sum(1 for _ in simulation.simulate(load_task(task, lab), request, participants, sessions))
+    runs = sum(1 for _ in simulation.simulate(load_task(known_task(task, lab), lab), request, participants, sessions))
     print(f"Wrote {counted_as(runs, f'simulated {task} run')} to {out}.")
 
 
@@ -261,6 +289,7 @@ def analyze(
     by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Add scores and plots for each level.")] = None,
     study: Annotated[Path | None, Option(metavar="FILE", help="With the plan. Default: beside the data.")] = None,
     control: Annotated[str | None, Option(metavar="ARM", help="Default: the plan's, or the arm control.")] = None,
+    free_text: FreeText = False,
 ) -> None:
     """Score every run, and write tables and a report."""
     with loading():
@@ -281,6 +310,7 @@ def analyze(
         map_file=map_file,
         by=by or (),
         control=control,
+        free_text=free_text,
     )
     counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
@@ -351,12 +381,15 @@ def bids(
     eeg: Annotated[Path | None, Option(metavar="DIR", help="Add the recordings in this folder.")] = None,
     photodiode: DiodeChannel = None,
     notes: Annotated[bool, Option("--notes", help="Include the operators' notes, which can name people.")] = False,
+    free_text: FreeText = False,
     study: StudyFile = None,
 ) -> None:
     """Export a BIDS dataset."""
     from analysis.bids.export import export
 
-    lines, problems = export(paths, out, study_folder_for(study), eeg=eeg, channel=photodiode, with_notes=notes)
+    lines, problems = export(
+        paths, out, study_folder_for(study), eeg=eeg, channel=photodiode, with_notes=notes, free_text=free_text
+    )
     print(*lines, sep="\n")
     for problem in problems:
         print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)

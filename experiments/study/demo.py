@@ -15,7 +15,7 @@ from experiments.booth.station import open_station
 from experiments.session.kept_results import Result
 from experiments.session.request import Request
 from experiments.session.simulation import simulate_run
-from experiments.study.visits import rehearse
+from experiments.study.rehearsal import rehearse
 from experiments.task import load_task
 
 SEED = 3

@@ -60,8 +60,12 @@ def make_study_folder(folder: Path, template: str = "training") -> Path:
     languages = {
         f"conditions/language/{path.name}": editable_copy(path.stem) for path in SHIPPED.glob("language/*.toml")
     }
-    maps = {f"maps/{path.name}": path.read_bytes() for path in (TEMPLATES / "maps").glob("*.toml")}
-    files: dict[str, str | bytes] = {**templates, **copies, **languages, **maps, name: script}
+    examples = {
+        f"{kind}/{path.name}": path.read_bytes()
+        for kind in ("maps", "forms")
+        for path in (TEMPLATES / kind).glob("*.*")
+    }
+    files: dict[str, str | bytes] = {**templates, **copies, **languages, **examples, name: script}
     if taken := next((one for one in files if (folder / one).exists()), None):
         raise NumboothError(f"{folder / taken} exists, and nothing is overwritten. Choose a new folder.")
     write_files(folder, files)

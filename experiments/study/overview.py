@@ -18,7 +18,7 @@ COLUMNS = 4
 def overview_steps(due: Appointment, steps: Sequence[Prepared]) -> list[Prepared]:
     """Those of this visit, if it ends on an overview. Children are shown no scores."""
     by_name = {step.meta.step: step for step in steps}
-    shown = [by_name[name] for name in due.visit.steps] if due.visit.overview else []
+    shown = [by_name[name] for name in due.visit.steps if by_name[name].scorer.is_timed] if due.visit.overview else []
     return [] if any(step.run.settings.is_for_children for step in shown) else shown
 
 

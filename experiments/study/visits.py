@@ -1,127 +1,95 @@
-"""`numbooth study`: one visit's tasks in one window."""
+"""`numbooth study`: one visit's steps in one window."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.output.progress import track
-from analysis.reading.problems import Problems
-from analysis.reading.roster import FILE_NAME, read_roster
-from analysis.reading.trials import usable_scorers
-from analysis.study.plan import check_control, check_plan
+from analysis.forms.records import CONSENT
+from analysis.report.formatting import Table
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
 from conditions.study.study_file import Study
-from conditions.tables.disk_calls import scratch_folder
-from experiments.booth.simulated.display import virtual_station
+from conditions.tables.disk_calls import delete
 from experiments.booth.stage import Stage
-from experiments.booth.station import open_station
+from experiments.booth.station import Station, open_station
 from experiments.booth.timing.frame_loop import Stopped
-from experiments.session.request import Prepared, Request, check_for_booth, id_notes, prepare
+from experiments.session.request import Prepared, check_for_booth, id_notes, prepare
+from experiments.session.resume import saved_runs
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
-from experiments.session.simulation import model_id, simulate_run
+from experiments.study.corrections.journal import settle_before_run
+from experiments.study.corrections.log import reserved
+from experiments.study.outcomes import title_of, visit_table
 from experiments.study.overview import overview_steps, show_overview
-from experiments.study.roster import enrol
-from experiments.study.schedule import Appointment, next_appointment, step_request
-from experiments.task import AnyTask, load_task
+from experiments.study.roster import earlier_notes, enrol
+from experiments.study.schedule import Appointment, next_appointment, refuse_if_withdrawn
+from experiments.study.steps import Step, notices_of, opening_due, remarks_of, steps_due, try_every_step
 
 
-def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
-    """A mistake in the post-test should be found on the first day. Returns the steps, prepared for nobody."""
-    tried = []
-    with scratch_folder() as nowhere:
-        for name in dict.fromkeys(
-            name for arm in study.file.arms.values() for visit in arm.visits for name in visit.steps
-        ):
-            try:
-                tried.append(
-                    prepare(
-                        load_task(study.step(name).task, study.folder),
-                        step_request(study, name, "trial", nowhere),
-                    )
-                )
-                if booth:
-                    check_for_booth(tried[-1], booth)
-            except NumboothError as error:
-                raise NumboothError(f"Step {name}: {error}") from None
-    return tried
-
-
-def _tell_of_the_plan(study: Study) -> None:
-    """A mistake in it stops no visit."""
-    try:
-        check_plan(study, usable_scorers(study.folder, Problems()))
-        check_control(study)
-    except NumboothError as error:
-        tell(f"The study file's analysis plan cannot be followed. {error}")
-
-
-def _notices(steps: Sequence[Prepared]) -> list[str]:
-    return list(dict.fromkeys(notice for step in steps for notice in step.notices))
-
-
-def remarks_of(steps: Sequence[Prepared]) -> list[str]:
-    return list(dict.fromkeys(remark for step in steps for remark in step.remarks))
-
-
-def _requests(study: Study, due: Appointment, out: Path, resume: bool) -> Iterator[tuple[AnyTask, Request]]:
-    entry = due.entry
-    for name in due.steps:
-        request = replace(
-            step_request(study, name, entry.participant, out),
-            session=due.session,
-            arm=entry.arm,
-            timepoint=due.visit.timepoint,
-            key_mapping=entry.key_mapping,
-            resume=resume and name in due.unfinished,
-        )
-        yield load_task(study.step(name).task, study.folder), request
-
-
-def run_visit(study: Study, participant: str, session: int | None, out: Path, booth: BoothFile, resume: bool) -> bool:
-    """True if the visit was completed."""
-    participant, steps = valid_id(participant), try_every_step(study, booth)
-    due = next_appointment(study, out, participant, session)
-    if due:
-        for task, request in _requests(study, due, out, resume):
-            check_for_booth(prepare(task, request), booth)
-    else:
-        for note in id_notes(out, participant, session or 1, None):
-            tell(note)
-    briefing = remarks_of([step for step in steps if not due or step.meta.step in due.steps])
-    for remark in briefing:
-        tell(remark)
-    with open_station(booth, steps[0].run.settings.look) as station:
-        # Only now, so that a booth that refuses to start uses up no place in the roster.
-        enrol(study, out, participant)
+def run_visit(
+    study: Study, participant: str, session: int | None, out: Path, booth: BoothFile, resume: bool
+) -> tuple[bool, Table | None]:
+    """Whether the visit was completed, and how its steps went."""
+    participant, tried = valid_id(participant), try_every_step(study, booth)
+    for note in settle_before_run(out, participant):
+        tell(note)
+    with reserved(out, participant):
+        refuse_if_withdrawn(out, participant)
         due = next_appointment(study, out, participant, session)
-        assert due
-        tell(f"Participant {due.entry.participant}, {due.describe()}.")
-        station.warnings += [*due.warnings, *_notices(steps)]
+        first = list(steps_due(study, due, out, resume) if due else opening_due(study, out, participant, resume))
+        for task, request in first:
+            check_for_booth(prepare(task, request), booth)
+        briefing = remarks_of([step for step in tried if not due or step.meta.step in due.steps])
+        notes = [] if due else id_notes(out, participant, session or 1, None)
+        for note in (*notes, *earlier_notes(out, participant), *briefing):
+            tell(note)
+        with open_station(booth, tried[0].run.settings.look) as station, station.note.kept(out, participant):
+            visit = _Visit(study, out, participant, station, tried=tried, briefing=briefing)
+            is_complete = visit.run(due, [] if due else first, session, resume)
+    try:
+        return is_complete, visit_table(study, out, participant, visit.session)
+    except NumboothError as error:
+        tell(f"The visit's scores could not be read back. {error}")
+        return is_complete, None
+
+
+@dataclass
+class _Visit:
+    study: Study
+    out: Path
+    participant: str
+    station: Station
+    tried: Sequence[Prepared]
+    briefing: Sequence[str]  # What the operator has been told already.
+    session: int = 1
+    has_begun: bool = False
+    has_done_a_task: bool = False
+
+    def run(self, due: Appointment | None, opening: Sequence[Step], session: int | None, resume: bool) -> bool:
+        study, out, station = self.study, self.out, self.station
+        station.warnings += notices_of(self.tried)
         announce(station)
-        overview = overview_steps(due, steps)
-        for place, (task, request) in enumerate(_requests(study, due, out, resume)):
-            try:
-                # Prepared afresh, since an earlier step may have added to this one's history.
-                prepared = prepare(task, request)
-                station.warnings += [notice for notice in prepared.notices if notice not in _notices(steps)]
-                for note in (*prepared.remarks, *prepared.run.notes):
-                    if note not in briefing:
-                        tell(note)
-                if place:
-                    Stage(station, prepared.run.text).rest(study.file.rest_s)
-                outcome = perform(prepared, station, thank=place == len(due.steps) - 1 and not overview)
-            except (Stopped, NumboothError) as error:
-                if not place and isinstance(error, NumboothError):
-                    raise
-                tell(f"{error} The visit ended before {request.step}, and goes on from there next time.".strip())
-                return False
-            tell(f"{task.name}: {outcome.describe()}")
-            if not outcome.complete:
-                return False
-        enrol(study, out, participant, visits_done=due.session)
+        station.note.set(visit="before the allocation")
+        if not self._perform(opening, thank=False):
+            return False
+        # Only now, so that neither a booth that refuses to start nor a declined consent uses up a place.
+        entry = enrol(study, out, self.participant, booth_name=station.booth.name)
+        if opening and session in (None, 1) and study.visits(entry.arm)[0].steps == study.opening():
+            enrol(study, out, self.participant, visits_done=1)
+            return True
+        due = next_appointment(study, out, self.participant, session)
+        assert due
+        self.session, overview = due.session, overview_steps(due, self.tried)
+        tell(f"Participant {due.entry.participant}, {due.describe()}.")
+        for warning in due.warnings:
+            tell(warning)
+            station.warnings.append(warning)
+        station.note.set(visit=due.describe())
+        if not self._perform(list(steps_due(study, due, out, resume)), thank=not overview, of=len(due.visit.steps)):
+            return False
+        enrol(study, out, self.participant, visits_done=due.session)
         try:
             show_overview(station, due, overview, out)
         except Stopped:
@@ -129,30 +97,46 @@ def run_visit(study: Study, participant: str, session: int | None, out: Path, bo
         except NumboothError as error:
             tell(f"The visit is complete, but its results could not be shown. {error}")
             return False
-    return True
+        return True
 
+    def _perform(self, steps: Sequence[Step], thank: bool, of: int = 0) -> bool:
+        """False if the visit ends early. `of` is the number of steps in the whole visit, where that is known."""
+        station = self.station
+        for left, (task, request) in zip(range(len(steps) - 1, -1, -1), steps, strict=True):
+            title = title_of(self.study, request.step or task.name)
+            station.note.set(step=of and of - left, steps=of, title=title, trials_file=None)
+            try:
+                # Prepared afresh, since an earlier step may have added to this one's history.
+                prepared = prepare(task, request)
+                station.warnings += [notice for notice in prepared.notices if notice not in notices_of(self.tried)]
+                for note in (*prepared.remarks, *prepared.run.notes):
+                    if note not in self.briefing:
+                        tell(note)
+                if self.has_done_a_task and prepared.scorer.is_timed:
+                    Stage(station, prepared.run.text).rest(self.study.file.rest_s)
+                outcome = perform(prepared, station, thank=thank and not left)
+            except (Stopped, NumboothError) as error:
+                if not self.has_begun and isinstance(error, NumboothError):
+                    raise
+                tell(f"{error} The visit ended before {title}, and goes on from there next time.".strip())
+                return False
+            self.has_begun, self.has_done_a_task = True, self.has_done_a_task or prepared.scorer.is_timed
+            for trouble in outcome.troubles:
+                tell(f"{title}: {trouble}")
+            if outcome.complete and prepared.scorer is CONSENT and not prepared.run.saved[-1].consented:
+                self._declined(has_place=request.arm is not None)
+                return False
+            if not outcome.complete:
+                return False
+        return True
 
-def rehearse(study: Study, count: int, out: Path) -> int:
-    """Take model participants through every visit. Returns the number of runs."""
-    steps = try_every_step(study, None)
-    _tell_of_the_plan(study)
-    for notice in dict.fromkeys([*_notices(steps), *remarks_of(steps)]):
-        tell(notice)
-    known = {entry.participant for entry in read_roster(out).values()}
-    numbers = [int(digits) for one in known if (digits := one[3:]).isdecimal() and model_id(int(digits)) == one]
-    if len(numbers) < len(known):
-        raise NumboothError(
-            f"{out / FILE_NAME} holds real participants, and models would take their places. Use another --out."
-        )
-    runs, first = 0, max(numbers, default=0) + 1
-    for number in track(range(first, first + count), "Simulating"):
-        entry = enrol(study, out, model_id(number))
-        for _ in study.visits(entry.arm):
-            due = next_appointment(study, out, entry.participant, simulated=True)
-            assert due
-            for task, request in _requests(study, due, out, resume=False):
-                simulate_run(task, request, study.file.seed)
-                runs += 1
-            show_overview(virtual_station(), due, overview_steps(due, steps), out)
-        enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
-    return runs
+    def _declined(self, has_place: bool) -> None:
+        if has_place:
+            tell(f"{self.participant} declined, so the visit has ended. If they are leaving the study, withdraw them.")
+            return
+        for files, meta in saved_runs(self.out, self.participant, "page"):
+            if meta.step in self.study.opening():
+                with contextlib.suppress(OSError):
+                    for path in (*files.all, files.conditions(meta.conditions_file or "")):
+                        delete(path)
+        tell(f"{self.participant} declined. Only that is recorded, and they have no place in an arm.")

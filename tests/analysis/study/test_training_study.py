@@ -15,8 +15,8 @@ from PIL import Image
 import analysis
 from conditions.study.study_file import load_study
 from experiments.study.new_study import make_study_folder
+from experiments.study.rehearsal import rehearse
 from experiments.study.roster import enrol, save_details
-from experiments.study.visits import rehearse
 from tests.helpers import edit, read_csv
 
 TRAINING_BLUE, CONTROL_GREY = "#0072b2", "#555555"
