@@ -19,11 +19,10 @@ from experiments.booth.timing.frame_loop import Stopped
 from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens import booth_probes
 from experiments.operator_screens.booth_probes import Finding
+from experiments.session.data_folder import CHECKS
 from experiments.session.request import Request, now, prepare
 from experiments.session.runner import tell, versions
 from experiments.task import load_task
-
-FOLDER = "checks"
 
 
 def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding]:
@@ -99,9 +98,9 @@ def check_booth(booth: BoothFile, out: Path, lab: Path | None) -> bool:
     }
     stem = f"check_{datetime.now():%Y%m%dT%H%M%S}"
     try:
-        write_files(out / FOLDER, {f"{stem}.json": json_text(record), f"{stem}.png": _plot(findings)})
+        write_files(out / CHECKS, {f"{stem}.json": json_text(record), f"{stem}.png": _plot(findings)})
     except NumboothError as error:
         tell(str(error))
         return False
-    print(f"Overall: {verdict}. The record and its plot are {out / FOLDER / stem}.json and .png.")
+    print(f"Overall: {verdict}. The record and its plot are {out / CHECKS / stem}.json and .png.")
     return verdict != "fail"

@@ -1,6 +1,5 @@
 """What the start screen knows and decides, apart from its widgets."""
 
-import json
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,22 +7,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.reading.problems import Problems
+from analysis.reading.roster import read_roster
 from conditions.config.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
 from conditions.registry import task_names
 from conditions.settings import protocol_names
 from conditions.study.folder import STUDY_FILE
-from conditions.study.ids import valid_id
+from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study, load_study
 from experiments import MAIN
 from experiments.booth.timing.refresh import is_other_rate
 from experiments.booth.triggers.devices import try_port
-from experiments.operator_screens.booth_check import FOLDER
 from experiments.session.data_folder import runs_of
 from experiments.session.kept_results import results_of
 from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs
-from experiments.study.schedule import next_appointment
+from experiments.study.corrections.common import HANDOUTS
+from experiments.study.corrections.journal import finish_pending
+from experiments.study.roster import earlier_notes
+from experiments.study.schedule import has_declined, next_appointment, opening_left, refuse_if_withdrawn
+from experiments.study.status import last_check
+from experiments.study.steps import remarks_of, try_every_step
 
 # In a process of its own, since a key queue that fails to load can take the process with it.
 KEYBOARD_PROBE = (
@@ -46,6 +50,7 @@ class Outlook:
     start: Sequence[str] | None = None  # The arguments of a numbooth command.
     resume: Sequence[str] | None = None
     session: int | None = None
+    awaits_consent: bool = False  # Until it is given, nothing about the person is saved.
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,7 @@ class StartOptions:
             return Outlook(["Enter the participant's ID."])
         try:
             participant = valid_id(participant)
+            refuse_if_withdrawn(self.out, participant)
             who = ["--participant", participant, "--out", str(self.out)]
             if self.study and not choice.task:
                 return self._visit(self.study, participant, ["study", str(self.folder / STUDY_FILE), *who])
@@ -85,19 +91,29 @@ class StartOptions:
     def _visit(self, study: Study, participant: str, command: list[str]) -> Outlook:
         due = next_appointment(study, self.out, participant)
         if due is None:
-            return Outlook(
-                [
-                    f"{participant} is new to the study, and starts with visit 1.",
-                    *id_notes(self.out, participant, 1, None),
-                ],
-                command,
-                session=1,
-            )
+            return self._first_visit(study, participant, command)
         notes = [f"This ID is already in the study. Next is {due.describe()}.", *due.warnings]
         if not due.unfinished:
             return Outlook(notes, command, session=due.session)
-        notes.append(f"Its {study.step(due.unfinished[0]).task} run is unfinished. Resume it, or start it again.")
+        notes.append(f"Its {study.step(due.unfinished[0]).scored_as} run is unfinished. Resume it, or start it again.")
         return Outlook(notes, [*command, "--restart"], command, due.session)
+
+    def _first_visit(self, study: Study, participant: str, command: list[str]) -> Outlook:
+        notes = [
+            f"{participant} is new to the study, and starts with visit 1.",
+            *id_notes(self.out, participant, 1, None),
+        ]
+        if self.has_declined(participant):
+            notes = [f"{participant} declined to take part. Starting asks them again."]
+        steps, unfinished = opening_left(study, self.out, participant)
+        start, resume = ([*command, "--restart"], command) if unfinished else (command, None)
+        return Outlook(notes, start, resume, session=1, awaits_consent=bool(steps))
+
+    def has_declined(self, participant: str) -> bool:
+        return any(has_declined(*run) for run in saved_runs(self.out, participant, "consent")[-1:])
+
+    def has_place(self, participant: str) -> bool:
+        return folded(participant) in read_roster(self.out)
 
     def _single(self, choice: Choice, participant: str, session: int, command: list[str]) -> Outlook:
         notes = id_notes(self.out, participant, session, choice.task)
@@ -115,15 +131,14 @@ class StartOptions:
         return Outlook(notes or ["Ready."], start, [*command, "--resume"] if unfinished else None)
 
     def briefing(self) -> list[str]:
-        """What the study's conditions files will do."""
-        if not (self.study and any(step.conditions for step in self.study.file.steps.values())):
-            return []
-        from experiments.study.visits import remarks_of, try_every_step
-
+        """What the study's conditions files and questionnaires will do. It also finishes an interrupted correction."""
         try:
-            return remarks_of(try_every_step(self.study, None))
+            notes = finish_pending(self.out)
+            if self.study and any(step.conditions for step in self.study.file.steps.values()):
+                notes += remarks_of(try_every_step(self.study, None))
         except NumboothError as error:
             return [str(error)]
+        return notes
 
     def earlier_results(self, participant: str) -> list[tuple[str, str]]:
         """A heading and the main scores for each run, the latest first. No step is named, lest it show the arm."""
@@ -137,9 +152,12 @@ class StartOptions:
             rows.append((" · ".join(filter(None, [*facts, ", ".join(marks).replace("_", " ")])), result.main_figures))
         return [*((f"Not scored: {Path(one.file).name}", one.message) for one in problems.errors), *rows]
 
+    def earlier_notes(self, participant: str) -> list[str]:
+        return earlier_notes(self.out, participant) if participant else []
+
     def handout(self, participant: str) -> list[str]:
         """The arguments of the command that writes it."""
-        page = self.folder / "handouts" / f"{participant}.html"
+        page = self.folder / HANDOUTS / f"{participant}.html"
         folders = sorted({str(run.folder) for run in runs_of(self.out, participant)})
         return ["handout", *folders, f"--participant={participant}", "--out", str(page)]
 
@@ -166,8 +184,4 @@ class StartOptions:
             yield Status("Triggers", True, f"{booth.trigger} opens" if booth.trigger else "not used")
         except NumboothError as error:
             yield Status("Triggers", False, str(error))
-        try:
-            last = json.loads(max((self.out / FOLDER).glob("check_*.json")).read_bytes())
-            yield Status("Last check", last["verdict"] == "pass", f"{last['verdict']}, on {last['checked_at'][:10]}")
-        except (OSError, ValueError, KeyError):
-            yield Status("Last check", False, "none yet")
+        yield Status("Last check", *last_check(self.out))

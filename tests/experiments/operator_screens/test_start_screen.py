@@ -14,10 +14,10 @@ def test_typed_details_outlast_passing_another_id_and_loaded_ones_do_not(monkeyp
     save_details(Path("data"), "p1", {"age": "20", "sex": "female"})
     app = application("")
     screen = StartScreen(StartOptions(Path()))
-    screen.age.setText("20")
+    screen.details.age.setText("20")
     for typed in ("p", "p1", "p12"):
         screen.participant.setText(typed)
-    assert (screen.age.text(), screen.sex.currentText()) == ("20", "")
+    assert (screen.details.age.text(), screen.details.sex.currentText()) == ("20", "")
     app.quit()
 
 

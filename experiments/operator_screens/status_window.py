@@ -1,0 +1,34 @@
+"""`numbooth status` as a window of the start screen."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QTextEdit, QVBoxLayout, QWidget
+
+from conditions.errors import NumboothError
+from conditions.study.study_file import Study
+from experiments.operator_screens.qt import paragraphs, table_html
+from experiments.study.status import status_of
+
+
+class StatusWindow(QDialog):
+    def __init__(self, parent: QWidget | None, study: Study, out: Path) -> None:
+        super().__init__(parent)
+        self._study, self._out, self.page = study, out, QTextEdit("Reading the data…")
+        self.setWindowTitle("Study status")
+        self.page.setReadOnly(True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        column.addWidget(self.page)
+        column.addWidget(buttons)
+        self.resize(860, 660)
+        QTimer.singleShot(50, self.fill)  # A big study takes some seconds, so the window comes first.
+
+    def fill(self) -> None:
+        try:
+            status = status_of(self._study, self._out)
+        except NumboothError as error:
+            self.page.setHtml(paragraphs([str(error)]))
+            return
+        self.page.setHtml(paragraphs([*status.lines, *status.troubles]) + "".join(map(table_html, status.tables)))
