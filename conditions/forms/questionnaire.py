@@ -19,7 +19,7 @@ MOST_OPTIONS = 12
 LONGEST = {"text": 400, "options": 80, "item": 40, "scale": 40}  # In characters, of each option and each scale.
 COLUMNS = (
     Column("item", str, "Its name in the results.", "needed"),
-    Column("text", str, "The question.", "needed", may_be_empty=False),
+    Column("text", str, "The question.", "needed"),
     Column("type", str, "How it is answered.", "needed", levels=(*ANSWER_TYPES, "note"), may_be_empty=False),
     Column("options", str, "The choices, or a rating's labels."),
     Column("min", float, "The lowest value."),
@@ -35,7 +35,7 @@ class Item:
     name: str
     text: str
     type: str
-    note: str = ""  # The instruction above it.
+    note: str = ""  # The instruction above it. A note holds until the next, which may be empty.
     labels: tuple[str, ...] = ()  # One for each value from `low` to `high`. A rating's may be empty.
     low: float | None = None
     high: float | None = None
@@ -63,7 +63,7 @@ def read_questionnaire(path: Path) -> list[Item]:
                     item = _item(dict(zip(values, cells, strict=True)), note)
                     if item.name in items:
                         raise NumboothError(f"an earlier item is also called {item.name}. Rename one.")
-                    if item.type == "note" and idle_note:
+                    if item.type == "note" and idle_note and note:
                         raise NumboothError("two notes follow each other, and an item shows only one. Merge them.")
                 except NumboothError as error:
                     raise NumboothError(f"Row {line}: {error}") from None
@@ -71,7 +71,7 @@ def read_questionnaire(path: Path) -> list[Item]:
                     note, idle_note = item.text, line
                 else:
                     items[item.name], idle_note = item, None
-        if idle_note:
+        if idle_note and note:
             raise NumboothError(f"Row {idle_note} is a note with no item after it. For closing words, add a page step.")
         if not items:
             raise NumboothError("It has a header but no items.")
@@ -91,7 +91,7 @@ def _check_headings(table: Table, path: Path) -> None:
 
 
 def _item(cells: Mapping[str, Any], note: str) -> Item:
-    kind, text = cells["type"], "\n".join(" ".join(line.split()) for line in cells["text"].splitlines())
+    kind, text = cells["type"], "\n".join(" ".join(line.split()) for line in (cells["text"] or "").splitlines())
     options, scales = _parts(cells.get("options")), _parts(cells.get("scale"))
     texts = {"text": [text], "options": options, "item": [cells["item"] or ""], "scale": scales}
     for name, own in texts.items():
@@ -103,6 +103,8 @@ def _item(cells: Mapping[str, Any], note: str) -> Item:
             raise NumboothError(f"a {kind} cannot have {name}. Empty that cell, or change the type.")
     if kind == "note":
         return Item(name="", text=text, type=kind)
+    if not text:
+        raise NumboothError("the item has no text.")
     if not (name := tidy_name(cells["item"] or "")):
         raise NumboothError("the item needs a name, with a letter or digit in it.")
     if any("," in scale or ";" in scale or not tidy_name(scale) for scale in scales):

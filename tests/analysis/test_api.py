@@ -117,6 +117,7 @@ def test_the_public_api_is_frozen():
         "people",
         "long",
         "correlations",
+        "consent",
     }
 
 

@@ -12,7 +12,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Text
 from experiments.booth.simulated.display import virtual_station
 from experiments.operator_screens.start_options import StartOptions
-from experiments.study import visits
+from experiments.study import rehearsal
 from tests.helpers import TASKS, SteppingDisplay, edit, only, play, stop_after, write_csv
 
 JARGON = r"weber|slope|drift|gradient|interval|protocol|flag|level|session|\w_\w|nan\b|none\b"
@@ -87,7 +87,7 @@ def test_another_programs_table_a_labs_task_and_markup_in_an_id(cli):
 
 def test_the_overview_has_each_tasks_figures_and_no_verdict(cli, monkeypatch):
     display = SteppingDisplay()
-    monkeypatch.setattr(visits, "virtual_station", lambda: virtual_station(display))
+    monkeypatch.setattr(rehearsal, "virtual_station", lambda: virtual_station(display))
     cli("init", ".", "--template", "check")
     cli("study", "study.toml", "--simulate", 1, "--out", "data")
     shown = sorted((one.x, -one.y, one.text) for one in display.frames[0][1] if isinstance(one, Text))
