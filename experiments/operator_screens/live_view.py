@@ -104,7 +104,7 @@ class LiveView(QWidget):
         for (name, value), (heading, figure) in zip(figures, self.tiles, strict=False):
             heading.setText(name)
             figure.setText(value)
-        self._caption.setText(f"The last {RECENT} trials: taller is slower, and × is wrong" if glance.recent else "")
+        self._caption.setText("Recent trials: taller is slower, and × is wrong" if glance.recent else "")
         self._trials.trials = glance.recent
         self._trials.update()
 

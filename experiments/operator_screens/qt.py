@@ -66,8 +66,8 @@ def table_html(table: Table) -> str:
         sides = {at: "left" if at < table.text_columns else "right" for at in used}
         return "".join(f'<td align="{sides[at]}" style="{style}">{escape(str(cells[at]))}</td>' for at in used)
 
-    rule = "border-bottom: 1px solid #d5dae1;"
+    rule = "border-bottom: 1px solid #d5dae1; padding: 5px 14px 5px 0;"
     rows = [line(table.header, f"{rule} color: #5b6675;"), *(line(row, rule) for row in table.rows)]
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    grid = f'<table cellpadding="5" style="border-collapse: collapse">{body}</table>'
+    grid = f'<table style="border-collapse: collapse">{body}</table>'
     return f"<p><b>{escape(table.caption)}</b></p>{grid}{paragraphs([table.note])}"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import QTimer
-from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QTextEdit, QVBoxLayout, QWidget
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import QDialog, QPushButton, QTextEdit, QVBoxLayout, QWidget
 
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
@@ -17,11 +17,11 @@ class StatusWindow(QDialog):
         self._study, self._out, self.page = study, out, QTextEdit("Reading the data…")
         self.setWindowTitle("Study status")
         self.page.setReadOnly(True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(self.reject)
+        close = QPushButton("Close")
+        close.clicked.connect(self.reject)
         column = QVBoxLayout(self)
         column.addWidget(self.page)
-        column.addWidget(buttons)
+        column.addWidget(close, alignment=Qt.AlignmentFlag.AlignLeft)
         self.resize(860, 660)
         QTimer.singleShot(50, self.fill)  # A big study takes some seconds, so the window comes first.
 

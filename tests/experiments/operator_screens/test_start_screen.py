@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from experiments.operator_screens.correction_dialog import CorrectionDialog
 from experiments.operator_screens.qt import application
 from experiments.operator_screens.start_options import StartOptions
 from experiments.operator_screens.start_screen import StartScreen
 from experiments.study.roster import save_details
-from tests.helpers import play
+from tests.experiments.forms.lab import make_lab, visit
+from tests.helpers import play, read_csv
 
 
 def test_typed_details_outlast_passing_another_id_and_loaded_ones_do_not(monkeypatch):
@@ -34,4 +36,45 @@ def test_a_returning_id_shows_its_results_and_gets_a_handout(monkeypatch):
     assert "Which side has more?" in Path("handouts/P1.html").read_text(encoding="utf-8")
     screen.participant.setText("P12")
     assert (screen.earlier.toPlainText(), screen.handout.isEnabled()) == ("", False)
+    app.quit()
+
+
+def test_the_corrections_are_all_in_the_dialog(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    study, app = make_lab(), application("")
+    visit(monkeypatch, "P1")
+
+    def correct(action, reason="", runs=None, confirmed=True):
+        dialog = CorrectionDialog(None, study, study.data, "P1")
+        monkeypatch.setattr(dialog, "confirm", lambda going: confirmed)
+        dialog.action.setCurrentText(action)
+        dialog.runs.setCurrentText(runs or "The whole person")
+        dialog.reason.setText(reason)
+        dialog.apply.click()
+        return dialog
+
+    assert "needs a reason" in correct("Exclude from group figures").notice.text()
+    correct("Exclude from group figures", "alarm", "Session 1: feelings, run 1")
+    for action in ("Undo an exclusion", "Withdraw, and keep their data", "Undo a withdrawal"):
+        assert correct(action).outcome
+    assert [(row["action"], row["detail"]) for row in read_csv("data/corrections.tsv", "\t")] == [
+        ("exclude", "feelings run 1 of session 1"),
+        ("undo_exclude", "feelings run 1 of session 1"),
+        ("withdraw", ""),
+        ("undo_withdraw", ""),
+    ]
+    assert not correct("Withdraw, and delete their data", confirmed=False).outcome
+    assert Path("data/sub-P1").exists()
+    assert correct("Withdraw, and delete their data").participant_now == ""
+    assert not Path("data/sub-P1").exists()
+    app.quit()
+
+
+def test_a_returning_id_shows_its_notes(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    save_details(Path("data"), "p1", {"notes": "needs <the> high chair"})
+    app = application("")
+    screen = StartScreen(StartOptions(Path()))
+    screen.participant.setText("P1")
+    assert screen.earlier.toPlainText() == "Earlier notes: needs <the> high chair"
     app.quit()
