@@ -1,4 +1,5 @@
-"""Late frames and work per frame in each task, beside a loop that only flips. About eight minutes.
+"""Late frames and work per frame in each task, beside a loop that only flips, and in three with the live view open.
+About eleven minutes.
 
 The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
 share included. Rendering, which a graphics card would do, is left out.
@@ -6,6 +7,7 @@ share included. Rendering, which a graphics card would do, is left out.
 An optional argument gives the seconds per program and round.
 """
 
+import contextlib
 import itertools
 import json
 import signal
@@ -13,6 +15,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from random import Random
 
 import numpy as np
@@ -21,10 +24,12 @@ from Xlib.ext import damage
 
 from benchmarks.common import PEERS, bench, show
 from tests.helpers import TASKS, events, sets
+from tests.rig import Rig
 
 PERIOD_S = 1 / 60
 ROUNDS = 3
 ONLY_FLIPS = "a loop that only flips"
+WATCHED = {f"{task}, with the live view": task for task in ("arithmetic", "dots", "subitizing")}
 KEYS = ("space", "t", "y", "1", "Left", "Return")
 HARDEST = {"subitizing": sets(start_level=11), "relational": sets(start_level=8, tutorial=False)}
 
@@ -44,8 +49,24 @@ def watch_frames(name: str, seconds: float, times: list[float]) -> None:
     server.close()
 
 
+@contextlib.contextmanager
+def live_view(rig: Rig) -> Iterator[None]:
+    """Beneath the task's window, as on a booth with one screen."""
+    desk = Rig(rig.name, rig.folder / "desk")
+    desk.folder.mkdir()
+    desk.refresh = None
+    desk.start("watch", "--out", rig.folder / "data")
+    try:
+        desk.until(lambda: desk.window_titled("Live view"), poll_s=0.1)
+        yield
+        assert desk.process.poll() is None, desk.console
+    finally:
+        desk.close()
+
+
 def measure(program: str, seconds: float, rng: Random, figures: dict[str, list[float]]) -> None:
-    with bench() as (rig, box):
+    with bench() as (rig, box), live_view(rig) if program in WATCHED else contextlib.nullcontext():
+        program = WATCHED.get(program, program)
         if program == ONLY_FLIPS:
             rig.start(0, box.path, program=(sys.executable, PEERS / "psychopy_loop.py"), RIG_FRAME_LOG="swaps.json")
             rig.until(rig.lit, poll_s=0.05)
@@ -81,7 +102,7 @@ def within(time_s: float, spans: list[tuple[float, float]]) -> bool:
 
 
 def main(seconds: float) -> None:
-    programs, rng = [ONLY_FLIPS, *TASKS], Random(1)
+    programs, rng = [ONLY_FLIPS, *TASKS, *WATCHED], Random(1)
     results: dict[str, dict[str, list[float]]] = {program: defaultdict(list) for program in programs}
     for _ in range(ROUNDS):
         for program in rng.sample(programs, len(programs)):
