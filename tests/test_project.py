@@ -37,7 +37,8 @@ def test_the_commands_that_need_a_booth_are_spelt_right_and_links_lead_somewhere
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
         for command, rest in re.findall(r"[`$] ?numbooth (\w[\w-]*)([^`\n]*)", text):
-            assert cli(command, "--help")[0] == 0
+            own = rest.split()[:1] if command == "participant" else []
+            assert cli(command, *own, "--help")[0] == 0
             assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", cli.stdout)), rest
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
             path = page.parent / target if target else page

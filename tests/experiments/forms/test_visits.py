@@ -194,7 +194,7 @@ covariates = ["feelings_sleep_pre", "feelings_hand_pre"]
     columns = [np.ones(16), people["arm"] == "training", people["feelings_unease_pre"], people["feelings_sleep_pre"]]
     columns += [people["feelings_hand_pre"] == hand for hand in ("Left", "Right")]
     fitted = np.linalg.lstsq(np.array(columns, dtype=float).T, people["feelings_unease_post"], rcond=None)[0]
-    (primary,) = results.contrasts().query("primary == 1").to_dict("records")
+    (primary,) = results.contrasts().set_index("primary").loc[[1]].to_dict("records")
     assert (primary["task"], primary["estimate"]) == ("feelings", pytest.approx(fitted[1]))
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert "The scale unease was the mean of 2 items, scored 1 to 5, with 1 reversed." in report
