@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def _lines(path: Path) -> list[str]:
     if path.suffix.lower() != ".txt":
         raise NumboothError(f"{path} cannot be shown. Save it as plain text (.txt). A page may also be a PNG or JPEG.")
     text = decode(read_bytes(path, MAX_FILE_MB))[0].replace("\ufeff", "").rstrip("\0\x1a").strip()
-    lines = [" ".join(line.split()) for line in text.splitlines()]
+    lines = [" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines()]
     with naming(path):
         if not lines:
             raise NumboothError("It is empty. Was it saved?")
