@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.forms.consent_table import consent_table
 from analysis.forms.definitions import questionnaires_of
-from analysis.forms.records import CONSENT, CONSENT_COLUMNS, Record
+from analysis.forms.records import Record
 from analysis.output.dictionary import data_dictionary
 from analysis.output.progress import track
 from analysis.output.writing import table_text, write_results
@@ -175,10 +176,8 @@ def _load(
     )
     if not read and not problems.errors:
         problems.add("error", given[0], "No trials were found.")
-    scored, consents = {}, groups.table_of([], CONSENT_COLUMNS)
+    scored, consents = {}, consent_table(read)
     for name, data in read.items():
-        if data.scorer is CONSENT:
-            consents = score_task(data, Rules()).all_trials()[list(consents)]
         if isinstance(data.scorer, Record):
             continue
         try:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from analysis.bids.behaviour import files_of, label_for, runs_of
 from analysis.bids.sidecars import MISSING
+from analysis.forms.consent_table import consent_table
 from analysis.forms.definitions import questionnaires_of
-from analysis.forms.records import Record
+from analysis.forms.records import Record, warn_of_missing_consent
 from analysis.output.progress import track
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading import participants
@@ -73,6 +74,7 @@ def export(
             f"No trials were found in {where}. {' '.join(one.message for one in problems.errors[:1])}".strip()
         )
     runs = pd.concat([data.runs for data in tasks.values()])
+    warn_of_missing_consent(consent_table(read), runs, bool(study and study.opening()), problems)
     _refuse_collisions(sorted(set(runs["participant"])))
     simulated = bool(runs["simulated"].any())
     name = "Numbooth study"

@@ -10,7 +10,7 @@ from conditions.errors import NumboothError
 from conditions.forms.questionnaire import SEPARATOR, Item, read_questionnaire
 from conditions.study.study_file import Study
 
-_DEFINING = ["item", "item_type", "item_text", "item_min", "item_max", "reversed", "scale"]
+_DEFINING = ["item", "item_type", "item_text", "item_labels", "item_min", "item_max", "reversed", "scale"]
 
 
 def questionnaires_of(study: Study | None, problems: Problems) -> dict[str, list[Item]]:
@@ -29,6 +29,7 @@ def rekeyed(name: str, rows: pd.DataFrame, items: Sequence[Item], problems: Prob
     for item in items:
         is_same = (rows["item"] == item.name) & (rows["item_text"] == " ".join(item.text.split()))
         is_same &= rows["item_type"] == item.type
+        is_same &= rows["item_labels"].astype(object).fillna("") == SEPARATOR.join(item.labels)
         for column, end in (("item_min", item.low), ("item_max", item.high)):
             is_same &= rows[column].isna() if end is None else rows[column] == end
         scale = SEPARATOR.join(item.scales)
@@ -45,13 +46,29 @@ def rekeyed(name: str, rows: pd.DataFrame, items: Sequence[Item], problems: Prob
     return rows
 
 
+def has_one_form(name: str, rows: pd.DataFrame, problems: Problems) -> bool:
+    """Whether all the runs that were finished had the same items."""
+    items = rows["item"].astype(object).groupby(rows["run_index"]).agg(frozenset)
+    finished = set(items[~(items.map(len) < rows.groupby("run_index")["trials_planned"].max())])
+    if len(finished) < 2:
+        return True
+    some = sorted(frozenset.union(*finished) - frozenset.intersection(*finished))
+    message = (
+        f"Only some runs had the item(s) {', '.join(some)}. A run's scales are over the items that it had, so "
+        "where these are in a scale, its means may not be comparable and its sums are not. To score all runs alike, "
+        "have them in the study's file with no scale."
+    )
+    problems.add("warning", name, message)
+    return False
+
+
 def items_in(name: str, rows: pd.DataFrame, problems: Problems) -> list[Item]:
     """Each in its most common form."""
     counts = rows[_DEFINING].astype(object).groupby(_DEFINING, dropna=False, sort=False).size()
     forms = counts.reset_index(name="rows").astype(object)
     if varied := list(forms.loc[forms.duplicated("item"), "item"].unique()):
         message = (
-            f"These items differ between runs in their text, range or scoring: {', '.join(varied)}. Each run was "
+            f"These items differ between runs in their text, labels, range or scoring: {', '.join(varied)}. Each run was "
             "scored by its own, so check that they can be compared."
         )
         problems.add("warning", name, message)

@@ -30,9 +30,11 @@ class Questionnaire(Scorer):
     row = AnswerRow
     is_timed = False
 
-    def __init__(self, name: str = KIND, items: Sequence[Item] = (), free_text: bool = False) -> None:
+    def __init__(
+        self, name: str = KIND, items: Sequence[Item] = (), *, free_text: bool = False, is_uniform: bool = True
+    ) -> None:
         self.name, self.title, self._items = name, name.replace("_", " ").capitalize(), items
-        taken = list(_TAKEN)
+        self._is_uniform, taken = is_uniform, list(_TAKEN)
 
         def column(name: str, prefix: str) -> str:
             is_usable = name[0].isalpha() and name not in taken
@@ -90,10 +92,11 @@ class Questionnaire(Scorer):
         return scores
 
     def items(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
+        """Only those who answered all of a scale, so that alpha is of the whole of it."""
         runs = runs.where(self.counted(runs))
         rows = pd.DataFrame({"run": runs.index, "item": runs.trials["item"].to_numpy(), "value": _keyed(runs)})
         return {
-            name: rows[_is_in(runs, scale)].pivot(index="run", columns="item", values="value")
+            name: rows[_is_in(runs, scale)].pivot(index="run", columns="item", values="value").dropna()
             for scale, name in self._means.items()
         }
 
@@ -109,6 +112,8 @@ class Questionnaire(Scorer):
             sentences.append(f"The scale {label} was the mean of {counted_as(len(own), 'item')}{scored}{turned}.")
         if self._means:
             sentences.append(f"A scale was scored where at least {ANSWERED_AT_LEAST_PCT}% of its items were answered.")
+        if not self._is_uniform:
+            sentences.append("Not every run had all of these items, and each was scored on those that it had.")
         return " ".join(sentences)
 
 

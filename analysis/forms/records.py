@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.reading.problems import Problems
 from analysis.runs import Array, Runs
 from analysis.scorer import Scorer
 from conditions.columns import columns_of
@@ -37,6 +38,18 @@ PAGE = Record("page", PageRow)
 CONSENT = Record("consent", ConsentRow)
 
 
-def latest_decisions(consents: pd.DataFrame) -> pd.DataFrame:
-    """Of consent.csv, each person's last row for each step."""
-    return consents.drop_duplicates(["participant", "simulated", "step"], keep="last")
+def who_declined(consents: pd.DataFrame) -> set[str]:
+    """Those whose last word on some consent form was no. The rows are in the order of consent.csv."""
+    latest = consents.drop_duplicates(["participant", "simulated", "step"], keep="last")
+    return set(latest.loc[latest["consented"] == 0, "participant"])
+
+
+def warn_of_missing_consent(consents: pd.DataFrame, runs: pd.DataFrame, is_asked: bool, problems: Problems) -> None:
+    """`is_asked` says that the study begins with a consent form."""
+    declined = who_declined(consents) & set(runs["participant"])
+    for participant in sorted(declined):
+        message = f"Participant {participant} has data, and declined a consent form. Check whether they may be used."
+        problems.add("warning", CONSENT.name, message)
+    if is_asked and (unasked := set(runs.dropna(subset="arm")["participant"]) - set(consents["participant"])):
+        message = f"The study asks for consent, and these people's is not among the data: {', '.join(sorted(unasked))}."
+        problems.add("warning", CONSENT.name, message)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.forms.definitions import items_in, rekeyed
+from analysis.forms.definitions import has_one_form, items_in, rekeyed
 from analysis.forms.questionnaire import KIND, WITHHELD, Questionnaire
 from analysis.output.progress import track
 from analysis.reading.batches import Batches
@@ -108,7 +108,8 @@ def _by_questionnaire(
         rows = rekeyed(name, rows, files.get(name, ()), problems)
         if not free_text:
             rows["free_text"] = rows["free_text"].astype(object).where(rows["free_text"].isna(), WITHHELD)
-        scorer = Questionnaire(unused_name(name, taken), items_in(name, rows, problems), free_text)
+        items, is_uniform = items_in(name, rows, problems), has_one_form(name, rows, problems)
+        scorer = Questionnaire(unused_name(name, taken), items, free_text=free_text, is_uniform=is_uniform)
         runs, index = np.unique(rows["run_index"], return_inverse=True)
         yield TaskData(scorer, answers.runs.iloc[runs].reset_index(drop=True), rows.assign(run_index=index))
 

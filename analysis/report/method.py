@@ -71,6 +71,8 @@ def _consent(sample: Sample) -> Iterator[str]:
         count = agreed["participant"].nunique()
         who = "All" if count == len(sample.members) else f"{count} of the {len(sample.members)}"
         yield f"{who} gave consent on the screen (text version {in_words(sorted(set(agreed['text_version'])))})."
+    if later := sample.declined & set(sample.members.index):
+        yield f"In the sample, {len(later)} declined a consent form after their allocation."
     if others := sample.declined - set(sample.members.index):
         yield f"Another {len(others)} declined."
 

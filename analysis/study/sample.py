@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.forms.records import latest_decisions
+from analysis.forms.records import warn_of_missing_consent, who_declined
 from analysis.reading.corrections import Standing
 from analysis.reading.problems import Problems
 from analysis.scorer import Score
@@ -137,9 +137,7 @@ class Sample:
 
     @functools.cached_property
     def declined(self) -> set[str]:
-        """Those whose last word on a consent form was no."""
-        latest = latest_decisions(self.consents)
-        return set(latest.loc[latest["consented"] == 0, "participant"])
+        return who_declined(self.consents)
 
     @functools.cached_property
     def study(self) -> Study | None:
@@ -211,6 +209,7 @@ def samples_of(
     runs = pd.concat([groups.with_strands(scored)[_OF_A_RUN] for scored in tasks.values()], ignore_index=True)
     people, samples = people_of(paths, runs, problems), list[Sample]()
     _check_control(plan, people.table["arm"].dropna())
+    warn_of_missing_consent(consents, runs, bool(plan.study and plan.study.opening()), problems)
     for simulated, own in runs.groupby("simulated"):
         measures = [measure for scored in tasks.values() for measure in _measures(scored, simulated)]
         samples.append(
@@ -227,11 +226,6 @@ def samples_of(
                 consents=consents[consents["simulated"] == simulated],
             )
         )
-        for participant in sorted(samples[-1].declined & set(own["participant"])):
-            message = (
-                f"Participant {participant} has data, and declined a consent form. Check whether they may be used."
-            )
-            problems.add("warning", "consent", message)
     return samples
 
 

@@ -31,6 +31,7 @@ class AnswerRow(Trial):
     item: str = column("The item's name.", "needed")
     item_type: str = column("How it was answered.", "needed", levels=ANSWER_TYPES)
     item_text: str = column("The question as it was shown.", "used")
+    item_labels: str | None = column("Its options or labels as they were shown, with | between.", "used")
     answer: str | None = column("The label of the option that was chosen.", "used")
     value: float | None = column("The rating, the number, or the option's number. Never reversed.", "needed")
     free_text: str | None = column("What was typed. It is in shared outputs only when asked for.", "used")

@@ -41,7 +41,11 @@ def stream_for(booth_name: str, in_roster: Sequence[str]) -> str:
 
 
 def _seed(study: Study, booth_stream: str) -> int:
-    return derive(study.file.seed, *unicodedata.normalize("NFC", booth_stream).split()) if booth_stream else study.file.seed
+    return (
+        derive(study.file.seed, *unicodedata.normalize("NFC", booth_stream).split())
+        if booth_stream
+        else study.file.seed
+    )
 
 
 def allocate(study: Study, taken: Sequence[Place], booth_stream: str = "") -> Place:

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from string import ascii_lowercase
 from typing import Literal
 
 from conditions.forms.questionnaire import Item
 from experiments.booth.layout import Layout
 from experiments.booth.responses.forms import BACKSPACE, Selection, Typing
 from experiments.booth.screens import Box, Button, Element, Option, Text
-from experiments.forms.common import WIDTH, arrows, digit_key, navigation
+from experiments.forms.common import WIDTH, arrows, navigation
 from experiments.forms.paging import aligned
 
 MOST_CHARACTERS = 200
@@ -35,11 +36,20 @@ def number_in(typed: str, item: Item) -> float | None:
     return value if low <= value <= high else None
 
 
+def _keys_of(item: Item) -> dict[int, str]:
+    """What to type for each value. Options that are numbers themselves get letters, since 2 might choose "1"."""
+    if item.type == "rating":
+        return {value: str(value) for value in item.points}
+    are_numbers = any(label[0].isdecimal() for label in item.labels)
+    return {value: ascii_lowercase[at] if are_numbers else str(at + 1) for at, value in enumerate(item.points)}
+
+
 def selection(layout: Layout, item: Item, given: frozenset[int], may_go_back: bool) -> Selection:
     options, drawn = _rating(layout, item) if item.type == "rating" else _choice(layout, item)
     return Selection(
         options=tuple(options),
         given=given,
+        numerals={key: value for value, key in _keys_of(item).items()},
         accepts=lambda chosen: bool(chosen) or not item.is_required,
         drawn=lambda chosen: [replace(text, colour="background") if value in chosen else text for value, text in drawn],
         skip_label="" if item.is_required else layout.text("skip"),
@@ -54,13 +64,13 @@ Drawn = tuple[list[Option[int]], list[tuple[int | None, Text]]]
 
 def _rating(layout: Layout, item: Item) -> Drawn:
     points = item.points
-    pitch, has_keys = min(0.2, WIDTH / len(points)), all(0 <= value <= 9 for value in points)
+    pitch = min(0.2, WIDTH / len(points))
     options, labels = [], list[tuple[int | None, Text]]()
     only_ends = len(points) > 3 and not any(item.labels[1:-1])
     for at, (value, label) in enumerate(points.items()):
         x = pitch * (at - (len(points) - 1) / 2)
         button = Button(layout.text.numeral(value), x=x, y=0.02, width=pitch - 0.012, height=0.13, label_size=0.032)
-        options.append(Option(value, digit_key(layout, value) if has_keys else (), button))
+        options.append(Option(value, (), button))
         if label and only_ends and pitch < 0.2:
             edge = x + math.copysign(button.width / 2, x)
             side: Literal["left", "right"] = "right" if at else "left"
@@ -78,10 +88,9 @@ def _choice(layout: Layout, item: Item) -> Drawn:
     options, labels = [], list[tuple[int | None, Text]]()
     for at, (value, label) in enumerate(item.points.items()):
         x, y = (at // rows - (columns - 1) / 2) * (width + 0.012), 0.19 - pitch * (at % rows + 0.5)
-        keys = digit_key(layout, at + 1) if count <= 9 else ()
-        options.append(Option(value, keys, Button("", x=x, y=y, width=width, height=pitch - 0.012)))
+        options.append(Option(value, (), Button("", x=x, y=y, width=width, height=pitch - 0.012)))
         left, right = x - width / 2, x + width / 2
-        labels += [(value, Text(key, x=left + 0.035, y=y, size=0.018, colour="muted")) for key in keys]
+        labels.append((value, Text(_keys_of(item)[value].upper(), x=left + 0.035, y=y, size=0.018, colour="muted")))
         labels.append((value, aligned(label, left=left + 0.07, right=right - 0.02, y=y, height=pitch - 0.016)))
     return options, labels
 

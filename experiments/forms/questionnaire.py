@@ -75,6 +75,7 @@ def _row(questionnaire: str, item: Item, given: Given) -> AnswerRow:
         item=item.name,
         item_type=item.type,
         item_text=item.text,
+        item_labels=SEPARATOR.join(item.labels) or None,
         answer=None,
         value=None,
         free_text=None,

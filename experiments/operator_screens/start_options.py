@@ -24,6 +24,7 @@ from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs
 from experiments.study.corrections.common import HANDOUTS
 from experiments.study.corrections.journal import finish_pending
+from experiments.study.outcomes import title_of
 from experiments.study.roster import earlier_notes
 from experiments.study.schedule import has_declined, next_appointment, opening_left, refuse_if_withdrawn
 from experiments.study.status import last_check
@@ -93,9 +94,11 @@ class StartOptions:
         if due is None:
             return self._first_visit(study, participant, command)
         notes = [f"This ID is already in the study. Next is {due.describe()}.", *due.warnings]
+        if due.lacks_consent:
+            notes.append("They have not given consent, so that is asked for first.")
         if not due.unfinished:
             return Outlook(notes, command, session=due.session)
-        notes.append(f"Its {study.step(due.unfinished[0]).scored_as} run is unfinished. Resume it, or start it again.")
+        notes.append(f"One step is unfinished: {title_of(study, due.unfinished[0])}. Resume it, or start it again.")
         return Outlook(notes, [*command, "--restart"], command, due.session)
 
     def _first_visit(self, study: Study, participant: str, command: list[str]) -> Outlook:

@@ -21,9 +21,14 @@ from experiments.study.schedule import has_declined
 
 
 def title_of(study: Study, name: str) -> str:
-    """A step's own name could give the arm away."""
+    """A step's own name could give the arm away, and so could that of a questionnaire that only some arms get."""
     step = study.step(name)
-    return (Questionnaire(step.scored_as) if step.questionnaire else scorer_for(step.task, study.folder)).title
+    given = [
+        {study.step(one).scored_as for visit in arm.visits for one in visit.steps} for arm in study.file.arms.values()
+    ]
+    if step.questionnaire and all(step.scored_as in own for own in given):
+        return Questionnaire(step.scored_as).title
+    return scorer_for(step.task, study.folder).title
 
 
 def flags_in_words(scorer: Scorer, flags: str | None) -> str:

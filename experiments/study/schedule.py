@@ -32,6 +32,7 @@ class Appointment:
     steps: Sequence[str]  # Those still to do, in this participant's order.
     unfinished: Sequence[str]
     warnings: Sequence[str]
+    lacks_consent: bool = False  # They are past the first visit, and were never asked there or declined.
 
     def describe(self) -> str:
         """Without the arm, so that it gives no more away than the tasks do."""
@@ -65,6 +66,12 @@ def has_declined(files: RunFiles, meta: Meta) -> bool:
     return not all(row.consented for row in saved_rows(files, ConsentRow))
 
 
+def sessions_declined(out: Path, participant: str, simulated: bool = False) -> list[int]:
+    """Those in which their last word on a consent form was no."""
+    latest = {(run[1].session, run[1].step): run for run in saved_runs(out, participant, "consent", simulated)}
+    return sorted({session for (session, _), run in latest.items() if has_declined(*run)})
+
+
 def study_runs(out: Path, participant: str, simulated: bool = False) -> list[Meta]:
     """Without a consent form that they declined, which is asked again if they come back."""
     runs = saved_runs(out, participant, None, simulated)
@@ -72,8 +79,8 @@ def study_runs(out: Path, participant: str, simulated: bool = False) -> list[Met
 
 
 def opening_left(study: Study, out: Path, participant: str, simulated: bool = False) -> tuple[list[str], list[str]]:
-    """For someone who has no place yet: the steps up to their consent, and those of them that are unfinished."""
-    metas = study_runs(out, participant, simulated)
+    """The steps up to the first consent that are still to do, and those of them that are unfinished."""
+    metas = [meta for meta in study_runs(out, participant, simulated) if meta.session == 1]
     done = {meta.step for meta in metas if meta.status == "complete"}
     steps = [name for name in study.opening() if name not in done]
     return steps, [name for name in steps if name in {meta.step for meta in metas}]
@@ -110,8 +117,19 @@ def next_appointment(
         raise NumboothError(f"{participant}'s arm has {len(visits)} visits, so there is no session {session}.")
     elif not left(session):
         raise NumboothError(f"{participant} has already completed session {session}.")
-    missing = [f"{number} ({visits[number - 1].timepoint})" for number in range(1, session) if left(number)]
-    warnings = []
+    # Where nothing of their first visit is here, their consent is taken to be wherever the rest is.
+    is_elsewhere = entry.visits_done and not any(meta.session == 1 for meta in metas)
+    lacks_consent = session > 1 and not is_elsewhere and any(study.step(name).consent for name in left(1))
+    asked_now = study.opening() if lacks_consent else ()
+    declined = [number for number in sessions_declined(out, participant, simulated) if 1 < number < session]
+    warnings = [
+        f"{participant} declined the consent form of visit {number}. Escape ends this one." for number in declined
+    ]
+    missing = [
+        f"{number} ({visits[number - 1].timepoint})"
+        for number in range(1, session)
+        if number not in declined and any(name not in asked_now for name in left(number))
+    ]
     if missing:
         warnings.append(
             f"{participant}'s data from visit {', '.join(missing)} are missing from {out}, or incomplete. "
@@ -127,4 +145,5 @@ def next_appointment(
         steps=steps,
         unfinished=[name for name in steps if name in begun],
         warnings=warnings,
+        lacks_consent=lacks_consent,
     )

@@ -23,7 +23,7 @@ from experiments.session.data_folder import CHECKS, participants
 from experiments.session.resume import saved_runs
 from experiments.study.corrections.journal import finish_pending
 from experiments.study.outcomes import flags_in_words
-from experiments.study.schedule import AllDone, has_declined, next_appointment
+from experiments.study.schedule import AllDone, has_declined, next_appointment, sessions_declined, study_runs
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def status_of(study: Study, out: Path) -> Status:
 def _person(study: Study, out: Path, entry: Entry, standing: Standing, simulated: bool, problems: Problems) -> _Person:
     who, done = folded(entry.participant), set(range(1, entry.visits_done + 1))
     try:
-        metas = [meta for _, meta in saved_runs(out, entry.participant, None, simulated) if meta.step]
+        metas, declined = study_runs(out, entry.participant, simulated), sessions_declined(out, entry.participant)
         last_seen = max((segment.started_at[:10] for meta in metas for segment in meta.segments), default="")
         visits = study.visits(entry.arm) if entry.arm in study.file.arms else []
         for number, visit in enumerate(visits, 1):
@@ -87,6 +87,8 @@ def _person(study: Study, out: Path, entry: Entry, standing: Standing, simulated
                 done.discard(number)  # It was skipped with --session.
         if who in standing.withdrawn:
             return _Person(entry, done, "withdrawn", standing.withdrawn[who], last_seen)
+        if declined:
+            return _Person(entry, done, "declined", f"the consent form of visit {declined[0]}", last_seen)
         due = next_appointment(study, out, entry.participant, simulated=simulated)
     except AllDone:
         return _Person(entry, done, "")
@@ -96,6 +98,7 @@ def _person(study: Study, out: Path, entry: Entry, standing: Standing, simulated
     assert due
     is_begun = due.unfinished or len(due.steps) < len(due.visit.steps)
     left = f", {counted_as(len(due.steps), 'step')} left" if is_begun else ""
+    left += ", consent first" if due.lacks_consent else ""
     return _Person(entry, done, "unfinished" if is_begun else "due", due.describe() + left, last_seen)
 
 

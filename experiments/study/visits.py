@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.forms.records import CONSENT
+from analysis.reading.roster import read_roster
 from analysis.report.formatting import Table
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
-from conditions.study.ids import valid_id
+from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
 from conditions.tables.disk_calls import delete
 from experiments.booth.stage import Stage
@@ -24,7 +25,7 @@ from experiments.study.corrections.log import reserved
 from experiments.study.outcomes import title_of, visit_table
 from experiments.study.overview import overview_steps, show_overview
 from experiments.study.roster import earlier_notes, enrol
-from experiments.study.schedule import Appointment, next_appointment, refuse_if_withdrawn
+from experiments.study.schedule import next_appointment, refuse_if_withdrawn
 from experiments.study.steps import Step, notices_of, opening_due, remarks_of, steps_due, try_every_step
 
 
@@ -38,8 +39,8 @@ def run_visit(
     with reserved(out, participant):
         refuse_if_withdrawn(out, participant)
         due = next_appointment(study, out, participant, session)
-        first = list(steps_due(study, due, out, resume) if due else opening_due(study, out, participant, resume))
-        for task, request in first:
+        opening = list(opening_due(study, out, participant, resume)) if not due or due.lacks_consent else []
+        for task, request in (*opening, *(steps_due(study, due, out, resume) if due else ())):
             check_for_booth(prepare(task, request), booth)
         briefing = remarks_of([step for step in tried if not due or step.meta.step in due.steps])
         notes = [] if due else id_notes(out, participant, session or 1, None)
@@ -47,7 +48,7 @@ def run_visit(
             tell(note)
         with open_station(booth, tried[0].run.settings.look) as station, station.note.kept(out, participant):
             visit = _Visit(study, out, participant, station, tried=tried, briefing=briefing)
-            is_complete = visit.run(due, [] if due else first, session, resume)
+            is_complete = visit.run(opening, session, resume, is_new=not due)
     try:
         return is_complete, visit_table(study, out, participant, visit.session)
     except NumboothError as error:
@@ -67,16 +68,16 @@ class _Visit:
     has_begun: bool = False
     has_done_a_task: bool = False
 
-    def run(self, due: Appointment | None, opening: Sequence[Step], session: int | None, resume: bool) -> bool:
+    def run(self, opening: Sequence[Step], session: int | None, resume: bool, is_new: bool) -> bool:
         study, out, station = self.study, self.out, self.station
         station.warnings += notices_of(self.tried)
         announce(station)
-        station.note.set(visit="before the allocation")
+        station.note.set(visit="consent")
         if not self._perform(opening, thank=False):
             return False
         # Only now, so that neither a booth that refuses to start nor a declined consent uses up a place.
         entry = enrol(study, out, self.participant, booth_name=station.booth.name)
-        if opening and session in (None, 1) and study.visits(entry.arm)[0].steps == study.opening():
+        if is_new and session in (None, 1) and study.visits(entry.arm)[0].steps == study.opening():
             enrol(study, out, self.participant, visits_done=1)
             return True
         due = next_appointment(study, out, self.participant, session)
@@ -124,14 +125,14 @@ class _Visit:
             for trouble in outcome.troubles:
                 tell(f"{title}: {trouble}")
             if outcome.complete and prepared.scorer is CONSENT and not prepared.run.saved[-1].consented:
-                self._declined(has_place=request.arm is not None)
+                self._declined()
                 return False
             if not outcome.complete:
                 return False
         return True
 
-    def _declined(self, has_place: bool) -> None:
-        if has_place:
+    def _declined(self) -> None:
+        if folded(self.participant) in read_roster(self.out):
             tell(f"{self.participant} declined, so the visit has ended. If they are leaving the study, withdraw them.")
             return
         for files, meta in saved_runs(self.out, self.participant, "page"):

@@ -1,8 +1,8 @@
 """Answers on a form. They can be changed until Next, and Back leaves them as they stand."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 from experiments.booth.drawing.elements import Button, Element
@@ -71,6 +71,8 @@ class Selection(_Form[frozenset[int]]):
     many: bool = False
     earlier_keys: tuple[str, ...] = ()  # These two move the choice along.
     later_keys: tuple[str, ...] = ()
+    numerals: Mapping[str, int] = field(default_factory=dict)  # Such as 10 or -2, each with the value that it chooses.
+    typed: str = ""
 
     def _button(self, option: Option[Any], button: Button) -> Button:
         is_chosen = not self.many and option in self.options and option.value in self.given
@@ -85,14 +87,22 @@ class Selection(_Form[frozenset[int]]):
         if step and self.options and not self.many:
             return self._moved(step)
         if not (option := option_pressed(self.all, press)):
-            return None
+            return self._spelt(press)
         if option not in self.options:
             return self._leave(option)
         if self.many:
             return replace(self, given=self.given ^ {option.value})
         # A second press takes an answer back, where none is needed.
         is_taken_back = option.value in self.given and self.accepts(frozenset())
-        return replace(self, given=frozenset(() if is_taken_back else [option.value]))
+        return replace(self, given=frozenset(() if is_taken_back else [option.value]), typed="")
+
+    def _spelt(self, press: Press) -> "Selection | None":
+        """A key goes on with the numeral before it where it can, and otherwise begins another."""
+        key = "-" if press.names[0] in ("minus", "num_subtract") else press.names[-1]
+        for typed in (self.typed + key, key):
+            if typed in self.numerals:
+                return replace(self, given=frozenset([self.numerals[typed]]), typed=typed)
+        return replace(self, typed=key) if any(one.startswith(key) for one in self.numerals) else None
 
     def _moved(self, step: int) -> "Selection":
         values = [option.value for option in self.options]

@@ -8,8 +8,14 @@ import numpy as np
 import pytest
 
 import analysis
+from conditions.config.booth_file import BoothFile
+from conditions.config.wording import load_wording
+from conditions.forms.questionnaire import read_questionnaire
+from experiments.booth.layout import Layout
 from experiments.booth.responses.forms import BACK
+from experiments.booth.responses.protocol import Press
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
+from experiments.forms.item_screens import selection
 from tests.experiments.forms.lab import CONSENT, STUDY, make_lab, visit
 from tests.helpers import VirtualPort, assert_valid_bids, edit, read_csv, stop_after, trials, write_csv
 
@@ -201,3 +207,56 @@ covariates = ["feelings_sleep_pre", "feelings_hand_pre"]
     assert "Cronbach" in report
     edit("study.toml", '"unease"', '"uneasy"')
     assert "Did you mean 'unease'?" in cli("analyze", "simulated-data", "--out", "out")[1]
+
+
+def test_changed_labels_and_items_are_never_mistaken_for_a_mend(monkeypatch):
+    make_lab()
+    visit(monkeypatch, "P1")
+    edit("feelings.csv", "Never|Seldom|Sometimes|Often|Always,,,,yes", "Always|Often|Sometimes|Seldom|Never,,,,")
+    edit("feelings.csv", "hand,", "dread,I dread sums.,rating,,1,5,,,unease\nhand,")
+    visit(monkeypatch, "P2", lambda about: {"calm": [5], "dread": [3]}.get(getattr(about, "name", None)))
+    results = analysis.load("data")
+    assert results.summary("feelings")["unease"].tolist() == [4.5, 4]
+    said = " ".join(results.problems["message"])
+    assert ("range or scoring: calm" in said, "Only some runs had the item(s) dread" in said) == (True, True)
+
+
+def test_alpha_is_of_the_whole_scale_however_many_skipped_an_item():
+    given = [[1, 5, 2], [2, 3, 2], [4, 2, 5], [5, 2, 4], *[[at, 6 - at, ""] for at in range(1, 6)]]
+    write_csv("q.csv", [row for at, values in enumerate(given) for row in answers(f"P{at}", values)])
+    assert analysis.load("q.csv").reliability().set_index("score")["n"].to_dict() == {"all": 4, "half": 9}
+
+
+def test_consent_that_is_added_later_is_asked_at_the_next_visit(monkeypatch, cli):
+    make_lab(study=STUDY.replace('"welcome", "agree", ', ""))
+    visit(monkeypatch, "P1")
+    make_lab()
+    assert any("is not among the data: P1" in one for one in analysis.load("data").problems["message"])
+    assert not visit(monkeypatch, "P1", DECLINE)[0]
+    assert not list(Path("data").rglob("*ses-2*"))
+    cli("status", "study.toml")
+    assert "the consent form of visit 1" in cli.stdout
+    assert "declined a consent form" in cli("bids", "data", "--out", "bids")[1]
+    assert visit(monkeypatch, "P1")[1].caption == "P1, visit 2 (post)"
+    assert not any("consent" in one for one in analysis.load("data").problems["message"])
+
+
+@pytest.mark.parametrize(
+    ("row", "keys", "value"),
+    [
+        ("rating,,1,10", ["7"], 7),
+        ("rating,,0,10", ["1", "0"], 10),
+        ("rating,,0,10", ["1", "0", "0"], 0),
+        ("rating,,-3,3", ["minus", "2"], -2),
+        ("rating,,-3,3", ["minus", "2", "2"], 2),
+        ("choice,0|1|2|more,0,", ["c", "1"], 2),
+        (f"choice,{'|'.join('abcdefghijkl')},,", ["1", "2"], 12),
+    ],
+)
+def test_every_option_can_be_chosen_by_its_keys(row, keys, value):
+    Path("q.csv").write_text(f"item,text,type,options,min,max\nq,Which?,{row}\n", encoding="utf-8")
+    layout = Layout(load_wording("en", "form_steps"), BoothFile(), 16 / 9)
+    response = selection(layout, read_questionnaire(Path("q.csv"))[0], frozenset(), may_go_back=False)
+    for key in (*keys, "return"):
+        response = response.after(Press(0, (key,), "keyboard", hardware_timed=True)) or response
+    assert (response.finished, response.value.given) == (True, {value})
