@@ -186,7 +186,7 @@ def _load(
             compare_totals(scored[name], problems)
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
-    standing = standing_of(given, scored)
+    standing = standing_of(given, scored, problems)
     scored = {name: with_exclusions(one, standing) for name, one in scored.items()}
     scored = accounted_for(scored, problems, plan.written.baseline)
     samples = samples_of(given, scored, plan, problems, consents, standing)

@@ -1,10 +1,15 @@
 """corrections.tsv in a data folder: every rename, withdrawal and exclusion, with its time and reason."""
 
+import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from operator import itemgetter
 from pathlib import Path
 
 from conditions.columns import column, columns_of
+from conditions.errors import NumboothError
+from conditions.run_format.meta import moment_of
 from conditions.run_format.names import PREFIX
 from conditions.study.ids import folded
 from conditions.tables.editing import EditedTable
@@ -12,6 +17,7 @@ from conditions.tables.reading import naming, rows_of
 
 FILE_NAME = "corrections.tsv"
 JOURNAL = ".correction.json"  # It is there while a correction changes several files.
+WAS = f"was {PREFIX}"  # Before the earlier ID, in the detail of a rename.
 ACTIONS = ("rename", "withdraw", "undo_withdraw", "delete", "exclude", "undo_exclude")
 
 
@@ -22,7 +28,7 @@ class Correction:
     action: str = column("What was done.", levels=ACTIONS)
     reason: str | None = column("Why.")
     detail: str | None = column("The earlier ID, or the runs in words.", default=None)
-    run_ids: str | None = column("The runs, with spaces between. Empty for the whole person.", default=None)
+    run_ids: str | None = column("The runs, with spaces between. Empty to exclude the whole person.", default=None)
 
     @property
     def who(self) -> str:
@@ -36,9 +42,11 @@ class Standing:
     withdrawn: dict[str, str] = field(default_factory=dict)
     excluded_people: dict[str, str] = field(default_factory=dict)
     excluded_runs: dict[str, str] = field(default_factory=dict)  # By run_id.
+    renamed: dict[str, str] = field(default_factory=dict)  # By run_id, the ID that the run has now.
 
     def exclusion_of(self, participant: str, run_id: object) -> str | None:
-        return self.excluded_people.get(folded(participant)) or self.excluded_runs.get(str(run_id))
+        who = folded(self.renamed.get(str(run_id), participant))
+        return self.excluded_people.get(who) or self.excluded_runs.get(str(run_id))
 
 
 def open_corrections(folder: Path) -> EditedTable:
@@ -52,19 +60,40 @@ def read_corrections(folder: Path) -> list[Correction]:
 
 
 def standing_in(folders: Iterable[Path]) -> Standing:
-    """Each folder's log is followed to its own end, so an older copy of it can still hold an exclusion."""
-    every = Standing()
+    """Several logs are followed together by their times, so an older copy of one changes nothing."""
+    every: list[tuple[datetime, Correction]] = []
     for folder in (folder for folder in folders if (folder / FILE_NAME).exists()):
-        own = Standing()
-        for correction in read_corrections(folder):
-            _apply(correction, own)
-        every.withdrawn |= own.withdrawn
-        every.excluded_people |= own.excluded_people
-        every.excluded_runs |= own.excluded_runs
-    return every
+        with_times = _timed(folder)
+        if _followed(with_times) != _followed(sorted(with_times, key=itemgetter(0))):
+            raise NumboothError(
+                f"The rows of {folder / FILE_NAME} are not in the order of their times, and that changes what holds. "
+                "Sort them by time, or correct the time that is wrong."
+            )
+        every += with_times
+    return _followed(sorted(every, key=itemgetter(0)))
+
+
+def _timed(folder: Path) -> list[tuple[datetime, Correction]]:
+    """A row whose time was left out, or rewritten by a spreadsheet, takes that of the row above."""
+    rows, time = [], datetime.min.replace(tzinfo=timezone.utc)
+    for correction in read_corrections(folder):
+        with contextlib.suppress(ValueError):
+            time = moment_of(correction.time or "")
+        rows.append((time, correction))
+    return rows
+
+
+def _followed(rows: Iterable[tuple[datetime, Correction]]) -> Standing:
+    standing = Standing()
+    for _, correction in rows:
+        _apply(correction, standing)
+    return standing
 
 
 def _apply(correction: Correction, standing: Standing) -> None:
+    if correction.action == "rename":
+        now = correction.participant_id.removeprefix(PREFIX)
+        standing.renamed |= dict.fromkeys((correction.run_ids or "").split(), now)
     keys, reasons = [correction.who], standing.excluded_people
     if correction.action.endswith("withdraw"):
         reasons = standing.withdrawn

@@ -11,7 +11,7 @@ from conditions.tables.editing import EditedTable, Row
 from conditions.tables.reading import naming, rows_of
 
 FILE_NAME = "roster.tsv"
-ANONYMOUS = "(withdrawn "  # And then a number. No ID can begin so.
+ANONYMOUS = "(withdrawn "  # And then a few random characters, so that booths differ. No ID can begin so.
 
 
 @dataclass(frozen=True)

@@ -45,24 +45,27 @@ class People:
 def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> People:
     arms = runs.groupby(PERSON)["arm"]
     people = arms.first().astype(object).where(arms.nunique() == 1).to_frame().assign(order=None, key_mapping=None)
-    folders, rosters, deleted, seen = data_folders(paths, runs), [], [], list[set[str]]()
-    for folder, ids in folders.items():
-        if entries := _roster_in(folder, problems):
+    folders, rosters, deleted = data_folders(paths, runs), [], dict[str, str]()
+    found = {folder: entries for folder in folders if (entries := _roster_in(folder, problems))}
+    fullest: list[set[str]] = []
+    for folder, entries in sorted(found.items(), key=lambda pair: -len(pair[1])):
+        if not any(entries.keys() <= other for other in fullest):  # A copy of a roster, however old, counts once.
+            fullest.append(set(entries))
             stream = next((entry.allocation_stream for entry in entries.values() if entry.allocation_stream), "")
             rosters.append(Roster(stream, [entry.arm for entry in entries.values()]))
-            is_whole = any(path.is_dir() and folder.is_relative_to(path) for path in paths)
-            if is_whole and set(entries) not in seen:  # A copy of a roster counts once.
-                seen.append(set(entries))
-                deleted += [entry.arm for entry in entries.values() if entry.is_anonymous]
-            entries = {key: entry for key, entry in entries.items() if not entry.is_anonymous}
-            people = _with_roster(people, folder, entries, ids=ids, runs=runs, is_whole=is_whole, problems=problems)
+        is_whole = any(path.is_dir() and folder.is_relative_to(path) for path in paths)
+        deleted |= {key: entry.arm for key, entry in entries.items() if entry.is_anonymous and is_whole}
+        named = {key: entry for key, entry in entries.items() if not entry.is_anonymous}
+        people = _with_roster(
+            people, folder, named, ids=folders[folder], runs=runs, is_whole=is_whole, problems=problems
+        )
     try:
         given = participants.details_in(folders, problems)
     except NumboothError as error:
         problems.add("error", participants.FILE_NAME, f"{error} Nobody's details are in the results.")
         given = {}
     details = _typed_details(given, [*PERSON, *people], problems)
-    return People(people.join(details, on="participant").sort_index(), rosters, deleted)
+    return People(people.join(details, on="participant").sort_index(), rosters, list(deleted.values()))
 
 
 def _roster_in(folder: Path, problems: Problems) -> dict[str, roster.Entry]:

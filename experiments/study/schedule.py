@@ -102,6 +102,10 @@ def next_appointment(
     if entry.arm not in study.file.arms:
         raise NumboothError(f"The roster has {participant} in arm {entry.arm}, which the study file no longer has.")
     visits = study.visits(entry.arm)
+    if session is not None:
+        # Asking for a visit by its number repeats its runs that were excluded.
+        excluded = standing_in([out]).excluded_runs
+        metas = [meta for meta in metas if meta.session != session or meta.run_id not in excluded]
 
     def left(number: int) -> list[str]:
         done = {meta.step for meta in metas if meta.session == number and meta.status == "complete"}

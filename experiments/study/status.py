@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.forms.records import Record
-from analysis.reading.corrections import Standing, standing_in
+from analysis.reading.corrections import Standing
 from analysis.reading.problems import Problems
-from analysis.reading.roster import Entry, read_roster
+from analysis.reading.roster import FILE_NAME, Entry, read_roster
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.report.formatting import DASH, Table
 from analysis.statistics import timepoints
@@ -21,6 +21,7 @@ from conditions.study.lab_code import mistakes_named
 from conditions.study.study_file import Study
 from experiments.session.data_folder import CHECKS, participants
 from experiments.session.resume import saved_runs
+from experiments.study.corrections.finding import folders_in, standing_under
 from experiments.study.corrections.journal import finish_pending
 from experiments.study.outcomes import flags_in_words
 from experiments.study.schedule import AllDone, has_declined, next_appointment, sessions_declined, study_runs
@@ -53,9 +54,12 @@ def last_check(out: Path) -> tuple[bool, str]:
 
 def status_of(study: Study, out: Path) -> Status:
     lines, problems = finish_pending(out), Problems()
-    entries, standing = list(read_roster(out).values()), standing_in([out])
+    places, standing = _places(out), standing_under(out)
+    entries = [entry for entry, _ in places]
     flagged, simulated = _flagged(study, out, standing, problems)
-    people = [_person(study, out, one, standing, simulated, problems) for one in entries if not one.is_anonymous]
+    people = [
+        _person(study, folder, one, standing, simulated, problems) for one, folder in places if not one.is_anonymous
+    ]
     rows = [[one.entry.participant, one.state, one.detail, one.last_seen] for one in people if one.state]
     rows += _without_a_place(out, {folded(entry.participant) for entry in entries}, problems)
     rows.sort(key=lambda row: row[1] != "unfinished")
@@ -71,6 +75,16 @@ def status_of(study: Study, out: Path) -> Status:
     ]
     troubles = [f"{one.file}: {one.message}" for one in problems.errors]
     return Status(lines, [table for table in tables if table.rows], troubles)
+
+
+def _places(out: Path) -> list[tuple[Entry, Path]]:
+    """From every booth's folder that is inside. Where a roster was copied, each person's furthest row counts."""
+    found: dict[str, tuple[Entry, Path]] = {}
+    for folder in folders_in(out, FILE_NAME):
+        for who, entry in read_roster(folder).items():
+            if who not in found or entry.visits_done > found[who][0].visits_done:
+                found[who] = (entry, folder)
+    return list(found.values())
 
 
 def _person(study: Study, out: Path, entry: Entry, standing: Standing, simulated: bool, problems: Problems) -> _Person:

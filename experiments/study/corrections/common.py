@@ -8,6 +8,8 @@ from pathlib import Path
 from analysis.output.writing import MANIFEST, earlier_outputs
 from analysis.reading.corrections import read_corrections
 from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta
+from conditions.run_format.names import PREFIX
 from conditions.study.ids import folded
 from conditions.study.study_file import Study
 from experiments.study.corrections import finding
@@ -54,7 +56,26 @@ def own_paths(out: Path, participant: str) -> list[Path]:
     ]
     if not paths and not any(finding.rows_of(table, participant) for table in finding.records_in(out)):
         raise finding.unknown(out, participant)
+    arms = {meta.arm: path.parent for path, meta in finding.metas_in(paths) if meta.arm and _is(meta, participant)}
+    if len(arms) > 1:
+        raise NumboothError(
+            f"{participant} is in two arms, in {' and '.join(map(str, arms.values()))}, and so may be two people. Name "
+            "one booth's data folder with --out."
+        )
     return paths
+
+
+def _is(meta: Meta, participant: str) -> bool:
+    return folded(meta.participant) == folded(participant)
+
+
+def refuse_if_renamed_by_hand(paths: Sequence[Path]) -> None:
+    for path, meta in finding.metas_in(paths):
+        if not _is(meta, named := finding.owner_of(path) or ""):
+            raise NumboothError(
+                f"{path} was renamed by hand, and holds {meta.participant}. First finish that, by renaming "
+                f"{meta.participant} to {path.name[len(PREFIX) :][: len(named)]}."
+            )
 
 
 def handouts_of(study: Study, participant: str) -> list[Path]:

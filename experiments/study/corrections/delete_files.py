@@ -1,6 +1,7 @@
 """Deleting all that a data folder holds of one person. Their place in the allocation stays, without a name."""
 
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -21,6 +22,7 @@ PLACE = ("arm", "order", "key_mapping", "allocation_stream")
 class Deletion(BaseModel):
     participant: str
     place: str  # What stands in for the ID.
+    earlier_ids: list[str]
     paths: list[str]  # From the data folder. They were listed to the operator.
     time: str
     reason: str | None
@@ -34,7 +36,7 @@ class Deletion(BaseModel):
     def check(self, out: Path) -> None:
         """Refuses whatever would stop it halfway."""
         for table in finding.records_in(out):
-            self._without(table).to_bytes()
+            self._without(table, ()).to_bytes()
 
     def apply(self, out: Path) -> None:
         for path in (out / name for name in self.paths):
@@ -46,19 +48,22 @@ class Deletion(BaseModel):
             else:
                 delete(path)
         delete(note_path(out, self.participant))
-        reason = self.reason and self._anonymous(self.reason)
+        others = finding.known_ids(out)
+        reason = self.reason and self._anonymous(self.reason, others)
         entry = corrections.Correction(participant_id=self.place, time=self.time, action="delete", reason=reason)
         log(out, entry)
         for path in (table.path for table in finding.records_in(out)):
             with editing(path):
-                replace_file(path, self._without(EditedTable(path, (participants.KEY,))).to_bytes())
+                replace_file(path, self._without(EditedTable(path, (participants.KEY,)), others).to_bytes())
                 for earlier in (backup_of(path), draft_of(path), draft_of(backup_of(path))):
                     delete(earlier)
 
-    def _anonymous(self, text: str) -> str:
-        return finding.mention_of(self.participant).sub(self.place, text)
+    def _anonymous(self, text: str, others: Collection[str]) -> str:
+        for participant in (self.participant, *self.earlier_ids):
+            text = finding.mention_of(participant, others).sub(self.place, text)
+        return text
 
-    def _without(self, table: EditedTable) -> EditedTable:
+    def _without(self, table: EditedTable, others: Collection[str]) -> EditedTable:
         for row in finding.rows_of(table, self.participant):
             if table.path.name == roster.FILE_NAME:
                 table.clear(row, kept=PLACE)
@@ -68,6 +73,7 @@ class Deletion(BaseModel):
                 table.remove(row)
         if table.path.name == corrections.FILE_NAME:
             for row in table.rows:
-                for name in ("reason", "detail"):
-                    table.set(row, name, self._anonymous(table.get(row, name)))
+                table.set(row, "reason", self._anonymous(table.get(row, "reason"), others))
+                if self.concerns(table.get(row, "detail").removeprefix(corrections.WAS)):
+                    table.set(row, "detail", "was an ID that another person had later")
         return table

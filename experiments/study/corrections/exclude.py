@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.reading.corrections import FILE_NAME, Correction, standing_in
+from analysis.reading.corrections import FILE_NAME, Correction
 from conditions.errors import NumboothError, counted_as, nearest
 from conditions.registry import is_form
 from conditions.run_format.meta import Meta
@@ -13,7 +13,7 @@ from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
 from experiments.session.resume import saved_runs
 from experiments.study.corrections import finding
-from experiments.study.corrections.common import Done, correcting, own_paths
+from experiments.study.corrections.common import Done, correcting, own_paths, refuse_if_renamed_by_hand
 from experiments.study.corrections.log import log, moment, tidy_reason
 
 
@@ -33,8 +33,9 @@ def exclude(
     if not (reason or undo):
         raise NumboothError("An exclusion needs a reason, which the report will show.")
     with correcting(out, participant) as notes:
-        metas = [meta for _, meta in finding.metas_in(own_paths(out, participant))]
-        standing, is_whole = standing_in([out]), (session, task, run) == (None, None, None)
+        refuse_if_renamed_by_hand(paths := own_paths(out, participant))
+        metas = [meta for _, meta in finding.metas_in(paths)]
+        standing, is_whole = finding.standing_under(out), (session, task, run) == (None, None, None)
         runs = [] if is_whole else _chosen(study, participant, metas, session=session, task=task, run=run)
         is_person = folded(participant) in standing.excluded_people
         if undo and not (is_whole and is_person):
@@ -52,7 +53,7 @@ def exclude(
             run_ids=" ".join(dict.fromkeys(meta.run_id for meta in runs)) or None,
         )
         log(out, entry)
-        standing = standing_in([out])
+        standing = finding.standing_under(out)
     what = f"{participant}'s {words}" if words else f"{participant}, with all their runs"
     lines = [*notes, f"{'No longer excluded' if undo else 'Excluded from group figures'}: {what}. Analyse again."]
     if undo and (still := sum(bool(standing.exclusion_of(participant, meta.run_id)) for meta in metas)):

@@ -10,7 +10,7 @@ from pathlib import Path
 from analysis.reading import corrections, participants, roster
 from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, read_meta
-from conditions.run_format.names import PREFIX, RunFiles, is_conditions_name
+from conditions.run_format.names import PREFIX, RunFiles, is_conditions_name, is_trials_name
 from conditions.study.ids import folded, lookalikes
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.editing import EditedTable, Row
@@ -64,21 +64,43 @@ def unknown(out: Path, participant: str) -> NumboothError:
     return NumboothError(f"There is no participant {participant} in {out}. {hint}")
 
 
-def mention_of(participant: str) -> re.Pattern[str]:
-    """An ID of only digits could be any number, so it is known only by its prefix."""
-    prefix = PREFIX if participant.isdecimal() else ""
-    return re.compile(rf"(?<![^\W_]){prefix}{re.escape(participant)}(?![^\W_]|-\w|_(?!ses-))", re.IGNORECASE)
+def folders_in(out: Path, record: str) -> list[Path]:
+    """The data folder, and those inside it that have this record of their own."""
+    return list(dict.fromkeys([out, *(path.parent for path in sorted(out.rglob(record)))]))
+
+
+def standing_under(out: Path) -> corrections.Standing:
+    return corrections.standing_in(folders_in(out, corrections.FILE_NAME))
+
+
+def known_ids(out: Path) -> set[str]:
+    listed = {_id_in(table, row) for table in records_in(out) for row in table.rows}
+    return listed | {folded(run.participant) for path in everything_in(out) if (run := RunFiles.of(path))}
+
+
+def mention_of(participant: str, others: Collection[str]) -> re.Pattern[str]:
+    """Not as the start of another person's ID. One of only digits could be any number, so it needs a word before it."""
+    own = re.escape(participant)
+    longer = [re.escape(one) for one in others if one != folded(participant) and one.startswith(folded(participant))]
+    if participant.isdecimal():
+        own = rf"(?:(?<={PREFIX})|(?<=participant )){own}"
+    unless = rf"(?!(?:{'|'.join(longer)})(?![^\W_]))" if longer else ""
+    return re.compile(rf"(?<![^\W_]){unless}{own}(?![^\W_])", re.IGNORECASE)
 
 
 def still_holding(out: Path, participant: str, run_ids: Collection[str], but: Collection[Path] = ()) -> list[Path]:
-    """The files that have the ID in their name or text, or rows of these runs. Other people's runs are passed over."""
-    mention, found = mention_of(participant), []
+    """All that has the ID in its name or text, or rows of these runs. Others' runs are searched only for rows."""
+    others, found = known_ids(out) - {folded(participant)}, []
+    mention = mention_of(participant, others)
+    # In a table of ours, the ID comes first.
+    first_cell = re.compile(rf'^"?{re.escape(participant)}"?[,;\t]', re.MULTILINE)
     for path in everything_in(out):
-        if not path.is_file() or path in but or (is_of_a_run(path) and path.name.endswith(("_events.csv", ".json"))):
+        is_anothers = is_of_a_run(path) and owner_of(path) in others
+        if path in but or (is_anothers and not is_trials_name(path.name)):
             continue
-        text = _text_in(path)
-        is_anothers = owner_of(path) not in (None, folded(participant))
-        if any(run_id in text for run_id in run_ids) or (not is_anothers and mention.search(f"{path.name} {text}")):
+        text = _text_in(path) if path.is_file() else ""
+        is_named = mention.search(f"{path.name} {text}") or ("participant" in text[:13] and first_cell.search(text))
+        if any(run_id in text for run_id in run_ids) or (is_named and not is_anothers):
             found.append(path)
     return found
 

@@ -18,7 +18,7 @@ MAX_REASON = 300
 
 
 def moment() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")
 
 
 def tidy_reason(reason: str | None) -> str | None:

@@ -69,7 +69,8 @@ class Renaming(BaseModel):
             time=self.time,
             action="rename",
             reason=self.reason,
-            detail=f"was {PREFIX}{self.old}",
+            detail=corrections.WAS + self.old,
+            run_ids=" ".join(self.run_ids) or None,
         )
         log(out, entry)
 
@@ -141,15 +142,17 @@ def refuse_clash(out: Path, old: str, new: str, paths: Collection[Path]) -> None
     if folded(old) == folded(new):
         return
     metas = [meta for _, meta in finding.metas_in(paths)]
-    arms = {meta.arm for meta in metas}
     has = "runs" if any(folded(meta.participant) == folded(new) for meta in metas) else ""
     tables = finding.records_in(out)
-    for table in tables:
-        if rows := finding.rows_of(table, new):
-            is_twice = any(finding.rows_of(one, old) for one in tables if one.path.name == table.path.name)
-            is_in_another_arm = table.path.name == roster.FILE_NAME and table.get(rows[0], "arm") not in arms
-            if is_twice or is_in_another_arm or not metas:
-                has = has or f"a row in {table.path}"
+    # A hand has begun if their files have the new name, or the roster has the visits that they did under it.
+    is_begun = any(finding.owner_of(path) == folded(new) for path, _ in finding.metas_in(paths))
+    for table in (table for table in tables if table.path.name == roster.FILE_NAME):
+        for row in finding.rows_of(table, new):
+            has_come = table.get(row, "visits_done") not in ("", "0")
+            is_begun |= has_come and table.get(row, "arm") in {meta.arm for meta in metas}
+    for table in (table for table in tables if finding.rows_of(table, new)):
+        if not is_begun or any(finding.rows_of(one, old) for one in tables if one.path.name == table.path.name):
+            has = has or f"a row in {table.path}"
     if has:
         raise NumboothError(
             f"{new} already has {has}, so {old} cannot take that ID. If they are one person who was entered twice, "

@@ -1,18 +1,25 @@
 """`numbooth participant withdraw`: what it lists, checks and reports."""
 
-import itertools
+import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from analysis.reading import roster
-from analysis.reading.corrections import FILE_NAME, Correction, standing_in
+from analysis.reading.corrections import FILE_NAME, WAS, Correction, read_corrections
 from conditions.errors import NumboothError, counted_as
 from conditions.run_format.names import PREFIX
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
 from conditions.tables.disk_calls import delete
 from experiments.study.corrections import finding
-from experiments.study.corrections.common import Done, correcting, handouts_of, own_paths, results_in
+from experiments.study.corrections.common import (
+    Done,
+    correcting,
+    handouts_of,
+    own_paths,
+    refuse_if_renamed_by_hand,
+    results_in,
+)
 from experiments.study.corrections.delete_files import Deletion
 from experiments.study.corrections.journal import carry_out
 from experiments.study.corrections.log import log, moment, tidy_reason
@@ -32,7 +39,7 @@ def withdraw(
         if delete_data:
             done = _delete(study, out, participant, paths, reason=reason, confirm=confirm)
             return done and Done([*notes, *done.lines], done.left)
-        if folded(participant) in standing_in([out]).withdrawn:
+        if folded(participant) in finding.standing_under(out).withdrawn:
             raise NumboothError(f"{participant} has already withdrawn. Their data can still be deleted.")
         log(out, Correction(participant_id=PREFIX + participant, time=moment(), action="withdraw", reason=reason))
     kept = "Their place and their data are kept, and the data still count. To leave those out, exclude them too."
@@ -43,10 +50,12 @@ def _delete(
     study: Study, out: Path, participant: str, paths: list[Path], *, reason: str | None, confirm: Confirm
 ) -> Done | None:
     metas, tables = [meta for _, meta in finding.metas_in(paths)], finding.records_in(out)
-    if other := next((meta.participant for meta in metas if folded(meta.participant) != folded(participant)), None):
-        raise NumboothError(f"Files named after {participant} hold the runs of {other}. Rename {other} or move them.")
-    taken = {table.get(row, "participant_id") for table in tables for row in table.rows}
-    place = next(name for count in itertools.count(1) if (name := f"{roster.ANONYMOUS}{count})") not in taken)
+    refuse_if_renamed_by_hand(paths)
+    place = f"{roster.ANONYMOUS}{secrets.token_hex(3)})"
+    log_rows = [one for folder in finding.folders_in(out, FILE_NAME) for one in read_corrections(folder)]
+    renames = [one for one in log_rows if one.action == "rename" and one.who == folded(participant)]
+    others = finding.known_ids(out) - {folded(participant)}
+    earlier = [was for one in renames if folded(was := (one.detail or "").removeprefix(WAS)) not in {*others, ""}]
     run_ids, results = [meta.run_id for meta in metas], results_in(out)
     holders = set(finding.still_holding(out, participant, run_ids))
     # Figures show people too, so a results folder goes whole.
@@ -56,6 +65,7 @@ def _delete(
     work = Deletion(
         participant=participant,
         place=place,
+        earlier_ids=earlier,
         paths=[path.relative_to(out).as_posix() for path in (*tops, *results)],
         time=moment(),
         reason=reason,
@@ -82,12 +92,14 @@ def _delete(
         f"The data of {participant} are deleted. Any place in the roster is kept as {place}.",
         f"Copies outside {out}, such as backups, results, exports and EEG recordings, are for you to delete.",
     ]
+    if participant.isdecimal():
+        lines.append("An ID of only digits cannot be told from other numbers, so look through your own files too.")
     return Done(lines, _leftovers(out, participant, run_ids))
 
 
 def _leftovers(out: Path, participant: str, run_ids: Sequence[str]) -> list[str]:
     return [
-        f"{path} still has the ID or their trials, beside other things. Take them out by hand."
+        f"{path} still has the ID or their trials, and is not deleted for you. See to it by hand."
         for path in finding.still_holding(out, participant, run_ids)
     ]
 
@@ -95,7 +107,7 @@ def _leftovers(out: Path, participant: str, run_ids: Sequence[str]) -> list[str]
 def rejoin(out: Path, participant: str, reason: str | None = None) -> Done:
     participant, reason = valid_id(participant), tidy_reason(reason)
     with correcting(out, participant) as notes:
-        if folded(participant) not in standing_in([out]).withdrawn:
+        if folded(participant) not in finding.standing_under(out).withdrawn:
             raise NumboothError(f"{out / FILE_NAME} has no withdrawal of {participant}. A deletion cannot be undone.")
         log(out, Correction(participant_id=PREFIX + participant, time=moment(), action="undo_withdraw", reason=reason))
     return Done([*notes, f"{participant} is back in the study."])

@@ -3,10 +3,12 @@
 import io
 import itertools
 import os
+import re
 import shutil
 import zipfile
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -91,9 +93,10 @@ def test_a_released_study_is_renamed_in_its_own_format(cli):
     assert {name: data for name, data in contents(out).items() if name in before} == before
 
 
-@pytest.mark.parametrize("new", ["AB02", "ab02", "new"])
+@pytest.mark.parametrize("new", ["AB02", "ab02", "new", "booked"])
 def test_a_clash_is_refused(lab, cli, new):
     enrol(load_study(Path("study.toml")), Path("data"), "new")
+    edit("data/participants.tsv", "sub-AB01\t", "sub-booked\t")
     before = contents()
     status, said = participant(cli, "rename", "AB01", new)
     assert (status, f"{new} already has" in said, contents()) == (2, True, before)
@@ -127,6 +130,8 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize("command", [("rename", "AB01", "CD01"), ("withdraw", "AB01", "--delete-data", "--yes")])
 def test_a_kill_at_any_step_is_finished_by_the_next_command(four, cli, monkeypatch, command):
+    monkeypatch.setattr("experiments.study.corrections.withdraw.secrets", SimpleNamespace(token_hex=lambda _: "1"))
+
     def state():
         log = [{**row, "time": ""} for row in read_csv("data/corrections.tsv", "\t")]
         return log, {name: data for name, data in contents().items() if not name.startswith("corrections")}
@@ -190,7 +195,7 @@ def test_after_a_deletion_no_file_holds_the_id_or_its_trials(lab, cli, monkeypat
     assert {
         name: data for name, data in before.items() if "sub-AB0" in name and "sub-AB01/" not in name
     }.items() <= contents().items()
-    assert read_csv("data/corrections.tsv", "\t")[-1]["reason"] == "(withdrawn 1) asked"
+    assert re.fullmatch(r"\(withdrawn \w+\) asked", read_csv("data/corrections.tsv", "\t")[-1]["reason"])
     shutil.rmtree("data/old booth")
     results = analysis.analyze("data", "out")
     assert results.people()["participant"].tolist() == ["AB011", "AB02", "AB03"]
@@ -203,8 +208,22 @@ def test_a_deletion_names_the_labs_own_files_that_still_hold_them(lab, cli):
     )
     with zipfile.ZipFile("data/payments.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/sharedStrings.xml", "<t>AB01</t>")
+    Path("data/AB01_scan.pdf").touch()
+    Path("data/sub-AB01_old").mkdir()
+    save_details(Path("data"), "AB01_2", {"age": "30"})
     status, said = participant(cli, "withdraw", "AB01", "--delete-data", "--yes")
-    assert (status, [Path(line.split()[0]).name for line in said.splitlines()]) == (1, ["merged.csv", "payments.xlsx"])
+    named = {Path(line.split()[0]).name for line in said.splitlines()}
+    assert (status, named) == (1, {"merged.csv", "payments.xlsx", "AB01_scan.pdf", "sub-AB01_old"})
+
+
+def test_an_id_of_digits_is_found_in_our_own_tables_and_pages_and_its_earlier_id_goes_too(lab, cli):
+    participant(cli, "rename", "AB01", "2")
+    cli("handout", "data", "--participant", "2", "--out", "data/page.html")
+    analysis.analyze("data", "out", report=False)
+    shutil.copy("out/people.csv", "data")
+    status, said = participant(cli, "withdraw", "2", "--delete-data", "--yes", "--reason", "AB01 asked")
+    assert (status, {Path(line.split()[0]).name for line in said.splitlines()}) == (1, {"page.html", "people.csv"})
+    assert holding("AB01") == []
 
 
 def test_a_withdrawn_place_keeps_later_arms_balanced(cli):
@@ -216,7 +235,7 @@ def test_a_withdrawn_place_keeps_later_arms_balanced(cli):
             assert participant(cli, "withdraw", f"P{number}", "--delete-data", "--yes")[0] == 0
     rows = read_csv("data/roster.tsv", "\t")
     assert Counter(row["arm"] for row in rows[:4]) == {"training": 2, "control": 2}
-    assert [row["participant_id"] for row in rows[:3]] == ["(withdrawn 1)", "sub-P1", "(withdrawn 2)"]
+    assert [row["participant_id"].split()[0] for row in rows[:3]] == ["(withdrawn", "sub-P1", "(withdrawn"]
 
 
 def test_someone_who_withdrew_gets_no_visit_until_it_is_undone(lab, cli, monkeypatch):
@@ -273,3 +292,47 @@ def test_a_correction_that_would_do_nothing_says_so(lab, cli, arguments, said):
     before = contents()
     status, error = participant(cli, *arguments)
     assert (status, said in error, contents()) == (2, True, before), error
+
+
+def test_an_excluded_run_is_repeated_when_its_visit_is_asked_for(lab, cli, monkeypatch):
+    participant(cli, "exclude", "AB01", "--reason", "alarm", "--task", "count")
+    assert visit(monkeypatch, "AB01", session=1)[0]
+    long = analysis.load("data").long()
+    runs = long[long["participant"] == "AB01"].groupby("task")["run"].unique().map(list).to_dict()
+    assert runs == {"arithmetic": [1], "feelings": [1], "subitizing": [2]}
+
+
+def test_booths_folders_inside_the_data_folder(lab, cli, monkeypatch):
+    Path("data").rename("north")
+    make_lab("other")
+    for name in ("CD01", "CD02", "AB02"):
+        visit(monkeypatch, name, folder="other")
+    for booth, name in (("north", "north"), ("other/data", "south")):
+        shutil.copytree(booth, f"data/{name}")
+    assert "may be two people" in participant(cli, "withdraw", "AB02", "--delete-data", "--yes")[1]
+    assert participant(cli, "rename", "AB02", "CD03", "--out", "data/south")[0] == 0
+    participant(cli, "exclude", "CD01", "--reason", "ill", "--out", "data/south")
+    participant(cli, "exclude", "AB01", "--reason", "ill")
+
+    def excluded():
+        summary = analysis.load(["data/north", "data/south"]).summary("feelings")
+        return summary.loc[summary["excluded"] == 1, "participant"].tolist()
+
+    assert excluded() == ["AB01", "CD01"]
+    cli("status", "study.toml")
+    assert ("7 allocated" in cli.stdout, cli.stdout.count("Excluded: ill")) == (True, 2)
+    assert participant(cli, "exclude", "CD01", "--undo")[0] == 0
+    assert excluded() == ["AB01"]
+
+
+def test_old_copies_and_a_sorted_log_change_nothing_unsaid(lab, cli):
+    shutil.copytree("data/sub-AB01", "before/sub-AB01")
+    participant(cli, "rename", "AB01", "CD01")
+    participant(cli, "exclude", "CD01", "--reason", "ill")
+    shutil.copytree("before", "data/a backup")
+    results = analysis.load("data")
+    assert "AB01 was renamed to CD01" in results.problems["message"].iloc[0]
+    assert not {"AB01", "CD01"} & set(results.long()["participant"])
+    participant(cli, "exclude", "CD01", "--undo")
+    write_csv("data/corrections.tsv", read_csv("data/corrections.tsv", "\t")[::-1], "\t")
+    assert "not in the order of their times" in cli("analyze", "data", "--out", "out")[1]
