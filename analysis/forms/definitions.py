@@ -68,8 +68,8 @@ def items_in(name: str, rows: pd.DataFrame, problems: Problems) -> list[Item]:
     forms = counts.reset_index(name="rows").astype(object)
     if varied := list(forms.loc[forms.duplicated("item"), "item"].unique()):
         message = (
-            f"These items differ between runs in their text, labels, range or scoring: {', '.join(varied)}. Each run was "
-            "scored by its own, so check that they can be compared."
+            f"These items differ between runs in their text, labels, range or scoring: {', '.join(varied)}. Each run "
+            "was scored by its own, so check that they can be compared."
         )
         problems.add("warning", name, message)
     items = []
