@@ -22,7 +22,7 @@ OWN_UV = ROOT / ".uv"
 REQUIREMENTS = ROOT / "requirements.txt"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 DEBIAN_PACKAGES = """
-    fontconfig fonts-dejavu-core libdbus-1-3 libegl1 libgl1 libgl1-mesa-dri libglib2.0-0 libglu1-mesa
+    fontconfig fonts-dejavu-core libdbus-1-3 libegl1 libgl1 libgl1-mesa-dri libglib2.0-0 libglu1-mesa libportaudio2
     libusb-1.0-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0
     libxcb-xinerama0 libxi6 libxkbcommon-x11-0 x11-xkb-utils xauth xvfb
 """

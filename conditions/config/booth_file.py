@@ -23,6 +23,7 @@ class BoothFile(Model):
     left_key: Key | None = None
     right_key: Key | None = None
     next_key: Key | None = None
+    sound_device: str | None = None
     trigger: str | None = None
     baud: int | None = Field(default=None, gt=0)
     pulse_ms: int = Field(default=10, ge=1, le=100)

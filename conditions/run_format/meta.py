@@ -52,6 +52,7 @@ class Segment(_Record):
     stimulus: dict[str, float | None]
     task_code_sha256: str | None = None  # Of a lab's own task.
     timing_caveats: list[str] = []
+    sound: dict[str, Any] | None = None  # The output, and the SHA-256 of each file, in a run that has sound.
 
 
 class ListDesign(_Record):

@@ -27,6 +27,7 @@ MAY_IMPORT = (
     "conditions.marks",
     "conditions.seeds",
     "conditions.settings",
+    "conditions.speech.sounds",
     "conditions.tables",
     "conditions.trial",
     "analysis.runs",
