@@ -73,6 +73,7 @@ class Scorer(ABC):
     answer: str = "response"  # The column that holds the answer, if the row has one.
     caution = ""  # What the report must say beside the scores.
     uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
+    counted_as_words = "Trials"  # What `trials_planned` counts, for the live view.
     is_timed = True  # False for a form, which sends no triggers and gets no timing flags.
 
     @property
@@ -115,6 +116,10 @@ class Scorer(ABC):
     def counted(self, runs: Runs) -> Array:
         """The rows that count towards `trials_planned`."""
         return np.ones(len(runs.index), dtype=bool)
+
+    def progress(self, runs: Runs) -> Array:
+        """For the live view: the same, with any that will count once their block is finished."""
+        return self.counted(runs)
 
     def complete(self, runs: Runs) -> Array:
         """Whether each run has all the trials that were planned. With no plan on record, it does."""

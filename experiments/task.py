@@ -1,7 +1,7 @@
 """What a task script declares, and what it is given."""
 
 import importlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -13,6 +13,7 @@ from conditions.errors import NumboothError
 from conditions.listing import Listable, ListRules, TrialList
 from conditions.registry import LAB_SCRIPT, SCRIPTS, is_form, known_task, lab_tasks
 from conditions.settings import TaskSettings
+from conditions.speech.sounds import Sound
 from conditions.study.lab_code import load_declared, place_of
 from conditions.trial import Trial
 from experiments.booth.booth import Booth
@@ -45,6 +46,7 @@ class Run(Generic[S, R]):
     history: History[S, R]
     notes: list[str] = field(default_factory=list)  # For the operator, printed before the run.
     listed: TrialList[Any] | None = None  # The rows of `conditions`, in a task that has `lists`.
+    lab: Path | None = None  # The study folder.
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Task(Generic[S, R, P]):
     # A run's summary as up to three figures in plain words, for the handout and the overview. None may betray an arm.
     highlights: Callable[[Wording, Mapping[str, Any]], Sequence[Tile]] = accuracy_and_time
     lists: ListRules | None = None  # For a task whose design a conditions file can give.
+    sounds: Callable[[P], Iterable[Sound]] = lambda plan: ()  # With any, the run needs a sound output.
 
 
 AnyTask = Task[Any, Any, Any]

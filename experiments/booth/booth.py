@@ -1,11 +1,11 @@
 """The verbs that a task script is written in."""
 
 import contextlib
-import enum
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import TracebackType
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from conditions.config.wording import Wording
 from conditions.errors import TaskMistake, nearest
@@ -15,58 +15,43 @@ from conditions.run_format.rows import DECIMALS, check_row
 from conditions.settings import TaskSettings
 from conditions.study.lab_code import is_labs
 from conditions.trial import Stamp, Trial
+from experiments.booth.answers import NO_ANSWER, Answer, NoAnswer, answer_of, as_ms, code_name
 from experiments.booth.drawing.checking import check_elements
+from experiments.booth.garbage import collector_paused
 from experiments.booth.recorder import Recorder
+from experiments.booth.responses.channels import Channels
 from experiments.booth.responses.listener import Question
-from experiments.booth.responses.protocol import Press
-from experiments.booth.screens import Choices, Element, Response, Screen, Text, timed
+from experiments.booth.screens import Beat, Choices, Element, Response, Screen, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
-from experiments.booth.timing.frame_loop import Shown
+from experiments.booth.stream_ledger import StreamLedger
+from experiments.booth.timing.frame_loop import Finished, FrameLoop, Interrupted
 from experiments.booth.triggers import CODES
+
+__all__ = ["NO_ANSWER", "Answer", "Booth", "NoAnswer", "TimeLimit", "stimulus_size"]
 
 R = TypeVar("R", bound=Trial)
 V = TypeVar("V")
-
-
-class NoAnswer(enum.Enum):
-    NO_ANSWER = enum.auto()
-
-
-NO_ANSWER = NoAnswer.NO_ANSWER
-
-
-def _ms(seconds: float) -> float:
-    """Rounded as it will be saved, so that adapting live and from the file give the same result."""
-    return round(1000 * seconds, DECIMALS["ms"])
-
-
-@dataclass(frozen=True)
-class Answer(Generic[V]):
-    value: V | None  # None if the time ran out.
-    correct: bool | None  # None if it has no right or wrong.
-    onset_s: float
-    rt_ms: float | None  # To the first press.
-    submit_ms: float | None  # To the last.
-    first: Press | None
-    last: Press | None
-    shown: Sequence[Shown]
-    repeated: bool  # Whether lost focus made the sequence start again.
-
-    def exposure(self, event: str) -> tuple[float, bool]:
-        """How long a screen was up in ms, and whether it was shown once with no frame dropped."""
-        screen = next(one for one in self.shown if one.event.event == event)
-        return _ms(screen.event.duration_s or 0), not (screen.dropped or self.repeated)
-
-    def ms_to_end_of(self, *events: str) -> float:
-        ends = (one.event.onset_s + (one.event.duration_s or 0) for one in self.shown if one.event.event in events)
-        return _ms(max(ends) - self.onset_s)
 
 
 def stimulus_size(station: Station, settings: TaskSettings) -> float:
     """As a share of the window's height: in degrees where the booth file gives the geometry."""
     share = station.booth.screen_share(settings.stimulus_deg)
     return settings.stimulus_height if share is None else share * station.display.screen_to_window
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    _loop: FrameLoop
+    _frames: float
+
+    @property
+    def share_left(self) -> float:
+        return max(0, self._loop.frames_left / self._frames)
+
+    @property
+    def is_up(self) -> bool:
+        return not self.share_left
 
 
 class Booth:
@@ -94,6 +79,8 @@ class Booth:
         self._events: list[Event] = []
         self._phase, self._in_trial, self._may_pause = "test", False, True
         self._listing = UNLISTED  # That of the trial in progress.
+        self._hold_from_s = math.inf  # In a stream, events from here on wait for the next row, to keep their order.
+        self.voided = 0  # How often `voiding` has, in this segment. It can seed what is drawn afresh.
         self.layout = replace(self._stage.layout, large=settings.is_for_children)
         self.stimulus_size = stimulus_size(station, settings)
 
@@ -159,19 +146,14 @@ class Booth:
         if isinstance(choices, Choices):
             choices = choices.in_booth(self._station.booth.left_key, self._station.booth.right_key)
 
-        self._check(screens, (*backdrop, *choices.buttons))
-        keys = [key for option in choices.all for key in dict.fromkeys(option.keys)]
-        if len(set(keys)) < len(keys):
-            raise TaskMistake(f"Two options have the key '{max(keys, key=keys.count)}'. Give each its own.")
+        self._check(screens, (*backdrop, *choices.buttons), choices)
         if isinstance(about, Listable) and about.listing not in (self._listing, UNLISTED):
             self._listing, screens = about.listing, _with_trigger(screens, about.listing.trigger)
 
         def code(response: Response[V]) -> int:
             if not response.finished:
                 return self.code("entry")
-            if expected is None:
-                return self.code("response/unscored")
-            return self.code("response/correct" if _is_right(response.value, expected) else "response/wrong")
+            return self.code(code_name(response.value, expected))
 
         with self._events_of(len(self._saved) + 1, pause_first=True):
             if not self._in_trial:
@@ -179,20 +161,84 @@ class Booth:
             self._station.note.set(activity="trials" if self._is_timed else "form")
             played = self._stage.play(screens, Question(choices, about, code if self._is_timed else None), backdrop)
         assert played.collected
-        response, onset_s = played.collected.response, played.collected.open_s
-        first, last = (played.collected.first, played.collected.last) if response.finished else (None, None)
-        correct = _is_right(response.value, expected) if response.finished else expected is NO_ANSWER
-        return Answer(
-            value=response.value if response.finished else None,
-            correct=None if expected is None else correct,
-            onset_s=onset_s,
-            rt_ms=_ms(first.time_s - onset_s) if first else None,
-            submit_ms=_ms(last.time_s - onset_s) if last else None,
-            first=first,
-            last=last,
-            shown=played.shown,
-            repeated=played.repeated,
+        now = played.collected
+        presses = (now.first, now.last) if now.first and now.last and now.response.finished else None
+        value = now.response.value if presses else None
+        answer = answer_of(
+            value, presses, expected=expected, onset_s=now.open_s, shown=played.shown, repeated=played.repeated
         )
+        before_s, self._stage.answered_s = self._stage.answered_s, presses[1].time_s if presses else None
+        return answer if before_s is None else replace(answer, interval_ms=as_ms(now.open_s - before_s))
+
+    def wait_from_answer(self, ms: float, backdrop: Sequence[Element] = ()) -> None:
+        """Show the bare backdrop, so that the next trial can begin this long after the last answer's press.
+
+        Saving fits inside that time, unless the disk is slower.
+        """
+        if self._stage.answered_s is not None:
+            with self._events_of(None, pause_first=False):
+                self._stage.loop.idle_until(self._stage.answered_s + ms / 1000, backdrop)
+
+    def stream(
+        self,
+        beats: Sequence[Beat],
+        *,
+        channels: Sequence[Choices[Any]],
+        row: Callable[[int, int, Answer[Any]], R],
+        lead_in: Screen,
+        backdrop: Sequence[Element] = (),
+    ) -> list[R]:
+        """Show trials on a fixed schedule, whatever the participant does, and record them.
+
+        Each of the `channels` can be answered once in each trial, and gets a row: `row(beat, channel, answer)` is given
+        their indices. A stream cannot be shown again, so it must be inside `voiding`.
+        """
+        left, right = self._station.booth.left_key, self._station.booth.right_key
+        response = Channels(tuple(one.on_button_box(left, right) for one in channels))
+        screens = [lead_in, *(screen for beat in beats for screen in beat.screens)]
+        if not self._stage.voids:
+            raise TaskMistake("booth.stream must be inside `with booth.voiding():`.")
+        if any(screen.waits for screen in screens) or not (lead_in.ms and beats):
+            raise TaskMistake("A stream needs a lead-in and some trials, and all its screens are timed ones.")
+        if any(len(beat.expected) != len(channels) or not any(one.ms for one in beat.screens) for beat in beats):
+            raise TaskMistake("Each Beat needs a screen that lasts, and one `expected` for each channel.")
+        self._check(screens, (*backdrop, *response.buttons), response)
+        ledger, loop, listener = StreamLedger(beats, response, self.code), self._stage.loop, self._station.listener
+        first_row = len(self._saved)
+
+        def finished(trial: Finished) -> None:
+            assert listener.collected
+            self._claim(None)
+            self._own(trial.events, len(self._saved) + 1)
+            for event in listener.take_uncounted():
+                index = ledger.index_at(event.onset_s, trial)
+                self._own([event], None if index is None else first_row + index * len(channels) + 1)
+            settled = ledger.settle(trial, listener.collected)
+            for channel, (_, presses) in enumerate(settled):
+                self._own(presses, len(self._saved) + 1 + channel)
+            for channel, (answer, _) in enumerate(settled):
+                loop.dropped, self._hold_from_s = sum(one.dropped for one in trial.shown), trial.end_s
+                self.record(row(trial.index, channel, answer), answer)
+            self._recorder.check()
+
+        self._stage.regain_focus()
+        self._station.note.set(activity="trials")
+        try:
+            with collector_paused():
+                loop.stream(
+                    lead_in,
+                    beats,
+                    ledger.question,
+                    backdrop=(*backdrop, *response.buttons),
+                    ready=self._recorder.settled,
+                    began=ledger.onsets.append,
+                    finished=finished,
+                )
+        finally:
+            self._hold_from_s = math.inf
+            loop.events += [event for event in listener.counted_events() if event.trial is None]
+            loop.events += listener.take_uncounted()
+        return self._saved[first_row:]
 
     def record(self, row: R, answer: Answer[Any]) -> R:
         """Complete the row from the answer and save it. No later screen appears until it is on disk."""
@@ -250,6 +296,34 @@ class Booth:
         self._may_pause = True
 
     @contextlib.contextmanager
+    def voiding(self) -> Iterator[None]:
+        """For what must not be shown twice. A pause or lost focus leaves the block at once, keeping the rows that were
+        recorded. The script sees from `run.saved` what is still to do, and draws it afresh."""
+        with self._events_of(None, pause_first=True):
+            self._stage.regain_focus()
+        self._stage.voids = True
+        try:
+            yield
+        except Interrupted:
+            self._claim(None)
+            for event in self._events:
+                event.trial = event.trial if (event.trial or 0) <= len(self._saved) else None
+            self._events.append(Event(event="void", onset_s=self._station.display.now()))
+            self._listing, self._in_trial, self.voided = UNLISTED, False, self.voided + 1
+        finally:
+            self._stage.voids = False
+
+    @contextlib.contextmanager
+    def time_limit(self, seconds: float) -> Iterator[TimeLimit]:
+        """One limit over many trials. A prompt ends when it runs out. It stands still in pauses and while saving."""
+        loop = self._stage.loop
+        loop.frames_left = loop.frames(1000 * seconds)
+        try:
+            yield TimeLimit(loop, loop.frames_left)
+        finally:
+            loop.frames_left = math.inf
+
+    @contextlib.contextmanager
     def _events_of(self, trial: int | None, pause_first: bool) -> Iterator[None]:
         if pause_first and not (self._in_trial and self._is_timed):
             self._stage.between_trials(self._may_pause)
@@ -263,21 +337,28 @@ class Booth:
         if self._is_timed:
             self._stage.loop.mark(name, CODES[name])
 
-    def _check(self, screens: Sequence[Screen], others: Sequence[Element]) -> None:
+    def _check(
+        self, screens: Sequence[Screen], others: Sequence[Element], response: Response[Any] | None = None
+    ) -> None:
         """Here, and not in the window, so that a simulation finds these mistakes too."""
+        keys = [key for option in (response.all if response else ()) for key in dict.fromkeys(option.keys)]
+        if len(set(keys)) < len(keys):
+            raise TaskMistake(f"Two options have the key '{max(keys, key=keys.count)}'. Give each its own.")
         for screen in screens:
             if screen.trigger is not None and screen.trigger not in self._codes.values():
                 raise TaskMistake(f"The trigger {screen.trigger!r} is not in the task's codes. Use booth.code(name).")
         check_elements([*others, *(element for screen in screens for element in screen.elements)], self._look)
 
     def _claim(self, trial: int | None) -> None:
-        loop = self._stage.loop
-        for event in loop.events:
+        self._own(self._stage.loop.events, trial)
+        self._stage.loop.events.clear()
+
+    def _own(self, events: Sequence[Event], trial: int | None) -> None:
+        for event in events:
             event.trial = trial
-        # Keys from before the run began are no part of it.
-        own = [event for event in loop.events if event.onset_s >= self._origin_s]
+        # Keys from before the run began are no part of it, and nor is a sound that was never played.
+        own = [event for event in events if event.onset_s >= self._origin_s]
         self._events += [event for event in own if self._is_timed or event.event not in ("continue", "uncounted")]
-        loop.events = []
 
     def _save(self, row: Trial | None = None) -> None:
         self._claim(None)
@@ -285,12 +366,18 @@ class Booth:
             self._caveats, self._stamp = list(self._station.caveats), replace(self._stamp, frame_locked=False)
             self._recorder.unlock_frames(self._caveats)
         events = []
-        for event in sorted(self._events, key=lambda one: one.onset_s if one.trigger_s is None else one.trigger_s):
+        self._events.sort(key=_when)
+        held = [event for event in self._events if _when(event) >= self._hold_from_s]
+        for event in self._events[: len(self._events) - len(held)]:
             sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s
             times = {"onset_s": event.onset_s - self._origin_s, "trigger_s": sent_s}
             events.append(vars(event) | times | {"segment": self._stamp.segment, "simulated": self._stamp.simulated})
         self._recorder.write(events, {**vars(self._stamp), **vars(row), **self._listing.carried} if row else None)
-        self._events = []
+        self._events = held
+
+
+def _when(event: Event) -> float:
+    return event.onset_s if event.trigger_s is None else event.trigger_s
 
 
 def _with_trigger(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen, ...]:
@@ -300,13 +387,3 @@ def _with_trigger(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen
     if at is None:
         raise TaskMistake("The conditions file gives this trial a trigger, and it has no screen called 'stimulus'.")
     return (*screens[:at], replace(screens[at], trigger=code), *screens[at + 1 :])
-
-
-def _is_right(given: object, expected: object) -> bool:
-    if callable(expected):
-        return bool(expected(given))
-    if isinstance(given, tuple) and isinstance(expected, list | str):
-        return given == tuple(expected)
-    if isinstance(given, str) and given.isdecimal() and str(expected).isdecimal():
-        return int(given) == int(str(expected))  # 07 is 7.
-    return given == expected

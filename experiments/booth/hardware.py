@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from conditions.run_format.events import Event
 from conditions.settings import Look
+from conditions.speech.sounds import Sound
 from experiments.booth.drawing.elements import Element
 from experiments.booth.responses.protocol import Press, Response
 
@@ -26,6 +28,20 @@ class Port(Protocol):
         """Set the lines for something that happened `age_s` ago. Raises OSError if the port is lost."""
 
     def clear(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Speaker(Protocol):
+    latency_s: float  # How long ahead it must be told of a sound.
+
+    def describe(self) -> Mapping[str, Any]: ...
+
+    def play(self, sound: Sound, at_s: float, event: Event) -> None:
+        """At this time, or as soon after as it can. The event gets its `onset_s` once that is certain."""
+
+    def stop(self) -> None:
+        """Drop what has not been played yet."""
 
     def close(self) -> None: ...
 

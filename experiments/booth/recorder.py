@@ -38,8 +38,9 @@ class _GrowingFile:
     def unsaved(self) -> list[bytes]:
         return self.chunks[self._saved_chunks :]
 
-    def flush(self) -> None:
-        chunks = self.unsaved
+    def flush(self, count: int | None = None) -> None:
+        """Up to this many chunks in all."""
+        chunks = self.chunks[self._saved_chunks : count]
         data, written = b"".join(chunks), 0
         try:
             while written < len(data):
@@ -93,9 +94,17 @@ class Recorder:
     def settled(self) -> bool:
         """Whether every row is on disk. Raises if one could not be put there."""
         is_idle = self._idle_within(SETTLE_S)
+        self._raise_failure()
+        return is_idle
+
+    def check(self) -> None:
+        """As `settled`, for where nothing may wait."""
+        self._idle_within(0)
+        self._raise_failure()
+
+    def _raise_failure(self) -> None:
         if self._failure:
             raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
-        return is_idle
 
     def close(self, status: str, trials: int) -> None:
         ended = self._meta.model_copy(update={"status": status, "trials_saved": trials})
@@ -127,10 +136,12 @@ class Recorder:
 
     def _flush(self) -> None:
         try:
-            # Events first: a row on disk then always has its events there too.
-            for file in (self._events, self._trials):
+            # Events first: a row on disk then always has its events there too. In a stream, more can come meanwhile.
+            count = len(self._trials.chunks)
+            for file, chunks in ((self._events, None), (self._trials, count)):
                 if not self._failure:  # After a hang, the run may since have been resumed.
-                    file.flush()
+                    file.flush(chunks)
+                    self._busy_since_s = time.perf_counter()
         except OSError as error:
             self._failure = error
 

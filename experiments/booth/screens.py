@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from conditions.speech.sounds import Sound
 from experiments.booth.drawing.elements import Box, Button, Element, Figure, Text, TimeBar
 from experiments.booth.responses.choice import Choices
 from experiments.booth.responses.entries import ItemSequence, TypedText
@@ -9,6 +10,7 @@ from experiments.booth.responses.position import LinePosition
 from experiments.booth.responses.protocol import Option, Response
 
 __all__ = [
+    "Beat",
     "Box",
     "Button",
     "Choices",
@@ -39,10 +41,20 @@ class Screen:
     listens: bool
     waits: bool
     lit: bool | None = None  # Whether it shows something to be judged or remembered.
+    sound: Sound | None = None  # It begins with the screen, and plays to its own end.
 
     @property
     def lights_patch(self) -> bool:
         return self.event in _LIT_UNLESS_SAID if self.lit is None else self.lit
+
+
+@dataclass(frozen=True)
+class Beat:
+    """One trial of a stream. Presses count for it from its first screen until the next trial's."""
+
+    screens: tuple[Screen, ...]
+    expected: tuple[object, ...]  # For each channel, as in `booth.ask`.
+    about: object = None
 
 
 def timed(
@@ -52,9 +64,10 @@ def timed(
     trigger: int | None = None,
     listen: bool = False,
     lit: bool | None = None,
+    sound: Sound | None = None,
 ) -> Screen:
     """A screen of fixed length. With `listen`, answers count from here, ahead of the prompt."""
-    return Screen(event, elements, ms=ms, trigger=trigger, listens=listen, waits=False, lit=lit)
+    return Screen(event, elements, ms=ms, trigger=trigger, listens=listen, waits=False, lit=lit, sound=sound)
 
 
 def prompt(

@@ -11,7 +11,7 @@ from experiments.booth.layout import Layout
 from experiments.booth.responses.listener import Collected, Question
 from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
 from experiments.booth.station import Station
-from experiments.booth.timing.frame_loop import FocusLost, FrameLoop, Shown
+from experiments.booth.timing.frame_loop import FrameLoop, Interrupted, Shown
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Stage:
         self.loop = FrameLoop(station, mark)
         self.layout = Layout(text, station.booth, station.display.aspect, station.display.top)
         self.interrupted = False
+        self.answered_s: float | None = None  # The last answer's press, until a page or pause comes.
+        self.voids = False  # Whether an interruption is raised for the booth to void, and not dealt with here.
 
     def play(
         self, screens: Sequence[Screen], question: Question | None = None, backdrop: Sequence[Element] = ()
@@ -36,18 +38,22 @@ class Stage:
         """Show a sequence, afresh after each loss of focus."""
         repeated = False
         while True:
-            if self._station.display.lost_focus:
-                self._pause("focus", "paused_title", self._text("focus_body"))
-            with contextlib.suppress(FocusLost), collector_paused():
+            self.regain_focus()
+            with contextlib.suppress(*(() if self.voids else (Interrupted,))), collector_paused():
                 shown, collected = self.loop.play(screens, question, backdrop, self._ready)
                 return Played(shown, collected, repeated)
             repeated = True
+
+    def regain_focus(self) -> None:
+        if self._station.display.lost_focus:
+            self._pause("focus", "paused_title", self._text("focus_body"))
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), event: str = "instructions") -> None:
         self.wait_on(event, self.layout.page(title, body, illustration))
 
     def wait_on(self, event: str, elements: Sequence[Element]) -> None:
         self._station.note.set(activity="notice" if event == "notice" else "page")
+        self.answered_s = None
         self.play([prompt(event, *elements)], Question(self.layout.onward()))
 
     def rest(self, at_least_s: int = 0) -> None:
@@ -88,7 +94,9 @@ class Stage:
             station.listener.pause_asked = False
 
     def _pause(self, cause: str, title: str, body: str, choices: Choices[str] | None = None) -> str:
-        self.interrupted = True
+        if self.voids:
+            raise Interrupted
+        self.interrupted, self.answered_s = True, None
         self._station.note.set(pause=cause)
         screen = prompt("pause", *self.layout.page(self._text(title), body))
         question = Question(choices or self.layout.onward())

@@ -11,9 +11,10 @@ from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.run_format.caveats import CAVEATS
 from conditions.settings import Look
+from experiments.booth.adapters.speaker import CardSpeaker
 from experiments.booth.drawing.elements import Box
 from experiments.booth.garbage import loading
-from experiments.booth.hardware import Display, Input, Port
+from experiments.booth.hardware import Display, Input, Port, Speaker
 from experiments.booth.live_note import LiveNote
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
@@ -35,17 +36,28 @@ class Station:
     refresh: Refresh
     keyboard: str  # The back end's name.
     reopen_port: Callable[[], Port]
+    open_speaker: Callable[[], Speaker]
     model: ModelInput | None = None
     durable: bool = True  # Whether rows are synced to disk, which a simulation can do without.
     warnings: list[str] = field(default_factory=list)  # For the operator, before the first run.
     given_up_on_port: bool = False
     caveats: list[str] = field(default_factory=list)  # Names in CAVEATS.
     may_lose_sync: bool = False  # True of a real display that has it.
+    speaker: Speaker | None = None  # Open only during a run that has sound.
     note: LiveNote = field(default_factory=LiveNote)
 
     @property
     def frame_locked(self) -> bool:
         return not any(CAVEATS[name].unlocks for name in self.caveats)
+
+    @contextlib.contextmanager
+    def sounding(self) -> Iterator[Speaker]:
+        self.speaker = speaker = self.open_speaker()
+        try:
+            yield speaker
+        finally:
+            self.speaker = None
+            speaker.close()
 
     def lose_sync(self) -> None:
         """Pacing keeps the durations right, even if flips no longer wait at all."""
@@ -96,6 +108,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
             refresh=refresh,
             keyboard="model" if model else backend,
             reopen_port=lambda: open_port(booth),
+            open_speaker=lambda: CardSpeaker(booth.sound_device),
             model=model,
             caveats=[*(["no_sync"] if refresh.fault else []), *display.caveats],
             may_lose_sync=refresh.frame_locked,

@@ -52,6 +52,7 @@ def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding
         if not port_missing:
             yield booth_probes.triggers(station, stage)
         yield from booth_probes.keyboard(station, stage, prepared)
+        yield booth_probes.sound(station, stage, lab)
 
 
 def _plot(findings: Sequence[Finding]) -> bytes:
@@ -70,7 +71,7 @@ def _plot(findings: Sequence[Finding]) -> bytes:
         ylim=(0, 1.3 * axes.get_ylim()[1]),
     )
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(ncols=5, loc="lower center", frameon=False, fontsize=8, markerscale=3)
+    axes.legend(ncols=4, loc="lower center", frameon=False, fontsize=8, markerscale=3)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=130)
     return picture.getvalue()

@@ -1,5 +1,8 @@
 """The self-test's measurements, each with its verdict and remedy."""
 
+import contextlib
+import math
+import secrets
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -9,6 +12,7 @@ from typing import Literal
 
 from conditions.errors import NumboothError
 from conditions.run_format.caveats import CAVEATS
+from conditions.speech.sounds import load_speech
 from conditions.tables.disk_calls import scratch_folder
 from conditions.tables.writing import replace_file
 from experiments.booth.responses.listener import POLL_S, Question
@@ -21,7 +25,7 @@ from experiments.session.request import Prepared
 from experiments.session.runner import heaviest_screen
 
 Verdict = Literal["pass", "warn", "fail"]
-LOAD_S = 3
+LOAD_S = 2
 DROPPED_WARN, DROPPED_FAIL = 0.005, 0.05  # Shares of frames.
 SLEEP_WARN_MS, SLEEP_FAIL_MS = 2.5, 8
 SLOW_DISK_MS = 100
@@ -29,6 +33,7 @@ LOW_DISK_MB = 500
 KEY_WAIT_S = 10
 WALK = tuple(1 << line for line in range(8))
 WALK_STEP_MS = 250
+SOUND_AFTER_MS = 3000
 
 
 @dataclass(frozen=True)
@@ -182,6 +187,40 @@ def triggers(station: Station, stage: Stage) -> Finding:
     if station.line.failure:
         return Finding("Triggers", "fail", station.line.failure, "Reconnect the device and check again.")
     return Finding("Triggers", "pass", f"sent {', '.join(map(str, WALK))}; see that the recorder shows exactly these")
+
+
+def sound(station: Station, stage: Stage, lab: Path | None) -> Finding:
+    """Only a person can say that it reaches the ears, so they are asked which digit they heard."""
+    digit = secrets.choice("123456789")
+    page = stage.layout.page(
+        "Sound test", "Put on the headphones, and press the digit that you hear. Space skips this."
+    )
+    keys = Choices(tuple(Option(key, (key,)) for key in (*"123456789", "space")))
+    with contextlib.ExitStack() as stack:
+        try:
+            speaker = stack.enter_context(station.sounding())
+        except NumboothError as error:
+            if station.booth.sound_device:
+                return Finding("Sound", "fail", "its device cannot be opened", str(error))
+            return Finding(
+                "Sound", "pass", "there is no output, so spoken protocols would be refused; no other needs one"
+            )
+        try:
+            spoken = timed("sound_test", *page, ms=1, sound=load_speech(digit, "en", lab, math.inf)[digit])
+            screens = [
+                timed("sound_test", *page, ms=SOUND_AFTER_MS, listen=True),
+                spoken,
+                prompt("sound_test", *page, limit_ms=1000 * KEY_WAIT_S),
+            ]
+            collected = stage.play(screens, Question(keys)).collected
+        except NumboothError as error:
+            return Finding("Sound", "fail", "nothing was played", str(error))
+        facts = "{device}, with a latency of {latency_ms:g} ms".format(**speaker.describe())
+    key = collected.response.value if collected and collected.response.finished else None
+    if key in (digit, "space"):
+        return Finding("Sound", "pass", f"{facts}; {'it was heard' if key == digit else 'listening was skipped'}")
+    remedy = "Check the plug and the volume, and sound_device in the booth file. Only spoken protocols need sound."
+    return Finding("Sound", "warn", f"{facts}; the spoken {digit} was not entered", remedy)
 
 
 def data_folder(out: Path) -> Finding:

@@ -34,12 +34,14 @@ class Progress:
 
     done: int = 0
     practice: int = 0
+    is_practice: bool = False
     answers: int = 0  # Rows with a press.
     left_s: float | None = None
     recent: Sequence[tuple[bool | None, float | None]] = ()  # Whether each trial was right, and its time in ms.
     chance_pct: float | None = None  # Where the recent trials are at chance.
     dropped: int = 0
     is_timed: bool = True
+    unit: str = "Trials"
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Watcher:
 
 def _progress(data: TaskData, planned: int) -> Progress:
     scorer, runs, rows = data.scorer, data.test_runs(), data.trials
-    counted = scorer.counted(runs)
+    counted = scorer.progress(runs)
     done, left_s = int(counted.sum()), None
     # Times start again after a break.
     onsets = runs["onset_s"][counted & (runs["segment"] == rows["segment"].max())]
@@ -125,12 +127,14 @@ def _progress(data: TaskData, planned: int) -> Progress:
     return Progress(
         done=done,
         practice=len(rows) - len(runs.trials),
+        is_practice=not len(runs.trials),
         answers=int(rows["rt_ms"].count()),
         left_s=left_s,
         recent=recent,
         chance_pct=chance_pct,
         dropped=int(rows["dropped_frames"].sum()),
         is_timed=scorer.is_timed,
+        unit=scorer.counted_as_words,
     )
 
 
@@ -138,14 +142,14 @@ def _figures(live: Live, progress: Progress) -> dict[str, str]:
     judged = [right for right, _ in progress.recent if right is not None]
     times = [rt_ms for _, rt_ms in progress.recent if rt_ms is not None]
     done = f"{progress.done} of {live.trials_planned}" if live.trials_file else DASH
-    if progress.practice and not progress.done:
+    if progress.is_practice:
         done = f"practice {progress.practice}"
     left = DASH
     if progress.left_s is not None:
         left = f"about {round(progress.left_s / 60)} min" if progress.left_s >= 60 else "under 1 min"
     is_form = live.activity == "form" or not progress.is_timed
     return {
-        "Answers given" if is_form else "Trials done": done,
+        "Answers given" if is_form else f"{progress.unit} done": done,
         "Time left in this step": left,
         "Trigger port": _PORTS["lost" if live.pause == "port" else live.port],
         "Recent accuracy": f"{100 * np.mean(judged):.0f}%" if judged else DASH,

@@ -22,9 +22,11 @@ from conditions.run_format.saved_run import saved_rows
 from conditions.run_format.versions import LISTS_STEER_SINCE
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import TaskSettings, load_settings
+from conditions.speech.sounds import Sound
 from conditions.study.ids import folded, lookalikes, valid_id
 from conditions.study.lab_code import code_sha256, mistakes_named
 from conditions.tables.decoding import read_bytes
+from experiments.booth.adapters.speaker import CardSpeaker
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.session.data_folder import check_writable, participants, runs_of
@@ -70,6 +72,10 @@ class Prepared:
     unfinished: RunFiles | None
     remarks: Sequence[str]  # For the operator's console.
     conditions: bytes  # The file's content, for the run's own copy.
+
+    @property
+    def sounds(self) -> list[Sound]:
+        return list(self.task.sounds(self.plan))
 
     @property
     def notices(self) -> list[str]:
@@ -152,6 +158,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         saved=rows,
         history=history,
         listed=own.trials if own else None,
+        lab=request.lab,
     )
     with mistakes_named(task.plan), gathered_notices() as notices:
         state = random.getstate()
@@ -213,13 +220,15 @@ def _filled_in(request: Request, files: RunFiles, saved: Meta) -> Request:
 
 
 def check_for_booth(prepared: Prepared, booth: BoothFile) -> None:
-    """What only matters with a real screen and disk."""
+    """What only matters with a real screen, sound card and disk."""
     settings = prepared.run.settings
     check_glyphs(settings.look.font, prepared.run.text.strings)
     if (booth.screen_share(settings.stimulus_deg) or 0) > MAX_STIMULUS_SHARE:
         raise NumboothError(
             f"stimulus_deg = {settings.stimulus_deg:g} does not fit the booth's screen. Lower it, or distance_cm."
         )
+    if prepared.sounds:
+        CardSpeaker(booth.sound_device).close()
     check_writable(prepared.out, prepared.meta.participant, prepared.meta.task)
 
 

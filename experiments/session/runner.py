@@ -87,7 +87,9 @@ def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
     if booth.screen_height_cm and booth.distance_cm:
         size_cm = size / station.display.screen_to_window * booth.screen_height_cm
         degrees = round(math.degrees(2 * math.atan(size_cm / 2 / booth.distance_cm)), 3)
+    files = {sound.name: sound.sha256 for sound in prepared.sounds}
     return Segment(
+        sound={**station.speaker.describe(), "files": files} if station.speaker else None,
         segment=len(prepared.meta.segments) + 1,
         task_code_sha256=prepared.code_sha256,
         started_at=now(),
@@ -133,6 +135,8 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
     stage.warn_operator()
 
     with contextlib.ExitStack() as stack:
+        if prepared.sounds:
+            stack.enter_context(station.sounding())
         files, booth = _open_run(prepared, station, stack)
         station.note.set(
             trials_file=f"{files.folder.name}/{files.trials.name}", trials_planned=int(plan.trials_planned)

@@ -99,6 +99,17 @@ class ItemSequence(_Entries, Generic[V_co]):
     """Its value is the options' values in the order entered."""
 
     separator: str = "|"  # Between the items in events.csv.
+    marks_last: bool = False  # Whether the latest item's button is lit. A second tap on it then adds nothing.
+
+    @property
+    def buttons(self) -> tuple[Button, ...]:
+        latest = self.entries[-1].button if self.marks_last and self.entries else None
+        return tuple(replace(one, chosen=True) if one == latest else one for one in super().buttons)
+
+    def after(self, press: Press) -> "ItemSequence[V_co] | None":
+        if self.marks_last and option_pressed(self.entries[-1:], press):
+            return None
+        return super().after(press)
 
     @property
     def value(self) -> tuple[V_co, ...]:

@@ -31,6 +31,7 @@ class Question:
     about: object = None  # For a model participant.
     # The trigger code for a press, given the response after it. A page has none.
     code: Callable[[Response[Any]], int] | None = None
+    is_stream: bool = False  # Then a press's code depends on when it comes.
 
     def outcome(self, response: Response[Any], press: Press) -> Outcome | None:
         """None if the press means nothing."""
@@ -98,7 +99,7 @@ class Listener:
 
     def expect(self, question: Question | None, buttons_up: bool = False) -> None:
         """Get ready for the next sequence of screens, which may ask nothing."""
-        foreseen = question.foresee() if question and self._line.port else {}
+        foreseen = question.foresee() if question and self._line.port and not question.is_stream else {}
         with self._lock:
             self._question, self._collected, self._foreseen = question, None, foreseen
             if question:
@@ -122,8 +123,15 @@ class Listener:
             self._collected, self._is_open = replace(self._collected, open_s=onset_s), True
             while self._unclaimed:
                 self._offer(self._unclaimed.popleft())
-            for source in self.inputs:
+            for source in () if self._question.is_stream else self.inputs:
                 source.cue(onset_s, self._question.response, self._question.about)
+
+    def cue(self, onset_s: float, about: object) -> None:
+        """A stream's next trial has begun."""
+        with self._lock:
+            assert self._question
+            for source in self.inputs:
+                source.cue(onset_s, self._question.response, about)
 
     def shut(self) -> None:
         """Stop counting presses, after one more look for one made just inside the limit."""
@@ -194,7 +202,7 @@ class Listener:
             now, response=response, first=first, last=press, counted=(*now.counted, (press, event))
         )
         # Where there is nothing to choose, a second tap is a slip and not the next answer.
-        self._page_press = press if len(response.all) == 1 else None
+        self._page_press = press if len(response.all) == 1 and response.finished else None
 
     def _follow(self, press: Press) -> None:
         """A drag or a held key only adjusts what its press began, so it has no row and no code."""

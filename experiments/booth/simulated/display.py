@@ -11,6 +11,7 @@ from experiments.booth.drawing.elements import Element
 from experiments.booth.hardware import Port
 from experiments.booth.model_input import ModelInput
 from experiments.booth.responses.listener import Listener
+from experiments.booth.simulated.speaker import VirtualSpeaker
 from experiments.booth.station import Station
 from experiments.booth.timing.refresh import Refresh
 from experiments.booth.triggers.line import TriggerLine
@@ -109,6 +110,7 @@ def virtual_station(
         refresh=Refresh(1 / screen.hz),
         keyboard="model",
         reopen_port=no_port,
+        open_speaker=lambda: VirtualSpeaker(screen.now),
         model=model,
         durable=False,
     )

@@ -1,16 +1,19 @@
 """The one frame loop. It alone turns milliseconds into frames, stamps onsets, counts dropped frames, fires
 onset triggers and draws the photodiode patch."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from conditions.run_format.events import Event
+from conditions.speech.sounds import Sound
 from experiments.booth.responses.listener import Collected, Question
-from experiments.booth.screens import Box, Element, Response, Screen
+from experiments.booth.screens import Beat, Box, Element, Response, Screen
 from experiments.booth.station import Station
 from experiments.booth.timing.refresh import is_still_fixed
+from experiments.booth.timing.sound_cues import SoundCues
 
 PATCH_SIZE = 0.05
 EARLY_FLIP_S = 0.001
@@ -20,8 +23,18 @@ class Stopped(BaseException):
     """The operator ended the run. Like Ctrl-C, it passes through a script's `except Exception`."""
 
 
-class FocusLost(Exception):
-    """The window lost the focus before the answer."""
+class Interrupted(BaseException):
+    """The window lost the focus before the answer, or a pause broke into trials that cannot be paused."""
+
+
+@dataclass
+class Finished:
+    """One trial of a stream, once no press can still come for it."""
+
+    index: int
+    shown: list["Shown"] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    end_s: float = math.inf
 
 
 @dataclass
@@ -47,6 +60,8 @@ class FrameLoop:
         self._current: Shown | None = None  # None in the gap between two sequences.
         self._gap_from_s: float | None = None
         self._last_flip_s = self._display.now()
+        self._sounds, self._time_left = SoundCues(station), 1.0
+        self.frames_left = math.inf  # Of a time limit. Pauses and gaps use none.
         self._timed_out = False  # The prompt's last frame is up. A press made within its limit still counts.
 
     def frames(self, ms: float) -> int:
@@ -73,9 +88,7 @@ class FrameLoop:
         pictures, gap = [picture(screen, blank) for screen in screens], self._build(backdrop)
         self._timed_out, heed_focus = False, heed_focus and question is not None
         self._listener.expect(question, buttons_up=blank is not None and set(blank.buttons) <= set(backdrop))
-        while not ready():
-            self._heed_stop()
-            self._flip()
+        self._await(ready)
         if blank and blank.pointer_start and self._has_person and self._display.focused:
             self._display.put_pointer(*blank.pointer_start)
         shown: list[Shown] = []
@@ -89,20 +102,114 @@ class FrameLoop:
                 if screen.trigger and not scheduled:
                     self._await_line()
                 shown.append(self._begin(screen, pictures[at], screens[at + 1 :]))
-                scheduled = self._hold(screen, blank, picture, heed_focus)
-            if scheduled and not screens[-1].elements and not screens[-1].waits:
+                scheduled = self._hold(screen, blank, picture, heed_focus, following=screens[at + 1 :])
+            is_listening = question and not (self._answered or self._timed_out)
+            if scheduled and not (screens[-1].elements or screens[-1].waits or is_listening):
                 # A closing blank looks like the gap, so the next sequence may start on its very next refresh.
                 self._end(self._last_flip_s + self.period_s)
+        except BaseException:
+            self._sounds.abandon()
+            raise
         finally:
-            self._line.reserved_s = math.inf
-            if self._current:
-                self._picture = gap
-                self._end(self._flip())
-            self._listener.shut()
+            self._close(gap)
             self.events += [*self._listener.counted_events(), *self._listener.take_uncounted()]
-            while not self._line.drained and not self._listener.crash:
-                self._flip()
+        self._await(lambda: not self._sounds.is_waiting(), heed_stop=False)
         return shown, self._listener.collected
+
+    def stream(
+        self,
+        lead_in: Screen,
+        beats: Sequence[Beat],
+        question: Question,
+        *,
+        backdrop: Sequence[Element],
+        ready: Callable[[], bool],
+        began: Callable[[float], None],
+        finished: Callable[[Finished], None],
+    ) -> None:
+        """Show trials on one schedule, counted from the first onset, so that no late frame moves a later one.
+
+        Nothing in it waits. A trial is `finished` once the next one's last screen is up, where time is least dear.
+        """
+        places = [(index, screen) for index, beat in enumerate(beats) for screen in beat.screens if screen.ms]
+        screens = [screen for _, screen in places]
+        ends = [self.frames(ms) for ms in itertools.accumulate(screen.ms or 0 for screen in screens)]
+        *pictures, lead_picture = (
+            self._build((*backdrop, *one.elements), one.lights_patch) for one in (*screens, lead_in)
+        )
+        gap, trials, self._timed_out = self._build(backdrop), list[Finished](), False
+        self._listener.expect(question, buttons_up=True)
+        self._await(ready)
+        try:
+            self._begin(lead_in, lead_picture, screens[:1])
+            self._hold(lead_in, None, None, heed_focus=True, following=screens[:1])
+            for at, (index, screen) in enumerate(places):
+                is_first = not at or places[at - 1][0] != index
+                is_last = at + 1 == len(places) or places[at + 1][0] != index
+                if is_first and self._listener.pause_asked and trials:
+                    break
+                kept = len(self.events)
+                shown = self._begin(screen, pictures[at], screens[at + 1 : at + 4])
+                onset_s = shown.event.onset_s
+                if not at:
+                    origin_s = onset_s
+                    self._listener.open(onset_s)
+                if is_first:
+                    began(onset_s)
+                    self._listener.cue(onset_s, beats[index].about)
+                    for earlier in trials:
+                        earlier.end_s = onset_s
+                    trials.append(Finished(index))
+                shown.event.frames_planned = ends[at] - (ends[at - 1] if at else 0)
+                frames = max(1, ends[at] - round((onset_s - origin_s) / self.period_s))
+                self._line.reserved_s += (frames - self.frames(screen.ms or 0)) * self.period_s
+                trials[-1].shown.append(shown)
+                trials[-1].events += self.events[kept:]
+                del self.events[kept:]
+                if is_last and len(trials) > 1:
+                    self._listener.step()
+                    finished(trials.pop(0))
+                self._hold(screen, None, None, heed_focus=True, following=screens[at + 1 : at + 4], planned=frames)
+            else:
+                trials[-1].end_s = self._close(gap)
+                self._await(lambda: not self._sounds.is_waiting(), heed_stop=False)
+                return
+            trials[-1].end_s = self._close(gap)
+            raise Interrupted
+        except BaseException:
+            self._sounds.abandon()
+            raise
+        finally:
+            self._close(gap)
+            for trial in trials:
+                if trial.end_s < math.inf and not any(math.isnan(event.onset_s) for event in trial.events):
+                    finished(trial)
+                else:
+                    self.events += trial.events
+
+    def idle_until(self, time_s: float, backdrop: Sequence[Element]) -> None:
+        """Stay in the gap until the next refresh is the one nearest to this time."""
+        self._picture = self._build(backdrop)
+        self._await(lambda: self._last_flip_s + 1.5 * self.period_s > time_s)
+
+    def _await(self, ready: Callable[[], bool], heed_stop: bool = True) -> None:
+        while not ready():
+            if heed_stop:
+                self._heed_stop()
+            self._flip(self._time_left)
+
+    def _close(self, gap: Any) -> float:
+        """End a sequence on the bare backdrop, and say when. Presses count until then."""
+        self._line.reserved_s = math.inf
+        if self._current:
+            self._picture = gap
+            self._end(self._flip(self._time_left))
+            self._listener.close_by(self._last_flip_s)
+        end_s = self._last_flip_s
+        self._listener.shut()
+        while not self._line.drained and not self._listener.crash:
+            self._flip(self._time_left)
+        return end_s
 
     def mark(self, name: str, code: int) -> None:
         """Send a code that belongs to no screen, and see its pulse through."""
@@ -145,7 +252,7 @@ class FrameLoop:
         if (stop or (heed_focus and self._display.lost_focus)) and not self._timed_out:
             self._listener.shut()
             if not self._answered:
-                raise Stopped if stop else FocusLost
+                raise Stopped if stop else Interrupted
 
     def _await_line(self) -> None:
         """Hold the picture until a code can go out with the next flip."""
@@ -167,13 +274,20 @@ class FrameLoop:
         return flip_s
 
     def _begin(self, screen: Screen, picture: Any, later: Sequence[Screen]) -> Shown:
+        self._sounds.is_waiting()
         planned = self.frames(screen.ms) if screen.ms else None
+        if screen.waits and screen.event != "pause" and self.frames_left < math.inf:
+            up = round((self._last_flip_s - self._current.event.onset_s) / self.period_s) + 1 if self._current else 0
+            planned = int(max(1, min(planned or math.inf, self.frames_left - up)))
         event = Event(event=screen.event, onset_s=0, frames_planned=planned, trigger=screen.trigger)
         self._picture = picture
         onset_s = self._flip(onset=event)
         self._end(onset_s)
         self.events.append(event)
+        if screen.sound:
+            self.events.append(self._sounds.event_for(screen.sound, onset_s))
         self._current = shown = Shown(event)
+        self._time_left = 1.0
         self._line.reserved_s = onset_s + self._frames_to_next_code(screen, later) * self.period_s
         if self._timed_out:
             # A late onset stamp must not stretch the limit past the moment when the prompt vanished.
@@ -192,21 +306,39 @@ class FrameLoop:
                 return frames
         return math.inf
 
+    def _next_sound(self, following: Sequence[Screen]) -> tuple[Sound | None, int]:
+        """One that the card must be told of during this screen, and the frames from its end until then."""
+        between = 0
+        for screen in () if self._sounds.is_cued else following:
+            if between * self.period_s >= self._sounds.lead_s:
+                break
+            if screen.sound or screen.waits:
+                return screen.sound, between
+            between += self.frames(screen.ms or 0)
+        return None, 0
+
     def _hold(
         self,
         screen: Screen,
         drawn: Response[Any] | None,
-        picture: Callable[[Screen, Response[Any]], Any],
+        picture: Callable[[Screen, Response[Any]], Any] | None,
         heed_focus: bool,
+        following: Sequence[Screen],
+        planned: float | None = None,
     ) -> bool:
         """Flip until the next refresh belongs to the next screen. True if this one ran its full time."""
         assert self._current
         event, flips = self._current.event, 1
-        planned = event.frames_planned or math.inf
+        planned = planned or event.frames_planned or math.inf
+        sound, between = (None, 0) if screen.waits else self._next_sound(following)
+        lead = max(0, math.ceil(self._sounds.lead_s / self.period_s) - between) if sound else 0
         while True:
             collected = self._listener.collected if screen.waits else None
             # Counting refreshes, not flips, lets a screen end on time after a dropped frame.
             frames = max(flips, round((self._last_flip_s - event.onset_s) / self.period_s) + 1)
+            if sound and frames + lead >= planned:
+                self._sounds.cue(sound, self._last_flip_s + (max(0, planned - frames) + between + 1) * self.period_s)
+                sound, lead = None, 0
             if frames >= planned:
                 self._timed_out |= collected is not None
                 return True
@@ -214,13 +346,14 @@ class FrameLoop:
                 return False
             self._heed(heed_focus)
             redraw = collected is not None and collected.response is not drawn
-            if collected and redraw:
+            if collected and redraw and picture:
                 drawn, self._picture = collected.response, picture(screen, collected.response)
-            skipped = 0 if redraw else self._display.skip(planned - frames - 1)
+            skipped = 0 if redraw else self._display.skip(planned - lead - frames - 1)
             self._last_flip_s += skipped * self.period_s
             flips += skipped + 1
             # Drawing what was just typed may take a frame, on a screen whose length does not matter.
-            self._flip(time_left=1 - (frames + skipped) / planned, excused=redraw)
+            self._time_left = 1 - (frames + skipped) / planned
+            self._flip(self._time_left, excused=redraw)
 
     def _end(self, time_s: float) -> None:
         """Close the screen that is up, or the gap."""
@@ -233,3 +366,5 @@ class FrameLoop:
             return
         ended.duration_s = time_s - ended.onset_s
         ended.frames_shown = round(ended.duration_s / self.period_s)
+        if ended.event not in ("gap", "pause"):
+            self.frames_left -= ended.frames_shown

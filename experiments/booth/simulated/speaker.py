@@ -1,0 +1,24 @@
+"""A sound card that exists only as numbers. As on a real one, nothing is heard sooner than its latency."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from conditions.run_format.events import Event
+from conditions.speech.sounds import Sound
+
+
+class VirtualSpeaker:
+    def __init__(self, now: Callable[[], float], latency_s: float = 0.06) -> None:
+        self._now, self.latency_s = now, latency_s
+
+    def describe(self) -> Mapping[str, Any]:
+        return {"virtual": True}
+
+    def play(self, sound: Sound, at_s: float, event: Event) -> None:
+        event.onset_s = max(at_s, self._now() + self.latency_s)
+
+    def stop(self) -> None:
+        """Nothing sounds."""
+
+    def close(self) -> None:
+        """Nothing is open."""
