@@ -1,0 +1,1 @@
+"""What digit span and block span share."""
