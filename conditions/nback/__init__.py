@@ -1,0 +1,1 @@
+"""N-back, single and dual."""
