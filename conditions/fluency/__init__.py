@@ -1,0 +1,1 @@
+"""Mental arithmetic against the clock."""
