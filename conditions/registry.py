@@ -13,6 +13,11 @@ SCRIPTS = {
     "dots": "dot_comparison",
     "symbolic": "symbolic_comparison",
     "numberline": "number_line",
+    "digitspan": "digit_span",
+    "corsi": "block_span",
+    "nback": "n_back",
+    "fluency": "mental_arithmetic",
+    "switching": "task_switching",
 }
 # A table that fits one of these is scored as it was before there were others.
 FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")
