@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,17 @@ def make_box():
 @pytest.fixture
 def box(make_box):
     return make_box()
+
+
+@pytest.fixture
+def card():
+    if sys.platform != "linux" or not (shutil.which("pulseaudio") and shutil.which("parec")):
+        pytest.skip("listening needs Linux with PulseAudio and its ALSA plug-in")
+    from tests.sound_card import sound_card
+
+    # Not in the test's own folder, whose path is too long for a socket.
+    with tempfile.TemporaryDirectory() as folder, sound_card(folder) as made:
+        yield made
 
 
 @pytest.fixture

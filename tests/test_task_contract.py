@@ -140,22 +140,24 @@ def test_codes_are_distinct_and_each_is_sent_as_logged_with_the_patch_lit_for_st
 
 
 def test_clicking_gives_the_same_answers_as_keys(task):
-    by_key = read_csv(play(task, out="keys", protocol="demo", lab=LAB).files.trials)
-    station = virtual_station()
-    cue = station.model.cue
+    def answers(click):
+        station = virtual_station()
+        cue = station.model.cue
 
-    def cue_clicks(onset_s, response, about):
-        responder = station.model.responder
-        # Not before the buttons can be up.
-        station.model.responder = lambda about: replace(responder(about), click=True, rt_ms=1500)
-        cue(onset_s, response, about)
-        station.model.responder = responder
+        def cue_late(onset_s, response, about):
+            responder = station.model.responder
+            # Not before the buttons can be up.
+            station.model.responder = lambda about: replace(responder(about), click=click, rt_ms=1500)
+            cue(onset_s, response, about)
+            station.model.responder = responder
 
-    station.model.cue = cue_clicks
-    by_click = read_csv(play(task, station=station, protocol="demo", lab=LAB).files.trials)
+        station.model.cue = cue_late
+        return read_csv(play(task, station=station, out=str(click), protocol="demo", lab=LAB).files.trials)
+
+    by_key, by_click = answers(click=False), answers(click=True)
     needed = [one.name for one in scorer_for(task, LAB).columns if one.role == "needed" and one.name != "rt_ms"]
     assert [[row[name] for name in needed] for row in by_click] == [[row[name] for name in needed] for row in by_key]
-    assert {(row["response_key"], row["hardware_timed"]) for row in by_click} == {("click", "0")}
+    assert {(row["response_key"], row["hardware_timed"]) for row in by_click if row["rt_ms"]} == {("click", "0")}
 
 
 def test_the_script_is_under_150_lines(task):

@@ -1,3 +1,4 @@
+import itertools
 import json
 import multiprocessing
 import os
@@ -24,6 +25,7 @@ LISTED = {
     "dots": ("phase", "n_left", "n_right", "hull_left", "drawing_seed"),
     "symbolic": ("phase", "block", "number", "reference", "larger_hand"),
     "numberline": ("phase", "target", "start"),
+    "switching": ("phase", "block", "cell", "letter", "digit"),
 }
 
 
@@ -34,8 +36,16 @@ def assert_design_intact(task, rows, unbroken):
     test, planned = ([row for row in run if row["phase"] == "test"] for run in (rows, unbroken))
     if names := LISTED.get(task):
         assert [[row[name] for name in names] for row in rows] == [[row[name] for name in names] for row in unbroken]
-    elif task == "subitizing":
+    elif task in ("subitizing", "digitspan"):
         assert len(test) == len(planned)
+    elif task in ("corsi", "fluency"):
+        end = "ends_direction" if task == "corsi" else "ends_block"
+        assert [row[end] for row in test].count("1") == [row[end] for row in planned].count("1")
+    elif task == "nback":
+        blocks = [list(own) for _, own in itertools.groupby(test, lambda row: row["block"])]
+        whole = [row for own in blocks if len(own) == int(own[0]["block_trials"]) for row in own]
+        assert [row["n"] for row in whole] == [row["n"] for row in planned]
+        assert all(len({row["segment"] for row in own}) == 1 for own in blocks)
     elif task == "ospan":
         recalls = [row for row in test if row["kind"] == "recall"]
         assert [row["set_size"] for row in recalls] == [row["set_size"] for row in planned if row["kind"] == "recall"]
@@ -88,6 +98,11 @@ def test_killed_at_25_random_moments_and_resumed_to_the_end(task):
         "dots": {"trials": 200},
         "symbolic": {"against_reference": True, "digits": [1, 4, 6, 9], "repeats": 12, "practice_trials": 40},
         "numberline": {"stretches": 200},
+        "digitspan": {"trials": 100},
+        "corsi": {"trials_per_length": 30},
+        "nback": {"levels": [1, 2] * 20, "scored_trials": 4, "targets": 1, "lures": 0, "practice_trials": 0},
+        "fluency": {"rounds": 20, "limit_s": 20},
+        "switching": {"practice_rounds": 1},
     }[task]
     unbroken = read_csv(play(task, out="unbroken", overrides=overrides).files.trials)
     rng, context = Random(task), multiprocessing.get_context("fork")
@@ -115,6 +130,19 @@ WINDOW_SETTINGS = {
     "dots": BRISK | {"ratios": [2], "trials": 6, "fixation_ms": 100, "exposure_ms": 100},
     "symbolic": BRISK | {"digits": [1, 2, 3], "repeats": 1, "fixation_ms": 100},
     "numberline": BRISK | {"stretches": 6, "blank_ms": 100},
+    "digitspan": {"trials": 3, "practice_trials": 0, "fixation_ms": 100, "item_ms": 50, "item_every_ms": 100},
+    "corsi": {"trials_per_length": 3, "practice_trials": 0, "fixation_ms": 100, "item_ms": 50, "item_every_ms": 100},
+    "nback": {
+        "levels": [1],
+        "scored_trials": 6,
+        "targets": 2,
+        "practice_trials": 0,
+        "fixation_ms": 100,
+        "item_ms": 100,
+        "item_every_ms": 300,
+    },
+    "fluency": {"limit_s": 3, "practice_problems": 0, "countdown_s": 0},
+    "switching": BRISK | {"pure_trials": 0, "mixed_trials": 16, "error_ms": 100},
     "arithmetic": {
         "problems_per_operation": 2,
         "distances": [1],
