@@ -21,6 +21,10 @@ OVERALL = (
 )
 
 
+def _rounds(trials: pd.DataFrame) -> list[Array]:
+    return [trials["run_index"].to_numpy(), trials["block"].fillna(-1).to_numpy()]
+
+
 class Fluency(Scorer):
     name = "fluency"
     title = "Mental arithmetic"
@@ -58,17 +62,23 @@ class Fluency(Scorer):
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         yield (trials["operation"] == "division") & (trials["operand2"] == 0), "operand2", "is 0 in a division"
 
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        limits = trials["limit_s"].where(trials["phase"] != "practice")
+        why = "{} row(s) are in a round with two limits. The longer was used; number the rounds in a block column."
+        yield limits.groupby(_rounds(trials)).transform("nunique") > 1, "limit_s", why
+
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         first, second, response = (trials[name].to_numpy(dtype=float) for name in ("operand1", "operand2", "response"))
         results = (first + second, first - second, first * second, ratio(first, second))
         answer = np.select([(trials["operation"] == name).to_numpy() for name in OPERATIONS], results)
         # Other programs' data do not say where a round ended, and all their rounds count.
-        rounds = [trials["run_index"].to_numpy(), trials["block"].fillna(-1).to_numpy()]
+        rounds = _rounds(trials)
         is_whole = trials["ends_block"].fillna(1).groupby(rounds).transform("max").to_numpy() == 1
         return {
             "answer": answer,
             "correct": np.where(np.isnan(response), np.nan, np.isclose(response, answer, rtol=0, atol=1e-9)),
             "_whole": is_whole,
+            "_limit_s": trials["limit_s"].where(trials["phase"] != "practice").groupby(rounds).transform("max"),
         }
 
     def counted(self, runs: Runs) -> Array:
@@ -76,16 +86,19 @@ class Fluency(Scorer):
         return counted
 
     def speeded(self, runs: Runs) -> Array:
+        return self.scored(runs)
+
+    def scored(self, runs: Runs) -> Array:
         is_scored: Array = (runs["_whole"] == 1) & ~np.isnan(runs["correct"])
         return is_scored
 
     def _figures(self, runs: Runs, own: Array) -> dict[str, Array]:
         """Of some rows. Their time is that of every whole round that has one of them."""
-        answered, right = self.speeded(runs) & own, runs["correct"] == 1
+        answered, right = self.scored(runs) & own, runs["correct"] == 1
         rounds = pd.DataFrame({"run": runs.index, "block": runs["block"], "own": own & (runs["_whole"] == 1)})
         once = rounds["own"].to_numpy() & ~rounds.duplicated().to_numpy()
         return {
-            "correct_per_min": ratio(runs.count(answered & right), runs.sum(runs["limit_s"], once), 60),
+            "correct_per_min": ratio(runs.count(answered & right), runs.sum(runs["_limit_s"], once), 60),
             "attempted": np.where(runs.count(once) > 0, runs.count(answered), np.nan),
             "accuracy_pct": runs.percent(right, answered),
             "mean_rt_ms": runs.mean(runs["rt_ms"], answered & right),
@@ -100,7 +113,7 @@ class Fluency(Scorer):
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
         """Each half is given the time that its own problems took. By count alone, two halves would always agree."""
-        answered, right = self.speeded(runs), runs["correct"] == 1
+        answered, right = self.scored(runs), runs["correct"] == 1
         taken_ms = np.where(np.isnan(runs["submit_ms"]), runs["rt_ms"], runs["submit_ms"])
         timed = answered & ~np.isnan(taken_ms)
         return {

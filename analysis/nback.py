@@ -104,6 +104,9 @@ class NBack(Scorer):
         pressing = runs.mean(runs["pressed"], counted)[runs.index]
         return np.where(counted, np.where(runs["target"] == 1, pressing, 1 - pressing), np.nan)
 
+    def scored(self, runs: Runs) -> Array:
+        return self.counted(runs)
+
     def speeded(self, runs: Runs) -> Array:
         return self.counted(runs)
 

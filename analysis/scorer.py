@@ -117,6 +117,10 @@ class Scorer(ABC):
         """The rows that count towards `trials_planned`."""
         return np.ones(len(runs.index), dtype=bool)
 
+    def scored(self, runs: Runs) -> Array:
+        """The rows that `analyze --by` takes. All, unless some are saved and never scored."""
+        return np.ones(len(runs.index), dtype=bool)
+
     def progress(self, runs: Runs) -> Array:
         """For the live view: the same, with any that will count once their block is finished."""
         return self.counted(runs)

@@ -18,6 +18,10 @@ def items_of(cell: object) -> list[str]:
     return [item.strip().casefold() for item in cell.split(SEPARATOR)] if isinstance(cell, str) else []
 
 
+def _unseparated(cells: pd.Series, at_least: int) -> list[str]:
+    return [cell for cell in cells.dropna().unique() if len(cell) >= at_least and SEPARATOR not in cell]
+
+
 def span_scores(main: str) -> tuple[Score, ...]:
     """`main` names the one of each direction's four that is the task's usual score."""
     kinds = {
@@ -66,8 +70,12 @@ class Span(Scorer):
         for name in ("presented", "recalled"):
             odd = [cell for cell in trials[name].dropna().unique() if not _ITEMS.fullmatch(cell)]
             yield trials[name].isin(odd), name, f"must be items with {SEPARATOR} between them, such as 4|7|2"
-        joined = [cell for cell in trials["presented"].dropna().unique() if len(cell) > 2 and SEPARATOR not in cell]
-        yield trials["presented"].isin(joined), "presented", f"would be one item. Put {SEPARATOR} between its items"
+            yield trials[name].isin(_unseparated(trials[name], 3)), name, f"needs {SEPARATOR} between its items"
+
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        for name in ("presented", "recalled"):
+            is_odd = trials[name].isin(_unseparated(trials[name], 2)) & trials["ends_direction"].isna()
+            yield is_odd, name, f"{{}} cell(s) such as 47 were taken as one item. If they are two, write 4{SEPARATOR}7."
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         presented, recalled = (list(map(items_of, trials[name].tolist())) for name in ("presented", "recalled"))

@@ -41,12 +41,13 @@ class Switching(Scorer):
     strata = ("transition", "rule")
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
+        is_ours = (trials["cell"].notna() & trials["segment"].notna()).to_numpy()
         rows = pd.DataFrame(
             {
                 "rule": pd.factorize(trials["rule"].astype(object).str.casefold())[0],
                 "right": (trials["correct"] == 1).to_numpy(),
-                # A mixed block that was stopped in its first rule is known only by what was saved.
-                "is_mixed": trials["transition"].isin(["repeat", "switch"]).to_numpy(),
+                # A mixed block of ours that was stopped in its first rule is known only by what was saved.
+                "is_mixed": is_ours & trials["transition"].isin(["repeat", "switch"]).to_numpy(),
                 "is_practice": (trials["phase"] == "practice").to_numpy(),
                 **{name: trials[name].to_numpy() for name in ("run_index", "block", "trial")},
             }
@@ -56,7 +57,7 @@ class Switching(Scorer):
         is_mixed = ((blocks["rule"].transform("nunique") > 1) | blocks["is_mixed"].transform("any")).sort_index()
         tests = [before["rule"].isna(), ~is_mixed, before["rule"] == rows["rule"]]
         # Ours say where a break, pause or rest came between two trials. That trial's time shows no transition.
-        is_after_break = (trials["interrupted"] == 1) | (trials["segment"].notna() & trials["interval_ms"].isna())
+        is_after_break = (trials["interrupted"] == 1) | (is_ours & trials["interval_ms"].isna())
         return {
             "correct": rows["right"].to_numpy(),
             "transition": np.select(tests, ["first", "pure", "repeat"], "switch").astype(object),

@@ -90,7 +90,8 @@ def plan_run(run: Run[Settings, Row]) -> Plan:
     speech = load_speech(settings.letters if settings.dual else "", run.text.language, run.lab, settings.item_every_ms)
     plan = Plan(settings, run.seed, carried_n, speech)
     for n in range(1, MOST_N + 1) if settings.adaptive else set(settings.levels):  # To refuse an impossible design now.
-        plan.block(n, "trial")
+        for is_practice in {False, bool(settings.practice_trials)}:
+            plan.block(n, "trial", is_practice=is_practice)
     return plan
 
 

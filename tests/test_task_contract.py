@@ -147,7 +147,9 @@ def test_clicking_gives_the_same_answers_as_keys(task):
         def cue_late(onset_s, response, about):
             responder = station.model.responder
             # Not before the buttons can be up.
-            station.model.responder = lambda about: replace(responder(about), click=click, rt_ms=1500)
+            station.model.responder = lambda about: replace(
+                responder(about), rt_ms=1500, **({"click": True} if click else {})
+            )
             cue(onset_s, response, about)
             station.model.responder = responder
 

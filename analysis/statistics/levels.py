@@ -72,6 +72,7 @@ def _levels(scored: Scored, name: str, problems: Problems) -> Levels | None:
     if f"lab_{name}" in sources:
         message = f"--by {name} used Numbooth's column. For your own of that name, give --by lab_{name}."
         problems.add("warning", scored.scorer.name, message)
+    runs = runs.where(scored.scorer.scored(runs))
     codes, values = pd.factorize(runs.trials[sources[name]])
     texts = [value if isinstance(value, str) else f"{float(value):.12g}" for value in values]
     order = [*sorted(set(texts), key=_numbers_first), ""]

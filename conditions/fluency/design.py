@@ -76,7 +76,8 @@ class Plan:
         operation, rng = operations[len(own) % len(operations)], stream(self.seed, "problem", len(saved), attempt)
         family, tier = _UNDOES.get(operation, operation), min(len(own) // self.settings.problems_per_tier, TIERS - 1)
         in_run, in_round = ({fact for name, fact in map(_fact_of, rows) if name == family} for rows in (saved, own))
-        tries = [(at, used) for at in range(tier, TIERS) for used in (in_run, in_round)] + [(TIERS - 1, set())]
+        as_this = in_round | {_fact_of(row)[1] for row in saved if row.operation == operation}
+        tries = [(at, used) for at in range(tier, TIERS) for used in (in_run, as_this, in_round)] + [(TIERS - 1, set())]
         pools = ((at, [fact for fact in facts(operation)[at] if fact not in used]) for at, used in tries)
         tier, left = next((at, pool) for at, pool in pools if pool)
         small, large = rng.choice(left)

@@ -46,7 +46,7 @@ def draw_block(settings: Settings, n: int, rng: Random, scored: int | None = Non
             channels.append([Item(channel, name, at >= n, at in own, at in lures) for at, name in enumerate(names)])
         if all(channels):
             return Block(n, tuple(zip(*channels, strict=True)))
-    raise NumboothError(f"No {n}-back block has {settings.targets} targets and {settings.lures} lures. Ask for fewer.")
+    raise NumboothError(f"No {n}-back block of {len(places)} trials was found with so many lures. Ask for fewer.")
 
 
 def _names(

@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 import analysis
+from experiments.booth.simulated.display import virtual_station
 from experiments.support.nback import Detector
 from experiments.support.span import Rememberer
 from experiments.support.switching import Switcher
-from tests.helpers import play, write_csv
+from tests.helpers import play, stop_after, write_csv
 
 Z = NormalDist().inv_cdf
 
@@ -138,3 +139,29 @@ def test_planted_costs_are_recovered():
         "switching", lambda rng: Switcher(600, 150, 400, 0.03, rng), ["switch_cost_ms", "mixing_cost_ms"], 20
     )
     np.testing.assert_allclose(found, [400, 150], atol=20)
+
+
+def test_another_programs_own_columns_change_no_switch_cost():
+    rows = [(1, "a", 500, "repeat")] * 3 + [
+        (2, rule, time, "first") for rule, time in zip("aabb", (1, 600, 900, 600), strict=True)
+    ]
+    names = ("block", "rule", "rt_ms", "transition")
+    table = [{"participant": "x", "correct": 1, "segment": 1, **dict(zip(names, row, strict=True))} for row in rows]
+    run = analysis.load(write_csv("own.csv", table)).summary("switching").iloc[0]
+    assert (run["switch_cost_ms"], run["mixing_cost_ms"]) == (300, 100)
+
+
+@pytest.mark.parametrize(("recalled", "severity"), [("472", "error"), ("47", "warning")])
+def test_a_recall_without_separators_is_not_just_wrong(recalled, severity):
+    row = {"participant": "x", "direction": "forward", "presented": "|".join(recalled), "recalled": recalled}
+    assert analysis.load(write_csv("own.csv", [row]), task="digitspan").problems["severity"][0] == severity
+
+
+@pytest.mark.parametrize(
+    ("task", "count"), [("nback", "hits misses false_alarms correct_rejections"), ("fluency", "attempted")]
+)
+def test_a_breakdown_leaves_out_what_is_not_scored(task, count):
+    play(task, station=stop_after(virtual_station(), 20))
+    play(task, resume=True)
+    results = analysis.load("data")
+    assert results.by(task, "phase")["trials"].tolist() == [results.summary(task)[count.split()].iloc[0].sum()]

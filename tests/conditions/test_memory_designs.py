@@ -217,3 +217,13 @@ def test_switching_goes_clockwise_and_is_balanced():
 def test_an_impossible_design_is_refused(task, changes, said):
     with pytest.raises(NumboothError, match=said):
         settings(task, **changes)
+
+
+def test_no_problem_comes_twice_in_a_run_with_a_round_for_each_operation():
+    own = settings("fluency", "operations")
+    for seed in range(30):
+        plan = FluencyPlan(own, seed)
+        rows = a_round(plan, own.operations, 4)
+        for operations in plan.rounds:
+            rows += a_round(plan, operations, 30, rows)
+        assert len({(row.operation, row.operand1, row.operand2) for row in rows}) == 124
