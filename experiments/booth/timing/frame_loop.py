@@ -133,7 +133,7 @@ class FrameLoop:
         """
         places = [(index, screen) for index, beat in enumerate(beats) for screen in beat.screens if screen.ms]
         screens = [screen for _, screen in places]
-        ends = [self.frames(ms) for ms in itertools.accumulate(screen.ms or 0 for screen in screens)]
+        ends_ms = list(itertools.accumulate(screen.ms or 0 for screen in screens))
         *pictures, lead_picture = (
             self._build((*backdrop, *one.elements), one.lights_patch) for one in (*screens, lead_in)
         )
@@ -160,8 +160,8 @@ class FrameLoop:
                     for earlier in trials:
                         earlier.end_s = onset_s
                     trials.append(Finished(index))
-                shown.event.frames_planned = ends[at] - (ends[at - 1] if at else 0)
-                frames = max(1, ends[at] - round((onset_s - origin_s) / self.period_s))
+                # Up to the refresh nearest to its planned end. So an error in the measured rate cannot add up.
+                frames = shown.event.frames_planned = self.frames(ends_ms[at] - 1000 * (onset_s - origin_s))
                 self._line.reserved_s += (frames - self.frames(screen.ms or 0)) * self.period_s
                 trials[-1].shown.append(shown)
                 trials[-1].events += self.events[kept:]

@@ -20,6 +20,7 @@ from experiments.booth.responses.protocol import Press
 from experiments.booth.screens import Text, TimeBar, timed
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.booth.simulated.speaker import VirtualSpeaker
+from experiments.booth.timing.refresh import Refresh
 from experiments.support.nback import Detector
 from tests.experiments.booth.bench import Bench, assert_separate_pulses
 from tests.helpers import (
@@ -301,3 +302,10 @@ def test_speech_that_is_missing_or_too_long_is_refused(cli):
     soundfile.write("conditions/speech/en/9.wav", np.ones(9000) / 2, 8000)
     with pytest.raises(NumboothError, match="and the next item comes after 1000"):
         play("digitspan", protocol="spoken", lab=Path())
+
+
+def test_a_rate_that_was_measured_slightly_wrong_moves_no_onset():
+    station = virtual_station(SteppingDisplay())
+    station.refresh = Refresh(1 / 60.02)
+    play("nback", station=station, overrides=ONE_BLOCK)
+    np.testing.assert_allclose(onsets() - onsets()[0], 3 * np.arange(22), atol=1e-5)
