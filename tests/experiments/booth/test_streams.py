@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -46,20 +47,31 @@ def onsets(name="stimulus"):
 @pytest.mark.parametrize("hz", [60, 144])
 def test_every_onset_is_on_its_planned_frame_though_a_write_takes_a_second(monkeypatch, hz):
     """The disk's seconds are the display's: a write returns only once so much simulated time has passed."""
-    display, flush, kept = SteppingDisplay(hz), recorder._GrowingFile.flush, []
+    display, flush, start = SteppingDisplay(hz), recorder._GrowingFile.flush, recorder.Recorder._start
+    disk, kept = SimpleNamespace(job=None, busy_until_s=0), []
+
+    def started(own, job):
+        start(own, job)
+        disk.job = own._latest
 
     def slowly(file, *arguments):
-        until_s, give_up = display.time_s + 1, time.monotonic() + 0.3
-        while display.time_s < until_s and time.monotonic() < give_up:
+        disk.busy_until_s, give_up = (
+            display.time_s + bool(file.unsaved),
+            time.monotonic() + 1,
+        )  # After the run, no time passes.
+        while display.time_s < disk.busy_until_s and time.monotonic() < give_up:
             time.sleep(0.0002)
         flush(file, *arguments)
 
     def watch(display, picture):
-        time.sleep(0.0001)
+        """The real disk takes no simulated time, however busy this machine is."""
+        while disk.job and not disk.job.done() and display.time_s >= disk.busy_until_s:
+            time.sleep(0.0002)
         if len(display.frames) % 20 == 0:
             kept.append((display.time_s, saved_count()))
 
     monkeypatch.setattr(recorder._GrowingFile, "flush", slowly)
+    monkeypatch.setattr(recorder.Recorder, "_start", started)
     display.on_flip, station = watch, virtual_station(display)
     station.durable = True
     assert play("nback", station=station, protocol="dual", overrides=ONE_BLOCK | {"item_every_ms": 2990}).complete
@@ -68,7 +80,7 @@ def test_every_onset_is_on_its_planned_frame_though_a_write_takes_a_second(monke
     np.testing.assert_allclose(onsets("sound"), onsets(), atol=1e-5)
     # What a kill would have lost: the trials that had begun, and were not on disk.
     behind = [np.sum(onsets() <= now_s) - rows / 2 for now_s, rows in kept]
-    assert 1 <= max(behind) <= 3
+    assert 2 <= max(behind) <= 3
 
 
 def test_a_stall_delays_one_onset_and_no_later_one():
