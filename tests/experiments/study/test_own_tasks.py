@@ -66,7 +66,7 @@ def test_the_booth_check_times_it_and_names_a_broken_one(rig, cli, lab):
     rig.press_until_it_ends("space", "t", "f", "y", "n", "j", "Left", "Right")
     findings = {one["name"]: one for one in json.loads(only("data", "check_*.json").read_bytes())["findings"]}
     assert {findings[name]["verdict"] for name in ("Refresh rate", "Variable refresh", "Windowed mode")} == {"pass"}
-    assert len(findings["Frames: parity"]["intervals_ms"]) == pytest.approx(180, abs=5)  # 3 s at the measured rate.
+    assert len(findings["Frames: parity"]["intervals_ms"]) == pytest.approx(120, abs=5)  # 2 s at the measured rate.
     assert (findings["Frames: broken"]["verdict"], rig.finish()) == ("fail", 1)
     assert re.search(r"design.py, line \d+", findings["Frames: broken"]["remedy"])
     assert findings["Key test"]["measured"] == "Space, T, F, Y, N, J, Left arrow, Right arrow arrived"
