@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections import Counter
 from random import Random
 
@@ -79,6 +80,7 @@ def test_the_deadline_in_a_real_window(rig):
     for at in range(9):
         rig.next_stimulus()
         if at % 2:
+            time.sleep(0.05)  # The rig can see a pixel change before the flip has returned.
             rig.press("t")
         rig.until(lambda at=at: saved_count() == at + 1)
         if not at:
