@@ -19,6 +19,7 @@ from experiments.study.corrections import finding
 from experiments.study.corrections.log import log
 from experiments.study.roster import editing
 
+_MOVING = ".moving"
 _OUR_HEADER = b"participant,session,run,run_id"
 
 
@@ -53,12 +54,14 @@ class Renaming(BaseModel):
             self._with_new_id(table).to_bytes()
 
     def apply(self, out: Path) -> None:
+        for path in sorted(out.rglob(f"{PREFIX}*{_MOVING}"), reverse=True):
+            move(path, path.with_suffix(""))
         paths = self.paths_in(out)
         for path in filter(finding.is_of_a_run, paths):
             if (content := self._rewritten(path)) is not None:
                 replace_file(path, content)
             if path.name != self._name_for(path):
-                move(path, path.with_name(self._name_for(path)))
+                _rename(path, path.with_name(self._name_for(path)))
         for folder in (path for path in reversed(paths) if path.is_dir()):
             _move_folder(folder, self._folder_for(folder))
         for path in (table.path for table in finding.records_in(out)):
@@ -124,11 +127,20 @@ class Renaming(BaseModel):
         return json.dumps(meta | {"participant": self.new}, indent=2, ensure_ascii=False).encode("utf-8") + b"\n"
 
 
+def _rename(path: Path, target: Path) -> None:
+    """Some disks that ignore letter case also ignore a rename that changes only that, so it goes by a third name."""
+    if folded(path.name) == folded(target.name):
+        between = target.with_name(target.name + _MOVING)
+        move(path, between)
+        path = between
+    move(path, target)
+
+
 def _move_folder(folder: Path, target: Path) -> None:
     if folder.name == target.name:
         return
     if not target.exists() or target.samefile(folder):
-        move(folder, target)
+        _rename(folder, target)
         return
     for path in folder.iterdir():
         if (target / path.name).exists():

@@ -175,6 +175,7 @@ def test_without_psychtoolbox_a_held_key_still_counts_once(rig):
     (rig.folder / "broken" / "psychtoolbox.py").write_text("raise ImportError('not here')", encoding="utf-8")
     rig.run("arithmetic", *QUICK, PYTHONPATH=str(rig.folder / "broken"))
     rig.next_stimulus()
+    time.sleep(0.05)
     rig.press("t", hold_s=1.5)
     rig.press("Escape")
     assert (rig.finish(), saved_count()) == (1, 1)

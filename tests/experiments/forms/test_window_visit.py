@@ -5,13 +5,11 @@ import time
 import psutil
 import pytest
 from PIL import Image
-from Xlib import X
 
 from tests.experiments.forms.lab import STUDY, make_lab
 from tests.helpers import events, only, read_csv, saved_count, trials
-from tests.rig import BUTTON
 
-ALERT = (0xB3, 0x26, 0x1E)
+BUTTON, ALERT = (0x32, 0x3A, 0x46), (0xB3, 0x26, 0x1E)
 NEXT, BACK = (0.4, -0.425), (-0.4, -0.425)
 
 
@@ -59,6 +57,8 @@ def back_at(rig, desk):
 
 @pytest.mark.parametrize("rig", ["1280x720"], indirect=True)
 def test_consent_a_questionnaire_and_two_tasks(rig, desk):
+    from Xlib import X  # Only on Linux.
+
     rig.press("p", "1", "Tab", "Tab", "2", "3")
     start(rig, desk)
     turn(rig, "form-page", "space")

@@ -128,7 +128,9 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("command", [("rename", "AB01", "CD01"), ("withdraw", "AB01", "--delete-data", "--yes")])
+@pytest.mark.parametrize(
+    "command", [("rename", "AB01", "CD01"), ("rename", "AB01", "ab01"), ("withdraw", "AB01", "--delete-data", "--yes")]
+)
 def test_a_kill_at_any_step_is_finished_by_the_next_command(four, cli, monkeypatch, command):
     monkeypatch.setattr("experiments.study.corrections.withdraw.secrets", SimpleNamespace(token_hex=lambda _: "1"))
 
