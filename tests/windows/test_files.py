@@ -56,12 +56,12 @@ def test_a_run_ends_well_while_a_scanner_holds_its_meta_file(rig, hold):
 
 def test_a_result_that_stays_open_is_named_and_none_is_changed(rig, hold, cli):
     assert cli("simulate", "arithmetic", "--participants", 1)[0] == cli("analyze", "data", "--out", "out")[0] == 0
-    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
     hold("out/wide.csv")
     rig.start("analyze", "data", "--out", "out", "--no-report")
     assert rig.finish() == 2
     assert "wide.csv cannot be written" in rig.console
-    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+    assert {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()} == before
 
 
 @pytest.mark.parametrize("rig", ["1280x720"], indirect=True)
