@@ -9,9 +9,11 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from typer.main import get_group
 
 from experiments.booth.triggers import CODES
 from experiments.booth.triggers.devices import DEVICES
+from experiments.cli import app
 from experiments.task import load_task
 from tests.helpers import ROOT, TASKS, blocks, call, copy_project, edit, only, read_csv, sets, trials
 
@@ -44,6 +46,17 @@ def test_the_commands_that_need_a_booth_are_spelt_right_and_links_lead_somewhere
             path = page.parent / target if target else page
             assert path.exists(), target
             assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), anchor
+
+
+def test_help_has_every_command_once_under_who_uses_it(cli):
+    assert cli("--help")[0] == 0
+    groups = {
+        heading: re.findall(r"^  (\S+)", lines, re.MULTILINE)
+        for heading, lines in re.findall(r"^For (.*):\n((?:  .*\n)+)", cli.stdout, re.MULTILINE)
+    }
+    assert sorted(name for names in groups.values() for name in names) == sorted(get_group(app).commands)
+    assert "run" in groups["the operator, in the booth"]
+    assert "analyze" in groups["the analyst"]
 
 
 def test_the_eeg_page_has_every_device_and_code():

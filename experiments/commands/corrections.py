@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from conditions.study.study_file import Study
     from experiments.study.corrections.common import Done
 
+app = typer.Typer()
 participant_app = typer.Typer(help="Correct a participant's ID, or their place in the study.", rich_markup_mode=None)
+app.add_typer(participant_app, name="participant")
 
 StudyPath = Annotated[Path, Argument(metavar="STUDY_FILE")]
 Who = Annotated[str, Argument(metavar="ID")]
@@ -37,6 +39,7 @@ def _report(done: "Done") -> NoReturn:
     raise Exit(1 if done.left else 0)
 
 
+@app.command()
 def status(file: StudyPath, out: DataFolder = None) -> None:
     """Say how a study stands, and who is due."""
     from experiments.study.printing import print_table

@@ -1,0 +1,113 @@
+"""The commands for data that have been collected."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from conditions.study.folder import study_folder_for
+from experiments.booth.garbage import loading
+from experiments.commands.options import (
+    DiodeChannel,
+    FreeText,
+    OutFolder,
+    StudyFile,
+    finish,
+)
+
+app = Typer()
+
+
+@app.command()
+def analyze(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
+    out: OutFolder,
+    report: Annotated[bool, Option(help="Without it, all-trials tables and reliability are skipped too.")] = True,
+    exclude: Annotated[list[str] | None, Option(metavar="FLAG", help="Keep flagged runs out of group figures.")] = None,
+    min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
+    max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
+    trim_sd: Annotated[float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="For files whose columns fit several tasks.")
+    ] = None,
+    map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Reads another program's tables.")] = None,
+    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Add scores and plots for each level.")] = None,
+    study: Annotated[Path | None, Option(metavar="FILE", help="With the plan. Default: beside the data.")] = None,
+    control: Annotated[str | None, Option(metavar="ARM", help="Default: the plan's, or the arm control.")] = None,
+    free_text: FreeText = False,
+) -> None:
+    """Score every run, and write tables and a report."""
+    with loading():
+        import analysis
+        from analysis.report.headline import headlines
+
+    results = analysis.analyze(
+        paths,
+        out,
+        report=report,
+        exclude=exclude or (),
+        min_rt_ms=min_rt_ms,
+        max_rt_ms=max_rt_ms,
+        trim_sd=trim_sd,
+        progress=True,
+        study=study,
+        task=task,
+        map_file=map_file,
+        by=by or (),
+        control=control,
+        free_text=free_text,
+    )
+    counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
+    print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
+    for line in headlines(results._plan, results._comparisons):
+        print(line)
+    found = results.problems
+    errors, warnings = (found[found["severity"] == level] for level in ("error", "warning"))
+    if len(errors) or len(warnings):
+        first = f" First: {Path(errors['file'].iloc[0]).name}: {errors['message'].iloc[0]}" if len(errors) else ""
+        print(
+            f"{len(errors)} error(s) and {len(warnings)} warning(s) are in {out / 'problems.csv'}.{first}",
+            file=sys.stderr,
+        )
+    finish(errors.empty)
+
+
+@app.command()
+def align(
+    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="The run's EEG file, or its parts.")],
+    events_csv: Annotated[Path, Argument(help="The run's events file.")],
+    out: OutFolder,
+    photodiode: DiodeChannel = None,
+    study: StudyFile = None,
+) -> None:
+    """Put a run's events on an EEG recording's clock."""
+    from analysis.eeg.align import align_recording
+
+    lines, whole = align_recording(recordings, events_csv, out, study_folder_for(study), photodiode)
+    print(*lines, sep="\n")
+    finish(whole)
+
+
+@app.command()
+def bids(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Data folders.")],
+    out: OutFolder,
+    eeg: Annotated[Path | None, Option(metavar="DIR", help="Add the recordings in this folder.")] = None,
+    photodiode: DiodeChannel = None,
+    notes: Annotated[bool, Option("--notes", help="Include the operators' notes, which can name people.")] = False,
+    free_text: FreeText = False,
+    study: StudyFile = None,
+) -> None:
+    """Export a BIDS dataset."""
+    from analysis.bids.export import export
+
+    lines, problems = export(
+        paths, out, study_folder_for(study), eeg=eeg, channel=photodiode, with_notes=notes, free_text=free_text
+    )
+    print(*lines, sep="\n")
+    for problem in problems:
+        print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)
+    finish(all(problem.severity != "error" for problem in problems))

@@ -1,0 +1,124 @@
+"""The commands for setting a study up."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from conditions.errors import counted_as
+from conditions.registry import SCRIPTS, known_task
+from conditions.study.folder import STUDY_FILE, find_study_folder
+from experiments.commands.options import (
+    Conditions,
+    DataFolder,
+    Language,
+    OutFolder,
+    Overrides,
+    Protocol,
+    Seed,
+    StudyFile,
+    TaskName,
+    finish,
+    folders,
+)
+
+app = Typer()
+
+
+@app.command()
+def demo(
+    tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help=f"Of {', '.join(SCRIPTS)}.")] = None,
+    out: OutFolder = Path("demo-output"),
+) -> None:
+    """Watch a model participant, then see the data scored."""
+    from experiments.study.demo import run_demo
+
+    finish(run_demo(out, tasks or []))
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    template: Annotated[str, Option(metavar="NAME", help="To begin from: training, visit, check or erp.")] = "training",
+) -> None:
+    """Make a study folder with editable settings and a launcher."""
+    from experiments.study.new_study import make_study_folder
+
+    launcher = make_study_folder(folder, template)
+    print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}.")
+
+
+@app.command()
+def new_task(name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters and digits.")]) -> None:
+    """Start a task of your own in this study folder."""
+    from experiments.study.new_task import make_task
+
+    folder = make_task(name, find_study_folder())
+    print(f"Made {folder}, a small working task to change into yours. Begin with procedure.py.")
+    print(f"Try it with: numbooth simulate {name} --participants 4 --out simulated-data")
+
+
+@app.command()
+def simulate(
+    task: TaskName,
+    participants: Annotated[int, Option(metavar="N", min=1)],
+    sessions: Annotated[int, Option(metavar="N", min=1, help="Runs per participant.")] = 1,
+    seed: Seed = None,
+    out: DataFolder = None,
+    protocol: Protocol = None,
+    overrides: Overrides = None,
+    conditions: Conditions = None,
+    language: Language = None,
+    study: StudyFile = None,
+) -> None:
+    """Run model participants through a task, with no window."""
+    from conditions.settings import parse_overrides
+    from experiments.session import simulation
+    from experiments.session.request import Request
+    from experiments.task import load_task
+
+    lab, out = folders(study, out)
+    request = Request(
+        "",
+        out,
+        session=1,
+        protocol=protocol,
+        seed=seed,
+        overrides=parse_overrides(overrides or []),
+        conditions=conditions,
+        language=language,
+        lab=lab,
+    )
+    runs = sum(1 for _ in simulation.simulate(load_task(known_task(task, lab), lab), request, participants, sessions))
+    print(f"Wrote {counted_as(runs, f'simulated {task} run')} to {out}.")
+
+
+@app.command()
+def power(
+    file: Annotated[Path | None, Argument(metavar="[STUDY_FILE]", help="Default: that of the study folder.")] = None,
+    effect: Annotated[float | None, Option(metavar="SDS", help="Arm minus control, in baseline SDs.")] = None,
+    correlation: Annotated[float | None, Option(metavar="R", help="Of the baseline with the later score.")] = None,
+    pilot: Annotated[list[Path] | None, Option(metavar="PATH", help="Data that supply what is not given.")] = None,
+    power: Annotated[float, Option(metavar="P", help="The chance of finding the effect.")] = 0.8,
+    alpha: Annotated[float, Option(metavar="P", help="Two-sided.")] = 0.05,
+    dropout_pct: Annotated[float, Option(metavar="PCT", help="The share expected to leave.")] = 0,
+    covariate_terms: Annotated[int | None, Option(metavar="N", min=0, max=100, help="Default: one each.")] = None,
+) -> None:
+    """Say how many people the plan's primary contrast needs."""
+    from analysis.study.sample_size import sample_size
+
+    if not file and (lab := find_study_folder()) and (lab / STUDY_FILE).is_file():
+        file = lab / STUDY_FILE
+    lines = sample_size(
+        file,
+        effect=effect,
+        correlation=correlation,
+        pilot_paths=pilot or [],
+        power=power,
+        alpha=alpha,
+        dropout_pct=dropout_pct,
+        covariate_terms=covariate_terms,
+    )
+    print(*lines, sep="\n")
