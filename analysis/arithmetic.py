@@ -1,6 +1,7 @@
 """Scoring arithmetic verification."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,7 +9,20 @@ import pandas as pd
 import scipy
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, is_complete, listed, practice_methods
+from analysis.scorer import (
+    ACCURACY,
+    BREAKDOWN,
+    MEAN_TIME,
+    N_TRIALS,
+    Score,
+    Scorer,
+    counted_as,
+    is_complete,
+    listed,
+    practice_methods,
+    time_curve,
+    usual_scores,
+)
 from analysis.statistics.diffusion import EZ_SCORES, ez_scores
 from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
 
@@ -58,9 +72,9 @@ class Arithmetic(Scorer):
     row = Row
     uses_every_column = False
     scores = (
-        Score("n_trials", "Test trials.", int),
-        Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True, cutoffs=(SOLID_FROM_PCT,)),
-        Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
+        N_TRIALS,
+        replace(ACCURACY, cutoffs=(SOLID_FROM_PCT,)),
+        MEAN_TIME,
         *(score for name in BANDED for score in _operation_scores(name)),
         Score("small_rt_ms", "Mean time of right answers to small problems."),
         Score("large_rt_ms", "Mean time of right answers to large problems."),
@@ -100,23 +114,8 @@ class Arithmetic(Scorer):
         "distances": (Score("distance", "How far the answer was off; 0 is true.", int), *BREAKDOWN),
     }
     curves = (
-        Curve(
-            "Problem-size effect",
-            detail="sizes",
-            x="size",
-            y="mean_rt_ms",
-            x_label="Problem size",
-            y_label="Mean time (ms)",
-            series="operation",
-        ),
-        Curve(
-            "Split effect",
-            detail="distances",
-            x="distance",
-            y="mean_rt_ms",
-            x_label="Answer off by (0 is true)",
-            y_label="Mean time (ms)",
-        ),
+        time_curve("Problem-size effect", "sizes", x="size", x_label="Problem size", series="operation"),
+        time_curve("Split effect", "distances", x="distance", x_label="Answer off by (0 is true)"),
     )
     strata = ("size", "distance")
 
@@ -154,8 +153,7 @@ class Arithmetic(Scorer):
             names = np.select(list(tests.values()), list(tests), otherwise).astype(object)
             return np.where(banded & ~np.isnan(value), names, np.array(None))
 
-        accuracy = runs.percent(right)
-        scores = {"n_trials": runs.count(), "accuracy_pct": accuracy, "mean_rt_ms": runs.mean(rt_ms, right)}
+        scores = usual_scores(runs)
         for name in CALCULATE:
             scores[f"{name}_accuracy_pct"] = runs.percent(right, runs.has("operation", name))
             scores[f"{name}_mean_rt_ms"] = runs.mean(rt_ms, right & runs.has("operation", name))
@@ -176,7 +174,7 @@ class Arithmetic(Scorer):
         uses_size, absent = split > USES_SIZE_OVER_MS, split <= WEAK_OVER_MS
         scores["size_band"] = band(size, {"large_gap": large_gap, "slower": slower}, "steady")
         scores["split_band"] = band(split, {"uses_size": uses_size, "absent": absent}, "weak")
-        difficulty, solid = large_gap | absent, (accuracy >= SOLID_FROM_PCT) & ~slower & uses_size
+        difficulty, solid = large_gap | absent, (scores["accuracy_pct"] >= SOLID_FROM_PCT) & ~slower & uses_size
         readable = is_complete(self, runs) & (difficulty | ~np.isnan(size + split))
         scores["headline"] = band(
             np.where(readable, 0, np.nan), {"some_difficulty": difficulty, "solid": solid}, "mixed"

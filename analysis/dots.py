@@ -7,7 +7,19 @@ import numpy as np
 import pandas as pd
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, listed, practice_methods, reasons
+from analysis.scorer import (
+    BREAKDOWN,
+    USUAL_SCORES,
+    Score,
+    Scorer,
+    accuracy_curve,
+    bad_flashes,
+    listed,
+    practice_methods,
+    reasons,
+    time_curve,
+    usual_scores,
+)
 from analysis.statistics.diffusion import EZ_SCORES, ez_scores
 from analysis.statistics.fits import Probit
 from conditions.dots.row import Row
@@ -27,9 +39,7 @@ class Dots(Scorer):
         "labs' pictures."
     )
     scores = (
-        Score("n_trials", "Test trials.", int),
-        Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True),
-        Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
+        *USUAL_SCORES,
         Score(
             "weber_fraction",
             "The most likely w; smaller is finer. It compares only within one set of stimuli.",
@@ -60,8 +70,8 @@ class Dots(Scorer):
         "ratios": (Score("ratio", "The ratio planned, or else the larger number over the smaller."), *BREAKDOWN)
     }
     curves = (
-        Curve("Accuracy by ratio", "ratios", x="ratio", y="accuracy_pct", x_label="Ratio", y_label="Accuracy (%)"),
-        Curve("Time by ratio", "ratios", x="ratio", y="mean_rt_ms", x_label="Ratio", y_label="Mean time (ms)"),
+        accuracy_curve("Accuracy by ratio", "ratios", x="ratio", x_label="Ratio"),
+        time_curve("Time by ratio", "ratios", x="ratio", x_label="Ratio"),
     )
     strata = ("ratio",)
 
@@ -91,7 +101,7 @@ class Dots(Scorer):
         return _main_scores(runs, _weber_model(runs))
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
-        model, answered, flash_ok = _weber_model(runs), ~runs.has("response", None), runs["flash_ok"]
+        model, answered = _weber_model(runs), ~runs.has("response", None)
         scores = _main_scores(runs, model)
         is_fitted = ~np.isnan(scores["weber_fraction"])
         flattest, steepest = model.profile_interval(1 / scores["weber_fraction"])
@@ -104,12 +114,11 @@ class Dots(Scorer):
             **scores,
             **_cue_weights(runs, answered),
             **ez_scores(runs, answered),
-            "n_trials": runs.count(),
             "largest_ratio": runs.max(runs["ratio"]),
             "weber_low": _inverse(steepest),
             "weber_high": _inverse(flattest),
             "weber_note": reasons(why_not),
-            "bad_flashes": np.where(runs.count(~np.isnan(flash_ok)) > 0, runs.count(flash_ok == 0), np.nan),
+            "bad_flashes": bad_flashes(runs),
         }
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
@@ -140,12 +149,7 @@ def _weber_model(runs: Runs) -> Probit:
 
 
 def _main_scores(runs: Runs, model: Probit) -> dict[str, Array]:
-    right = runs["correct"] == 1
-    return {
-        "accuracy_pct": runs.percent(right, ~np.isnan(runs["correct"])),
-        "mean_rt_ms": runs.mean(runs["rt_ms"], right),
-        "weber_fraction": _inverse(model.fit()[0]),
-    }
+    return {**usual_scores(runs), "weber_fraction": _inverse(model.fit()[0])}
 
 
 def _cue_weights(runs: Runs, answered: Array) -> dict[str, Array]:

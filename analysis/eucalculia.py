@@ -3,15 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from analysis.runs import Array, Runs
-from analysis.scorer import Score, listed
+from analysis.scorer import USUAL_SCORES, Score, bad_flashes, listed, usual_scores
 
 SCORES = (
-    Score("n_trials", "Test trials.", int),
-    Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True),
-    Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
+    *USUAL_SCORES,
     Score("best_streak", "The most right answers in a row.", int, "Best streak"),
     Score("level", "The level of the last trial.", int, "Level", across_days=True, is_level=True),
     Score("max_value", "The top of that level's value range.", int),
@@ -20,15 +16,12 @@ SCORES = (
 
 
 def shared_scores(runs: Runs) -> dict[str, Array]:
-    right, flash_ok = runs["correct"] == 1, runs["flash_ok"]
     return {
-        "n_trials": runs.count(),
-        "accuracy_pct": runs.percent(right),
-        "mean_rt_ms": runs.mean(runs["rt_ms"], right),
-        "best_streak": runs.longest_streak(right),
+        **usual_scores(runs),
+        "best_streak": runs.longest_streak(runs["correct"] == 1),
         "level": runs.last(runs["level"]),
         "max_value": runs.last(runs["max_value"]),
-        "bad_flashes": np.where(runs.count(~np.isnan(flash_ok)) > 0, runs.count(flash_ok == 0), np.nan),
+        "bad_flashes": bad_flashes(runs),
     }
 
 

@@ -85,9 +85,6 @@ class Fluency(Scorer):
         counted: Array = runs["ends_block"] == 1
         return counted
 
-    def speeded(self, runs: Runs) -> Array:
-        return self.scored(runs)
-
     def scored(self, runs: Runs) -> Array:
         is_scored: Array = (runs["_whole"] == 1) & ~np.isnan(runs["correct"])
         return is_scored
@@ -105,7 +102,7 @@ class Fluency(Scorer):
         }
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
-        scores = self._figures(runs, np.ones(len(runs.index), dtype=bool))
+        scores = self._figures(runs, runs.every_row)
         for operation in OPERATIONS:
             own = self._figures(runs, runs.has("operation", operation))
             scores |= {f"{operation}_{name}": values for name, values in own.items()}

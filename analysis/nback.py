@@ -93,21 +93,18 @@ class NBack(Scorer):
         counted: Array = runs["_scored"] == 1
         return counted
 
-    def progress(self, runs: Runs) -> Array:
+    def counted_so_far(self, runs: Runs) -> Array:
         is_latest = runs["block"] == runs.max(runs["block"])[runs.index]
-        progress: Array = self.counted(runs) | (is_latest & ~np.isnan(runs["correct"]))
-        return progress
+        so_far: Array = self.counted(runs) | (is_latest & ~np.isnan(runs["correct"]))
+        return so_far
 
     def chance(self, runs: Runs) -> Array:
         """That of someone who presses as often, but at random. Never pressing is then no better than chance."""
-        counted = self.progress(runs)
+        counted = self.counted_so_far(runs)
         pressing = runs.mean(runs["pressed"], counted)[runs.index]
         return np.where(counted, np.where(runs["target"] == 1, pressing, 1 - pressing), np.nan)
 
     def scored(self, runs: Runs) -> Array:
-        return self.counted(runs)
-
-    def speeded(self, runs: Runs) -> Array:
         return self.counted(runs)
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:

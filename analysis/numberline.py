@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import Curve, Score, Scorer, practice_methods, reasons
+from analysis.scorer import N_TRIALS, Curve, Score, Scorer, practice_methods, reasons
 from analysis.statistics.fits import line_fit
 from conditions.numberline.row import Row
 
@@ -26,7 +26,7 @@ class NumberLine(Scorer):
     answer = "estimate"
     uses_every_column = False
     scores = (
-        Score("n_trials", "Test trials.", int),
+        N_TRIALS,
         Score("pae_pct", "Mean absolute error, as a share of the line.", label="Absolute error", main=True),
         Score("r2_linear", "R² of estimate on target.", label="Linear R²", main=True),
         Score("linear_slope", "The slope of that line.", label="Linear slope"),
@@ -90,7 +90,7 @@ class NumberLine(Scorer):
         }
 
     def speeded(self, runs: Runs) -> Array:
-        return np.zeros(len(runs.index), dtype=bool)
+        return ~runs.every_row
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
         x, y, fitted = runs["x"], runs["y"], _fitted_rows(runs)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.eucalculia import SCORES, flash_methods, shared_scores
 from analysis.runs import Array, Runs
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, listed
+from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, listed, time_curve
 from conditions.relational.row import Row
 from conditions.tables.numerals import readings
 
@@ -64,10 +64,8 @@ class Relational(Scorer):
     }
     tabulated = "categories"
     curves = (
-        Curve(
-            "Accuracy by layer", detail="layers", x="layer", y="accuracy_pct", x_label="Layer", y_label="Accuracy (%)"
-        ),
-        Curve("Time by layer", detail="layers", x="layer", y="mean_rt_ms", x_label="Layer", y_label="Mean time (ms)"),
+        accuracy_curve("Accuracy by layer", "layers", x="layer", x_label="Layer"),
+        time_curve("Time by layer", "layers", x="layer", x_label="Layer"),
     )
     strata = ("layer",)
 

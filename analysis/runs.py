@@ -47,6 +47,10 @@ class Runs:
             self._cache[name, value] = found.to_numpy(dtype=bool)
         return self._cache[name, value]
 
+    @property
+    def every_row(self) -> Array:
+        return np.ones(len(self.index), dtype=bool)
+
     def regrouped(self, index: Array, size: int) -> "Runs":
         return replace(self, index=index, size=size)
 

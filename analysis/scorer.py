@@ -51,6 +51,18 @@ class Curve:
     series: str | None = None
 
 
+def time_curve(title: str, detail: str, x: str, x_label: str, series: str | None = None) -> Curve:
+    return Curve(title, detail, x=x, y="mean_rt_ms", x_label=x_label, y_label="Mean time (ms)", series=series)
+
+
+def accuracy_curve(title: str, detail: str, x: str, x_label: str, series: str | None = None) -> Curve:
+    return Curve(title, detail, x=x, y="accuracy_pct", x_label=x_label, y_label="Accuracy (%)", series=series)
+
+
+N_TRIALS = Score("n_trials", "Test trials.", int)
+ACCURACY = Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True)
+MEAN_TIME = Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True)
+USUAL_SCORES = (N_TRIALS, ACCURACY, MEAN_TIME)
 BREAKDOWN = (
     Score("trials", "Test trials.", int, "Trials"),
     Score("accuracy_pct", "Share of right answers.", label="Accuracy"),
@@ -115,14 +127,14 @@ class Scorer(ABC):
 
     def counted(self, runs: Runs) -> Array:
         """The rows that count towards `trials_planned`."""
-        return np.ones(len(runs.index), dtype=bool)
+        return runs.every_row
 
     def scored(self, runs: Runs) -> Array:
         """The rows that `analyze --by` takes. All, unless some are saved and never scored."""
-        return np.ones(len(runs.index), dtype=bool)
+        return runs.every_row
 
-    def progress(self, runs: Runs) -> Array:
-        """For the live view: the same, with any that will count once their block is finished."""
+    def counted_so_far(self, runs: Runs) -> Array:
+        """For the live view: the rows that count, and any that will once their block is finished."""
         return self.counted(runs)
 
     def complete(self, runs: Runs) -> Array:
@@ -139,7 +151,7 @@ class Scorer(ABC):
 
     def speeded(self, runs: Runs) -> Array:
         """The rows whose time matters, and which are checked for anticipations and hardware timing."""
-        return np.ones(len(runs.index), dtype=bool)
+        return self.scored(runs)
 
     def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
         """Whether the scores' cut-offs were set for runs such as these."""
@@ -175,6 +187,22 @@ def is_complete(scorer: Scorer, runs: Runs) -> Array:
     """A run with no test rows never is, whatever its scorer says."""
     complete: Array = scorer.complete(runs) & (runs.count() > 0)
     return complete
+
+
+def usual_scores(runs: Runs) -> dict[str, Array]:
+    """The values of USUAL_SCORES. A trial that has no right answer stays out of the accuracy."""
+    right = runs["correct"] == 1
+    return {
+        "n_trials": runs.count(),
+        "accuracy_pct": runs.percent(right, ~np.isnan(runs["correct"])),
+        "mean_rt_ms": runs.mean(runs["rt_ms"], right),
+    }
+
+
+def bad_flashes(runs: Runs) -> Array:
+    """How many rows have `flash_ok` 0. Empty for a run that never says."""
+    flash_ok = runs["flash_ok"]
+    return np.where(runs.count(~np.isnan(flash_ok)) > 0, runs.count(flash_ok == 0), np.nan)
 
 
 def listed(items: Iterable[object]) -> str:

@@ -87,7 +87,7 @@ class Span(Scorer):
         }
 
     def speeded(self, runs: Runs) -> Array:
-        return np.zeros(len(runs.index), dtype=bool)
+        return ~runs.every_row
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
         length, right, scores = runs["length"], runs["correct"] == 1, dict[str, Array]()

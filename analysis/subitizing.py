@@ -9,7 +9,7 @@ import scipy
 
 from analysis.eucalculia import SCORES, flash_methods, shared_scores
 from analysis.runs import Array, Runs
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, practice_methods
+from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, practice_methods, time_curve
 from conditions.subitizing.row import Row
 
 FIT_UP_TO = 8  # The top value of an assessment stays out as well, because people guess it.
@@ -38,22 +38,8 @@ class Subitizing(Scorer):
     )
     detail_columns: ClassVar = {"values": (Score("value", "The quantity shown.", int), *BREAKDOWN)}
     curves = (
-        Curve(
-            "Time by numerosity",
-            detail="values",
-            x="value",
-            y="mean_rt_ms",
-            x_label="Quantity",
-            y_label="Mean time (ms)",
-        ),
-        Curve(
-            "Accuracy by numerosity",
-            detail="values",
-            x="value",
-            y="accuracy_pct",
-            x_label="Quantity",
-            y_label="Accuracy (%)",
-        ),
+        time_curve("Time by numerosity", "values", x="value", x_label="Quantity"),
+        accuracy_curve("Accuracy by numerosity", "values", x="value", x_label="Quantity"),
     )
     strata = ("value",)
 

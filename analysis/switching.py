@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.runs import Array, Runs
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, practice_methods
+from analysis.scorer import ACCURACY, BREAKDOWN, Score, Scorer, practice_methods, time_curve
 from analysis.statistics.diffusion import EZ_SCORES, ez_scores
 from conditions.switching.row import Row
 
@@ -20,7 +20,7 @@ class Switching(Scorer):
         Score("switch_cost_ms", "Mean time of switches minus that of repeats.", label="Switch cost", main=True),
         Score("mixing_cost_ms", "Mean time of repeats minus that of pure trials.", label="Mixing cost", main=True),
         Score("switch_cost_errors_pct", "Errors on switches minus errors on repeats.", label="Switch cost in errors"),
-        Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True),
+        ACCURACY,
         Score("mean_rt_ms", "Mean time of right answers that follow a right one.", label="Mean time", main=True),
         *EZ_SCORES,
     )
@@ -28,16 +28,7 @@ class Switching(Scorer):
         "transitions": (Score("transition", "pure, repeat or switch.", str, "Transition"), *BREAKDOWN)
     }
     tabulated = "transitions"
-    curves = (
-        Curve(
-            "Time by transition",
-            detail="transitions",
-            x="transition",
-            y="mean_rt_ms",
-            x_label="Transition",
-            y_label="Mean time (ms)",
-        ),
-    )
+    curves = (time_curve("Time by transition", "transitions", x="transition", x_label="Transition"),)
     strata = ("transition", "rule")
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:

@@ -7,7 +7,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.runs import Array, Runs
-from analysis.scorer import BREAKDOWN, Curve, Score, Scorer, counted_as, listed, practice_methods
+from analysis.scorer import (
+    BREAKDOWN,
+    USUAL_SCORES,
+    Curve,
+    Score,
+    Scorer,
+    counted_as,
+    listed,
+    practice_methods,
+    time_curve,
+    usual_scores,
+)
 from analysis.statistics.diffusion import EZ_SCORES, ez_scores
 from analysis.statistics.fits import line_fit
 from conditions.symbolic.row import Row
@@ -21,9 +32,7 @@ class Symbolic(Scorer):
     row = Row
     uses_every_column = False
     scores = (
-        Score("n_trials", "Test trials.", int),
-        Score("accuracy_pct", "Share of right answers.", label="Accuracy", main=True),
-        Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True),
+        *USUAL_SCORES,
         Score(
             "distance_slope_ms",
             "Slope of single correct times on the larger number minus the smaller.",
@@ -48,9 +57,7 @@ class Symbolic(Scorer):
         ),
     }
     curves = (
-        Curve(
-            "Distance effect", "distances", x="distance", y="mean_rt_ms", x_label="Distance", y_label="Mean time (ms)"
-        ),
+        time_curve("Distance effect", "distances", x="distance", x_label="Distance"),
         Curve(
             "SNARC effect", "hands", x="number", y="hand_difference_ms", x_label="Number", y_label="Right − left (ms)"
         ),
@@ -79,9 +86,7 @@ class Symbolic(Scorer):
         by_number = Runs(hands, hands["run_index"].to_numpy(), runs.size)
         snarc, _ = line_fit(by_number, by_number["number"], by_number["hand_difference_ms"])
         return {
-            "n_trials": runs.count(),
-            "accuracy_pct": runs.percent(right),
-            "mean_rt_ms": runs.mean(rt_ms, right),
+            **usual_scores(runs),
             "distance_slope_ms": line_fit(runs, distance, rt_ms, right)[0],
             "ratio_slope_ms": line_fit(runs, nearness, rt_ms, right)[0],
             "snarc_slope_ms": np.where(by_number.count() >= FEWEST_SNARC_NUMBERS, snarc, np.nan),

@@ -62,15 +62,18 @@ def people_and_means(
         rng = np.random.default_rng(0)
         for at, (arm, table) in enumerate(arms.items()):
             axes, look, values = figure.axes[0 if is_once else at], looks[arm], table.to_numpy(dtype=float)
-            middle = np.array(places if x_label else np.arange(len(places)) + at * is_once, dtype=float)
-            x = middle + rng.uniform(-0.1, 0.1, (len(values), 1)) - 0.1 * is_once
+            if is_once:  # The arms stand side by side, each with its people to the left of its mean.
+                people_x, mean_x = np.array([at - 0.1]), np.array([at + 0.15])
+            else:
+                people_x = mean_x = np.array(places if x_label else range(len(places)), dtype=float)
+            x = people_x + rng.uniform(-0.1, 0.1, (len(values), 1))
             pale = {"alpha": float(np.clip(1.5 / np.sqrt(len(values)), 0.12, 0.45))}
             pale["rasterized"] = values.size > MOST_VECTOR_POINTS
             paths = [np.column_stack([own, y])[~np.isnan(y)] for own, y in zip(x, values, strict=True)]
             if not is_once:
                 axes.add_collection(LineCollection(paths, colors=look.colour, linewidths=0.5, **pale))
             axes.scatter(x, values, 12 if is_once else 5, look.colour, linewidths=0, **pale)
-            _mean_and_bar(axes, middle + 0.15 * is_once, _means(list(values.T)), look, linewidth=1.8, elinewidth=1.2)
+            _mean_and_bar(axes, mean_x, _means(list(values.T)), look, linewidth=1.8, elinewidth=1.2)
             if x_label:
                 axes.xaxis.set_major_locator(MaxNLocator(12 // len(titles), integer=True))
         if is_once:

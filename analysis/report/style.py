@@ -86,7 +86,7 @@ class Panels:
 
     def __init__(self, titles: Sequence[str], across: int, simulated: bool) -> None:
         self.figure, self._simulated = Figure(), simulated
-        self._across, self._down = across, math.ceil(len(titles) / across)
+        self._down = math.ceil(len(titles) / across)
         grid = self.figure.subplots(self._down, across, sharey=True, squeeze=False).ravel()
         self.axes, self._title_lines = list(grid[: len(titles)]), max(len(title.splitlines()) for title in titles)
         self._width_in = (WIDTH_IN - _LEFT_IN - _RIGHT_IN) / across

@@ -1,5 +1,6 @@
 """The settings' types and limits. `settings.toml` holds their values and meanings."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field, model_validator
@@ -26,7 +27,7 @@ class Settings(LeftRightSettings, PhaseSettings, ListSettings):
 
     def stretch(self, index: int) -> list[int]:
         """The whole numbers that can be drawn from one of the equal stretches."""
-        first, beyond = (-(-at * self.length // self.stretches) for at in (index, index + 1))  # Rounded up.
+        first, beyond = (math.ceil(at * self.length / self.stretches) for at in (index, index + 1))
         return [self.line_min + step for step in range(first, beyond) if 2 * step not in (0, self.length)]
 
     @model_validator(mode="after")

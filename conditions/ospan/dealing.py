@@ -1,5 +1,6 @@
 """Dealing sums out of a pool: ours, or the part of a lab's list that belongs to a block or to practice."""
 
+import math
 from collections.abc import Collection, Sequence
 from random import Random
 
@@ -39,7 +40,7 @@ class Dealer:
         source = str(listed.path) if listed else f"factors = {list(settings.factors)}"
         for what, needed, given in needs:
             if given * settings.repetitions < needed:
-                again = f", or set repetitions = {-(-needed // given)}" if listed and given else ""
+                again = f", or set repetitions = {math.ceil(needed / given)}" if listed and given else ""
                 raise NumboothError(
                     f"The run needs {needed} different sums {what}, and {source} gives {given}. Add more{again}."
                 )

@@ -31,14 +31,17 @@ def saved_rows(files: RunFiles, row: type[R], expected: int = 0) -> list[R]:
     return rows
 
 
+def refuse_if_in_a_spreadsheet(path: Path) -> None:
+    """Each of those programs keeps a file of its own beside one that it has open."""
+    for name in (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#"):
+        if path.with_name(name).exists():
+            raise NumboothError(f"{path} is open in Excel or LibreOffice (there is a {name}). Close it without saving.")
+
+
 def check_can_grow(files: RunFiles, meta: Meta, row: type[Trial], mending: bool) -> None:
     """Refuse files to which rows cannot safely be added. With `mending`, also set torn rows aside."""
     for path, columns in ((files.trials, meta.columns(row)), (files.events, EVENT_COLUMNS)):
-        owner_files = (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#")
-        if owner := next((name for name in owner_files if path.with_name(name).exists()), None):
-            raise NumboothError(
-                f"{path} is open in Excel or LibreOffice (there is a {owner}). Close it without saving."
-            )
+        refuse_if_in_a_spreadsheet(path)
         try:
             with path.open("r+b") as file:  # Windows refuses this while a spreadsheet has the file.
                 whole, _ = split_torn(file.read(), names_of(columns))

@@ -1,6 +1,7 @@
 """Blocks of letter and digit pairs that go round a grid."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
@@ -84,7 +85,7 @@ def _kinds(cells: int, count: int, max_in_a_row: int, rng: Random) -> list[tuple
     """Each trial's right side, and whether both characters point to it. Every cell has each kind equally often."""
     every = list(itertools.product("LR", (True, False)))
     for _ in range(ATTEMPTS):
-        left = [every * -(-count // (cells * len(every))) for _ in range(cells)]
+        left = [every * math.ceil(count / (cells * len(every))) for _ in range(cells)]
         kinds: list[tuple[str, bool]] = []
         for at in range(count):
             recent = [side for side, _ in kinds[-max_in_a_row:]]

@@ -1,7 +1,7 @@
 """The result screen's content and its layout."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +45,17 @@ def accuracy_and_time(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
     if "mean_rt_ms" in score:
         tiles.append((amount(text, score["mean_rt_ms"], " ms"), text("mean_time")))
     return tiles
+
+
+def usual_card(text: Wording, tiles: Sequence[Tile], table: Rows = ()) -> Card:
+    """Worded by the task's strings `meaning` and `note`."""
+    return Card(text("results_title"), text("meaning"), tiles, [table] if table else [], [text("note")])
+
+
+def breakdown_table(text: Wording, heading: str, rows: Iterable[tuple[str, Any]]) -> Rows:
+    """From each row's name, and its row of a breakdown."""
+    cells = [(name, percent(text, row.accuracy_pct), amount(text, row.mean_rt_ms, " ms")) for name, row in rows]
+    return [(heading, text("accuracy"), text("mean_time")), *cells]
 
 
 def lay_out(card: Card, footer: str) -> list[Element]:

@@ -81,11 +81,17 @@ class Layout:
             shown = replace(shown, x=1.45 * x, y=-0.34, width=0.5, height=0.22, label_size=0.04)
         return Option(value, (key,), shown if button else None, side=side, label=label)
 
+    def left_right(self, keys: tuple[str, str], labels: tuple[str, str], hints: bool = True) -> Choices[str]:
+        """L or R, by key, arrow or labelled button."""
+        left = self.side("left", "L", key=keys[0], label=labels[0], hint=hints)
+        right = self.side("right", "R", key=keys[1], label=labels[1], hint=hints)
+        return with_arrows(Choices((left, right)))
+
     def panels(self, size: float, keys: tuple[str, str], y: float = 0) -> Choices[str]:
         """L or R, for two things that are shown side by side. Each lies on a square that can be tapped."""
         panel = Button("", x=(size + PANEL_GAP) / 2, y=y, width=size, height=size)
-        left, right = self.side("left", "L", key=keys[0], label=""), self.side("right", "R", key=keys[1], label="")
-        return with_arrows(Choices((replace(left, button=replace(panel, x=-panel.x)), replace(right, button=panel))))
+        left, right = self.left_right(keys, ("", "")).options
+        return Choices((replace(left, button=replace(panel, x=-panel.x)), replace(right, button=panel)))
 
     def how_to_choose(self, panels: Choices[str], hints: bool) -> str:
         """A sentence on choosing one of the panels."""

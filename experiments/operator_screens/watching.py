@@ -107,7 +107,7 @@ class Watcher:
 
 def _progress(data: TaskData, planned: int) -> Progress:
     scorer, runs, rows = data.scorer, data.test_runs(), data.trials
-    counted = scorer.progress(runs)
+    counted = scorer.counted_so_far(runs)
     done, left_s = int(counted.sum()), None
     # Times start again after a break.
     onsets = runs["onset_s"][counted & (runs["segment"] == rows["segment"].max())]

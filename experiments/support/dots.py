@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
@@ -12,7 +12,7 @@ from conditions.dots.arrays import DotArray
 from conditions.dots.design import Pair, Plan
 from conditions.dots.row import Row
 from conditions.dots.settings import Settings
-from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent
+from experiments.booth.card import Card, Tile, accuracy_and_time, breakdown_table, usual_card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Choices, Element, Figure, Text
@@ -77,22 +77,10 @@ def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     text, score = run.text, first_run(scored)
-    rows = [
-        (
-            text("ratio_value", more=text.number(100 * row.ratio)),
-            percent(text, row.accuracy_pct),
-            amount(text, row.mean_rt_ms, " ms"),
-        )
-        for row in scored.details["ratios"][::-1].itertuples()
-    ]
-    meaning = "meaning" if _limit_found(score) else score["weber_note"] or "too_hard"
-    return Card(
-        title=text("results_title"),
-        lead=text(meaning),
-        tiles=highlights(text, score),
-        tables=[[(text("ratio"), text("accuracy"), text("mean_time")), *rows]],
-        notes=[text("note")],
-    )
+    ratios = scored.details["ratios"][::-1].itertuples()
+    rows = [(text("ratio_value", more=text.number(100 * row.ratio)), row) for row in ratios]
+    card = usual_card(text, highlights(text, score), breakdown_table(text, text("ratio"), rows))
+    return card if _limit_found(score) else replace(card, lead=text(score["weber_note"] or "too_hard"))
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:

@@ -11,7 +11,7 @@ from conditions.config.wording import Wording
 from conditions.fluency.design import Plan, Problem
 from conditions.fluency.row import Row
 from conditions.fluency.settings import Settings
-from experiments.booth.card import Card, Tile, amount, percent
+from experiments.booth.card import Card, Tile, amount, percent, usual_card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Box, Element, Text, TimeBar
@@ -43,7 +43,8 @@ class Calculator:
     def __call__(self, problem: Problem) -> Reply:
         is_wrong = self.noise.random() < self.error_rate * problem.tier
         rt_ms = self.base_ms * 1.35 ** (problem.tier - 1) * self.noise.lognormvariate(0, 0.25)
-        return Reply(problem.answer + is_wrong * self.noise.choice((1, 2, 10)), rt_ms)
+        slip = self.noise.choice((1, 2, 10))
+        return Reply(problem.answer + slip if is_wrong else problem.answer, rt_ms)
 
 
 def model(person: Person) -> Calculator:
@@ -69,13 +70,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         (text(row["operation"]), amount(text, row["trials"]), percent(text, row["accuracy_pct"]))
         for row in map(plain_values, scored.details["operations"].to_dict("records"))
     ]
-    return Card(
-        title=text("results_title"),
-        lead=text("meaning"),
-        tiles=highlights(text, first_run(scored)),
-        tables=[[("", text("attempted"), text("accuracy")), *rows]],
-        notes=[text("note")],
-    )
+    return usual_card(text, highlights(text, first_run(scored)), [("", text("attempted"), text("accuracy")), *rows])
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:

@@ -12,7 +12,7 @@ from conditions.nback.blocks import PLACES, Item
 from conditions.nback.design import Plan, n_after, whole_blocks
 from conditions.nback.row import Row
 from conditions.nback.settings import Settings
-from experiments.booth.card import Card, Tile, amount
+from experiments.booth.card import Card, Tile, amount, usual_card
 from experiments.booth.layout import FIXATION, Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.responses.protocol import Side
@@ -115,18 +115,14 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     text, settings, score = run.text, run.settings, first_run(scored)
     by_n = scored.details["levels"].groupby("n")[["hits", "misses", "false_alarms"]].sum().tail(ROWS_ON_THE_CARD)
     rows = [(str(n), _caught(text, row), amount(text, row["false_alarms"])) for n, row in by_n.iterrows()]
-    tiles, notes = highlights(text, score), [text("note")]
+    tiles = highlights(text, score)
     if settings.adaptive:
         tiles.append((amount(text, score["max_n"]), text("highest")))
+    card = usual_card(text, tiles, [(text("steps_back"), text("caught"), text("false_alarms")), *rows])
     if settings.adaptive and settings.carry_over:
-        notes.insert(0, text("next_n", n=n_after(whole_blocks(run.saved, settings)[-1], settings)))
-    return Card(
-        title=text("results_title"),
-        lead=text("meaning"),
-        tiles=tiles,
-        tables=[[(text("steps_back"), text("caught"), text("false_alarms")), *rows]],
-        notes=notes,
-    )
+        next_n = n_after(whole_blocks(run.saved, settings)[-1], settings)
+        return replace(card, notes=[text("next_n", n=next_n), *card.notes])
+    return card
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:

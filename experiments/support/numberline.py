@@ -11,7 +11,7 @@ from conditions.config.wording import Wording
 from conditions.numberline.design import Placing, Plan
 from conditions.numberline.row import Row
 from conditions.numberline.settings import Settings
-from experiments.booth.card import Card, Tile, amount, percent
+from experiments.booth.card import Card, Tile, amount, percent, usual_card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Element, LinePosition, Text
@@ -74,7 +74,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         off_by = score["pae_pct"] * (high - low) / 100
         in_numbers = text.number(off_by, decimals=0 if off_by >= 10 else 1)
         tiles.insert(1, (in_numbers, text("error_in_numbers", high=text.numeral(high))))
-    return Card(text("results_title"), text("meaning"), tiles, notes=[text("note")])
+    return usual_card(text, tiles)
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:

@@ -9,7 +9,7 @@ from analysis.summary import Scored, first_run
 from conditions.config.wording import Wording
 from conditions.span.design import Series
 from conditions.span.row import DIRECTIONS, Row
-from experiments.booth.card import Card, Tile, amount
+from experiments.booth.card import Card, Tile, amount, usual_card
 from experiments.booth.model_input import Reply
 from experiments.task import Person, Run
 
@@ -50,10 +50,5 @@ def results(run: Run[Any, Row], plan: object, scored: Scored) -> Card:
         (text(way), str(trials[way]), amount(text, score[f"{way}_correct"]), text.number(score[f"{way}_mean_span"], 1))
         for way in _directions(score)
     ]
-    return Card(
-        title=text("results_title"),
-        lead=text("meaning"),
-        tiles=highlights(text, score),
-        tables=[[("", text("trials"), text("right_trials"), text("mean_span")), *rows]],
-        notes=[text("note")],
-    )
+    header = ("", text("trials"), text("right_trials"), text("mean_span"))
+    return usual_card(text, highlights(text, score), [header, *rows])

@@ -12,8 +12,8 @@ from conditions.errors import NumboothError
 from conditions.switching.design import Pair, Plan
 from conditions.switching.row import Row
 from conditions.switching.settings import Settings
-from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent
-from experiments.booth.layout import Layout, with_arrows
+from experiments.booth.card import Card, Tile, accuracy_and_time, amount, breakdown_table, usual_card
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Box, Choices, Element, Text
 from experiments.task import Person, Run
@@ -43,9 +43,8 @@ def error_mark(text: Wording) -> Text:
 
 
 def sides(layout: Layout, settings: Settings) -> Choices[str]:
-    left = layout.side("left", "L", key=settings.left_key, label=layout.text("left_label"), hint=settings.key_hints)
-    right = layout.side("right", "R", key=settings.right_key, label=layout.text("right_label"), hint=settings.key_hints)
-    return with_arrows(Choices((left, right)))
+    labels = layout.text("left_label"), layout.text("right_label")
+    return layout.left_right(settings.keys, labels, settings.key_hints)
 
 
 def rules(layout: Layout, settings: Settings, kind: str) -> str:
@@ -92,17 +91,8 @@ def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     text = run.text
-    rows = [
-        (text(row.transition), percent(text, row.accuracy_pct), amount(text, row.mean_rt_ms, " ms"))
-        for row in scored.details["transitions"].itertuples()
-    ]
-    return Card(
-        title=text("results_title"),
-        lead=text("meaning"),
-        tiles=highlights(text, first_run(scored)),
-        tables=[[("", text("accuracy"), text("mean_time")), *rows]],
-        notes=[text("note")],
-    )
+    rows = [(text(row.transition), row) for row in scored.details["transitions"].itertuples()]
+    return usual_card(text, highlights(text, first_run(scored)), breakdown_table(text, "", rows))
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:

@@ -11,8 +11,8 @@ from conditions.config.wording import Wording
 from conditions.symbolic.design import Block, Comparison, Plan
 from conditions.symbolic.row import Row
 from conditions.symbolic.settings import Settings
-from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent
-from experiments.booth.layout import Layout, with_arrows
+from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent, usual_card
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Choices, Element, Text
 from experiments.task import Person, Run
@@ -28,9 +28,7 @@ def answers(layout: Layout, settings: Settings, size: float, plan: Plan, block: 
         usual = LARGE_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS
         return layout.panels(size * max(usual, plan.characters + 0.5), settings.keys)
     names = ("smaller", "larger") if block.test[0].larger_hand == "R" else ("larger", "smaller")
-    left = layout.side("left", "L", key=settings.left_key, label=layout.text(names[0]), hint=settings.key_hints)
-    right = layout.side("right", "R", key=settings.right_key, label=layout.text(names[1]), hint=settings.key_hints)
-    return with_arrows(Choices((left, right)))
+    return layout.left_right(settings.keys, (layout.text(names[0]), layout.text(names[1])), settings.key_hints)
 
 
 def digits(comparison: Comparison, settings: Settings, size: float, choices: Choices[str]) -> list[Text]:
@@ -93,13 +91,8 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
         for row in scored.details["distances"].itertuples()
     ]
     names = (text("distance"), text("accuracy"), f"{text('mean_time')} (ms)")
-    return Card(
-        title=text("results_title"),
-        lead=text("meaning"),
-        tiles=highlights(text, first_run(scored)),
-        tables=[list(zip(names, *columns, strict=True))] if len(columns) <= MOST_COLUMNS else [],
-        notes=[text("note")],
-    )
+    table = list(zip(names, *columns, strict=True)) if len(columns) <= MOST_COLUMNS else []
+    return usual_card(text, highlights(text, first_run(scored)), table)
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:

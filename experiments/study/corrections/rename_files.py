@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from analysis.reading import corrections, participants, roster
 from conditions.errors import NumboothError
 from conditions.run_format.names import PREFIX, is_trials_name
+from conditions.run_format.saved_run import refuse_if_in_a_spreadsheet
 from conditions.study.ids import folded
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.disk_calls import move
@@ -48,8 +49,7 @@ class Renaming(BaseModel):
             target = folded(str(self._folder_for(path.parent) / self._name_for(path)))
             if (other := targets.setdefault(target, path)) != path:
                 raise NumboothError(f"{other} and {path} would get the same name. Move one out of the data folder.")
-            if any(path.with_name(name).exists() for name in (f"~${path.name}", f".~lock.{path.name}#")):
-                raise NumboothError(f"{path} is open in Excel or LibreOffice. Close it without saving.")
+            refuse_if_in_a_spreadsheet(path)
         for table in finding.records_in(out):
             self._with_new_id(table).to_bytes()
 
