@@ -9,31 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.output.summary_columns import CONTEXT, STEP, WHO, summary_columns
 from analysis.reading.identity import IDENTITY
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, is_complete
-from analysis.statistics.quality import MEASURES, Rules, assess
-from conditions.columns import Column, columns_of
+from analysis.statistics.quality import Rules, assess
+from conditions.columns import Column
 from conditions.errors import NumboothError, TaskMistake
 from conditions.study.lab_code import is_labs, mistakes_named
-from conditions.trial import Stamp
-
-_STAMP = {column.name: Score(column.name, column.about, column.kind) for column in columns_of(Stamp)}
-WHO = tuple(_STAMP[name] for name in ("participant", "session", "run"))
-CONTEXT = tuple(_STAMP[name] for name in ("protocol", "arm", "timepoint", "simulated", "run_id"))
-STEP = _STAMP["step"]
-
-
-def summary_columns(scorer: Scorer) -> tuple[Score, ...]:
-    complete, file = (
-        Score("complete", "1 if the run has all its planned trials.", bool),
-        Score("file", "Its trials file.", str),
-    )
-    # A scorer that is older than the column may have a score of that name.
-    step = [] if any(score.name == STEP.name for score in scorer.scores) else [STEP]
-    return (*WHO, complete, *scorer.scores, *MEASURES, *CONTEXT, _STAMP["started_at"], file, *step)
 
 
 def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:

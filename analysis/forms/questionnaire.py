@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.output.summary_columns import AFTER_THE_SCORES, BEFORE_THE_SCORES, STEP
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, counted_as, listed
 from conditions.forms.questionnaire import SEPARATOR, Item, scales_of
@@ -17,11 +18,10 @@ WITHHELD = "(withheld)"  # In place of free text, which can name people.
 ANSWERED_AT_LEAST_PCT = 80
 ANSWERED = Score("answered", "Items that were answered, and not skipped.", int)
 # The columns that every summary has, and those that group figures add.
-_TAKEN = """
-    participant session run complete anticipations_pct dropped_trials_pct hardware_timed_pct frame_locked
-    interrupted_trials trimmed_trials flags excluded protocol arm timepoint simulated run_id started_at file step
-    answered strand occasion reason_excluded task score value
-""".split()  # noqa: SIM905
+_TAKEN = (
+    *(column.name for column in (*BEFORE_THE_SCORES, ANSWERED, *AFTER_THE_SCORES, STEP)),
+    *("strand", "occasion", "reason_excluded", "task", "score", "value"),
+)
 
 
 class Questionnaire(Scorer):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from analysis.forms.records import CONSENT_COLUMNS
+from analysis.output.summary_columns import CONTEXT, STEP, WHO, summary_columns
 from analysis.reading.problems import PROBLEM_COLUMNS
 from analysis.scorer import Score
 from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS, wide_columns
@@ -12,7 +13,7 @@ from analysis.statistics.levels import Levels
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
 from analysis.study.contrasts import CONTRAST_COLUMNS
 from analysis.study.tables import CORRELATION_COLUMNS, LONG_COLUMNS
-from analysis.summary import CONTEXT, STEP, WHO, Scored, summary_columns
+from analysis.summary import Scored
 from conditions.columns import Column, unit_of
 from conditions.run_format.events import EVENT_COLUMNS
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
+from analysis.output.summary_columns import summary_columns
 from analysis.scorer import Score, Scorer
-from analysis.summary import summary_columns
 from conditions.columns import columns_of
 from conditions.errors import NumboothError, nearest
 from conditions.study.lab_code import defined_at, load_declared, mistakes_named

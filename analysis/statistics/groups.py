@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from analysis.output.summary_columns import CONTEXT, WHO, summary_columns
 from analysis.runs import Array
 from analysis.scorer import Score
-from analysis.summary import CONTEXT, WHO, Scored, summary_columns, typed
+from analysis.summary import Scored, typed
 from conditions.columns import Column
 
 COHORT = ["protocol", "simulated", "strand"]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.output.summary_columns import CONTEXT, STEP, WHO
 from analysis.reading.problems import Problems
 from analysis.reading.validation import LAB
 from analysis.scorer import BREAKDOWN, Score
-from analysis.summary import CONTEXT, STEP, WHO, Scored, typed
+from analysis.summary import Scored, typed
 from conditions.errors import NumboothError, nearest
 from conditions.tables.lab_columns import tidy_name
 

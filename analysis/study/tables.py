@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.output.summary_columns import WHO
 from analysis.scorer import Score
 from analysis.statistics import groups
 from analysis.study.people import PLACE, detail_columns
 from analysis.study.sample import Measure, Sample
-from analysis.summary import WHO, typed
+from analysis.summary import typed
 from conditions.tables.table import unused_name
 
 PARTICIPANT, SESSION, RUN = WHO
