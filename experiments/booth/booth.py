@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from conditions.config.wording import Wording
 from conditions.errors import TaskMistake, nearest
 from conditions.listing import UNLISTED, Listable
-from conditions.run_format.events import Event
 from conditions.run_format.rows import DECIMALS, check_row
 from conditions.settings import TaskSettings
 from conditions.study.lab_code import is_labs
@@ -21,6 +20,7 @@ from experiments.booth.garbage import collector_paused
 from experiments.booth.recorder import Recorder
 from experiments.booth.responses.channels import Channels
 from experiments.booth.responses.listener import Question
+from experiments.booth.run_log import RunLog
 from experiments.booth.screens import Beat, Choices, Element, Response, Screen, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
@@ -71,15 +71,12 @@ class Booth:
     ) -> None:
         """A run that is not timed is a form. It sends no codes, and its keys stay out of events.csv."""
         self._is_timed = is_timed
-        self._station, self._recorder, self._stamp = station, recorder, stamp
+        self._station, self._recorder, self._look = station, recorder, settings.look
         self._codes, self._saved = {**codes, **CODES}, saved
         self._stage = Stage(station, text, recorder.settled)
-        self._look, self._caveats = settings.look, list(station.caveats)
-        self._origin_s = station.display.now()
-        self._events: list[Event] = []
+        self._log = RunLog(station, recorder, stamp, keeps_presses=is_timed)
         self._phase, self._in_trial, self._may_pause = "test", False, True
         self._listing = UNLISTED  # That of the trial in progress.
-        self._hold_from_s = math.inf  # In a stream, events from here on wait for the next row, to keep their order.
         self.voided = 0  # How often `voiding` has, in this segment. It can seed what is drawn afresh.
         self.layout = replace(self._stage.layout, large=settings.is_for_children)
         self.stimulus_size = stimulus_size(station, settings)
@@ -209,15 +206,15 @@ class Booth:
         def finished(trial: Finished) -> None:
             assert listener.collected
             self._claim(None)
-            self._own(trial.events, len(self._saved) + 1)
+            self._log.add(trial.events, len(self._saved) + 1)
             for event in listener.take_uncounted():
                 index = ledger.index_at(event.onset_s, trial)
-                self._own([event], None if index is None else first_row + index * len(channels) + 1)
+                self._log.add([event], None if index is None else first_row + index * len(channels) + 1)
             settled = ledger.settle(trial, listener.collected)
             for channel, (_, presses) in enumerate(settled):
-                self._own(presses, len(self._saved) + 1 + channel)
+                self._log.add(presses, len(self._saved) + 1 + channel)
             for channel, (answer, _) in enumerate(settled):
-                loop.dropped, self._hold_from_s = sum(one.dropped for one in trial.shown), trial.end_s
+                loop.dropped, self._log.hold_from_s = sum(one.dropped for one in trial.shown), trial.end_s
                 self.record(row(trial.index, channel, answer), answer)
             self._recorder.check()
 
@@ -235,7 +232,7 @@ class Booth:
                     finished=finished,
                 )
         finally:
-            self._hold_from_s = math.inf
+            self._log.hold_from_s = math.inf
             loop.events += [event for event in listener.counted_events() if event.trial is None]
             loop.events += listener.take_uncounted()
         return self._saved[first_row:]
@@ -249,7 +246,7 @@ class Booth:
             trial=len(self._saved) + 1,
             correct=answer.correct,
             rt_ms=answer.rt_ms,
-            onset_s=round(answer.onset_s - self._origin_s, DECIMALS["s"]),
+            onset_s=round(answer.onset_s - self._log.origin_s, DECIMALS["s"]),
             response_key=last.names[0] if last else None,
             response_device=first.device if first else None,
             hardware_timed=first.hardware_timed if first else None,
@@ -306,9 +303,7 @@ class Booth:
             yield
         except Interrupted:
             self._claim(None)
-            for event in self._events:
-                event.trial = event.trial if (event.trial or 0) <= len(self._saved) else None
-            self._events.append(Event(event="void", onset_s=self._station.display.now()))
+            self._log.void_after(len(self._saved))
             self._listing, self._in_trial, self.voided = UNLISTED, False, self.voided + 1
         finally:
             self._stage.voids = False
@@ -350,34 +345,12 @@ class Booth:
         check_elements([*others, *(element for screen in screens for element in screen.elements)], self._look)
 
     def _claim(self, trial: int | None) -> None:
-        self._own(self._stage.loop.events, trial)
+        self._log.add(self._stage.loop.events, trial)
         self._stage.loop.events.clear()
-
-    def _own(self, events: Sequence[Event], trial: int | None) -> None:
-        for event in events:
-            event.trial = trial
-        # Keys from before the run began are no part of it, and nor is a sound that was never played.
-        own = [event for event in events if event.onset_s >= self._origin_s]
-        self._events += [event for event in own if self._is_timed or event.event not in ("continue", "uncounted")]
 
     def _save(self, row: Trial | None = None) -> None:
         self._claim(None)
-        if self._station.caveats != self._caveats:
-            self._caveats, self._stamp = list(self._station.caveats), replace(self._stamp, frame_locked=False)
-            self._recorder.unlock_frames(self._caveats)
-        events = []
-        self._events.sort(key=_when)
-        held = [event for event in self._events if _when(event) >= self._hold_from_s]
-        for event in self._events[: len(self._events) - len(held)]:
-            sent_s = None if event.trigger_s is None else event.trigger_s - self._origin_s
-            times = {"onset_s": event.onset_s - self._origin_s, "trigger_s": sent_s}
-            events.append(vars(event) | times | {"segment": self._stamp.segment, "simulated": self._stamp.simulated})
-        self._recorder.write(events, {**vars(self._stamp), **vars(row), **self._listing.carried} if row else None)
-        self._events = held
-
-
-def _when(event: Event) -> float:
-    return event.onset_s if event.trigger_s is None else event.trigger_s
+        self._log.save(row, self._listing.carried)
 
 
 def _with_trigger(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen, ...]:
