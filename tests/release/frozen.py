@@ -4,6 +4,8 @@ import hashlib
 import json
 import shutil
 
+import pandas as pd
+
 from tests.helpers import ROOT, read_csv
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
@@ -31,3 +33,13 @@ def assert_same_simulation(folder, case):
         ("summary", "out/*_summary.csv"),
     ):
         assert_same_cells(sorted(folder.glob(pattern)), case[kind])
+
+
+def assert_every_cell_is_read(folder, results, task, saved_as=None):
+    stored = [row for path in sorted(folder.rglob(f"*{saved_as or task}*_trials.csv")) for row in read_csv(path)]
+    for cells, read in zip(stored, results.trials(task).to_dict("records"), strict=True):
+        for name, cell in cells.items():
+            if not cell:
+                assert pd.isna(read[name]), name
+            else:
+                assert read[name] == (cell if isinstance(read[name], str) else float(cell)), name

@@ -10,8 +10,8 @@ import pytest
 
 import analysis
 from conditions.run_format.versions import FORMAT_VERSION
-from tests.helpers import play, read_csv
-from tests.release.frozen import FORMAT_1, RELEASE, assert_same_cells, with_the_releases_text
+from tests.helpers import play
+from tests.release.frozen import FORMAT_1, RELEASE, assert_every_cell_is_read, assert_same_cells, with_the_releases_text
 
 CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
 
@@ -41,14 +41,8 @@ def test_every_stored_cell_is_read_and_a_stopped_run_goes_on(task, version, cli)
     folder = FORMAT_1.with_name(f"format-{version}")
     shutil.copytree(folder, "data")
     results = analysis.load("data")
-    stored = [row for path in sorted(folder.rglob(f"*{task}*_trials.csv")) for row in read_csv(path)]
     assert results.problems.empty
-    for cells, read in zip(stored, results.trials(task).to_dict("records"), strict=True):
-        for name, cell in cells.items():
-            if not cell:
-                assert pd.isna(read[name]), name
-            else:
-                assert read[name] == (cell if isinstance(read[name], str) else float(cell)), name
+    assert_every_cell_is_read(folder, results, task)
     assert cli("bids", "data", "--out", "bids")[0] == 0
     assert play(task, participant="frozen", session=2, resume=True).complete
     assert analysis.load("data").summary(task)["complete"].tolist() == [1, 1]
