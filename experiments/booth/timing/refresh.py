@@ -21,9 +21,11 @@ SHORT_DELAYS = 5  # Odd, so that a median is one of them.
 # only one can land on the beat by luck.
 LONG_DELAYS = (1.1, 1.433, 1.767)
 ON_THE_BEAT = 0.15
+ON_THE_BEAT_SHARE = 0.7  # So all three in a first try. On a busy machine, two could be luck.
 WARM_UP_FLIPS = 3
 MEASURE_S = 0.3
 ATTEMPTS = 5  # A busy moment can fail a good display.
+ROUNDS_IN_DOUBT = 5  # Of the long delays, after a failed try. Otherwise one of so many tries might pass by luck.
 PAUSE_S = 1.5
 VARIABLE = "the refresh is variable"
 
@@ -64,10 +66,10 @@ def regular_share(intervals: list[float], period_s: float) -> float:
     return sum(abs(interval / period_s - 1) <= REGULAR_WITHIN for interval in intervals) / len(intervals)
 
 
-def _keeps_to_grid(stamps: Sequence[float], period_s: float) -> bool:
-    """Whether most of these flips are a whole number of refreshes apart."""
+def _share_on_the_beat(stamps: Sequence[float], period_s: float) -> float:
+    """Of these flips, those that are a whole number of refreshes apart."""
     frames = [interval / period_s for interval in _between(stamps)]
-    return statistics.median(abs(count - round(count)) for count in frames) <= ON_THE_BEAT
+    return statistics.mean(abs(count - round(count)) <= ON_THE_BEAT for count in frames)
 
 
 def measure(display: Display, picture: Any, expected_hz: float | None, patient: bool = False) -> Refresh:
@@ -78,13 +80,13 @@ def measure(display: Display, picture: Any, expected_hz: float | None, patient: 
     for attempt in range(ATTEMPTS):
         if patient and attempt > 1:
             display.wait(PAUSE_S)
-        refresh = _measure_once(display, picture, expected_hz)
+        refresh = _measure_once(display, picture, expected_hz, rounds=ROUNDS_IN_DOUBT if attempt else 1)
         if refresh.frame_locked and not is_other_rate(refresh.hz, expected_hz):
             break
     return refresh
 
 
-def _measure_once(display: Display, picture: Any, expected_hz: float | None) -> Refresh:
+def _measure_once(display: Display, picture: Any, expected_hz: float | None, rounds: int) -> Refresh:
     rough = statistics.median(flip_intervals(display, picture, WARM_UP_FLIPS))
     if rough < 1 / max(FASTEST_HZ, (expected_hz or 0) * (1 + REGULAR_WITHIN)):
         return Refresh(1 / PACED_HZ, f"flips take only {1000 * rough:.1f} ms")
@@ -98,8 +100,8 @@ def _measure_once(display: Display, picture: Any, expected_hz: float | None) -> 
     # On a slow machine the delay may cost a whole refresh, which shows a sync just as well.
     if PROBE_DELAY / 2 < later < 1 - REGULAR_WITHIN:
         return Refresh(1 / PACED_HZ, "flips do not wait for a refresh")
-    delayed = _stamps(display, picture, [delay * usual for delay in LONG_DELAYS])
-    if not _keeps_to_grid([probed[-1], *delayed], usual):
+    delayed = _stamps(display, picture, [delay * usual for delay in LONG_DELAYS * rounds])
+    if _share_on_the_beat([probed[-1], *delayed], usual) < ON_THE_BEAT_SHARE:
         return Refresh(1 / PACED_HZ, VARIABLE)
     return Refresh(_period_through([*plain, *probed, *delayed], usual))
 
@@ -116,7 +118,7 @@ def _period_through(stamps: Sequence[float], rough_s: float) -> float:
 def is_still_fixed(display: Display, picture: Any, period_s: float) -> bool:
     """A driver may switch variable refresh on, or the sync off, some time after the window has opened."""
     delays_s = [0, *(delay * period_s for delay in LONG_DELAYS * 2)]
-    return any(_keeps_to_grid(_stamps(display, picture, delays_s), period_s) for _ in range(ATTEMPTS))
+    return any(_share_on_the_beat(_stamps(display, picture, delays_s), period_s) > 0.5 for _ in range(ATTEMPTS))
 
 
 def is_other_rate(hz: float, expected_hz: float | None) -> bool:

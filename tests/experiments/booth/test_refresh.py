@@ -73,6 +73,16 @@ def test_variable_refresh_at_its_ceiling_is_refused_whatever_a_flip_costs(hz):
         assert not is_still_fixed(display, (), 1 / hz)
 
 
+def test_on_a_busy_machine_further_tries_do_not_pass_a_variable_refresh_by_luck():
+    class Busy(Variable):
+        def flip(self, picture, time_left=1.0):
+            self.cost_s = rng.uniform(0, 0.5) / self.hz
+            return super().flip(picture)
+
+    rng = Random(1)
+    assert sum(measure(Busy(60), (), None).frame_locked for _ in range(500)) < 0.05 * 500
+
+
 def test_a_probe_that_would_refuse_outlasts_a_long_busy_spell():
     def busy(display, _):
         display.wait(len(display.frames) % 3 / 60 if display.time_s < began_s + 6 else 0)
