@@ -54,6 +54,13 @@ class Runs:
     def regrouped(self, index: Array, size: int) -> "Runs":
         return replace(self, index=index, size=size)
 
+    def repeated(self, times: int) -> "Runs":
+        """With all the rows again, so many times over."""
+        if times == 1:
+            return self
+        rows = np.tile(np.arange(len(self.index)), times)
+        return replace(self, trials=self.trials.iloc[rows].reset_index(drop=True), index=self.index[rows], _cache={})
+
     def where(self, kept: Array) -> "Runs":
         """The same runs with only some of their rows."""
         return replace(self, trials=self.trials[kept], index=self.index[kept], _cache={})

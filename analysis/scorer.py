@@ -110,7 +110,7 @@ class Scorer(ABC):
         """One value per run for each of `scores`."""
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
-        """At least the main ones. Reliability asks for them 200 times, so a scorer can leave slow fits out here."""
+        """At least the main ones. Reliability asks for those of 400 halves of each run, so leave slow fits out."""
         return self.score(runs)
 
     @abstractmethod

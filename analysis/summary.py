@@ -58,8 +58,18 @@ class Scored:
 
     def strands(self, runs: pd.DataFrame) -> pd.Series:
         """A step's name where its arm must tell it apart, and otherwise empty. Runs of one strand are compared."""
+        if self._paired.empty:
+            return pd.Series("", index=runs.index, dtype=object)
         own = runs[["arm", "step"]].astype(object).fillna("")
         return own["step"].where(pd.MultiIndex.from_frame(own).isin(pd.MultiIndex.from_frame(self._paired)), "")
+
+    @functools.cached_property
+    def placed(self) -> pd.DataFrame:
+        """The summary, with what places each run in the study."""
+        runs = self.data.runs
+        return self.summary.assign(
+            strand=self.strands(runs), _step=runs["step"], occasion=self.occasions, reason_excluded=self.reasons
+        )
 
     def pooled_strands(self, steps: pd.Series) -> pd.Series:
         """The same where the arms are pooled: a step is told apart if any arm must."""

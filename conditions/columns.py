@@ -1,6 +1,7 @@
 """Declaring a table's columns once, on the dataclass that holds its rows."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_type_hints
 
@@ -22,7 +23,7 @@ class Column:
     whole: bool = False  # For a float column in which only other labs' data have fractions.
     since: int = 1  # The format that added it.
 
-    @property
+    @functools.cached_property
     def unit(self) -> str:
         return unit_of(self.name)
 

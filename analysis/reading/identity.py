@@ -57,11 +57,14 @@ def distinct_runs(
 def _numbered(keys: pd.DataFrame) -> tuple[Array, Array]:
     """Each row's group, and each group's first row. Only rows that differ from the one above need grouping."""
     differs = np.arange(len(keys)) == 0
-    for _, column in keys.items():
-        values = (column.cat.codes if column.dtype == "category" else column).to_numpy()
+    columns = [(column.cat.codes if column.dtype == "category" else column).to_numpy() for _, column in keys.items()]
+    for values in columns:
         differs[1:] |= values[1:] != values[:-1]
     starts = np.flatnonzero(differs)
-    groups = keys.iloc[starts].groupby(list(keys), sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    groups = np.zeros(len(starts), dtype=np.int64)
+    for values in columns:
+        codes, distinct = pd.factorize(values[starts], use_na_sentinel=False)
+        groups = pd.factorize(groups * len(distinct) + codes)[0]
     return np.repeat(groups, np.diff(starts, append=len(keys))), starts[np.unique(groups, return_index=True)[1]]
 
 
@@ -75,6 +78,8 @@ def _steps_from_meta(runs: pd.DataFrame) -> None:
 
 def _rejoined(runs: pd.DataFrame, copy: Array, first_rows: Array, problems: Problems) -> Array:
     """An edited ID or session splits its row off from the rest of its `run_id`. The majority decides."""
+    if len(runs) == 1:
+        return copy
     parts = runs[runs["unique"] & runs.duplicated(["file", "run_id"], keep=False)]
     sizes, joined = np.bincount(copy), np.arange(len(runs))
     for (file, _), same in parts.groupby(["file", "run_id"]):

@@ -66,7 +66,7 @@ def _explain_runs(scored: Scored, included: pd.DataFrame, problems: Problems) ->
         counted = included.index  # A questionnaire may have no scale, and its answers count all the same.
     if len(counted) == len(scored.summary):
         return
-    every, place = groups.with_strands(scored), ["participant", "session", *groups.COHORT]
+    every, place = scored.placed, ["participant", "session", *groups.COHORT]
     # For each run, the one that stands for its session.
     slot = every.groupby(place, dropna=False).ngroup()
     chosen = groups.one_per_session(every)

@@ -74,13 +74,6 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: Sequence[Score | Column
     return typed(frame.astype(object).where(frame.notna(), np.nan), columns)
 
 
-def with_strands(scored: Scored) -> pd.DataFrame:
-    runs = scored.data.runs
-    return scored.summary.assign(
-        strand=scored.strands(runs), _step=runs["step"], occasion=scored.occasions, reason_excluded=scored.reasons
-    )
-
-
 def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:
     """Each participant's first complete run of a session, or failing that the first. Excluded runs come last, and
     one from outside the study never displaces a like one from within."""
@@ -119,7 +112,7 @@ def split_by(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, A
 
 
 def included(scored: Scored) -> pd.DataFrame:
-    chosen = one_per_session(with_strands(scored))
+    chosen = one_per_session(scored.placed)
     return chosen[(chosen["excluded"] == 0).to_numpy(dtype=bool) & ~is_in_two_arms(scored, chosen)]
 
 
@@ -251,7 +244,7 @@ def _wide_blocks(tasks: Iterable[Scored]) -> Iterator[tuple[str, list[Score], pd
     for scored in tasks:
         names = ["complete", *(score.name for score in scored.scorer.scores), "flags", "excluded"]
         scores = [score for score in summary_columns(scored.scorer) if score.name in names]
-        every = with_strands(scored)
+        every = scored.placed
         every = every.assign(protocol=every["protocol"].fillna("standard"))
         for protocol, runs in every.groupby("protocol"):
             prefix = scored.scorer.name + ("" if protocol == "standard" else f"_{protocol}")

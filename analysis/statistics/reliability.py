@@ -25,6 +25,7 @@ from analysis.statistics.groups import (
 from analysis.summary import Scored
 
 SPLITS = 200
+ROWS_AT_ONCE = 50_000  # A small study's splits are scored together, each half as if it were a run.
 SEED = 1  # The same data always give the same figure.
 RELIABILITY_COLUMNS = (
     *KEYS[:-1],
@@ -62,15 +63,23 @@ def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Arr
         .ngroup()
         .to_numpy()
     )
-    found = {name: np.empty(SPLITS) for name in names}
-    for split in range(SPLITS):
-        half = np.empty(rows, dtype=int)
-        half[np.argsort(cells + rng.random(rows))] = np.arange(rows) % 2
-        half ^= rng.integers(2, size=cells.max() + 1)[cells]
-        scores = scorer.main_scores(runs.regrouped(2 * runs.index + half, 2 * runs.size))
+    found: dict[str, list[float]] = {name: [] for name in names}
+    at_once = max(1, ROWS_AT_ONCE // rows)
+    for done in range(0, SPLITS, at_once):
+        splits = min(at_once, SPLITS - done)
+        index = [2 * (split * runs.size + runs.index) + _random_halves(cells, rng) for split in range(splits)]
+        scores = scorer.main_scores(runs.repeated(splits).regrouped(np.concatenate(index), 2 * runs.size * splits))
         for name in names:
-            found[name][split] = correlation(scores[name][0::2], scores[name][1::2])
-    return found
+            found[name] += [correlation(*halves.T) for halves in np.reshape(scores[name], (splits, runs.size, 2))]
+    return {name: np.array(values) for name, values in found.items()}
+
+
+def _random_halves(cells: Array, rng: np.random.Generator) -> Array:
+    """0 or 1 for each row, as evenly as can be within each cell."""
+    half = np.empty(len(cells), dtype=int)
+    half[np.argsort(cells + rng.random(len(cells)))] = np.arange(len(cells)) % 2
+    flipped: Array = half ^ rng.integers(2, size=cells.max() + 1)[cells]
+    return flipped
 
 
 def reliability(scored: Scored) -> Iterator[dict[str, Any]]:

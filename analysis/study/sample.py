@@ -206,7 +206,7 @@ def samples_of(
     """The real one first."""
     if not tasks:
         return []
-    runs = pd.concat([groups.with_strands(scored)[_OF_A_RUN] for scored in tasks.values()], ignore_index=True)
+    runs = pd.concat([scored.placed[_OF_A_RUN] for scored in tasks.values()], ignore_index=True)
     people, samples = people_of(paths, runs, problems), list[Sample]()
     _check_control(plan, people.table["arm"].dropna())
     warn_of_missing_consent(consents, runs, bool(plan.study and plan.study.opening()), problems)
@@ -237,7 +237,7 @@ def _check_control(plan: Plan, arms: Iterable[str]) -> None:
 
 
 def _measures(scored: Scored, simulated: int) -> Iterable[Measure]:
-    every = groups.with_strands(scored)
+    every = scored.placed
     every = every[(every["simulated"] == simulated).to_numpy(dtype=bool)]
     chosen = groups.one_per_session(every)
     chosen = chosen.index[~groups.is_in_two_arms(scored, chosen)]
