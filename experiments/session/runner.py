@@ -120,7 +120,7 @@ def _stamp(meta: Meta, trials_planned: int) -> Stamp:
     )
 
 
-def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome:
+def perform(prepared: Prepared, station: Station, thank: bool = True, with_results: bool = True) -> Outcome:
     """Raises NumboothError or Stopped only before the run has any files."""
     task, run, plan = prepared.task, prepared.run, prepared.plan
     station.display.use(run.settings.look)
@@ -155,7 +155,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True) -> Outcome
 
     # The run is over and saved, so neither Escape nor a fault from here on changes it.
     try:
-        if complete and run.settings.show_results:
+        if complete and run.settings.show_results and with_results:
             _show_results(prepared, files, stage)
         elif complete and thank:
             stage.play([timed("thanks", Text(run.text("thanks"), size=0.03), ms=THANKS_MS)])

@@ -37,14 +37,17 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
             raise TaskMistake("The model must return the function that gives its replies.")
 
 
-def simulate_run(task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None) -> Outcome:
+def simulate_run(
+    task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None, is_first: bool = True
+) -> Outcome:
+    """Nobody sees a simulation's result screens. Ours are built for the first person only, to try a study's wording."""
     earlier = len(runs_of(request.out, request.participant, task.name))
     seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier)
     prepared = prepare(task, replace(request, simulated=True, seed=seed))
     check_writable(request.out)
     station = station or virtual_station()
     seat_model(station, prepared, cohort_seed)
-    outcome = perform(prepared, station)
+    outcome = perform(prepared, station, with_results=is_first or prepared.code_sha256 is not None)
     if outcome.error:
         raise NumboothError(outcome.error)
     if prepared.code_sha256 and outcome.complete:
@@ -60,4 +63,5 @@ def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> 
         tell(notice)
     for number in track(range(1, count + 1), "Simulating"):
         for session in range(1, sessions + 1):
-            yield simulate_run(task, replace(request, participant=model_id(number), session=session), seed)
+            own = replace(request, participant=model_id(number), session=session)
+            yield simulate_run(task, own, seed, is_first=number == 1)

@@ -42,7 +42,7 @@ def rehearse(study: Study, count: int, out: Path) -> int:
     runs, first = 0, max(numbers, default=0) + 1
     for number in track(range(first, first + count), "Simulating"):
         for task, request in opening_due(study, out, model_id(number), resume=False, simulated=True):
-            simulate_run(task, request, study.file.seed)
+            simulate_run(task, request, study.file.seed, is_first=number == first)
             runs += 1
         entry = enrol(study, out, model_id(number))
         for session, visit in enumerate(study.visits(entry.arm), 1):
@@ -51,7 +51,7 @@ def rehearse(study: Study, count: int, out: Path) -> int:
             due = next_appointment(study, out, entry.participant, simulated=True)
             assert due
             for task, request in steps_due(study, due, out, resume=False):
-                simulate_run(task, request, study.file.seed)
+                simulate_run(task, request, study.file.seed, is_first=number == first)
                 runs += 1
             show_overview(virtual_station(), due, overview_steps(due, steps), out)
         enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
