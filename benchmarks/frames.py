@@ -1,5 +1,5 @@
 """Late frames and work per frame in each task, beside a loop that only flips, and in three with the live view open.
-About eleven minutes.
+About twelve minutes.
 
 The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
 share included. Rendering, which a graphics card would do, is left out.
@@ -30,7 +30,7 @@ PERIOD_S = 1 / 60
 ROUNDS = 3
 ONLY_FLIPS = "a loop that only flips"
 WATCHED = {f"{task}, with the live view": task for task in ("arithmetic", "dots", "subitizing")}
-KEYS = ("space", "t", "y", "1", "Left", "Return")
+KEYS = ("space", "t", "y", "1", "Left", "j", "Return")
 HARDEST = {"subitizing": sets(start_level=11), "relational": sets(start_level=8, tutorial=False)}
 
 
@@ -116,4 +116,4 @@ def main(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 14)
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 11)

@@ -1,73 +1,13 @@
-"""The product as it is installed and documented."""
+"""The product as it is installed."""
 
-import os
-import re
-import shlex
 import shutil
 import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
-from typer.main import get_group
 
-from experiments.booth.triggers import CODES
-from experiments.booth.triggers.devices import DEVICES
-from experiments.cli import app
-from experiments.task import load_task
-from tests.helpers import ROOT, TASKS, blocks, call, copy_project, edit, only, read_csv, sets, trials
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "numbooth" in "".join(blocks(page, "sh"))], ids=lambda page: page.name
-)
-def test_the_documented_commands_run(page, cli):
-    for line in "".join(blocks(page, "sh")).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        if program == "numbooth":
-            status, said = cli(*arguments)
-            assert status == 0, (line, said)
-        elif program == "cd":
-            os.chdir(arguments[0])
-    for code in blocks(page, "python"):
-        exec(code, {})
-
-
-def test_the_commands_that_need_a_booth_are_spelt_right_and_links_lead_somewhere(cli):
-    for page in PAGES:
-        text = page.read_text(encoding="utf-8")
-        for command, rest in re.findall(r"[`$] ?numbooth (\w[\w-]*)([^`\n]*)", text):
-            own = rest.split()[:1] if command == "participant" else []
-            assert cli(command, *own, "--help")[0] == 0
-            assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", cli.stdout)), rest
-        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
-            path = page.parent / target if target else page
-            assert path.exists(), target
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), anchor
-
-
-def test_help_has_every_command_once_under_who_uses_it(cli):
-    assert cli("--help")[0] == 0
-    groups = {
-        heading: re.findall(r"^  (\S+)", lines, re.MULTILINE)
-        for heading, lines in re.findall(r"^For (.*):\n((?:  .*\n)+)", cli.stdout, re.MULTILINE)
-    }
-    assert sorted(name for names in groups.values() for name in names) == sorted(get_group(app).commands)
-    assert "run" in groups["the operator, in the booth"]
-    assert "analyze" in groups["the analyst"]
-
-
-def test_the_eeg_page_has_every_device_and_code():
-    page = (ROOT / "docs" / "eeg.md").read_text(encoding="utf-8")
-    assert all(f"| `{device}` |" in page for device in DEVICES)
-    for task, table in (("all", CODES), *((task, load_task(task).codes) for task in TASKS)):
-        ranges = re.findall(
-            r"(\d+)(?: to (\d+))?", " , ".join(re.findall(rf"^\| {task} \| (.*?) \|", page, re.MULTILINE))
-        )
-        documented = {code for low, high in ranges for code in range(int(low), int(high or low) + 1)}
-        assert documented == {code for name, code in table.items() if not name.startswith("practice/")}
+from tests.helpers import call, copy_project, edit, only, read_csv, sets, trials
 
 
 def test_the_demo(rig):

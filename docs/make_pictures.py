@@ -1,0 +1,133 @@
+"""Screenshots of the tasks, as a real PsychoPy window draws them on Xvfb. A model participant gives the answers.
+
+python -m docs.make_pictures                         renews the manual's pictures
+python -m docs.make_pictures DIR 3840x2160 de        saves every different screen of every protocol, to look at
+"""
+
+import contextlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from conditions.config.booth_file import BoothFile
+from conditions.settings import load_look, protocol_names
+from experiments.booth.adapters.opening import open_window
+from experiments.booth.screens import Element
+from experiments.booth.simulated.display import VirtualDisplay, virtual_station
+from tests.helpers import TASKS, play, read_csv
+from tests.rig import Rig, xvfb
+
+DOCS = Path(__file__).resolve().parent
+SIZE = (1280, 960)
+GAP_PX = 8
+# The protocol to show, and which of its stimuli.
+SHOWN = {
+    "nback": ("dual", 4),
+    "subitizing": ("standard", 6),
+    "relational": ("standard", 10),
+    "ospan": ("standard", 6),
+    "fluency": ("standard", 9),
+}
+Picture = Sequence[Element]
+
+
+class Recording(VirtualDisplay):
+    def __init__(self, aspect: float) -> None:
+        super().__init__()
+        self.aspect, self.shown = aspect, dict[float, Picture]()
+
+    def flip(self, picture: Any, time_left: float = 1.0) -> float:
+        self.shown[round(super().flip(picture), 4)] = picture
+        return self.time_s
+
+
+@dataclass(frozen=True)
+class Screens:
+    every: list[Picture]
+    stimuli: list[Picture]  # Each as it was last seen, with whatever had been entered.
+
+
+def screens_of(task: str, protocol: str, language: str, aspect: float) -> Screens:
+    display = Recording(aspect)
+    with tempfile.TemporaryDirectory() as out:
+        outcome = play(task, station=virtual_station(display), out=out, protocol=protocol, language=language)
+        stimuli = [event for event in read_csv(outcome.files.events) if event["event"] == "stimulus"]
+    ends_s = [float(event["onset_s"]) + float(event["duration_s"]) - 0.005 for event in stimuli]
+    last_seen = [display.shown[max(time_s for time_s in display.shown if time_s < end_s)] for end_s in ends_s]
+    return Screens(list(display.shown.values()), last_seen)
+
+
+def kind_of(picture: Picture) -> frozenset[tuple[str, str]]:
+    """Screens that differ only in their numbers, letters or dots are of one kind."""
+
+    def words(element: Element) -> str:
+        return " ".join(re.findall(r"\w[^\W\dA-Z]+", getattr(element, "text", "") + getattr(element, "label", "")))
+
+    return frozenset((type(getattr(element, "drawing", element)).__name__, words(element)) for element in picture)
+
+
+@contextlib.contextmanager
+def camera(size: str) -> Iterator[tuple[float, Callable[[Picture], Image.Image]]]:
+    """The window's aspect, and a function that draws a picture there and reads the screen back."""
+    with xvfb(size) as name:
+        os.environ["DISPLAY"] = name
+        display, rig = open_window(BoothFile(), load_look(), attended=False)[0], Rig(name, DOCS)
+
+        def shoot(picture: Picture) -> Image.Image:
+            if not display.fits(picture):
+                sys.exit(f"This does not fit a window of {size}: {picture}")
+            for _ in range(2):  # The first flip may not have reached the X server when we look.
+                display.flip(display.build(picture))
+            return rig.picture()
+
+        yield display.aspect, shoot
+        display.close()
+
+
+def save_grid(images: Sequence[Image.Image], across: int, width_px: int, path: Path) -> None:
+    height_px = width_px * SIZE[1] // SIZE[0]
+    size = (across * (width_px + GAP_PX) - GAP_PX, len(images) // across * (height_px + GAP_PX) - GAP_PX)
+    sheet = Image.new("RGB", size, "white")
+    for at, image in enumerate(images):
+        row, column = divmod(at, across)
+        small = image.resize((width_px, height_px), Image.Resampling.LANCZOS)
+        sheet.paste(small, (column * (width_px + GAP_PX), row * (height_px + GAP_PX)))
+    sheet.quantize(dither=Image.Dither.NONE).save(path, optimize=True)
+
+
+def renew_the_manual() -> None:
+    trials = []
+    with camera(f"{SIZE[0]}x{SIZE[1]}") as (aspect, shoot):
+        for task in TASKS:
+            protocol, which = SHOWN.get(task, ("standard", 7))
+            screens = screens_of(task, protocol, "en", aspect)
+            trials.append(shoot(screens.stimuli[which]))
+            results = max(screens.every[-3:], key=len)
+            save_grid([trials[-1], shoot(results)], 2, 640, DOCS / "tasks" / f"{task}.png")
+    save_grid(trials, 6, 260, DOCS / "tasks.png")
+
+
+def save_every_screen(folder: Path, size: str, language: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    seen = set()
+    with camera(size) as (aspect, shoot):
+        for task in TASKS:
+            for protocol in protocol_names(task):
+                for picture in screens_of(task, protocol, language, aspect).every:
+                    if (kind := (task, kind_of(picture))) not in seen:
+                        seen.add(kind)
+                        shoot(picture).save(folder / f"{len(seen):03d}-{task}-{protocol}.png", compress_level=1)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        save_every_screen(Path(sys.argv[1]), *sys.argv[2:])
+    else:
+        renew_the_manual()

@@ -1,0 +1,77 @@
+"""The tables at the end of each task's page, from the task's own declarations: python -m docs.make_tables"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from analysis.scorer import Score, scorer_for
+from conditions.columns import Column, columns_of
+from conditions.config.toml_files import flattened, read_toml
+from conditions.registry import SCRIPTS, task_folder
+from conditions.trial import Trial
+
+PAGES = Path(__file__).resolve().parent / "tasks"
+MARK = "<!-- From here on, `python -m docs.make_tables` writes this page. -->"
+_SETTING = re.compile(r"(\w+) = (.*?) +# (.*)")
+_TABLE = re.compile(r"\[(\w+)\]")
+
+
+def folded_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (header, *rows)]
+    lines.insert(1, " | ".join(["---"] * len(header)))
+    return "\n".join([f"<details><summary>{title}</summary>", "", *(f"| {line} |" for line in lines), "", "</details>"])
+
+
+def settings_of(task: str) -> Iterator[tuple[str, str, str]]:
+    """Each one's name and standard value, and the comment beside it. A table has its comment above it."""
+    path = task_folder(task) / "settings.toml"
+    lines, values = path.read_text(encoding="utf-8").splitlines(), read_toml(path)
+    for above, line in zip(["", *lines], lines, strict=False):
+        if line.startswith("[protocols."):
+            return
+        if setting := _SETTING.fullmatch(line):
+            yield f"`{setting[1]}`", f"`{setting[2]}`", setting[3]
+        elif table := _TABLE.fullmatch(line):
+            yield f"`{table[1]}`", _assignments(values[table[1]]), above[2].lower() + above[3:]
+
+
+def _assignments(table: dict[str, object]) -> str:
+    return ", ".join(f"`{name} = {json.dumps(value)}`" for name, value in flattened(table).items())
+
+
+def _column(column: Column) -> tuple[str, str, str]:
+    values = f" One of {', '.join(f'`{level}`' for level in column.levels)}." if column.levels else ""
+    return f"`{column.name}`", column.about + values, "yes" if column.role == "needed" else ""
+
+
+def _score(score: Score) -> tuple[str, str, str]:
+    return f"`{score.name}`", score.about, "yes" if score.main else ""
+
+
+def tables_for(task: str) -> str:
+    scorer, common = scorer_for(task), {column.name for column in columns_of(Trial)}
+    own = [column for column in columns_of(scorer.row) if column.name not in common or column.role == "needed"]
+    protocols = read_toml(task_folder(task) / "settings.toml")["protocols"]
+    tables = [
+        folded_table("Settings", ("Setting", "In `standard`", "Meaning"), settings_of(task)),
+        folded_table(
+            "What each protocol changes",
+            ("Protocol", "Settings"),
+            [(f"`{name}`", _assignments(changes)) for name, changes in protocols.items()],
+        ),
+        folded_table("Columns of trials.csv", ("Column", "Meaning", "Scoring needs it"), map(_column, own)),
+        folded_table(f"Scores in {task}_summary.csv", ("Score", "Meaning", "Main score"), map(_score, scorer.scores)),
+    ]
+    lead = "The [columns that every task has](../data-format.md#trialscsv) are left out, unless scoring needs them."
+    return "\n\n".join([MARK, "## Reference", lead, *tables]) + "\n"
+
+
+def renewed(task: str) -> str:
+    written, _, _ = (PAGES / f"{task}.md").read_text(encoding="utf-8").partition(MARK)
+    return f"{written.rstrip()}\n\n{tables_for(task)}"
+
+
+if __name__ == "__main__":
+    for name in SCRIPTS:
+        (PAGES / f"{name}.md").write_text(renewed(name), encoding="utf-8", newline="\n")
