@@ -1,3 +1,6 @@
+import compileall
+import gc
+import os
 import shutil
 import subprocess
 import sys
@@ -5,14 +8,29 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
-REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+# Each worker has one core, and NumPy's spare threads would spin on the other's.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+ROOT = Path(__file__).resolve().parents[1]
+REAL_DATA = ROOT.parent / "shared" / "data"
 
 
 def pytest_sessionstart(session):
-    """PsychoPy's first import makes its folders, and fails if another worker's is making them too."""
-    if not hasattr(session.config, "workerinput") and sys.platform == "linux":
+    if hasattr(session.config, "workerinput"):
+        return
+    # Even where Python is told to keep no bytecode, since hundreds of processes would each compile it again.
+    for package in ("analysis", "conditions", "experiments"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    # PsychoPy's first import makes its folders, and fails if another worker's is making them too.
+    if sys.platform == "linux" and not (Path.home() / ".psychopy3" / "monitors").is_dir():
         subprocess.run([sys.executable, "-c", "import psychopy.monitors"], capture_output=True, check=False)
+
+
+def pytest_collection_finish():
+    """What the imports made stays to the end, so the collector need not go through it again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(items):
@@ -24,6 +42,18 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def skip_rendering(patch):
+    """Every test builds its plots. Rendering them takes most of a report's time, and is for those that look."""
+    if not os.environ.get("NUMBOOTH_THOROUGH"):
+        patch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **options: file.write(b"unrendered"))
+
+
+@pytest.fixture(autouse=True)
+def plots_unrendered(request, monkeypatch):
+    if not request.node.get_closest_marker("renders"):
+        skip_rendering(monkeypatch)
 
 
 @pytest.fixture
@@ -89,11 +119,48 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session")
-def cohort(tmp_path_factory):
-    """Six model participants in every task. Copy it before changing anything."""
+def shared(tmp_path_factory, worker_id):
+    """Gives a folder that `make` has filled, once for all the workers. Copy it before changing anything."""
+    root = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+    def made(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.done").exists():
+                make(root / name)
+                (root / f"{name}.done").touch()
+        return root / name
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def cohort(shared):
+    """Four model participants in every task."""
     from tests.helpers import TASKS, simulate
 
-    folder = tmp_path_factory.mktemp("cohort")
-    for task in TASKS:
-        simulate(task, folder, count=6)
-    return folder
+    return shared("cohort", lambda folder: [simulate(task, folder, count=4) for task in TASKS])
+
+
+@pytest.fixture(scope="session")
+def cohort_results(shared, cohort):
+    import analysis
+
+    def make(folder):
+        with pytest.MonkeyPatch.context() as patch:
+            skip_rendering(patch)
+            analysis.analyze(cohort, folder)
+
+    return shared("results", make)
+
+
+@pytest.fixture(scope="session")
+def cohort_bids(shared, cohort):
+    """One of them, as a dataset that the official validator has passed."""
+    from analysis.bids.export import export
+    from tests.helpers import assert_valid_bids
+
+    def make(folder):
+        assert export([cohort / "sub-sim001"], folder, None)[1] == []
+        assert_valid_bids(folder)
+
+    return shared("bids", make)

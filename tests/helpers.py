@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import re
 import shutil
 import subprocess
@@ -23,10 +24,15 @@ PACKAGES = ("analysis", "conditions", "experiments")
 TASKS = tuple(SCRIPTS)
 
 
+def tries(quick, thorough):
+    """How many cases a property test takes."""
+    return thorough if os.environ.get("NUMBOOTH_THOROUGH") else quick
+
+
 def copy_project(to):
     for name in PACKAGES:
-        shutil.copytree(ROOT / name, to / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+        shutil.copytree(ROOT / name, to / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, to)
     return to
 
@@ -54,6 +60,11 @@ def edit(path, old, new):
     text = Path(path).read_text(encoding="utf-8")
     assert old in text
     Path(path).write_text(text.replace(old, new), encoding="utf-8")
+
+
+def copy_runs(cohort, tasks, to="data"):
+    others = [f"*_task-{task}_*" for task in TASKS if task not in tasks]
+    shutil.copytree(cohort, to, ignore=shutil.ignore_patterns(*others))
 
 
 def read_csv(path, delimiter=","):
@@ -111,11 +122,11 @@ def play(task, responder=None, *, station=None, participant="P1", out="data", ov
         load_task(task, request.lab), request if request.resume or request.seed else replace(request, seed=1)
     )
     Path(out).mkdir(parents=True, exist_ok=True)
-    station = station or virtual_station()
+    is_watched, station = station is not None, station or virtual_station()
     simulation.seat_model(station, prepared, 1)
     if responder:
         station.model.responder = responder
-    return perform(prepared, station)
+    return perform(prepared, station, with_results=is_watched)
 
 
 def stop_after(station, count, out="data"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, tries
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are shell scripts")
 OURS = "{}.{}".format(*sys.version_info)
@@ -60,10 +60,9 @@ def test_with_none_installed_uv_is_asked_for_one(first_use):
     assert (ran, "pip" in said) == (True, False)
 
 
-@pytest.mark.parametrize(
-    "uv", [None, "exit 1", f'[ "$1" = venv ] && exec "{UV}" "$@"'], ids=["absent", "broken", "half"]
-)
-def test_where_uv_fails_pip_does_it(first_use, uv):
+@pytest.mark.parametrize("fault", tries(["half"], ["half", "absent", "broken"]))
+def test_where_uv_fails_pip_does_it(first_use, fault):
+    uv = {"absent": None, "broken": "exit 1", "half": f'[ "$1" = venv ] && exec "{UV}" "$@"'}[fault]
     ran, said = first_use({f"python{OURS}": f'exec "{sys.executable}" "$@"', **({"uv": uv} if uv else {})})
     assert (ran, "Trying pip" in said) == (True, True)
 

@@ -12,7 +12,11 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis.reading.problems import Problems
+from analysis.reading.trials import read_trials
 from analysis.scorer import scorer_for
+from analysis.statistics.quality import Rules
+from analysis.summary import score_task
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import flattened, read_toml
 from conditions.config.wording import load_wording
@@ -61,28 +65,35 @@ def test_every_protocol_simulates_and_scores(task, cli):
     # The scorer works `correct` out afresh, so here two pieces of code must agree.
     assert results.trials(task)["correct"].astype("string").fillna("").tolist() == [row["correct"] for row in saved]
     assert all(summary[score.name].notna().any() for score in scorer_for(task, LAB).scores if score.main)
-    pd.testing.assert_frame_equal(analysis.analyze("data", "out", report=False).summary(task), summary)
+    # A big batch and the result screen read only the columns that the scorer says it uses.
+    narrow = read_trials([Path("data")], {task: scorer_for(task, LAB)}, Problems(), every_column=False)
+    pd.testing.assert_frame_equal(score_task(narrow[task], Rules()).summary, summary)
 
 
-def test_results_are_described_and_export_as_valid_bids(task, cli):
-    assert cli("simulate", task, "--participants", 4, "--seed", 1)[0] == 0
-    assert cli("analyze", "data", "--out", "out") == (0, "")
-    described = {(row["table"], row["column"]) for row in read_csv("out/dictionary.csv") if row["description"]}
-    tables = {path.stem: path for path in Path("out").glob("*.csv")} | {
-        "events": only("data/sub-sim001", "*_events.csv")
-    }
-    for table, path in (*tables.items(), (f"{task}_trials", only("data/sub-sim001", "*_trials.csv"))):
+def test_results_are_described_and_export_as_valid_bids(task, cli, cohort, cohort_results, cohort_bids):
+    data, out, dataset = cohort, cohort_results, cohort_bids
+    if task == "own":
+        data, out, dataset = Path("data"), Path("out"), Path("bids")
+        assert cli("simulate", task, "--participants", 4, "--seed", 1)[0] == 0
+        assert cli("analyze", data, "--out", out) == cli("bids", data, "--out", dataset) == (0, "")
+        assert_valid_bids(dataset)
+    described = {(row["table"], row["column"]) for row in read_csv(out / "dictionary.csv") if row["description"]}
+    tables = [(path.stem, path) for path in out.glob(f"{task}_*.csv")] + [
+        ("events", only(data / "sub-sim001", f"*task-{task}_*events.csv")),
+        (f"{task}_trials", only(data / "sub-sim001", f"*task-{task}_*trials.csv")),
+    ]
+    for table, path in tables:
         assert {(table, name) for name in pd.read_csv(path, nrows=0)} <= described
-    assert {row["task"] for row in read_csv("out/reliability.csv")} == {task}
-    assert "are not on file" not in Path("out/report.html").read_text(encoding="utf-8")
-    assert cli("bids", "data", "--out", "bids") == (0, "")
-    assert_valid_bids("bids")
+    assert task in {row["task"] for row in read_csv(out / "reliability.csv")}
+    assert read_csv(out / "problems.csv") == []
+    assert "are not on file" not in (out / "report.html").read_text(encoding="utf-8")
+    assert read_csv(only(dataset / "sub-sim001", f"*task-{task}_*.tsv"), "\t")
 
 
 def run_slowly(task, resume):
     class Unhurried(VirtualDisplay):
         def flip(self, *arguments):
-            time.sleep(0.002)
+            time.sleep(0.001)
             return super().flip(*arguments)
 
     station = virtual_station(Unhurried())

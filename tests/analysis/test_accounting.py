@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import analysis
-from tests.helpers import play, read_csv, write_csv
+from tests.helpers import play, read_csv, tries, write_csv
 
 
 def save(participant, session, rt_ms, *, arm="a", step="flash", run=1, booth=1, **columns):
@@ -93,7 +93,7 @@ def random_study(rng):
     return runs
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(tries(8, 25)))
 def test_every_run_is_in_a_group_figure_or_problems_says_why(seed):
     runs = random_study(Random(seed))
     results = analysis.load("data", exclude=["incomplete"] if seed % 2 else [])

@@ -1,6 +1,7 @@
 """The `analyze` command, its tables and the Python API."""
 
 import io
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,8 +18,8 @@ from experiments.booth.simulated.display import virtual_station
 from tests.helpers import TASKS, SteppingDisplay, only, play, read_csv
 
 
-def test_the_command_writes_every_table_and_describes_every_column(cohort, cli):
-    assert cli("analyze", cohort, "--out", "out")[0] == 0
+def test_every_table_is_written_and_every_column_described(cohort, cohort_results, cli):
+    shutil.copytree(cohort_results, "out")
     described = {(row["table"], row["column"]) for row in read_csv("out/dictionary.csv") if row["description"]}
     for path in Path("out").glob("*.csv"):
         header = path.read_text(encoding="utf-8").splitlines()[0].split(",")
@@ -51,14 +52,14 @@ def test_the_command_writes_every_table_and_describes_every_column(cohort, cli):
         pytest.approx(np.mean([row["truth"] == "Y" for row in first]), abs=1e-6),
     )
 
-    assert cli("analyze", cohort, "--out", "out", "--no-report")[0] == 0
+    assert cli("analyze", only(cohort, "sub-sim001*relational*trials.csv"), "--out", "out", "--no-report")[0] == 0
     assert not {"report.html", "reliability.csv", "ospan_trials.csv"} & {path.name for path in Path("out").iterdir()}
     assert Path("out/relational_categories.csv").exists()
 
 
 def test_results_never_replace_someone_elses_file(cohort, cli):
     Path("wide.csv").write_text("mine", encoding="utf-8")
-    status, said = cli("analyze", cohort, "--out", ".", "--no-report")
+    status, said = cli("analyze", only(cohort, "sub-sim001*ospan*trials.csv"), "--out", ".", "--no-report")
     assert (status, "not an earlier result" in said, Path("wide.csv").read_text(encoding="utf-8")) == (2, True, "mine")
 
 
@@ -68,7 +69,7 @@ def test_analysis_and_help_do_not_load_what_they_do_not_need(cohort):
         "sys.exit(status or {!r} in sys.modules)"
     )
     for arguments, module in (
-        (["analyze", str(cohort / "sub-sim001"), "--out", "out"], "psychopy"),
+        (["analyze", str(only(cohort, "sub-sim001*ospan*trials.csv")), "--out", "out"], "psychopy"),
         (["--help"], "numpy"),
     ):
         assert subprocess.run([sys.executable, "-c", check.format(arguments, module)], check=False).returncode == 0

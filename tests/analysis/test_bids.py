@@ -1,7 +1,6 @@
 """The BIDS export."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,11 +9,11 @@ import analysis
 from experiments.booth.simulated.display import virtual_station
 from experiments.study.roster import save_details
 from tests.analysis.tables import subitizing_rows
-from tests.helpers import assert_valid_bids, only, play, read_csv, stop_after, write_csv
+from tests.helpers import assert_valid_bids, copy_runs, only, play, read_csv, stop_after, write_csv
 
 
 def test_the_official_validator_finds_no_errors(cohort, cli):
-    shutil.copytree(cohort, "data")
+    copy_runs(cohort, ["arithmetic"])
     play("ospan", participant="Zoë_参", out="data/extra", protocol="automated")
     play("arithmetic", participant="007", out="data/broken", station=stop_after(virtual_station(), 20, "data/broken"))
     play("arithmetic", participant="007", out="data/broken", resume=True)

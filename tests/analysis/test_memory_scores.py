@@ -12,7 +12,7 @@ from experiments.booth.simulated.display import virtual_station
 from experiments.support.nback import Detector
 from experiments.support.span import Rememberer
 from experiments.support.switching import Switcher
-from tests.helpers import play, stop_after, write_csv
+from tests.helpers import play, stop_after, tries, write_csv
 
 Z = NormalDist().inv_cdf
 
@@ -116,7 +116,7 @@ def recovered(task, model, score, runs, **options):
     return analysis.load("data").summary(task)[score].astype(float).mean()
 
 
-@pytest.mark.parametrize("task", ["digitspan", "corsi"])
+@pytest.mark.parametrize("task", tries(["corsi"], ["digitspan", "corsi"]))
 def test_planted_spans_are_recovered(task):
     """Where half of the sequences are right. Block span stops early, which costs it about a quarter of an item."""
     found = recovered(
@@ -128,7 +128,7 @@ def test_planted_spans_are_recovered(task):
     np.testing.assert_allclose(found, [6.5, 4], atol=0.3)
 
 
-@pytest.mark.parametrize("planted", [1, 2.5])
+@pytest.mark.parametrize("planted", tries([2.5], [1, 2.5]))
 def test_a_planted_d_prime_is_recovered(planted):
     found = recovered("nback", lambda rng: Detector(planted, 1, 0, 500, rng), ["d_prime", "criterion"], 20)
     np.testing.assert_allclose(found, [planted, 0.2], atol=0.15)

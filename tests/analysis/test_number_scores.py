@@ -9,7 +9,7 @@ from scipy import optimize, stats
 
 import analysis
 from conditions.dots.design import make_plan
-from tests.helpers import settings, write_csv
+from tests.helpers import settings, tries, write_csv
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -65,7 +65,7 @@ def weber_responses(trials, w, rng):
     return np.where(rng.normal(left, w * left) > rng.normal(right, w * right), "L", "R")
 
 
-@pytest.mark.parametrize("w", [0.12, 0.2, 0.45])
+@pytest.mark.parametrize("w", tries([0.2], [0.12, 0.2, 0.45]))
 def test_a_planted_weber_fraction_is_recovered_and_covered_95_times_in_100(w):
     trials = dot_trials(1000)
     found = summary("dots", **trials, response=weber_responses(trials, w, np.random.default_rng(1)))

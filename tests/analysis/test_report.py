@@ -2,12 +2,11 @@
 
 import html.parser
 import re
-import shutil
 from pathlib import Path
 
 import analysis
 from tests.analysis.tables import subitizing_rows
-from tests.helpers import read_csv, simulate, write_csv
+from tests.helpers import copy_runs, read_csv, simulate, write_csv
 
 
 class Tags(html.parser.HTMLParser):
@@ -21,7 +20,7 @@ class Tags(html.parser.HTMLParser):
 
 
 def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
-    shutil.copytree(cohort, "data")
+    copy_runs(cohort, ["arithmetic", "ospan", "subitizing", "relational", "symbolic"])
     simulate("arithmetic", "data/more", seed=2, fixation_ms=650)
     simulate("subitizing", "data/days", sessions=3)
     analysis.analyze("data", "out")
@@ -43,8 +42,8 @@ def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
         "Level across days",
     }
     assert ("Distance effect" in plots, "SNARC effect" in plots) == (True, False)
-    assert sum(tag == "article" for tag, _ in tags) == 6
-    assert re.search(r"In 1 of 7 runs: [^<]*After 650 ms of fixation", page)
+    assert sum(tag == "article" for tag, _ in tags) == 4
+    assert re.search(r"In 1 of 5 runs: [^<]*After 650 ms of fixation", page)
     assert all(
         part in page for part in ("All of these data are simulated", "By category", "Timing quality", "spans a cut-off")
     )

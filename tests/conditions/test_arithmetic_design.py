@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from conditions.arithmetic.design import make_plan
-from tests.helpers import ROOT, events, meta, only, play, sets, settings, simulate, trials
+from tests.helpers import ROOT, events, meta, only, play, sets, settings, simulate, trials, tries
 
 RESULT = {"addition": lambda a, b: a + b, "subtraction": lambda a, b: a - b, "multiplication": lambda a, b: a * b}
 ALLOWED = {
@@ -40,7 +40,9 @@ def check_block(block):
         assert all(abs(signed[size, d] - signed[size, -d]) <= 1 for size in (True, False) for d in (1, 2, 5))
 
 
-@pytest.mark.parametrize(("protocol", "seeds", "blocks"), [("standard", 1000, 1), ("eeg", 100, 4)])
+@pytest.mark.parametrize(
+    ("protocol", "seeds", "blocks"), [("standard", tries(100, 1000), 1), ("eeg", tries(10, 100), 4)]
+)
 def test_every_constraint_holds(protocol, seeds, blocks):
     chosen = settings("arithmetic", protocol)
     for seed in range(seeds):

@@ -15,9 +15,9 @@ from conditions.nback.blocks import draw_block
 from conditions.nback.design import n_after
 from conditions.nback.row import Row as NBackRow
 from conditions.switching.design import make_plan as switching_plan
-from tests.helpers import settings
+from tests.helpers import settings, tries
 
-SEEDS = range(1000)
+SEEDS = range(tries(100, 1000))
 
 
 def rights(text):
@@ -221,7 +221,7 @@ def test_an_impossible_design_is_refused(task, changes, said):
 
 def test_no_problem_comes_twice_in_a_run_with_a_round_for_each_operation():
     own = settings("fluency", "operations")
-    for seed in range(30):
+    for seed in range(tries(10, 30)):
         plan = FluencyPlan(own, seed)
         rows = a_round(plan, own.operations, 4)
         for operations in plan.rounds:

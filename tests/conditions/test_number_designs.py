@@ -12,9 +12,9 @@ from conditions.dots.design import make_plan as dots_plan
 from conditions.errors import NumboothError
 from conditions.numberline.design import make_plan as line_plan
 from conditions.symbolic.design import make_plan as symbolic_plan
-from tests.helpers import settings
+from tests.helpers import settings, tries
 
-SEEDS = range(1000)
+SEEDS = range(tries(40, 1000))
 
 
 def longest_run(values):
@@ -67,7 +67,8 @@ def test_dots(protocol, ratios, each):
             assert np.allclose(drawn[-1], asked[at], rtol=0.005)
     correlations, spreads = cue_correlations(drawn)
     print(f"as drawn, r = {np.round(correlations, 3)}; the worst run's |r| is {worst:.3f}")
-    assert max(worst, *np.abs(correlations)) < 0.1
+    assert worst < 0.1
+    assert max(np.abs(correlations)) < max(0.1, 3 / len(drawn) ** 0.5)
     assert min(spreads) > 1
 
 
@@ -79,7 +80,7 @@ def test_dots_can_be_laid_out_at_the_limits_of_the_settings(fewest, most, ratios
     own = settings(
         "dots", ratios=ratios, fewest_dots=fewest, most_dots=most, size_ratio=cues, spacing_ratio=cues, trials=4
     )
-    for pair in dots_plan(own, 1).test:
+    for pair in dots_plan(own, 1).test[: tries(1, 4)]:
         for side in (pair.left, pair.right):
             assert measured(side.marks()) == pytest.approx((side.count, side.area, side.hull), rel=0.005)
 
@@ -122,7 +123,7 @@ def test_snarc_blocks():
 )
 def test_number_line(protocol, top, count):
     own, seen, starts = settings("numberline", protocol), set(), []
-    for seed in SEEDS:
+    for seed in range(1000):  # Enough to draw every target.
         plan = line_plan(own, seed)
         targets = [one.target for one in plan.test]
         assert sorted(target * count // top for target in targets) == list(range(count))

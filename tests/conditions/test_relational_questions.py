@@ -14,7 +14,7 @@ import pytest
 from conditions.config.wording import load_wording
 from conditions.relational.calibration import calibrate
 from conditions.relational.design import make_plan
-from tests.helpers import settings, simulate, trials
+from tests.helpers import settings, simulate, trials, tries
 
 PRIMES = {2, 3, 5, 7, 11, 13, 17, 19, 23}
 ABOUT_TWO = {
@@ -75,19 +75,19 @@ def recheck(rows):
 
 @pytest.fixture(scope="module")
 def runs():
-    """100,800 trials: 1,680 runs of 60, spread evenly over the eight levels."""
+    """Runs of 60 trials, spread evenly over the eight levels."""
     text, levels = (
         load_wording("en", "relational"),
         [settings("relational", start_level=level) for level in range(1, 9)],
     )
-    plans = (make_plan(levels[seed // 2 % 8], seed) for seed in range(1680))
+    plans = (make_plan(levels[seed // 2 % 8], seed) for seed in range(tries(320, 1680)))
     return [[row for number in range(1, 5) for row in plan.cycle(number, 3, text)] for plan in plans]
 
 
 def test_the_generated_stream(runs):
     """One test, so that parallel workers do not each draw the trials."""
     rows = [row for run in runs for row in run]
-    assert len(rows) >= 100_000
+    assert len(rows) == tries(19_200, 100_800)
     assert [row.layer for row in rows] == CYCLE * (len(rows) // 15)
     abouts = list(recheck((row.layer, row.question, row.left, row.right, row.truth) for row in rows))
     second = [about for row, about in zip(rows, abouts, strict=True) if row.layer == 2]

@@ -15,7 +15,7 @@ from conditions.errors import NumboothError
 from conditions.ordering import limited_order
 from experiments.booth.simulated.display import virtual_station
 from experiments.operator_screens.start_options import StartOptions
-from tests.helpers import ROOT, edit, events, meta, only, play, read_csv, sets, stop_after, trials, write_csv
+from tests.helpers import ROOT, edit, events, meta, only, play, read_csv, sets, stop_after, trials, tries, write_csv
 from tests.release.frozen import RELEASE
 
 OWN = {
@@ -118,7 +118,7 @@ def test_the_files_own_order_and_named_blocks(task):
 
 
 def test_tight_limits_are_met_whenever_counting_allows():
-    for seed in range(300):
+    for seed in range(tries(100, 300)):
         rng = Random(seed)
         most, items = rng.randint(1, 3), [level for level in "abc" for _ in range(rng.randint(1, 25))]
         commonest = max(Counter(items).values())

@@ -14,7 +14,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Figure
 from experiments.booth.simulated.display import virtual_station
 from experiments.support.subitizing import Enumerator
-from tests.helpers import ROOT, SteppingDisplay, play, simulate, trials, write_csv
+from tests.helpers import ROOT, SteppingDisplay, play, simulate, trials, tries, write_csv
 
 
 def dots_of(value, style, seed):
@@ -83,7 +83,7 @@ def test_assessment_design_and_the_timed_variant():
 
 @pytest.mark.parametrize("planted", [2.8, 3.5, 4.4])
 def test_a_planted_range_is_recovered(planted):
-    for number in range(16):
+    for number in range(tries(6, 16)):
         play(
             "subitizing",
             Enumerator(planted, 500, 300, 0, 0.02, Random(number)),

@@ -16,7 +16,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.simulated.display import virtual_station
 from experiments.session.request import Request, prepare
 from experiments.task import load_task
-from tests.helpers import events, play, read_csv, settings, simulate, stop_after, trials
+from tests.helpers import events, play, read_csv, settings, simulate, stop_after, trials, tries
 
 SHARED = {"training": True, "level": 1, "max_value": 4, "flash_ok": True}
 
@@ -134,7 +134,7 @@ def test_weak_and_slow_categories_weigh_more_within_the_cap():
     assert good < slow < weak <= 4 * good
 
 
-@pytest.mark.parametrize(("task", "top", "sessions"), [("subitizing", 11, 22), ("relational", 8, 14)])
+@pytest.mark.parametrize(("task", "top", "sessions"), [("subitizing", 11, 22), ("relational", 8, 14)][: tries(1, 2)])
 def test_a_good_model_reaches_the_top_and_a_guesser_stays_at_the_first(task, top, sessions):
     simulate(task, "good", sessions=sessions, seed=8)
     levels = list(analysis.load("good").summary(task)["level"])
@@ -147,7 +147,7 @@ def test_a_good_model_reaches_the_top_and_a_guesser_stays_at_the_first(task, top
         entries = str(rng.randint(1, 4)) if task == "subitizing" or about.layer == 1 else rng.choice("YN")
         return Reply(entries, 400)
 
-    for session in range(1, 7):
+    for session in range(1, tries(4, 7)):
         play(task, guess, session=session, seed=session)
     assert set(analysis.load("data").summary(task)["level"]) == {1}
 

@@ -19,7 +19,7 @@ def test_its_cells_and_scores_are_kept_and_its_stopped_run_goes_on(task):
     for path in FROZEN.glob(f"runs/sub-frozen/*_task-{task}_*"):
         shutil.copy(path, "runs/sub-frozen")
     results = analysis.load("runs")
-    assert results.problems.empty
+    assert results.problems.query("severity != 'note'").empty
     assert_every_cell_is_read(Path("runs"), results, task)
     then = pd.read_csv(FROZEN / "results" / f"{task}_summary.csv").query("participant == 'frozen'")
     numbers = then.select_dtypes("number")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import PACKAGES, call, copy_project, sets, trials
+from tests.helpers import PACKAGES, call, copy_project, sets, trials, tries
 from tests.release.frozen import RELEASE, SEEDS, assert_same_simulation
 
 
@@ -30,7 +30,7 @@ def numbooth(project, *arguments):
     return call(sys.executable, "-m", "experiments", *arguments, env=os.environ | {"PYTHONPATH": str(project)})
 
 
-@pytest.mark.parametrize("case", [case for case in SEEDS if "comparison" in case["command"]], ids=["standard", "demo"])
+@pytest.mark.parametrize("case", [case for case in SEEDS if "comparison" in case["command"]][: tries(1, 2)])
 def test_it_gives_the_same_trials_and_scores(project, case, tmp_path):
     numbooth(project, *case["command"].split())
     numbooth(project, "analyze", "data", "--out", "out")

@@ -10,7 +10,7 @@ import pytest
 
 import analysis
 from conditions.run_format.versions import FORMAT_VERSION
-from tests.helpers import play
+from tests.helpers import copy_runs, play, tries
 from tests.release.frozen import FORMAT_1, RELEASE, assert_every_cell_is_read, assert_same_cells, with_the_releases_text
 
 CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
@@ -39,18 +39,19 @@ def test_result_tables_keep_their_columns_and_values(data, cli):
 )
 def test_every_stored_cell_is_read_and_a_stopped_run_goes_on(task, version, cli):
     folder = FORMAT_1.with_name(f"format-{version}")
-    shutil.copytree(folder, "data")
+    copy_runs(folder, [task])
     results = analysis.load("data")
     assert results.problems.empty
     assert_every_cell_is_read(folder, results, task)
-    assert cli("bids", "data", "--out", "bids")[0] == 0
+    if tries(version == 1, True):
+        assert cli("bids", "data", "--out", "bids")[0] == 0
     assert play(task, participant="frozen", session=2, resume=True).complete
     assert analysis.load("data").summary(task)["complete"].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("task", CONTINUED)
 def test_a_stopped_run_and_the_next_day_go_as_they_did(task):
-    shutil.copytree(FORMAT_1, "data")
+    copy_runs(FORMAT_1, [task])
     assert analysis.load("data").summary(task)["complete"].tolist() == [1, 0]
     with_the_releases_text()
     resumed = play(task, participant="frozen", session=2, resume=True, lab=Path())

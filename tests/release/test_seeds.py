@@ -4,9 +4,11 @@ import shutil
 
 import pytest
 
+from tests.helpers import tries
 from tests.release.frozen import RELEASE, SEEDS, assert_same_simulation, with_the_releases_text
 
 BUILT_IN = [case for case in SEEDS if "comparison" not in case["command"]]
+BUILT_IN = tries([case for case in BUILT_IN if "standard" in case["command"]], BUILT_IN)
 
 
 @pytest.mark.parametrize("case", BUILT_IN, ids=lambda case: case["command"])

@@ -8,7 +8,7 @@ from PIL import Image
 
 from experiments.booth.model_input import Reply
 from tests.analysis.eeg.amplifier import HZ, aligned, amplifier, brainvision, changes, recorded_run, save
-from tests.helpers import only, write_csv
+from tests.helpers import only, tries, write_csv
 
 SHORT = {"protocol": "eeg", "overrides": {"blocks": 1, "problems_per_operation": 12}}
 
@@ -27,7 +27,7 @@ def named(report):
 @pytest.mark.parametrize(("task", "file"), [("arithmetic", "bdf"), ("subitizing", "vhdr")])
 def test_each_of_the_eight_lines(cli, task, file, kind):
     lines = amplifier(recorded_run(task, **SHORT if task == "arithmetic" else {}))
-    for line in range(1, 9):
+    for line in tries([1, 8] if file == "bdf" else [3], range(1, 9)):
         value = 2 ** (line - 1)
         table, report = aligned(cli, save(lines & ~value if kind == "dead" else lines | value, file), f"out{line}", 1)
         assert (named(report), report["extra"]) == ([(kind, line)], [])
@@ -35,7 +35,7 @@ def test_each_of_the_eight_lines(cli, task, file, kind):
         assert_recovered(table, lines)
 
 
-@pytest.mark.parametrize("file", ["bdf", "vhdr"])
+@pytest.mark.parametrize("file", tries(["bdf"], ["bdf", "vhdr"]))
 @pytest.mark.parametrize(
     ("damage", "faults"),
     [
@@ -56,6 +56,7 @@ def test_other_faults(cli, file, damage, faults):
     assert_recovered(table, lines)
 
 
+@pytest.mark.renders
 def test_one_garbled_code_is_no_dead_line_and_many_lost_ones_are_no_success(cli):
     lines = amplifier(recorded_run())
     true, garbled, patchy = changes(lines), lines.copy(), lines.copy()
@@ -79,7 +80,7 @@ def test_another_runs_recording_is_refused_whatever_its_cable(cli, protocol):
     ]
     options = {"protocol": protocol, "conditions": write_csv("own.csv", rows)}
     recorded_run(**options)
-    for seed in range(2, 8):
+    for seed in range(2, tries(5, 8)):
         lines = amplifier(recorded_run(seed=seed, out="other", **options))
         other = save((lines, lines | 4, 255 - lines)[seed % 3], "vhdr")
         status, said = cli("align", other, only("data", "*events.csv"), "--out", "out")

@@ -10,7 +10,7 @@ from analysis.eeg.recording import read_recording
 from analysis.reading.events import read_events
 from analysis.reading.problems import Problems
 from tests.analysis.eeg.amplifier import amplifier, brainvision, changes, recorded_run
-from tests.helpers import ROOT, only
+from tests.helpers import ROOT, only, tries
 
 LIST = ROOT / "conditions" / "config" / "templates" / "studies" / "erp" / "lists" / "relatedness.csv"
 
@@ -22,7 +22,9 @@ def record(participant, file, deadline_ms, shuffled=False):
     return Path(brainvision(f"eeg/{file}", len(lines), changes(lines)))
 
 
-@pytest.mark.parametrize(("deadline_ms", "shuffled"), [(800, False), (900, False), (900, True), (1200, False)])
+@pytest.mark.parametrize(
+    ("deadline_ms", "shuffled"), [(900, False), (800, False), (900, True), (1200, False)][: tries(1, 4)]
+)
 def test_each_run_is_found_whole_in_its_own_recording_and_not_at_all_in_another(deadline_ms, shuffled):
     recordings = {who: read_recording(record(who, who, deadline_ms, shuffled)) for who in ("P1", "P2", "P3")}
     for who, other in itertools.product(recordings, repeat=2):

@@ -16,8 +16,9 @@ import analysis
 from conditions.arithmetic.problem import Problem
 from conditions.errors import NumboothError
 from conditions.tables.reading import read_conditions
-from tests.helpers import ROOT, TASKS, only, play, read_csv, write_csv
+from tests.helpers import ROOT, TASKS, copy_runs, only, play, read_csv, simulate, tries, write_csv
 
+FEW = ("arithmetic", "ospan")
 NUMBER = re.compile(r"-?\d+\.\d+")
 FLAGS = ("correct", "simulated", "frame_locked", "timed_out", "flash_ok", "training")
 
@@ -109,7 +110,8 @@ def copy_of(cohort, task="arithmetic", participant="sim001"):
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_resaved_file_gives_the_same_result(cohort, form):
-    for task in TASKS:
+    first = list(SAVED_AS).index(form)
+    for task in (TASKS * 3)[first : first + tries(1, len(TASKS))]:
         path = copy_of(cohort, task)
         clean = analysis.load(path).summary(task)
         path.write_bytes(SAVED_AS[form](cells(path)))
@@ -171,7 +173,7 @@ def test_a_cell_that_cannot_be_settled_is_named(cell, message):
     assert results.problems["row"][0] == 2
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tries(TASKS[:4], TASKS))
 def test_a_row_torn_at_any_byte_is_reported_and_never_read(cohort, task):
     path = copy_of(cohort, task)
     *lines, last = path.read_bytes().splitlines(keepends=True)[:28]
@@ -180,7 +182,8 @@ def test_a_row_torn_at_any_byte_is_reported_and_never_read(cohort, task):
     expected, notes = whole.summary(task), whole.problems["message"].tolist()
     assert all("is in no group figure" in note for note in notes)
     inside_a_character = [at + 1 for at, byte in enumerate(last) if byte > 0xC0]
-    for cut in {1, len(last) - 2, len(last) - 3, *inside_a_character, *Random(0).sample(range(1, len(last) - 1), 12)}:
+    anywhere = [*Random(task).sample(range(1, len(last) - 1), 12), 1, len(last) - 3]
+    for cut in {len(last) - 2, *inside_a_character[: tries(1, 99)], *anywhere[: tries(1, 14)]}:
         path.write_bytes(b"".join(lines) + last[:cut] + bytes(cut % 2 * 30))
         results = analysis.load(path)
         pd.testing.assert_frame_equal(results.summary(task), expected)
@@ -195,9 +198,9 @@ def test_another_programs_torn_number_is_not_read_as_a_shorter_one():
 
 
 def test_a_messy_folder_counts_each_run_once_and_lists_the_rest(cohort, cli):
-    shutil.copytree(cohort, "data")
+    copy_runs(cohort, FEW)
     assert cli("analyze", "data", "--out", "data/results")[0] == 0
-    clean = {task: read_csv(f"data/results/{task}_summary.csv") for task in TASKS}
+    clean = {task: read_csv(f"data/results/{task}_summary.csv") for task in FEW}
     original = only("data/sub-sim002", "*ospan*trials.csv")
     shutil.copy(original, "data/Copy of it.csv")
     shutil.copytree("data/sub-sim003", "data/z-backup/sub-sim003")
@@ -205,7 +208,7 @@ def test_a_messy_folder_counts_each_run_once_and_lists_the_rest(cohort, cli):
     for name in ("~$book.xlsx", "._" + original.name, "shopping.csv", "photo.png"):
         Path("data", name).write_text("item,price\ntea,2\n", encoding="utf-8")
     assert cli("analyze", "data", original, "--out", "again", "--no-report")[0] == 0
-    assert {task: read_csv(f"again/{task}_summary.csv") for task in TASKS} == clean
+    assert {task: read_csv(f"again/{task}_summary.csv") for task in FEW} == clean
     listed = {Path(row["file"]).name for row in read_csv("again/problems.csv")}
     assert listed >= {
         "Copy of it.csv",
@@ -220,17 +223,17 @@ def test_a_messy_folder_counts_each_run_once_and_lists_the_rest(cohort, cli):
 
 
 def test_all_tasks_in_one_combined_file_with_a_run_pasted_twice(cohort):
-    paths = sorted(cohort.rglob("*_trials.csv"))
+    paths, apart = sorted(cohort.glob("sub-sim00[12]/*_trials.csv")), analysis.load(cohort.glob("sub-sim00[12]"))
     results = analysis.load(write_csv("everything.csv", [row for path in (*paths, paths[0]) for row in read_csv(path)]))
     for task in TASKS:
         pd.testing.assert_frame_equal(
-            results.summary(task).drop(columns="file"), analysis.load(cohort).summary(task).drop(columns="file")
+            results.summary(task).drop(columns="file"), apart.summary(task).drop(columns="file")
         )
     assert results.problems["message"].tolist() == ["96 row(s) repeat an earlier trial and were counted once."]
 
 
-def test_bad_files_never_stop_the_batch_or_vanish(cohort, cli):
-    shutil.copytree(cohort, "data")
+def test_bad_files_never_stop_the_batch_or_vanish(cli):
+    simulate("arithmetic", count=6)
     paths = sorted(Path("data").rglob("*arithmetic*trials.csv"))
     paths[0].write_bytes(b"")
     paths[1].write_bytes(Random(0).randbytes(5000))
@@ -265,7 +268,7 @@ def test_random_damage_is_survived_and_never_changes_a_score_in_silence(cohort, 
         name for name in ("accuracy_pct", "mean_rt_ms", "sum_accuracy_pct", "n_trials", "complete") if name in clean
     ]
     free_text = {"run_id", "protocol", "participant"}
-    for _ in range(40):
+    for _ in range(tries(2, 40)):
         damaged = [list(row) for row in rows]
         row, column = rng.randrange(1, len(rows)), rng.randrange(len(rows[0]))
         damaged[row][column] = rng.choice(["#VALUE!", "1,5,", "12/03/2026", "1e999", "\x1b", '"', "=A1"])
@@ -296,7 +299,7 @@ def test_only_the_needed_columns_under_any_name(cohort):
             write_csv("theirs.csv", [{name: row[name] for name in ("participant", *names.split())} for row in rows])
         ).summary(task)
         full, scores = (
-            analysis.load(cohort).summary(task),
+            analysis.load(cohort.rglob(f"*{task}*trials.csv")).summary(task),
             ["letters_in_place", "sum_accuracy_pct"] if task == "ospan" else ["accuracy_pct", "mean_rt_ms"],
         )
         pd.testing.assert_frame_equal(

@@ -15,7 +15,7 @@ from conditions.arithmetic.problem import Problem
 from conditions.errors import gathered_notices
 from conditions.tables import read_conditions, splitting
 from experiments.booth.simulated.display import virtual_station
-from tests.helpers import only, play, read_csv, stop_after, trials, write_csv
+from tests.helpers import only, play, read_csv, stop_after, trials, tries, write_csv
 
 HEADER = "participant,operation,operand1,operand2,shown,response,rt_ms"
 
@@ -43,7 +43,7 @@ def test_each_header_of_a_joined_file_holds_for_the_rows_under_it():
     assert scores(results, "mean_rt_ms")["C"] == 950.5
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(tries(6, 12)))
 def test_any_way_of_saving_and_joining_runs_gives_the_same_trials_and_row_numbers(seed, monkeypatch):
     rng, lines, expected = Random(seed), [], []
     monkeypatch.setattr(splitting, "PIECE_CHARACTERS", rng.choice([150, 10**6]))

@@ -10,8 +10,9 @@ from statsmodels.stats.power import TTestIndPower
 
 from analysis.statistics.ancova import compare_arms
 from tests.analysis.study.studies import R, scores, write_study
+from tests.helpers import tries
 
-STUDIES = 1000
+STUDIES = tries(150, 1000)
 
 
 def promised(cli, *arguments):

@@ -7,7 +7,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Box, Text
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from tests.experiments.booth.bench import SHORT, assert_separate_pulses
-from tests.helpers import TASKS, SteppingDisplay, VirtualPort, events, meta, play, saved_count, trials
+from tests.helpers import TASKS, SteppingDisplay, VirtualPort, events, meta, play, saved_count, trials, tries
 
 
 @pytest.mark.parametrize("hz", [60, 75, 120, 144, 240])
@@ -29,7 +29,7 @@ def test_a_flash_lasts_at_least_one_frame():
 def test_jumping_equals_stepping(task):
     def run(display, out):
         port = VirtualPort(display)
-        play(task, station=virtual_station(display, port), out=out)
+        play(task, station=virtual_station(display, port), out=out, protocol=tries("demo", "standard"))
         rows = [
             {name: cell for name, cell in row.items() if name not in ("run_id", "started_at")} for row in trials(out)
         ]

@@ -35,6 +35,7 @@ from tests.helpers import (
     saved_count,
     stop_after,
     trials,
+    tries,
 )
 
 ONE_BLOCK = {"levels": [2], "practice_trials": 0, "blocks": 1, "show_results": False}
@@ -44,7 +45,7 @@ def onsets(name="stimulus"):
     return np.array([float(event["onset_s"]) for event in events() if event["event"] == name])
 
 
-@pytest.mark.parametrize("hz", [60, 144])
+@pytest.mark.parametrize("hz", tries([60], [60, 144]))
 def test_every_onset_is_on_its_planned_frame_though_a_write_takes_a_second(monkeypatch, hz):
     """The disk's seconds are the display's: a write returns only once so much simulated time has passed."""
     display, flush, start = SteppingDisplay(hz), recorder._GrowingFile.flush, recorder.Recorder._start

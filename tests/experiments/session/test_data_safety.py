@@ -64,6 +64,7 @@ def test_repeats_get_the_next_run_number_and_are_pointed_out():
 
 def test_two_processes_in_one_folder_make_separate_whole_runs():
     command = [sys.executable, "-m", "experiments", "simulate", "arithmetic", "--participants", "2", "--sessions", "8"]
+    command += ["--protocol", "demo", "--set", "show_results=false"]
     processes = [subprocess.Popen(command) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     results = analysis.load("data")

@@ -14,9 +14,9 @@ import pytest
 import analysis
 from conditions.errors import NumboothError
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from tests.helpers import TASKS, events, meta, only, play, read_csv, saved_count, sets, stop_after, trials
+from tests.helpers import TASKS, events, meta, only, play, read_csv, saved_count, sets, stop_after, trials, tries
 
-KILLS = 25
+KILLS = tries(4, 25)
 
 
 # The tasks whose trials are a list that no answer changes.
@@ -86,10 +86,10 @@ def run_until_killed(task, overrides, resume, started):
     play(task, station=station, resume=resume, overrides=overrides)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="forks, so that 25 processes need not each load pandas")
+@pytest.mark.skipif(sys.platform != "linux", reason="forks, so that the processes need not each load pandas")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("task", TASKS)
-def test_killed_at_25_random_moments_and_resumed_to_the_end(task):
+@pytest.mark.parametrize("task", tries(["ospan", "relational", "nback"], TASKS))
+def test_killed_at_random_moments_and_resumed_to_the_end(task):
     overrides = {
         "ospan": {"blocks": 5},
         "relational": {"trials": 150},
@@ -183,7 +183,7 @@ def test_killed_in_a_real_window_and_resumed(rig, task):
             time.sleep(0.05)
 
     rig.run(task, "--seed", 4, *sets(**overrides))
-    for rows in (1, 3):
+    for rows in tries([2], [1, 3]):
         mash_until(lambda rows=rows: saved_count() >= rows)
         time.sleep(rng.uniform(0, 0.25))
         rig.process.kill()
@@ -194,7 +194,7 @@ def test_killed_in_a_real_window_and_resumed(rig, task):
     mash_until(lambda: False)
     assert rig.finish() == 0
     assert whole_lines().startswith(before)
-    assert [event["segment"] for event in events() if event["event"] == "run_start"][-1] == "3"
+    assert [event["segment"] for event in events() if event["event"] == "run_start"][-1] == tries("2", "3")
     assert_design_intact(task, trials(), unbroken)
 
 

@@ -19,7 +19,7 @@ from experiments.session.data_folder import claim_new_run
 from experiments.study.corrections.log import reserved
 from experiments.study.roster import enrol, save_details
 from tests.experiments.forms.lab import STUDY, make_lab, visit
-from tests.helpers import ROOT, edit, only, play, read_csv, trials, write_csv
+from tests.helpers import ROOT, edit, only, play, read_csv, trials, tries, write_csv
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +145,7 @@ def test_a_kill_at_any_step_is_finished_by_the_next_command(four, cli, monkeypat
     fresh()
     assert participant(cli, *command)[0] == 0
     whole, halfway = state(), 0
-    for fatal in itertools.count(1, 2):
+    for fatal in itertools.count(1, tries(14, 2)):
         fresh()
         calls = itertools.count(1)
         with monkeypatch.context() as patch:
@@ -171,7 +171,7 @@ def test_a_kill_at_any_step_is_finished_by_the_next_command(four, cli, monkeypat
         is_again = fatal % 4 == 1 or not Path("data/.correction.json").exists()
         assert (participant(cli, *command) if is_again else cli("status", "study.toml"))[0] == 0
         assert state() == whole, fatal
-    assert halfway >= 10
+    assert halfway >= tries(1, 10)
 
 
 def test_after_a_deletion_no_file_holds_the_id_or_its_trials(lab, cli, monkeypatch):

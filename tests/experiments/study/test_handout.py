@@ -1,7 +1,6 @@
 """Results that are kept: the handout, the overview and the start screen's list."""
 
 import re
-import shutil
 from html import unescape
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from experiments.booth.screens import Text
 from experiments.booth.simulated.display import virtual_station
 from experiments.operator_screens.start_options import StartOptions
 from experiments.study import rehearsal
-from tests.helpers import TASKS, SteppingDisplay, edit, only, play, stop_after, write_csv
+from tests.helpers import TASKS, SteppingDisplay, copy_runs, edit, only, play, stop_after, write_csv
 
 JARGON = r"weber|slope|drift|gradient|interval|protocol|flag|level|session|\w_\w|nan\b|none\b"
 
@@ -25,7 +24,7 @@ def words(path="page.html"):
 
 def test_it_has_one_persons_figures_for_every_task_in_plain_words(cohort, cli):
     assert cli("handout", cohort, "--participant", "SIM002", "--out", "page.html")[0] == 0
-    page, results = words(), analysis.load(cohort)
+    page, results = words(), analysis.load(cohort / "sub-sim002")
     scores = {task: results.summary(task).set_index("participant") for task in TASKS}
     assert f"{scores['dots'].loc['sim002', 'mean_rt_ms']:.0f} ms" in page
     assert f"{scores['numberline'].loc['sim002', 'pae_pct']:.1f}%".replace(".0%", "%") in page
@@ -66,7 +65,7 @@ def test_what_cannot_be_written_is_refused_and_nothing_else_is_overwritten(cli):
 
 
 def test_only_this_persons_damaged_files_are_reported(cohort, cli):
-    shutil.copytree(cohort, "data")
+    copy_runs(cohort, ["arithmetic", "dots", "ospan"])
     only("data/sub-sim001", "*dots*trials.csv").write_text("oops", encoding="utf-8")
     assert cli("handout", "data", "--participant", "sim002", "--out", "page.html")[0] == 0
     status, said = cli("handout", "data", "--participant", "sim001", "--out", "page.html")

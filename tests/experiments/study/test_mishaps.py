@@ -17,7 +17,7 @@ from experiments.booth.simulated.display import virtual_station
 from experiments.session.request import Request, prepare
 from experiments.study.schedule import next_appointment
 from experiments.task import load_task
-from tests.helpers import edit, meta, only, play, saved_count, stop_after
+from tests.helpers import edit, meta, only, play, saved_count, stop_after, tries
 
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSerif.ttf")
 
@@ -57,10 +57,11 @@ def test_a_subfolder_that_already_has_runs_keeps_getting_them(cli, lab, monkeypa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="runs the shell launcher")
-@pytest.mark.parametrize("name", ["analysis.py", "analysis/__init__.py", "experiments.py", "random.py"])
+@pytest.mark.parametrize("name", ["analysis.py", "analysis/__init__.py"])
 def test_the_launcher_starts_beside_a_researchers_own_modules(lab, name):
     (lab / name).parent.mkdir(exist_ok=True)
-    (lab / name).write_text("raise SystemExit('theirs')", encoding="utf-8")
+    for own in (name, "experiments.py", "random.py"):
+        (lab / own).write_text("raise SystemExit('theirs')", encoding="utf-8")
     no_display = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
     started = subprocess.run(
         [lab / "Start Numbooth.sh"], capture_output=True, encoding="utf-8", env=no_display, check=False
@@ -121,7 +122,7 @@ def test_format_1_history_finds_its_true_order_from_what_was_shown(task, session
     assert progress() == true
 
 
-@pytest.mark.parametrize(("call", "failing"), [("write_bytes", 5), ("replace", 5), ("replace", 16)])
+@pytest.mark.parametrize(("call", "failing"), [("replace", 16), ("write_bytes", 5), ("replace", 5)][: tries(2, 3)])
 def test_a_disk_that_fills_during_analyze_leaves_the_old_results(cli, monkeypatch, call, failing):
     play("ospan")
     assert cli("analyze", "data", "--out", "out")[0] == 0

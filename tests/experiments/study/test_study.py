@@ -17,7 +17,7 @@ from experiments.booth.simulated.display import virtual_station
 from experiments.study.new_study import launcher
 from experiments.study.roster import details_of, enrol, save_details
 from experiments.study.schedule import next_appointment
-from tests.helpers import edit, meta, play, read_csv, stop_after, trials
+from tests.helpers import edit, meta, play, read_csv, stop_after, trials, tries
 
 
 @pytest.fixture
@@ -67,21 +67,24 @@ def test_the_roster_is_seeded_saved_and_balanced_in_blocks(study):
     assert len({allocate(one, []) for one in reseeded}) > 10
 
 
-def test_the_ten_day_study_from_one_file(study, cli):
+def test_the_training_study_from_one_file(study, cli):
     edit("study.toml", "per_arm_in_block = 2", "per_arm_in_block = 1")
+    days = tries(2, 10)
+    edit("study.toml", "repeat = 10", f"repeat = {days}")
+    edit("study.toml", "seed = ", "seed = 1 # ")
     assert cli("study", "study.toml", "--simulate", 2)[0] == 0
     assert not study.data.exists()
     results = analysis.analyze("simulated-data", "out", report=False)
     assert all("contrasts" in message for message in results.problems["message"])  # Two people support none.
     training = results.summary("relational")
-    assert training["timepoint"].tolist() == [f"day{day}" for day in range(1, 11)] * 2
+    assert training["timepoint"].tolist() == [f"day{day}" for day in range(1, days + 1)] * 2
     levels = training.groupby("arm")["level"].max()
     assert levels["control"] == 1 < levels["training"]
     for name in ("wide", "groups", "relational_categories", *(f"{task}_summary" for task in FIRST_TASKS)):
         assert all(row["arm"] and row["timepoint"] for row in read_csv(f"out/{name}.csv"))
     assert {(row["first_timepoint"], row["second_timepoint"]) for row in read_csv("out/change.csv")} == {
         ("pre", "post"),
-        ("day1", "day10"),
+        ("day1", f"day{days}"),
     }
     for entry in read_csv("simulated-data/roster.tsv", "\t"):
         folder = Path("simulated-data", entry["participant_id"])
