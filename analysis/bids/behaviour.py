@@ -1,7 +1,7 @@
 """One run's place in a BIDS dataset, and its behavioural files."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, meta_beside, moment_of
 from conditions.run_format.names import RunFiles
 from conditions.tables.decoding import read_bytes
+from conditions.tables.table import unused_name
 
 _LEADING = {
     "onset": Column("onset", float, "The flip that opened the response window, from the start of the run."),
@@ -43,6 +44,7 @@ class BidsRun:
     number: int
     scorer: Scorer
     source: Path
+    site: str  # For the folder that it is from.
     meta: Meta | None
     trials: pd.DataFrame
 
@@ -59,10 +61,19 @@ class BidsRun:
         """The folder for its original files."""
         if RunFiles.of(self.source):
             return f"sourcedata/sub-{self.label}/ses-{self.session}/run-{self.number}"
-        return f"sourcedata/{label_for(self.source.parent.name)}"
+        return f"sourcedata/{self.site}"
 
 
-def runs_of(data: TaskData, problems: Problems) -> Iterator[BidsRun]:
+def sites_of(files: Iterable[str]) -> dict[Path, str]:
+    """A name for each folder of other programs' files. Two sites' folders may both be called data."""
+    sites: dict[Path, str] = {}
+    for path in (Path(file) for file in files if not RunFiles.of(Path(file))):
+        if path.parent not in sites:
+            sites[path.parent] = unused_name(label_for(path.parent.name), list(sites.values()))
+    return sites
+
+
+def runs_of(data: TaskData, sites: Mapping[Path, str], problems: Problems) -> Iterator[BidsRun]:
     columns, taken = [column for column in data.columns if column.name not in _IN_THE_NAME], set()
     for index, rows in data.with_lab_names().groupby("run_index"):
         run = data.runs.iloc[index]
@@ -77,7 +88,14 @@ def runs_of(data: TaskData, problems: Problems) -> Iterator[BidsRun]:
             problems.add("error", source, str(error))
         trials = without_reserved_names(typed(rows, columns))
         yield BidsRun(
-            label=label, session=session, number=number, scorer=data.scorer, source=source, meta=meta, trials=trials
+            label=label,
+            session=session,
+            number=number,
+            scorer=data.scorer,
+            source=source,
+            site=sites.get(source.parent, ""),
+            meta=meta,
+            trials=trials,
         )
 
 

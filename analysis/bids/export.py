@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.bids.behaviour import files_of, label_for, runs_of
+from analysis.bids.behaviour import files_of, label_for, runs_of, sites_of
 from analysis.bids.sidecars import MISSING
 from analysis.forms.consent_table import consent_table
 from analysis.forms.definitions import questionnaires_of
@@ -19,9 +19,9 @@ from analysis.reading import participants
 from analysis.reading.discovery import data_folders
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import read_trials, usable_scorers
-from analysis.scorer import listed
 from analysis.study.plan import find_study
-from conditions.errors import NumboothError, counted_as, reason
+from conditions.errors import NumboothError, counted_as, in_words, reason
+from conditions.study.folder import study_folder_for
 from conditions.tables.writing import spreadsheet_safe
 
 BIDS_VERSION = "1.10.0"
@@ -45,7 +45,7 @@ saved them. The recordings were written with MNE-BIDS, and sourcedata has each o
 def export(
     paths: Sequence[Path],
     out: Path,
-    lab: Path | None = None,
+    study_file: Path | None = None,
     *,
     eeg: Path | None = None,
     channel: str | None = None,
@@ -57,8 +57,8 @@ def export(
         raise NumboothError("--photodiode names a channel of the recordings, so it needs --eeg.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
-    problems = Problems()
-    study, _ = find_study(paths, None, Problems(), strict=False)
+    problems, lab = Problems(), study_folder_for(study_file)
+    study, _ = find_study(paths, study_file, Problems(), strict=False)
     read = read_trials(
         paths,
         usable_scorers(lab, problems),
@@ -99,7 +99,8 @@ def export(
         recordings = recordings_in(eeg, problems)
     try:
         write_files(out, {"dataset_description.json": json_text(description), "README": readme, **people})
-        placed = [run for data in tasks.values() for run in runs_of(data, problems)]
+        sites = sites_of(runs["file"].unique())
+        placed = [run for data in tasks.values() for run in runs_of(data, sites, problems)]
         for run in track(placed, "Writing"):
             write_files(out, files_of(run, problems))
         if any(run.withholds_text for run in placed):
@@ -137,7 +138,7 @@ def _participants(
         if own["arm"].nunique() > 1:
             people.loc[participant, "arm"] = None
             message = (
-                f"Participant {participant} is in the arms {listed(own['arm'].unique())}, so participants.tsv gives "
+                f"Participant {participant} is in the arms {in_words(own['arm'].unique())}, so participants.tsv gives "
                 "none. If they are two people, give one another ID."
             )
             problems.add("error", own["file"].iloc[0], message)

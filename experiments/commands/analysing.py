@@ -104,9 +104,7 @@ def bids(
     """Export a BIDS dataset."""
     from analysis.bids.export import export
 
-    lines, problems = export(
-        paths, out, study_folder_for(study), eeg=eeg, channel=photodiode, with_notes=notes, free_text=free_text
-    )
+    lines, problems = export(paths, out, study, eeg=eeg, channel=photodiode, with_notes=notes, free_text=free_text)
     print(*lines, sep="\n")
     for problem in problems:
         print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)

@@ -55,3 +55,12 @@ def test_ids_that_would_collide_in_bids_are_refused(cli):
     write_csv("other.csv", subitizing_rows("P_01", [500]) + subitizing_rows("P-01", [500]))
     status, said = cli("bids", "other.csv", "--out", "bids")
     assert (status, "P-01 and P_01 would collide" in said, Path("bids").exists()) == (2, True, False)
+
+
+def test_two_sites_files_of_one_name_are_both_kept(cli):
+    for site in ("north", "south"):
+        Path(site, "data").mkdir(parents=True)
+        write_csv(f"{site}/data/results.csv", subitizing_rows(site, [500, 600]))
+    assert cli("bids", "north", "south", "--out", "bids")[0] == 0
+    kept = {read_csv(path)[0]["participant"] for path in Path("bids/sourcedata").rglob("results.csv")}
+    assert kept == {"north", "south"}
