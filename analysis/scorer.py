@@ -14,6 +14,7 @@ import pandas as pd
 from analysis.runs import Array, Runs
 from conditions.columns import Column
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
+from conditions.errors import in_words
 from conditions.registry import is_form, known_task, lab_tasks
 from conditions.tables.importing import Importer
 from conditions.trial import Trial, trial_columns
@@ -206,9 +207,8 @@ def bad_flashes(runs: Runs) -> Array:
 
 
 def listed(items: Iterable[object]) -> str:
-    """For prose: `a, b and c`."""
-    *most, last = [str(item).replace("_", "-") for item in items]
-    return f"{', '.join(most)} and {last}" if most else last
+    """For prose: `a, b and c`, with hyphens in the place of underscores."""
+    return in_words(items).replace("_", "-")
 
 
 def practice_methods(settings: Mapping[str, Any], setting: str = "practice_trials", noun: str = "trial") -> str:

@@ -1,6 +1,6 @@
 """Scoring task switching. What depends on the trial before is derived once, so split halves cannot break it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,6 +30,13 @@ class Switching(Scorer):
     tabulated = "transitions"
     curves = (time_curve("Time by transition", "transitions", x="transition", x_label="Transition"),)
     strata = ("transition", "rule")
+
+    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        rules, runs = trials["rule"].astype(object).str.casefold(), trials["run_index"]
+        is_stray = (rules.groupby([runs, rules]).transform("size") == 1) & (
+            rules.groupby(runs).transform("nunique") > 2
+        )
+        yield is_stray, "rule", "{} rule(s) stand just once in their run, and count as switches. Are they mistyped?"
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         is_ours = (trials["cell"].notna() & trials["segment"].notna()).to_numpy()

@@ -38,6 +38,12 @@ def counted_as(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def in_words(items: Iterable[object]) -> str:
+    """For prose, with names spelt as the lab spells them."""
+    *most, last = map(str, items)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
 _notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 

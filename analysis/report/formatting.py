@@ -1,6 +1,6 @@
 """Numbers and tables as the report shows them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,12 +61,6 @@ def p_value(p: float) -> str:
     if p > 0.999:
         return "> .999"
     return "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
-
-
-def in_words(items: Iterable[object]) -> str:
-    """For prose, with names spelt as the lab spells them."""
-    *most, last = map(str, items)
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def in_a_sentence(label: str) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.report.formatting import decimals_for, in_a_sentence, in_words, label_of, number, p_value
+from analysis.report.formatting import decimals_for, in_a_sentence, label_of, number, p_value
 from analysis.statistics.groups import numbers
 from analysis.study.contrasts import Comparison, Contrast
 from analysis.study.plan import Plan
 from conditions.columns import unit_of
+from conditions.errors import in_words
 
 _UNITS = {"%": " percentage points", "ms": " ms", "s": " s", "": ""}
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from analysis.reading.problems import Problems
 from analysis.report import opening, procedures
-from analysis.report.formatting import in_a_sentence, in_words, number
+from analysis.report.formatting import in_a_sentence, number
 from analysis.report.headline import outcome_name
 from analysis.statistics import timepoints
 from analysis.study.contrasts import Comparison
 from analysis.study.sample import Measure, Sample
-from conditions.errors import counted_as
+from conditions.errors import counted_as, in_words
 from conditions.study.allocation import arm_sequence
 from conditions.study.study_file import Study, Visit
 

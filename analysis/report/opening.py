@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.reading.participants import DETAILS
-from analysis.report.formatting import DASH, Table, decimals_for, heading, in_words, label_of, number, span
+from analysis.report.formatting import DASH, Table, decimals_for, heading, label_of, number, span
 from analysis.statistics import timepoints
 from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation, numbers
 from analysis.study.contrasts import Comparison, Contrast
 from analysis.study.people import slips_among_numbers
 from analysis.study.sample import Sample
 from analysis.study.tables import baseline_scores, reliability_of
-from conditions.errors import counted_as
+from conditions.errors import counted_as, in_words
 
 MOST_CATEGORIES = 8
 MOST_CORRELATED = 16

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.reading.problems import Problems
-from analysis.report.formatting import in_a_sentence, in_words, span
+from analysis.report.formatting import in_a_sentence, span
 from analysis.runs import Array
 from analysis.scorer import Scorer, counted_as, listed
 from analysis.statistics.timepoints import in_series
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, in_words
 from conditions.keys import key_label
 from conditions.run_format.caveats import CAVEATS
 from conditions.run_format.events import FAILED_TRIGGER
@@ -118,7 +118,7 @@ def _list_design(meta: Meta) -> str:
     for name, most in settings.get("max_in_a_row_by", {}).items():
         text += f", with at most {most} in a row of one {name}"
     if design.timings:
-        text += f". Where its rows gave {listed(design.timings).replace('-', '_')}, that replaced the time named here"
+        text += f". Where its rows gave {in_words(design.timings)}, that replaced the time named here"
     return f"{text}."
 
 

@@ -121,7 +121,7 @@ class Panels:
         labels = [shortened(label) for label in found]
         room = (WIDTH_IN - _LEFT_IN) / CHARACTER_IN
         across = max(1, int(room // (max(map(len, labels)) + 6)))
-        self._legend_rows = math.ceil(len(labels) / across) + bool(title)
+        self._legend_rows = math.ceil(len(labels) / across) + (1 if title else 0)
         spacing = {"borderaxespad": 0.2, "borderpad": 0, "columnspacing": 1, "handlelength": 1.5, "labelspacing": 0.2}
         self.figure.legend(
             list(found.values()),

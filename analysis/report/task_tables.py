@@ -47,7 +47,7 @@ def _contrasts(section: Section) -> Table:
 
     def row(one: Contrast) -> list[Any]:
         counts = [len(one.of(arm)) for arm in (one.arm, sample.control)]
-        allocated = [len(sample.in_arm(arm or "")) + sample.deleted.count(arm) for arm in (one.arm, sample.control)]
+        allocated = [sample.allocated(arm or "") for arm in (one.arm, sample.control)]
         lost = [all_of_them - n for all_of_them, n in zip(allocated, counts, strict=True)]
         mark = f" ({notes.index(one.note) + 1})" if one.note else ""
         figures = [f"refused{mark}", DASH, DASH]
@@ -102,7 +102,8 @@ def _means(section: Section) -> Table:
     ]
     when = f" at {next(iter(groups))}" if len(groups) == 1 < len(arms) else ""
     note = f"The same in every run: {'; '.join(constants)}." if constants else ""
-    return Table(f"Means{when} [95% interval]", header, _grouped(rows), 1 + (header[1] == "Arm"), note)
+    text_columns = 2 if header[1] == "Arm" else 1
+    return Table(f"Means{when} [95% interval]", header, _grouped(rows), text_columns, note)
 
 
 def _span(row: Mapping[str, Any]) -> str:

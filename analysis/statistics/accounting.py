@@ -8,10 +8,10 @@ import pandas as pd
 
 from analysis.reading.problems import Problems
 from analysis.runs import Array
-from analysis.scorer import listed
 from analysis.statistics import groups
 from analysis.statistics.timepoints import occasions_of
 from analysis.summary import Scored
+from conditions.errors import in_words
 
 
 def accounted_for(tasks: Mapping[str, Scored], problems: Problems, baseline: str | None) -> dict[str, Scored]:
@@ -27,8 +27,8 @@ def accounted_for(tasks: Mapping[str, Scored], problems: Problems, baseline: str
         _explain_change(scored, included, problems)
         if scored.paired_steps:
             message = (
-                f"The steps {listed(sorted(scored.paired_steps))} share a visit, and the group tables tell them apart. "
-                "In wide.csv each has columns of its own; the plain ones hold whichever was run first."
+                f"The steps {in_words(sorted(scored.paired_steps))} share a visit, and the group tables tell them "
+                "apart. In wide.csv each has columns of its own; the plain ones hold whichever was run first."
             )
             problems.add("note", scored.scorer.name, message)
     return tasks
@@ -97,7 +97,7 @@ def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) 
         for session, names in arm.groupby("session")["timepoint"].unique().items():
             if len(names) > 1:
                 message = (
-                    f"{where}, session {session} is called {listed(names)}. groups.csv keeps those apart, but "
+                    f"{where}, session {session} is called {in_words(names)}. groups.csv keeps those apart, but "
                     "change.csv and retest.csv go by the session. Did the booths have the same study file?"
                 )
                 problems.add("warning", scored.scorer.name, message)
@@ -110,7 +110,7 @@ def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) 
         sentences = []
         earliest = min(first, groups.main_sessions(arm)[0])
         if outside := sorted({int(one) for one in arm["session"].unique() if not earliest <= one <= last}):
-            sentences.append(f"Fewer than half of the arm have session {listed(outside)}.")
+            sentences.append(f"Fewer than half of the arm have session {in_words(outside)}.")
         both = set.intersection(*(set(arm.loc[arm["session"] == one, "participant"]) for one in (first, last)))
         if lacking := sorted(set(arm["participant"]) - both):
             sentences.append(f"That comparison omits the {len(lacking)} who lack one of them: {groups.named(lacking)}.")

@@ -42,6 +42,10 @@ def merged_order(sequences: Iterable[Sequence[str]]) -> list[str]:
     return order
 
 
+def of_study(study: Study) -> list[str]:
+    return merged_order(planned(study, arm) for arm in study.file.arms)
+
+
 def in_order(runs: pd.DataFrame, study: Study | None) -> list[str]:
     """The timepoints that these runs have. Those of runs outside the study's arms come last."""
     sessions = runs.groupby(["arm", "occasion"])["session"].median().sort_values(kind="stable")

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.reading.problems import Problems
-from analysis.scorer import Score, listed
+from analysis.scorer import Score
 from analysis.statistics import groups
 from analysis.statistics.ancova import FEWEST_PER_ARM, Effect, Unsupported, compare_arms
 from analysis.study.covariates import covariates_of
 from analysis.study.sample import Measure, Sample
-from conditions.errors import counted_as
+from conditions.errors import counted_as, in_words
 from conditions.study.analysis_plan import AnalysisPlan, Outcome
 
 TASK, PROTOCOL, SIMULATED, _ = groups.KEYS
@@ -101,7 +101,7 @@ class Comparison:
             }
             for side, arm in (("arm", one.arm), ("control", control or "")):
                 row[f"n_{side}"], row[f"change_{side}"] = len(one.of(arm)), one.change(arm)
-                row[f"lost_{side}"] = len(sample.in_arm(arm)) - len(one.of(arm))
+                row[f"lost_{side}"] = sample.allocated(arm) - len(one.of(arm))
             yield row | (asdict(one.effect) if one.effect else {})
 
 
@@ -133,7 +133,7 @@ def _why_none(sample: Sample) -> str:
         return "There are no contrasts, since the data have fewer than two arms."
     if not sample.control:
         return (
-            f"There are no contrasts, since none of the arms {listed(sample.arms)} is known to be the control. Give "
+            f"There are no contrasts, since none of the arms {in_words(sample.arms)} is known to be the control. Give "
             '--control ARM, or write control = "ARM" under [analysis] in the study file.'
         )
     if sample.baseline not in sample.timepoints:
@@ -217,7 +217,7 @@ def _report(sample: Sample, contrasts: Sequence[Contrast], covariates: pd.DataFr
         if one.note:
             notes[one.measure.task, one.note].append(one)
     for (task, note), own in notes.items():
-        which = listed(dict.fromkeys(one.timepoint for one in own))
+        which = in_words(dict.fromkeys(one.timepoint for one in own))
         scores = ", ".join(dict.fromkeys(one.score.name for one in own))
         problems.add("warning", task, f"The contrasts of {scores} at {which}: {note}")
     for name, values in covariates[sample.people["arm"].notna()].items():

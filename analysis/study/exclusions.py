@@ -14,14 +14,18 @@ from analysis.summary import Scored
 from conditions.study.ids import folded, lookalikes
 
 
+def standing_around(paths: Sequence[Path], runs: pd.DataFrame) -> Standing:
+    # A booth's folder may be named by itself, with the log in the folder that holds them all.
+    above = (folder for path in paths for folder in path.resolve().parents)
+    return standing_in(dict.fromkeys([*(folder.resolve() for folder in data_folders(paths, runs)), *above]))
+
+
 def standing_of(paths: Sequence[Path], tasks: Mapping[str, Scored], problems: Problems) -> Standing:
     """A log that cannot be read stops the analysis, since every group figure could depend on it."""
     if not tasks:
         return Standing()
     runs = pd.concat([scored.summary[["participant", "run_id", "file"]] for scored in tasks.values()])
-    # A booth's folder may be named by itself, with the log in the folder that holds them all.
-    above = (folder for path in paths for folder in path.resolve().parents)
-    standing = standing_in(dict.fromkeys([*(folder.resolve() for folder in data_folders(paths, runs)), *above]))
+    standing = standing_around(paths, runs)
     stale = runs.assign(now=runs["run_id"].map(standing.renamed)).dropna(subset="now")
     for run in stale[stale["participant"] != stale["now"]].drop_duplicates("participant").itertuples():
         message = (

@@ -8,17 +8,16 @@ from typing import Any
 from analysis.forms.definitions import questionnaires_of
 from analysis.forms.questionnaire import Questionnaire
 from analysis.reading.problems import Problems
-from analysis.scorer import Scorer, listed
+from analysis.scorer import Scorer
 from analysis.statistics import timepoints
 from analysis.statistics.quality import Rules, all_flags
 from conditions.config.toml_files import read_toml
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, in_words, nearest
 from conditions.run_format.names import PREFIX
 from conditions.study.analysis_plan import AnalysisPlan, Outcome
 from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
 from conditions.study.study_file import Study, Visit, load_study
 
-DEFAULT_CONTROL = "control"
 _LIMITS = ("min_rt_ms", "max_rt_ms", "trim_sd")
 
 
@@ -120,7 +119,7 @@ def plan_for(
             departures.append(f"--{name.replace('_', '-')} {given:g} was used; {instead}.")
     added = [flag for flag in dict.fromkeys(flags.exclude) if flag not in written.exclude]
     departures += [f"--exclude {flag} was added to the plan's exclusions." for flag in added]
-    if control and control != (planned_control := written.control or DEFAULT_CONTROL):
+    if control and control != (planned_control := written.control_arm):
         instead = f"the plan's control arm is {planned_control}"
         if planned_control not in study.file.arms:
             instead = "the plan has no control arm"
@@ -137,7 +136,7 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
     Rules(written.exclude, written.min_rt_ms, written.max_rt_ms, written.trim_sd).check_flags(
         all_flags(scorers.values())
     )
-    order = timepoints.merged_order(timepoints.planned(study, arm) for arm in study.file.arms)
+    order = timepoints.of_study(study)
     _must_be_among(written.baseline, order, "timepoint")
     _must_be_among(written.control, list(study.file.arms), "arm")
     files = questionnaires_of(study, Problems())
@@ -155,7 +154,7 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
             _must_be_among(outcome.score, scores, f"{outcome.task} score")
         _must_be_among(outcome.timepoint, order, "timepoint")
         _must_be_among(outcome.arm, list(study.file.arms), "arm")
-        if outcome.arm == (written.control or DEFAULT_CONTROL):
+        if outcome.arm == written.control_arm:
             raise NumboothError(f"An outcome's arm is compared with the control, so it cannot be {outcome.arm}.")
         _check_schedule(study, outcome, order, written)
 
@@ -181,7 +180,7 @@ def occasions_with(study: Study, arm: str, task: str) -> dict[tuple[str, str, st
 
 
 def _check_schedule(study: Study, outcome: Outcome, order: Sequence[str], written: AnalysisPlan) -> None:
-    baseline, control = written.baseline or order[0], written.control or DEFAULT_CONTROL
+    baseline, control = written.baseline or order[0], written.control_arm
     given = {arm: occasions_with(study, arm, outcome.task) for arm in study.file.arms}
     _must_be_among(outcome.step, [name for own in given.values() for name in own.values()], f"{outcome.task} step")
     kinds = {
@@ -208,12 +207,12 @@ def _check_schedule(study: Study, outcome: Outcome, order: Sequence[str], writte
             f"at the baseline, {baseline}, and {'then' if outcome.timepoint else 'later'}, with one protocol."
         )
     if outcome is written.primary and len(fits) > 1:
-        ways = listed(f"{strand or protocol} at {timepoint}" for timepoint, (protocol, strand) in fits)
+        ways = in_words(f"{strand or protocol} at {timepoint}" for timepoint, (protocol, strand) in fits)
         raise NumboothError(f"The primary outcome fits {ways}. Give it a timepoint, protocol or step that picks one.")
 
 
 def check_control(study: Study) -> None:
     """For before the data exist. Afterwards, --control can stand in."""
     written = study.file.analysis or AnalysisPlan()
-    if written.outcomes and (len(study.file.arms) < 2 or (written.control or DEFAULT_CONTROL) not in study.file.arms):
+    if written.outcomes and (len(study.file.arms) < 2 or written.control_arm not in study.file.arms):
         raise NumboothError('Its outcomes need a control arm and one other. Name it with control = "ARM".')

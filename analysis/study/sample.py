@@ -13,10 +13,10 @@ from analysis.reading.problems import Problems
 from analysis.scorer import Score
 from analysis.statistics import groups, timepoints
 from analysis.study.people import Roster, people_of
-from analysis.study.plan import DEFAULT_CONTROL, Plan, occasions_with
+from analysis.study.plan import Plan, occasions_with
 from analysis.summary import Scored
 from conditions.errors import NumboothError, nearest
-from conditions.study.analysis_plan import Outcome
+from conditions.study.analysis_plan import DEFAULT_CONTROL, Outcome
 from conditions.study.ids import folded
 from conditions.study.study_file import Study
 from conditions.tables.lab_columns import tidy_name
@@ -166,8 +166,7 @@ class Sample:
             return self.plan.written.baseline
         if self.study and self.plan.written.outcomes:
             # The plan was checked against the design, so a first visit whose data are missing must not move it.
-            study = self.study
-            return timepoints.merged_order(timepoints.planned(study, arm) for arm in study.file.arms)[0]
+            return timepoints.of_study(self.study)[0]
         return self.timepoints[0]
 
     @functools.cached_property
@@ -190,6 +189,10 @@ class Sample:
         return (timepoint, measure.protocol or "standard", measure.strand) in occasions_with(
             self.study, arm, measure.task
         )
+
+    def allocated(self, arm: str) -> int:
+        """With those whose data were deleted."""
+        return len(self.in_arm(arm)) + self.deleted.count(arm)
 
     def in_arm(self, arm: str) -> pd.Index:
         return self.people.index[self.people["arm"] == arm]

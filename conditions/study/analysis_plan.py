@@ -4,6 +4,8 @@ from pydantic import Field
 
 from conditions.config.toml_files import Model
 
+DEFAULT_CONTROL = "control"
+
 
 class Outcome(Model):
     """Picks rows of contrasts.csv. What is left out may be anything."""
@@ -34,3 +36,7 @@ class AnalysisPlan(Model):
     @property
     def outcomes(self) -> list[Outcome]:
         return [outcome for outcome in (self.primary, *(self.secondary or ())) if outcome]
+
+    @property
+    def control_arm(self) -> str:
+        return self.control or DEFAULT_CONTROL

@@ -165,3 +165,10 @@ def test_a_breakdown_leaves_out_what_is_not_scored(task, count):
     play(task, resume=True)
     results = analysis.load("data")
     assert results.by(task, "phase")["trials"].tolist() == [results.summary(task)[count.split()].iloc[0].sum()]
+
+
+def test_a_mistyped_rule_is_pointed_out():
+    rules = ["a", "a", "b", "b", "a", "aa", "b", "b"]
+    rows = [{"participant": "x", "block": 1, "rule": rule, "correct": 1, "rt_ms": 700} for rule in rules]
+    (problem,) = analysis.load(write_csv("own.csv", rows)).problems.to_dict("records")
+    assert (problem["severity"], problem["row"], "mistyped" in problem["message"]) == ("warning", 7, True)
