@@ -125,7 +125,7 @@ class TrialList(Generic[T]):
         return [(value_of(name), most + more) for name, most in self.max_in_a_row_by.items()]
 
     def _within(self, rows: Sequence[T], limits: Sequence[Limit[T]], rng: Random, passes: int) -> list[T]:
-        # A plain list is ordered as it always was, so that its seed still gives the same run.
+        # A plain list gets one try and no foresight, since stored seeds must keep giving the same runs.
         is_plain = passes == 1 and not self.max_in_a_row_by and rows[0].listing.block is None
         longest = max((most for _, most in limits), default=1)
         for _ in range(1 if is_plain else TRIES):

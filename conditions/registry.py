@@ -19,7 +19,7 @@ SCRIPTS = {
     "fluency": "mental_arithmetic",
     "switching": "task_switching",
 }
-# A table that fits one of these is scored as it was before there were others.
+# Where a table fits several tasks and names none, these come first.
 FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")
 DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # Unless others are named.
 FORMS = ("page", "consent", "questionnaire")  # A study's steps that are not tasks. They are saved as runs too.

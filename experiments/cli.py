@@ -16,7 +16,7 @@ from typer.core import TyperGroup
 
 from conditions.errors import NumboothError
 from conditions.registry import known_task
-from experiments.commands import analysing, corrections, operating, planning
+from experiments.commands import analysing, managing, operating, planning
 
 BY_USER = {
     "For the researcher, before the study": ("demo", "init", "new-task", "simulate", "power"),
@@ -37,7 +37,7 @@ class _GroupedByUser(TyperGroup):
 
 
 app = typer.Typer(cls=_GroupedByUser, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (planning.app, operating.app, corrections.app, analysing.app):
+for commands in (planning.app, operating.app, managing.app, analysing.app):
     app.add_typer(commands)
 
 

@@ -16,7 +16,7 @@ FORM_STEPS = "form_steps"
 _SHARED = (COMMON, HANDOUT, FORM_STEPS)  # The sections that belong to no task.
 CHILD = "child."  # In front of a string's name, for the form that children get instead.
 # Older study folders have these, and nothing shows them any more.
-_RETIRED = ("saved_to",)
+_RETIRED = ("saved_to", "exposure")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MOST_NAMED = 5
 Strings = dict[str, tuple[object, Path]]  # By name, each with the file that gave it.

@@ -62,7 +62,8 @@ class Plan:
     def needs_practice(self, n: int, saved: Sequence[Row]) -> bool:
         settings = self.settings
         practised = [rows[0].n for rows in whole_blocks(saved, settings, "practice")]
-        is_known = practised or self.carried_n if settings.adaptive else n in practised
+        has_begun_before = bool(practised or self.carried_n)
+        is_known = has_begun_before if settings.adaptive else n in practised
         return bool(settings.practice_trials) and not is_known
 
     def block(self, n: int, *labels: object, is_practice: bool = False) -> Block:

@@ -12,7 +12,8 @@ from conditions.tables.reading import naming, table_of
 from conditions.tables.splitting import Expected, Piece, cells_of, pieces_of, rows_in, without_last_line
 from conditions.tables.table import Table
 
-_OUR_HEADERS = (b"participant,session,run,run_id", b"trial,event,onset_s")
+TRIALS_HEADER = b"participant,session,run,run_id"  # As each of our trials files begins.
+_OUR_HEADERS = (TRIALS_HEADER, b"trial,event,onset_s")
 # Our rows end in a digit, so these are unwritten space, or the stump of a character that would spoil the decoding.
 _DEBRIS = bytes([0, *range(128, 256)])
 _ROWS_COMPARED = 200

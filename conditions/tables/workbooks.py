@@ -97,10 +97,11 @@ def _unread_cells(xml: bytes, never_calculated: bool) -> dict[Place, str]:
         last_row, last_column = max(last_row, int(row)), max(last_column, (len(letters), letters))
         if b't="e"' in attributes or _FORMULA.search(content):
             value, place = _VALUE.search(content), (int(row) - 1, _column_number(letters) - 1)
+            # Some programs that cannot calculate write 0 in the result's place.
+            lacks_result = (value[1] == b"0" and never_calculated) if value else b't="str"' not in attributes
             if b't="e"' in attributes and value:
                 unread[place] = value[1].decode("utf-8")
-            # Some programs that cannot calculate write 0 in the result's place.
-            elif (value[1] == b"0" and never_calculated) if value else b't="str"' not in attributes:
+            elif lacks_result:
                 unread[place] = UNSAVED_FORMULA
     if last_row * _column_number(last_column[1]) > MAX_CELLS:
         raise NumboothError(

@@ -1,4 +1,4 @@
-"""The commands that look after a study under way: `status` and `participant`."""
+"""The commands for looking after a study that is under way: `status` and `participant`."""
 
 import sys
 from collections.abc import Sequence

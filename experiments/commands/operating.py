@@ -138,6 +138,8 @@ def study(
         from experiments.study.visits import run_visit
 
     plan = load_study(file)
+    if simulate and (participant or session):
+        raise NumboothError("--simulate rehearses every visit with models. Leave out --participant and --session.")
     if simulate:
         folder = out or plan.folder / "simulated-data"
         print(f"Wrote {rehearse(plan, simulate, folder)} simulated runs to {folder}.")

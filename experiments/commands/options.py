@@ -12,7 +12,7 @@ from conditions.registry import SCRIPTS
 from conditions.study.folder import default_data_folder, study_file_above, study_folder_for
 
 TaskName = Annotated[str, Argument(metavar="TASK", help=f"{', '.join(SCRIPTS)}, or one of the study folder's own.")]
-DataFolder = Annotated[Path | None, Option(metavar="DIR", help="The data folder. Default: data, in the study folder.")]
+DataFolder = Annotated[Path | None, Option(metavar="DIR", help="The data folder. Default: the study's.")]
 StudyFile = Annotated[Path | None, Option(metavar="FILE", help="Names the study folder. Default: the one we are in.")]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]

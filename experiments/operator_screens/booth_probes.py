@@ -28,6 +28,7 @@ Verdict = Literal["pass", "warn", "fail"]
 LOAD_S = 2
 DROPPED_WARN, DROPPED_FAIL = 0.005, 0.05  # Shares of frames.
 SLEEP_WARN_MS, SLEEP_FAIL_MS = 2.5, 8
+TRIAL_WRITES = 5
 SLOW_DISK_MS = 100
 LOW_DISK_MB = 500
 KEY_WAIT_S = 10
@@ -228,9 +229,9 @@ def data_folder(out: Path) -> Finding:
         free_mb = check_writable(out)
         with scratch_folder(out) as scratch:
             start = time.perf_counter()
-            for _ in range(5):
+            for _ in range(TRIAL_WRITES):
                 replace_file(scratch / "probe", b"probe")
-            sync_ms = 200 * (time.perf_counter() - start)
+            sync_ms = 1000 * (time.perf_counter() - start) / TRIAL_WRITES
     except (NumboothError, OSError) as error:
         return Finding("Data folder", "fail", f"{out} cannot take a run", str(error))
     measured = f"{free_mb / 1000:.1f} GB free; a synced write takes {sync_ms:.0f} ms"

@@ -7,6 +7,7 @@ from PyQt6.QtCore import QRegularExpression
 from PyQt6.QtGui import QRegularExpressionValidator
 from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
+from analysis.reading.participants import MISSING
 from conditions.errors import NumboothError
 from experiments.operator_screens.qt import menu
 from experiments.study.roster import details_of, save_details
@@ -16,6 +17,7 @@ class DetailsForm:
     def __init__(self, out: Path) -> None:
         self._out = out
         self._filled: dict[str, str] = {}  # Details as they were loaded for the ID that is typed in.
+        self._shown: dict[str, str] = {}  # Those of them that the fields can show, and so can be erased.
         self._typed: dict[str, str] = {}  # Those that the operator entered, and that are not saved yet.
         self.age, self.schooling, self.notes = QLineEdit(), QLineEdit(), QPlainTextEdit()
         self.sex, self.handedness = menu("", "female", "male", "other"), menu("", "right", "left", "ambidextrous")
@@ -58,18 +60,21 @@ class DetailsForm:
             self._filled = details_of(self._out, participant)
         except NumboothError:
             self._filled = {}  # Saving will say what is wrong with the file.
+        self._fill(self._filled)
+        self._shown = self._details()
         self._fill(self._filled | self._typed)
 
     def save(self, participant: str, always: bool = False) -> None:
         note, details = self.notes.toPlainText().strip(), self._details()
         changed = {name: value for name, value in details.items() if value and value != self._filled.get(name)}
+        changed |= {name: MISSING for name, value in self._shown.items() if value and not details[name]}
         if always or note or changed:
             save_details(self._out, participant, changed | {"notes": note and f"On {date.today()}: {note}"})
-            self._filled = details
+            self._filled = self._shown = details
             self.notes.clear()
         self._typed = {}
 
     def discard(self) -> None:
-        self._filled, self._typed = {}, {}
+        self._filled, self._shown, self._typed = {}, {}, {}
         self._fill({})
         self.notes.clear()

@@ -18,7 +18,7 @@ from conditions.study.study_file import Study, load_study
 from experiments import MAIN
 from experiments.booth.timing.refresh import is_other_rate
 from experiments.booth.triggers.devices import try_port
-from experiments.session.data_folder import runs_of
+from experiments.session.data_folder import last_check, runs_of
 from experiments.session.kept_results import results_of
 from experiments.session.request import id_notes
 from experiments.session.resume import saved_runs
@@ -27,7 +27,6 @@ from experiments.study.corrections.journal import finish_pending
 from experiments.study.outcomes import title_of
 from experiments.study.roster import earlier_notes
 from experiments.study.schedule import has_declined, next_appointment, opening_left, refuse_if_withdrawn
-from experiments.study.status import last_check
 from experiments.study.steps import remarks_of, try_every_step
 
 # In a process of its own, since a key queue that fails to load can take the process with it.

@@ -1,6 +1,7 @@
 """The data folder: which runs it holds, whether it can take another, and the lock on a live one."""
 
 import contextlib
+import json
 import os
 import secrets
 import shutil
@@ -100,3 +101,12 @@ def claim_new_run(out: Path, participant: str, session: int, task: str) -> Itera
             if not any(path.exists() for path in files.all):
                 yield files
                 return
+
+
+def last_check(out: Path) -> tuple[bool, str]:
+    """Whether it passed, and in words."""
+    try:
+        last = json.loads(max((out / CHECKS).glob("check_*.json")).read_bytes())
+        return last["verdict"] == "pass", f"{last['verdict']}, on {last['checked_at'][:10]}"
+    except (OSError, ValueError, KeyError):
+        return False, "none yet"

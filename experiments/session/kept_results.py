@@ -1,5 +1,6 @@
 """One participant's scores across tasks, worked out afresh from their saved runs."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from analysis.forms.records import Record
 from analysis.reading.problems import Problems
-from analysis.reading.trials import read_trials, usable_scorers
+from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.report.formatting import heading, number
 from analysis.scorer import Scorer
 from analysis.statistics.quality import Rules
@@ -37,19 +38,26 @@ class Result:
         return ", ".join(f"{heading(one)} {number(self.score[one.name], one.name)}" for one in shown)
 
 
+def scored_runs(data: TaskData, problems: Problems) -> list[Result]:
+    """None for pages and consent, or where a lab's scorer fails."""
+    if isinstance(data.scorer, Record):
+        return []
+    try:
+        with mistakes_named(type(data.scorer)):
+            summary = score_task(data, Rules()).summary
+    except NumboothError as error:
+        problems.add("error", data.scorer.name, f"No {data.scorer.name} run was scored. {error}")
+        return []
+    return [Result(data.scorer, plain_values(row)) for row in summary.to_dict("records")]
+
+
 def results_of(paths: Iterable[Path], participant: str, lab: Path | None, problems: Problems) -> list[Result]:
     """By their dates, or else their sessions. Simulated runs count only where the ID has no real ones."""
-    results = []
-    for name, data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).items():
+    results: list[Result] = []
+    for data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).values():
         is_theirs = [folded(one) == folded(participant) for one in data.runs["participant"]]
-        if not any(is_theirs) or isinstance(data.scorer, Record):
-            continue
-        try:
-            with mistakes_named(type(data.scorer)):
-                summary = score_task(data, Rules()).summary[is_theirs]
-            results += [Result(data.scorer, plain_values(row)) for row in summary.to_dict("records")]
-        except NumboothError as error:
-            problems.add("error", name, f"No {name} run was scored. {error}")
+        if any(is_theirs):
+            results += itertools.compress(scored_runs(data, problems), is_theirs)
     results = [one for one in results if not one.score["simulated"]] or results
     return sorted(results, key=lambda one: (one.score["started_at"] or "", one.score["session"], one.score["run"]))
 

@@ -25,11 +25,12 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
     """One cohort seed and ID are the same person in every task and session."""
     meta = prepared.meta
     assert station.model and meta.simulated
+    runs = len(runs_of(prepared.out, meta.participant, meta.task))
     person = Person(
         ability=stream(cohort_seed, meta.participant).gauss(0, 1),
         traits=stream(cohort_seed, meta.participant, meta.task),
         noise=stream(meta.seed, "model", len(meta.segments)),
-        experience=len(runs_of(prepared.out, meta.participant, meta.task)) - bool(prepared.unfinished),
+        experience=runs - 1 if prepared.unfinished else runs,
     )
     with mistakes_named(prepared.task.model):
         station.model.responder = prepared.task.model(person)
@@ -38,16 +39,16 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
 
 
 def simulate_run(
-    task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None, is_first: bool = True
+    task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None, with_results: bool = True
 ) -> Outcome:
-    """Nobody sees a simulation's result screens. Ours are built for the first person only, to try a study's wording."""
+    """Nobody sees a simulation's result screens. A lab's own are always built, to find their mistakes."""
     earlier = len(runs_of(request.out, request.participant, task.name))
     seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier)
     prepared = prepare(task, replace(request, simulated=True, seed=seed))
     check_writable(request.out)
     station = station or virtual_station()
     seat_model(station, prepared, cohort_seed)
-    outcome = perform(prepared, station, with_results=is_first or prepared.code_sha256 is not None)
+    outcome = perform(prepared, station, with_results=with_results or prepared.code_sha256 is not None)
     if outcome.error:
         raise NumboothError(outcome.error)
     if prepared.code_sha256 and outcome.complete:
@@ -64,4 +65,4 @@ def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> 
     for number in track(range(1, count + 1), "Simulating"):
         for session in range(1, sessions + 1):
             own = replace(request, participant=model_id(number), session=session)
-            yield simulate_run(task, own, seed, is_first=number == 1)
+            yield simulate_run(task, own, seed, with_results=number == 1)

@@ -7,9 +7,11 @@ from datetime import date
 from pathlib import Path
 
 import jinja2
+import pandas as pd
 
 from analysis.output.writing import write_files
 from analysis.reading.problems import Problems
+from analysis.study.exclusions import standing_around
 from conditions.config.wording import HANDOUT, Wording, load_wording
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import task_names
@@ -46,8 +48,11 @@ def write_handout(
     results = [one for one in results_of(paths, participant, lab, problems) if one.scorer.is_timed]
     errors = [f"{one.file}: {one.message}" for one in problems.errors if not _is_anothers(one.file, participant)]
     usable = [one for one in results if one.score["complete"] and one.score["protocol"] != "demo"]
+    if usable:
+        excluded = standing_around(paths, pd.DataFrame([one.score for one in usable])).excluded_runs
+        usable = [one for one in usable if one.score["run_id"] not in excluded]
     if not usable:
-        what = "only unfinished or demo runs" if results else "no runs"
+        what = "only unfinished, excluded or demo runs" if results else "no runs"
         raise NumboothError(" ".join([f"{participant} has {what} in {', '.join(map(str, paths))}.", *errors[:1]]))
 
     text = load_wording(language or _language_of(usable), HANDOUT, lab)

@@ -27,9 +27,9 @@ def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared],
     if not steps:
         return
     runs = saved_runs(out, due.entry.participant, None, simulated=station.model is not None)
-    files = {
-        meta.step: own for own, meta in reversed(runs) if meta.session == due.session and meta.status == "complete"
-    }
+    # A step that was repeated, as after an exclusion, shows its latest run.
+    runs = sorted(runs, key=lambda run: run[1].run)
+    files = {meta.step: own for own, meta in runs if meta.session == due.session and meta.status == "complete"}
     cards = [
         plain_card(step.task, step.run.text, first_run(score_file(files[step.meta.step].trials, step.scorer)))
         for step in steps

@@ -39,11 +39,11 @@ def rehearse(study: Study, count: int, out: Path) -> int:
         raise NumboothError(
             f"{out / FILE_NAME} holds real participants, and models would take their places. Use another --out."
         )
-    runs, first = 0, max(numbers, default=0) + 1
+    done, first = list[str | None](), max(numbers, default=0) + 1
     for number in track(range(first, first + count), "Simulating"):
         for task, request in opening_due(study, out, model_id(number), resume=False, simulated=True):
-            simulate_run(task, request, study.file.seed, is_first=number == first)
-            runs += 1
+            simulate_run(task, request, study.file.seed, with_results=request.step not in done)
+            done.append(request.step)
         entry = enrol(study, out, model_id(number))
         for session, visit in enumerate(study.visits(entry.arm), 1):
             if session == 1 and visit.steps == study.opening():
@@ -51,8 +51,8 @@ def rehearse(study: Study, count: int, out: Path) -> int:
             due = next_appointment(study, out, entry.participant, simulated=True)
             assert due
             for task, request in steps_due(study, due, out, resume=False):
-                simulate_run(task, request, study.file.seed, is_first=number == first)
-                runs += 1
+                simulate_run(task, request, study.file.seed, with_results=request.step not in done)
+                done.append(request.step)
             show_overview(virtual_station(), due, overview_steps(due, steps), out)
         enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
-    return runs
+    return len(done)

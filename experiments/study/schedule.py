@@ -78,10 +78,14 @@ def study_runs(out: Path, participant: str, simulated: bool = False) -> list[Met
     return [meta for files, meta in runs if meta.step and not has_declined(files, meta)]
 
 
+def steps_done(metas: Sequence[Meta], session: int) -> set[str | None]:
+    return {meta.step for meta in metas if meta.session == session and meta.status == "complete"}
+
+
 def opening_left(study: Study, out: Path, participant: str, simulated: bool = False) -> tuple[list[str], list[str]]:
     """The steps up to the first consent that are still to do, and those of them that are unfinished."""
     metas = [meta for meta in study_runs(out, participant, simulated) if meta.session == 1]
-    done = {meta.step for meta in metas if meta.status == "complete"}
+    done = steps_done(metas, 1)
     steps = [name for name in study.opening() if name not in done]
     return steps, [name for name in steps if name in {meta.step for meta in metas}]
 
@@ -108,13 +112,14 @@ def next_appointment(
         metas = [meta for meta in metas if meta.session != session or meta.run_id not in excluded]
 
     def left(number: int) -> list[str]:
-        done = {meta.step for meta in metas if meta.session == number and meta.status == "complete"}
+        done = steps_done(metas, number)
         return [name for name in ordered_steps(study, visits[number - 1], entry.order) if name not in done]
 
     if session is None:
         # A visit opened by mistake and left at once does not move anyone on.
         latest = max((meta.session for meta in metas if meta.status == "complete"), default=0)
-        session = max(entry.visits_done + 1, latest if 0 < latest <= len(visits) and left(latest) else latest + 1)
+        is_under_way = 0 < latest <= len(visits) and left(latest)
+        session = max(entry.visits_done + 1, latest if is_under_way else latest + 1)
         if session > len(visits):
             raise AllDone(f"{participant} has done all {len(visits)} visits of the study.")
     elif session > len(visits):

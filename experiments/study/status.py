@@ -1,30 +1,33 @@
 """`numbooth status`: how a study stands. No arm is shown beside an ID."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.forms.records import Record
 from analysis.reading.corrections import Standing
 from analysis.reading.problems import Problems
 from analysis.reading.roster import FILE_NAME, Entry, read_roster
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.report.formatting import DASH, Table
 from analysis.statistics import timepoints
-from analysis.statistics.quality import Rules
-from analysis.summary import plain_values, score_task
 from conditions.errors import NumboothError, counted_as
 from conditions.study.ids import folded
-from conditions.study.lab_code import mistakes_named
 from conditions.study.study_file import Study
-from experiments.session.data_folder import CHECKS, participants
+from experiments.session.data_folder import last_check, participants
+from experiments.session.kept_results import scored_runs
 from experiments.session.resume import saved_runs
 from experiments.study.corrections.finding import folders_in, standing_under
 from experiments.study.corrections.journal import finish_pending
 from experiments.study.outcomes import flags_in_words
-from experiments.study.schedule import AllDone, has_declined, next_appointment, sessions_declined, study_runs
+from experiments.study.schedule import (
+    AllDone,
+    has_declined,
+    next_appointment,
+    sessions_declined,
+    steps_done,
+    study_runs,
+)
 
 
 @dataclass(frozen=True)
@@ -43,22 +46,15 @@ class _Person:
     last_seen: str = ""
 
 
-def last_check(out: Path) -> tuple[bool, str]:
-    """Whether it passed, and in words."""
-    try:
-        last = json.loads(max((out / CHECKS).glob("check_*.json")).read_bytes())
-        return last["verdict"] == "pass", f"{last['verdict']}, on {last['checked_at'][:10]}"
-    except (OSError, ValueError, KeyError):
-        return False, "none yet"
-
-
 def status_of(study: Study, out: Path) -> Status:
     lines, problems = finish_pending(out), Problems()
     places, standing = _places(out), standing_under(out)
     entries = [entry for entry, _ in places]
     flagged, simulated = _flagged(study, out, standing, problems)
     people = [
-        _person(study, folder, one, standing, simulated, problems) for one, folder in places if not one.is_anonymous
+        _person(study, folder, one, standing=standing, simulated=simulated, problems=problems)
+        for one, folder in places
+        if not one.is_anonymous
     ]
     rows = [[one.entry.participant, one.state, one.detail, one.last_seen] for one in people if one.state]
     rows += _without_a_place(out, {folded(entry.participant) for entry in entries}, problems)
@@ -87,14 +83,16 @@ def _places(out: Path) -> list[tuple[Entry, Path]]:
     return list(found.values())
 
 
-def _person(study: Study, out: Path, entry: Entry, standing: Standing, simulated: bool, problems: Problems) -> _Person:
+def _person(
+    study: Study, out: Path, entry: Entry, *, standing: Standing, simulated: bool, problems: Problems
+) -> _Person:
     who, done = folded(entry.participant), set(range(1, entry.visits_done + 1))
     try:
         metas, declined = study_runs(out, entry.participant, simulated), sessions_declined(out, entry.participant)
         last_seen = max((segment.started_at[:10] for meta in metas for segment in meta.segments), default="")
         visits = study.visits(entry.arm) if entry.arm in study.file.arms else []
         for number, visit in enumerate(visits, 1):
-            complete = {meta.step for meta in metas if meta.session == number and meta.status == "complete"}
+            complete = steps_done(metas, number)
             if complete >= set(visit.steps):
                 done.add(number)
             elif number < entry.visits_done and not complete and any(meta.session < number for meta in metas):
@@ -138,7 +136,7 @@ def _counts(study: Study, entries: Sequence[Entry], people: Sequence[_Person], s
         return [label, *(counts.get(arm, 0) for arm in arms)]
 
     rows = [row("Allocated", Counter(entry.arm for entry in entries))]
-    for name in timepoints.merged_order(planned.values()):
+    for name in timepoints.of_study(study):
         sessions = {arm: own.index(name) + 1 for arm, own in planned.items() if name in own}
         counts = Counter(one.entry.arm for one in people if sessions.get(one.entry.arm) in one.visits_done)
         rows.append([f"Did {name}", *(counts[arm] if arm in sessions else DASH for arm in arms)])
@@ -158,15 +156,9 @@ def _flagged(study: Study, out: Path, standing: Standing, problems: Problems) ->
     read = (
         read_trials([out], usable_scorers(study.folder, problems), problems, every_column=False) if out.is_dir() else {}
     )
-    for name, data in read.items():
+    for data in read.values():
         kinds |= set(data.runs["simulated"])
-        try:
-            with mistakes_named(type(data.scorer)):
-                runs = [] if isinstance(data.scorer, Record) else score_task(data, Rules()).summary.to_dict("records")
-        except NumboothError as error:
-            problems.add("error", name, f"No {name} run was scored. {error}")
-            continue
-        for run in map(plain_values, runs):
+        for run in (result.score for result in scored_runs(data, problems)):
             if reason := standing.excluded_people.get(folded(run["participant"])):
                 people[run["participant"]] = reason
                 continue

@@ -21,7 +21,7 @@ from experiments.session.resume import saved_runs
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
 from experiments.study.corrections.journal import settle_before_run
-from experiments.study.corrections.log import reserved
+from experiments.study.corrections.locks import reserved
 from experiments.study.outcomes import title_of, visit_table
 from experiments.study.overview import overview_steps, show_overview
 from experiments.study.roster import earlier_notes, enrol
@@ -105,7 +105,7 @@ class _Visit:
         station = self.station
         for left, (task, request) in zip(range(len(steps) - 1, -1, -1), steps, strict=True):
             title = title_of(self.study, request.step or task.name)
-            station.note.set(step=of and of - left, steps=of, title=title, trials_file=None)
+            station.note.set(step=of - left if of else 0, steps=of, title=title, trials_file=None)
             try:
                 # Prepared afresh, since an earlier step may have added to this one's history.
                 prepared = prepare(task, request)

@@ -22,6 +22,7 @@ SHORT_DELAYS = 5  # Odd, so that a median is one of them.
 LONG_DELAYS = (1.1, 1.433, 1.767)
 ON_THE_BEAT = 0.15
 ON_THE_BEAT_SHARE = 0.7  # So all three in a first try. On a busy machine, two could be luck.
+STILL_ON_THE_BEAT_SHARE = 0.5  # Later probes are milder, since a false alarm would mark good data.
 WARM_UP_FLIPS = 3
 MEASURE_S = 0.3
 ATTEMPTS = 5  # A busy moment can fail a good display.
@@ -118,7 +119,10 @@ def _period_through(stamps: Sequence[float], rough_s: float) -> float:
 def is_still_fixed(display: Display, picture: Any, period_s: float) -> bool:
     """A driver may switch variable refresh on, or the sync off, some time after the window has opened."""
     delays_s = [0, *(delay * period_s for delay in LONG_DELAYS * 2)]
-    return any(_share_on_the_beat(_stamps(display, picture, delays_s), period_s) > 0.5 for _ in range(ATTEMPTS))
+    return any(
+        _share_on_the_beat(_stamps(display, picture, delays_s), period_s) > STILL_ON_THE_BEAT_SHARE
+        for _ in range(ATTEMPTS)
+    )
 
 
 def is_other_rate(hz: float, expected_hz: float | None) -> bool:

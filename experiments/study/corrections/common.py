@@ -14,7 +14,7 @@ from conditions.study.ids import folded
 from conditions.study.study_file import Study
 from experiments.study.corrections import finding
 from experiments.study.corrections.journal import finish_pending, only_correction
-from experiments.study.corrections.log import refuse_if_running, reserved
+from experiments.study.corrections.locks import refuse_if_running, reserved
 
 HANDOUTS = "handouts"  # In the study folder.
 

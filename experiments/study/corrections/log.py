@@ -1,17 +1,11 @@
-"""Writing corrections.tsv, and keeping corrections and visits out of each other's way."""
+"""Writing corrections.tsv."""
 
-import contextlib
-from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
-from filelock import Timeout
-
 from analysis.reading.corrections import FILE_NAME, Correction, open_corrections, read_corrections
 from conditions.errors import NumboothError
-from experiments.booth.live_note import private_name
-from experiments.session.data_folder import check_writable, locked, runs_of
 from experiments.study.roster import editing
 
 MAX_REASON = 300
@@ -35,25 +29,3 @@ def log(out: Path, correction: Correction) -> None:
             file = open_corrections(out)
             file.add({name: value or "" for name, value in asdict(correction).items()})
             file.save()
-
-
-@contextlib.contextmanager
-def reserved(out: Path, participant: str) -> Iterator[None]:
-    """For the length of a visit or of a correction."""
-    check_writable(out)
-    with contextlib.ExitStack() as stack:
-        try:
-            stack.enter_context(locked(out / f"visit-{private_name(participant)}"))
-        except Timeout:
-            raise NumboothError(f"{participant} has a visit or a correction still live in another process.") from None
-        yield
-
-
-def refuse_if_running(out: Path, participant: str) -> None:
-    """A single run reserves only its own files."""
-    for files in runs_of(out, participant):
-        try:
-            with locked(files.trials):
-                pass
-        except Timeout:
-            raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None

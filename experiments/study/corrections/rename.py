@@ -19,7 +19,7 @@ def rename(study: Study, out: Path, old: str, new: str, reason: str | None = Non
     if old == new:
         raise NumboothError(f"The old and the new ID are both {old}.")
     with correcting(out, old, new) as notes:
-        if f"Renaming {old} to {new}" in " ".join(notes):
+        if any(f"Renaming {old} to {new} " in note for note in notes):
             return Done(notes)
         own = own_paths(out, old)
         run_ids = [meta.run_id for _, meta in finding.metas_in(own) if folded(meta.participant) == folded(old)]

@@ -11,6 +11,7 @@ from analysis.reading import corrections, participants, roster
 from conditions.errors import NumboothError
 from conditions.run_format.names import PREFIX, is_trials_name
 from conditions.run_format.saved_run import refuse_if_in_a_spreadsheet
+from conditions.run_format.torn_rows import TRIALS_HEADER
 from conditions.study.ids import folded
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.disk_calls import move
@@ -21,7 +22,6 @@ from experiments.study.corrections.log import log
 from experiments.study.roster import editing
 
 _MOVING = ".moving"
-_OUR_HEADER = b"participant,session,run,run_id"
 
 
 class Renaming(BaseModel):
@@ -95,7 +95,7 @@ class Renaming(BaseModel):
             changed = self._meta(path, data)
         elif not is_trials_name(path.name):
             return None
-        elif data.startswith(_OUR_HEADER) or path.suffix == ".torn":
+        elif data.startswith(TRIALS_HEADER) or path.suffix == ".torn":
             changed = re.sub(rb"(?m)^([^,\n]*)(,[^,\n]*,[^,\n]*,)([^,\n]*)", self._row, data)
         else:
             changed = self._saved_again(path)

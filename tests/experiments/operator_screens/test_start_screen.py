@@ -6,7 +6,7 @@ from experiments.operator_screens.correction_dialog import CorrectionDialog
 from experiments.operator_screens.qt import application
 from experiments.operator_screens.start_options import StartOptions
 from experiments.operator_screens.start_screen import StartScreen
-from experiments.study.roster import save_details
+from experiments.study.roster import details_of, save_details
 from tests.experiments.forms.lab import make_lab, visit
 from tests.helpers import play, read_csv
 
@@ -77,4 +77,16 @@ def test_a_returning_id_shows_its_notes(monkeypatch):
     screen = StartScreen(StartOptions(Path()))
     screen.participant.setText("P1")
     assert screen.earlier.toPlainText() == "Earlier notes: needs <the> high chair"
+    app.quit()
+
+
+def test_an_erased_detail_is_erased_and_one_that_no_field_can_show_is_kept(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    save_details(Path("data"), "p1", {"age": "200", "sex": "not asked"})
+    app = application("")
+    screen = StartScreen(StartOptions(Path()))
+    screen.participant.setText("p1")
+    screen.details.age.setText("")
+    screen.details.save("p1")
+    assert details_of(Path("data"), "p1") == {"sex": "not asked"}
     app.quit()

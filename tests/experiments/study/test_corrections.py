@@ -16,7 +16,7 @@ import analysis
 from conditions.errors import NumboothError
 from conditions.study.study_file import load_study
 from experiments.session.data_folder import claim_new_run
-from experiments.study.corrections.log import reserved
+from experiments.study.corrections.locks import reserved
 from experiments.study.roster import enrol, save_details
 from tests.experiments.forms.lab import STUDY, make_lab, visit
 from tests.helpers import ROOT, edit, only, play, read_csv, trials, tries, write_csv

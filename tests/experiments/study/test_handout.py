@@ -125,3 +125,13 @@ def test_first_and_latest_go_by_date_and_only_like_runs_are_compared(cli):
     run(1, 500)
     assert cli("handout", "data", "--participant", "P1", "--out", "page.html")[0] == 0
     assert "Mean time 900 ms 500 ms" in words()
+
+
+def test_an_excluded_run_is_not_handed_out(cli):
+    cli("init", ".", "--template", "check")
+    edit("study.toml", '"quantities", "numbers", "line", "facts"', '"numbers", "line"')
+    cli("study", "study.toml", "--simulate", 1, "--out", "data")
+    assert cli("participant", "exclude", "study.toml", "sim001", "--task", "symbolic", "--reason", "alarm")[0] == 0
+    status, said = cli("handout", "data/sub-sim001", "--participant", "sim001", "--out", "page.html")
+    assert (status, "Left out: 1 run" in said) == (0, True)
+    assert ("Where does the number go?" in words(), "Which number is larger?" in words()) == (True, False)

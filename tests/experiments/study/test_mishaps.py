@@ -188,3 +188,15 @@ def test_toml_from_notepad_gets_the_cause_and_the_line_as_it_should_be(cli, lab,
 def test_a_tilde_is_the_home_folder(lab):
     edit(lab / "study.toml", 'data = "data"', 'data = "~/data"')
     assert load_study(lab / "study.toml").data == Path.home() / "data"
+
+
+def test_every_command_uses_the_data_folder_that_the_study_file_names(cli):
+    cli("init", ".")
+    edit("study.toml", 'data = "data"', 'data = "share"')
+    assert cli("simulate", "dots", "--participants", 1, "--protocol", "demo")[0] == 0
+    assert (saved_count("share"), Path("data").exists()) == (6, False)
+    # Single runs that are already in `data` stay together, as their training history needs.
+    Path("share").rename("data")
+    assert cli("simulate", "dots", "--participants", 1, "--protocol", "demo")[0] == 0
+    assert saved_count("data") == 12
+    assert cli("study", "study.toml", "--simulate", 1, "--participant", "P1")[0] == 2
