@@ -13,7 +13,10 @@ from conditions.fluency.row import OPERATIONS, Row
 
 OVERALL = (
     Score(
-        "correct_per_min", "Right answers over the time allowed. It needs limit_s.", label="Right a minute", main=True
+        "correct_per_min",
+        "Right answers over the time allowed. It needs limit_s.",
+        label="Right answers a minute",
+        main=True,
     ),
     Score("attempted", "Problems that were answered.", int, "Answered"),
     Score("accuracy_pct", "Share of those that were right.", label="Accuracy", main=True),
@@ -54,7 +57,7 @@ class Fluency(Scorer):
             x="operation",
             y="correct_per_min",
             x_label="Operation",
-            y_label="Right a minute",
+            y_label="Right answers a minute",
         ),
     )
     strata = ("block", "operation")

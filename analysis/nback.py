@@ -142,6 +142,10 @@ class NBack(Scorer):
         table = groups.size().rename("trials").reset_index()
         return {"levels": table.assign(**self.main_scores(runs.regrouped(groups.ngroup().to_numpy(), len(table))))}
 
+    def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
+        named = super().answer_keys(settings)
+        return {name: key for name, key in named.items() if name != "position" or settings.get("dual")}
+
     def methods(self, settings: Mapping[str, Any]) -> str:
         items = f"saw one of {len(settings['letters'])} letters for {settings['item_ms']} ms"
         if settings["dual"]:

@@ -132,6 +132,9 @@ class NumberLine(Scorer):
             Score("bias_pct", "Estimate minus target, as a share of the line.", label="Bias"): bias,
         }
 
+    def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
+        return {f"to move the marker {side}": key for side, key in super().answer_keys(settings).items()}
+
     def methods(self, settings: Mapping[str, Any]) -> str:
         targets = f"one number from each of {settings['stretches']} equal stretches"
         if settings["targets"]:

@@ -118,6 +118,11 @@ class Scorer(ABC):
     def methods(self, settings: Mapping[str, Any]) -> str:
         """The procedure in a few sentences, from a run's saved settings."""
 
+    def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
+        """For the Method section: each key by what it means. By default, `odd_key` is the key for odd."""
+        named = {name: key for name, key in settings.items() if name.endswith("_key") and isinstance(key, str)}
+        return {name.removesuffix("_key").replace("_", " "): key for name, key in named.items()}
+
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         """Rows that cannot be scored, as a mask with the column at fault and the reason."""
         return ()

@@ -146,7 +146,7 @@ def score_file(path: Path, scorer: Scorer | None = None, problems: Problems | No
     raise NumboothError(f"{path} cannot be scored. {' '.join(problem.message for problem in problems.found)}")
 
 
-def rehearse_scoring(path: Path, scorer: Scorer) -> None:
+def rehearse_scoring(path: Path, scorer: Scorer, settings: Mapping[str, Any]) -> None:
     """Put a model's run through all of a lab's scorer, and refuse what `analyze` would only warn of."""
     problems = Problems()
     scored = score_file(path, scorer, problems)
@@ -155,6 +155,8 @@ def rehearse_scoring(path: Path, scorer: Scorer) -> None:
     with mistakes_named(scorer.details):
         if undeclared := scored.details.keys() - scorer.detail_columns.keys():
             raise TaskMistake(f"details() gives '{min(undeclared)}', which `detail_columns` does not declare.")
+    with mistakes_named(scorer.methods):
+        scorer.methods(settings)
     with mistakes_named(scorer.derive):
         if problems.found:
             raise TaskMistake(f"Scoring disagrees with what procedure.py saved. {problems.found[0].message}")

@@ -88,6 +88,10 @@ class Switching(Scorer):
         times = np.where(runs["_timed"] == 1, runs["rt_ms"], np.nan)
         return {"transitions": runs.breakdown("transition", mean_rt_ms=times)}
 
+    def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
+        meanings = {"left": "odd or consonant", "right": "even or vowel"}
+        return {meanings[side]: key for side, key in super().answer_keys(settings).items() if side in meanings}
+
     def methods(self, settings: Mapping[str, Any]) -> str:
         alone = f"{settings['pure_trials']} trials of each rule alone, and then " if settings["pure_trials"] else ""
         return (

@@ -30,7 +30,8 @@ def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, proble
     means = trials["rt_ms"].groupby(trials["_source"]).mean()
     for source, mean in means[means < LOOKS_LIKE_SECONDS].items():
         message = (
-            f"The mean of rt_ms is {mean:.3g}. If these are seconds, the scores are wrong: convert them with --map."
+            f"The mean of rt_ms is {mean:.3g}. If these are seconds, the scores are wrong: "
+            'give --map a file with seconds = ["rt_ms"].'
         )
         problems.add("warning", files[source], message)
 

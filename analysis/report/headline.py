@@ -62,6 +62,9 @@ def primary_sentences(comparison: Comparison) -> list[str]:
 def headlines(plan: Plan, comparisons: Sequence[Comparison]) -> Iterator[str]:
     if plan.is_written:
         yield f"Followed the analysis plan in {plan.path}."
+    primary, tasks = plan.written.primary, {measure.task for one in comparisons for measure in one.sample.measures}
+    if primary and primary.task not in tasks:
+        yield f"Its primary outcome needs {primary.task} runs, and these data have none."
     for departure in plan.departures:
         yield f"A departure from the plan: {departure}"
     for comparison in (one for one in comparisons if len(one.sample.arms) > 1):

@@ -35,7 +35,7 @@ def method(
     }
     for measure in sample.measures:
         texts = procedures.procedure(measure.scored.scorer, measure.every, metas[measure], problems)
-        parts.setdefault(measure.title, []).extend([*texts, procedures.keys(metas[measure])])
+        parts.setdefault(measure.title, []).extend([*texts, procedures.keys(measure.scored.scorer, metas[measure])])
     parts |= {"Exclusions": [" ".join(_exclusions(comparison, flags))], "Analysis": list(_analysis(comparison))}
     return {name: kept for name, texts in parts.items() if (kept := list(filter(None, texts)))}
 

@@ -59,10 +59,11 @@ def procedure(scorer: Scorer, runs: pd.DataFrame, metas: Metas, problems: Proble
                 texts.append(f"{which}, {in_a_sentence(particular)}")
             else:
                 texts.append(f"In {is_chosen.sum()} of {len(known)} runs: {particular}")
-    if unknown := len(runs) - len(known):
-        texts.append(
-            f"The settings of {unknown} of {len(runs)} runs are not on file, so their procedure is not described."
-        )
+    unknown = f"{len(runs) - len(known)} of {len(runs)} runs"
+    if any(mistakes):
+        texts.append(f"The procedure of {unknown} is not described, because of a mistake that problems.csv names.")
+    elif len(known) < len(runs):
+        texts.append(f"The settings of {unknown} are not on file, so their procedure is not described.")
     return [text for text in texts if text]
 
 
@@ -83,19 +84,17 @@ def _which(runs: pd.DataFrame, is_chosen: Array) -> str:
     return ""
 
 
-def keys(metas: Metas) -> str:
+def keys(scorer: Scorer, metas: Metas) -> str:
     """Empty for a task whose settings name none."""
     people: dict[str, set[str]] = defaultdict(set)
     swapped = set()
     for meta in metas.values():
-        named = {name: key for name, key in meta.settings.items() if name.endswith("_key") and isinstance(key, str)}
+        named = scorer.answer_keys(meta.settings)
         booth = meta.segments[-1].booth if meta.segments else {}
         if named and booth.get("left_key"):
             people["the two buttons of a button box"].add(meta.participant)
         elif named:
-            meanings = (
-                f"{key_label(key)} ({name.removesuffix('_key').replace('_', ' ')})" for name, key in named.items()
-            )
+            meanings = (f"{key_label(key)} ({meaning})" for meaning, key in named.items())
             people[in_words(meanings)].add(meta.participant)
         if meta.settings.get("key_mapping") == "swapped":
             swapped.add(meta.participant)

@@ -52,7 +52,8 @@ def simulate_run(
     if outcome.error:
         raise NumboothError(outcome.error)
     if prepared.code_sha256 and outcome.complete:
-        rehearse_scoring(outcome.files.trials, prepared.scorer)
+        settings = prepared.meta.settings | {"conditions_file": request.conditions and request.conditions.name}
+        rehearse_scoring(outcome.files.trials, prepared.scorer, settings)
     return outcome
 
 

@@ -67,3 +67,15 @@ def test_users_text_stays_text_in_the_report_and_the_tables():
         if cell.startswith(("=", "@"))
     ]
     assert analysis.load("out/subitizing_trials.csv").summary("subitizing")["participant"].tolist() == [nasty, "=1+1"]
+
+
+def test_the_method_section_names_only_the_keys_that_were_used_by_what_they_meant(cli):
+    for task in ("nback", "switching"):
+        simulate(task, protocol="demo")
+    assert cli("init", ".")[0] == cli("analyze", "data", "--out", "out")[0] == 0
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert re.findall(r"The answer keys were ([^.]*)", page) == [
+        "J (match)",
+        "F (odd or consonant) and J (even or vowel)",
+    ]
+    assert "needs arithmetic runs, and these data have none" in cli.stdout

@@ -74,6 +74,7 @@ def test_the_booth_check_times_it_and_names_a_broken_one(rig, cli, lab):
 
 # The file, the edit, some text of the line that is to be named, and some of the message.
 MISTAKES = [
+    ("scoring.py", "settings['digits']", "settings['digit']", "settings['digit']", "KeyError"),
     ("procedure.py", "def parity(digit: int) -> str:", "def parity(digit)", "def parity", "expected ':'"),
     ("procedure.py", "ms=settings.fixation_ms", "ms=settings.fixation", "settings.fixation", "AttributeError"),
     ("procedure.py", 'text("test_body")', 'text("test_bod")', "test_bod", "Did you mean 'test_body'"),
