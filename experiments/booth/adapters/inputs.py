@@ -100,18 +100,17 @@ class WindowEvents:
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
-        # Escape must work even if the queue turns out to be deaf.
         now, (was_held, let_go_s) = time.perf_counter(), self._let_go
-        if (
-            was_held
-            and was_held.names == names
-            and was_held.time_s + X11_REPEATS_AFTER_S < now < let_go_s + SAME_INSTANT_S
-        ):
-            self._held = was_held
+        # X11 repeats a held key as a release and a press at one instant.
+        still_held = was_held if was_held and was_held.names == names and now < let_go_s + SAME_INSTANT_S else None
+        if still_held and still_held.time_s + X11_REPEATS_AFTER_S < now:
+            self._held = still_held
         elif symbol not in self._down:
-            self._held = Press(now, names, "window", hardware_timed=False)
-            if self._with_keys or names[0] == "escape":
-                self._presses.append(self._held)
+            press = Press(now, names, "window", hardware_timed=False)
+            # If a busy moment parted one such pair, the repeats after it must still add up to a held key.
+            self._held = still_held or press
+            if self._with_keys or names[0] == "escape":  # Escape must work even if the queue turns out to be deaf.
+                self._presses.append(press)
             if "return" in names:
                 self._typed(ENTER)  # From here, so that a held Enter answers only one item.
         self._down.add(symbol)
