@@ -24,6 +24,15 @@ PACKAGES = ("analysis", "conditions", "experiments")
 TASKS = tuple(SCRIPTS)
 
 
+# `numbooth`, with a booth check that spends little time on each task's frames.
+BRIEF_CHECK = (
+    sys.executable,
+    "-c",
+    "from experiments.operator_screens import booth_probes; booth_probes.LOAD_S = 0.2\n"
+    "from experiments.cli import main; main()",
+)
+
+
 def tries(quick, thorough):
     """How many cases a property test takes."""
     return thorough if os.environ.get("NUMBOOTH_THOROUGH") else quick

@@ -19,6 +19,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WALKTHROUGH = ROOT / "docs" / "walkthrough.md"
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8").lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 def run_lines(lines, cli):
     for line in lines.splitlines():
         program, *arguments = shlex.split(line.removeprefix("$"), comments=True)
@@ -50,7 +55,7 @@ def test_the_commands_that_need_a_booth_are_spelt_right_and_links_lead_somewhere
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
             path = page.parent / target if target else page
             assert path.exists(), target
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), anchor
+            assert not anchor or anchor in anchors_of(path), anchor
 
 
 def test_help_has_every_command_once_under_who_uses_it(cli):

@@ -12,7 +12,7 @@ from conditions.fluency.design import Plan as FluencyPlan
 from conditions.fluency.row import Row as FluencyRow
 from conditions.switching.design import make_plan as switching_plan
 from tests.experiments.test_window_tasks import assert_port_matches_events
-from tests.helpers import events, meta, only, saved_count, sets, settings, trials
+from tests.helpers import BRIEF_CHECK, events, meta, only, saved_count, sets, settings, trials
 
 ACCENT = (0x6C, 0xB4, 0xFF)
 CORNERS = [(130, 155), (30, 145), (180, 120), (70, 110), (140, 90), (195, 60), (15, 50), (75, 20), (135, 30)]
@@ -130,7 +130,7 @@ def test_dual_n_back_is_seen_and_heard(rig, box, card):
 
 
 def test_the_booth_check_speaks_a_digit(rig, card):
-    rig.start("check", **card.environment)
+    rig.start("check", program=BRIEF_CHECK, **card.environment)
     rig.until(lambda: "Frames: nback" in rig.console, poll_s=0.1)
     rig.until(lambda: "Keyboard back end" in rig.console, poll_s=0.1)
     rig.until(lambda: "Key test" in rig.console, poll_s=0.1)

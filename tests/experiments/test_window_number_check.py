@@ -11,7 +11,7 @@ import analysis
 from conditions.numberline.design import make_plan as line_plan
 from conditions.symbolic.design import make_plan as symbolic_plan
 from tests.experiments.test_window_tasks import assert_port_matches_events
-from tests.helpers import edit, events, saved_count, sets, settings, trials
+from tests.helpers import edit, events, saved_count, sets, settings, trials, tries
 
 PANEL, DOT, MARKER = 0x3A, 0xF4, (0x6C, 0xB4, 0xFF)  # The first two are greens.
 LINE = 1.08
@@ -164,7 +164,7 @@ def has_overview(rig):
     return tops == [PANEL, PANEL, 0x25, PANEL, PANEL]
 
 
-@pytest.mark.parametrize(("protocol", "language"), [("battery", "de"), ("child", "en")])
+@pytest.mark.parametrize(("protocol", "language"), [("battery", "de"), ("child", "en")][: tries(1, 2)])
 def test_the_check_ends_on_four_results_and_for_a_child_on_none(rig, cli, protocol, language):
     assert cli("init", ".", "--template", "check")[0] == 0
     study = Path("study.toml").read_text(encoding="utf-8").replace('"battery"', f'"{protocol}"')

@@ -30,6 +30,7 @@ def lab(tmp_path_factory):
     post = '    { timepoint = "post", steps = ["facts", "ospan", "enumeration"] },\n'
     edit(lab / "study.toml", post, post + post.replace("post", "followup"))
     edit(lab / "study.toml", "repeat = 10", "repeat = 4")
+    edit(lab / "study.toml", "show_results = true", "show_results = false")
     edit(lab / "study.toml", ', "enumeration"]', "]")
     for step in ("train", "fixed"):
         edit(lab / "study.toml", f', "{step}_relational"]', "]")

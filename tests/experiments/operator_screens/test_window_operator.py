@@ -7,7 +7,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from tests.helpers import meta, only, read_csv, saved_count, trials
+from tests.helpers import BRIEF_CHECK, meta, only, read_csv, saved_count, trials
 
 STUDY = """
 name = "Two tasks"
@@ -88,7 +88,7 @@ def test_an_assistant_runs_a_study_from_the_launcher_with_a_break_in_it(rig, cli
 
 def test_the_booth_check(rig, box):
     rig.refresh = "60 variable"
-    rig.start("check", "--windowed", "--trigger", f"serial:{box.path}")
+    rig.start("check", "--windowed", "--trigger", f"serial:{box.path}", program=BRIEF_CHECK)
     rig.until(lambda: "Triggers" in rig.console, poll_s=0.1)
     for key in ("space", "t", "f", "y", "n", "j", "Left", "Right"):
         time.sleep(0.5)

@@ -170,7 +170,7 @@ WINDOW_SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tries([*TASKS[:4], "nback"], TASKS))
 def test_killed_in_a_real_window_and_resumed(rig, task):
     overrides, rng = WINDOW_SETTINGS[task] | {"show_results": False}, Random(task)
     unbroken = read_csv(play(task, out="unbroken", overrides=overrides, seed=4).files.trials)

@@ -133,7 +133,7 @@ def test_what_comes_next_and_missing_visits(study, cli):
         ("conditions/language/en.toml", 'recall_title = "', 'recall_titel = "', "Did you mean 'recall_title'"),
         ("conditions/language/en.toml", "Both 4 or less?", "Both 四?", r"lacks the character '四' \(U\+56DB\)"),
         ("conditions/language/en.toml", "Differ by {n} or less", "Differ by little", r"must contain \{n\}"),
-        ("conditions/language/en.toml", "{count} problems", "{anzahl} problems", r"uses \{anzahl\}"),
+        ("conditions/language/en.toml", "go: {count}", "go: {anzahl}", r"uses \{anzahl\}"),
     ],
 )
 def test_a_mistake_anywhere_in_the_study_is_refused_before_anyone_is_enrolled(study, cli, file, old, new, said):
