@@ -21,20 +21,10 @@ def study_file_above(path: Path) -> Path | None:
 
 
 def default_data_folder(lab: Path | None) -> Path:
-    """The study's, unless runs have already been saved in a `data` where we are, or in the study folder."""
-    if lab is None or (lab in Path.cwd().parents and _has_runs(Path("data"))):
+    """The study folder's, unless runs have already been saved where we are."""
+    if lab is None or lab == Path.cwd() or (lab in Path.cwd().parents and any(Path("data").glob(f"{PREFIX}*"))):
         return Path("data")
-    usual = Path("data") if lab == Path.cwd() else lab / "data"
-    if _has_runs(usual) or not (lab / STUDY_FILE).is_file():
-        return usual
-    from conditions.config.toml_files import path_from, read_toml  # Here, since `--help` needs no pydantic.
-
-    named = read_toml(lab / STUDY_FILE).get("data", "data")
-    return usual if named == "data" else path_from(str(named), lab)
-
-
-def _has_runs(folder: Path) -> bool:
-    return any(folder.glob(f"{PREFIX}*"))
+    return lab / "data"
 
 
 def study_folder_for(study_file: Path | None) -> Path | None:

@@ -26,6 +26,7 @@ from experiments.commands.options import (
     Trigger,
     Unsynced,
     Windowed,
+    data_kept_elsewhere,
     finish,
     folders,
 )
@@ -139,7 +140,10 @@ def study(
 
     plan = load_study(file)
     if simulate and (participant or session):
-        raise NumboothError("--simulate rehearses every visit with models. Leave out --participant and --session.")
+        print(
+            "--simulate takes models through every visit: --participant and --session are not used.",
+            file=sys.stderr,
+        )
     if simulate:
         folder = out or plan.folder / "simulated-data"
         print(f"Wrote {rehearse(plan, simulate, folder)} simulated runs to {folder}.")
@@ -169,7 +173,7 @@ def watch(
     """Show how the run in the booth is going."""
     from experiments.operator_screens.live_view import show_live_view
 
-    show_live_view(*folders(study, out), participant)
+    show_live_view(*folders(study, out or data_kept_elsewhere(study_folder_for(study))), participant)
 
 
 @app.command()

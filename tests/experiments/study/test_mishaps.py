@@ -190,13 +190,14 @@ def test_a_tilde_is_the_home_folder(lab):
     assert load_study(lab / "study.toml").data == Path.home() / "data"
 
 
-def test_every_command_uses_the_data_folder_that_the_study_file_names(cli):
-    cli("init", ".")
+def test_a_study_that_keeps_its_data_elsewhere_is_pointed_out_and_watched_there(cli, monkeypatch):
+    cli("init", ".", "--template", "erp")
     edit("study.toml", 'data = "data"', 'data = "share"')
-    assert cli("simulate", "dots", "--participants", 1, "--protocol", "demo")[0] == 0
-    assert (saved_count("share"), Path("data").exists()) == (6, False)
-    # Single runs that are already in `data` stay together, as their training history needs.
-    Path("share").rename("data")
-    assert cli("simulate", "dots", "--participants", 1, "--protocol", "demo")[0] == 0
-    assert saved_count("data") == 12
-    assert cli("study", "study.toml", "--simulate", 1, "--participant", "P1")[0] == 2
+    status, said = cli("simulate", "dots", "--participants", 1, "--protocol", "demo")
+    assert (status, saved_count("data"), "share. For those, add --out" in said) == (0, 6, True)
+    watched = []
+    monkeypatch.setattr(
+        "experiments.operator_screens.live_view.show_live_view", lambda *given: watched.append(given[1])
+    )
+    assert (cli("watch"), watched) == ((0, ""), [Path.cwd() / "share"])
+    assert "--session are not used" in cli("study", "study.toml", "--simulate", 1, "--participant", "P1")[1]
