@@ -78,13 +78,16 @@ def measure(display: Display, picture: Any, expected_hz: float | None, patient: 
 
     `patient` pauses between tries, to outlast another program's start.
     """
+    variable = None
     for attempt in range(ATTEMPTS):
         if patient and attempt > 1:
             display.wait(PAUSE_S)
         refresh = _measure_once(display, picture, expected_hz, rounds=ROUNDS_IN_DOUBT if attempt else 1)
         if refresh.frame_locked and not is_other_rate(refresh.hz, expected_hz):
-            break
-    return refresh
+            return refresh
+        variable = refresh if refresh.fault == VARIABLE else variable
+    # A busy moment in the last try must not hide the cause that an earlier one found.
+    return variable if variable and refresh.fault else refresh
 
 
 def _measure_once(display: Display, picture: Any, expected_hz: float | None, rounds: int) -> Refresh:

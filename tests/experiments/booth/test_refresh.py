@@ -83,6 +83,16 @@ def test_on_a_busy_machine_further_tries_do_not_pass_a_variable_refresh_by_luck(
     assert sum(measure(Busy(60), (), None).frame_locked for _ in range(500)) < 0.05 * 500
 
 
+def test_a_variable_refresh_is_named_though_the_last_try_was_busy():
+    class BusyLater(Variable):
+        def flip(self, picture, time_left=1.0):
+            self.cost_s = rng.uniform(0, 3) / self.hz if self.time_s > 2 else 0
+            return super().flip(picture)
+
+    rng = Random(1)
+    assert measure(BusyLater(60), (), None).fault == "the refresh is variable"
+
+
 def test_a_probe_that_would_refuse_outlasts_a_long_busy_spell():
     def busy(display, _):
         display.wait(len(display.frames) % 3 / 60 if display.time_s < began_s + 6 else 0)
