@@ -1,5 +1,5 @@
 """Late frames and work per frame in each task, beside a loop that only flips, and in three with the live view open.
-About twelve minutes.
+About thirteen minutes.
 
 The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
 share included. Rendering, which a graphics card would do, is left out.
