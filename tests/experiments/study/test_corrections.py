@@ -338,3 +338,12 @@ def test_old_copies_and_a_sorted_log_change_nothing_unsaid(lab, cli):
     participant(cli, "exclude", "CD01", "--undo")
     write_csv("data/corrections.tsv", read_csv("data/corrections.tsv", "\t")[::-1], "\t")
     assert "not in the order of their times" in cli("analyze", "data", "--out", "out")[1]
+
+
+def test_someone_whose_data_were_deleted_counts_as_lost_in_the_contrasts(cli):
+    make_lab()
+    assert cli("study", "study.toml", "--simulate", 4, "--out", "data")[0] == 0
+    arm = read_csv("data/roster.tsv", "\t")[0]["arm"]
+    assert participant(cli, "withdraw", "sim001", "--delete-data", "--yes")[0] == 0
+    lost = analysis.load("data").contrasts()[["lost_arm", "lost_control"]].drop_duplicates()
+    assert lost.to_numpy().tolist() == [[1, 0] if arm == "training" else [0, 1]]
