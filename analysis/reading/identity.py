@@ -1,7 +1,9 @@
 """Which rows make a run, and counting each run once."""
 
 import contextlib
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,45 +21,92 @@ from conditions.trial import Stamp
 
 IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]
 RUN_COLUMNS = [*IDENTITY, "started_at", "step"]
+WHERE_EMPTY = {"session": 1, "run": 1, "simulated": 0}
 STEP = next(column for column in columns_of(Stamp) if column.name == "step")
 SHORTEST_UNIQUE_ID = 8  # Another program may just number its runs.
+
+
+@dataclass
+class _Copy:
+    """A run, as one file has it. An empty cell is None."""
+
+    participant: str
+    session: float
+    run: float
+    run_id: str | None
+    protocol: str | None
+    simulated: float
+    arm: str | None
+    timepoint: str | None
+    started_at: str | None
+    step: str | None
+    file: str
+    first_row: int
+    number: int  # By which its trials are known.
+    rows: int = 0
+
+    @property
+    def has_unique_id(self) -> bool:
+        return self.run_id is not None and len(self.run_id) >= SHORTEST_UNIQUE_ID
+
+    @property
+    def place(self) -> tuple[str, float, float]:
+        return self.participant, self.session, self.run
 
 
 def distinct_runs(
     scorer: Scorer, trials: pd.DataFrame, faulty: Array, files: Array, problems: Problems
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row per usable run, sorted, and those runs' trials with their `run_index`."""
-    trials = trials.fillna({"session": 1, "run": 1, "simulated": 0})
-    copy, firsts = _numbered(trials[["_source", *IDENTITY]])
-    runs = trials[[*RUN_COLUMNS, "_source"]].iloc[firsts].reset_index(drop=True)
-    runs = runs.astype(dict.fromkeys(runs.select_dtypes("category").columns, object))
-    runs["file"] = files[runs.pop("_source").to_numpy()]
-
-    runs["unique"] = [isinstance(one, str) and len(one) >= SHORTEST_UNIQUE_ID for one in runs["run_id"]]
-    # In another program's data, or a task with a `step` of its own, that column means something else.
-    runs["step"] = runs["step"].astype(object).where(runs["unique"] & (STEP in scorer.columns), None)
-    copy = _rejoined(runs, copy, trials["_row"].to_numpy()[firsts], problems)
-    repeated = _repeated_rows(trials, copy, runs["unique"].to_numpy()[copy], files, problems)
-    runs["rows"] = np.bincount(copy[~repeated], minlength=len(runs))
-    runs = runs[(runs["rows"] > 0) & ~runs.index.isin(copy[faulty])]
-    runs = runs.drop(
-        index=_second_copies(scorer, runs, trials[~repeated] if repeated.any() else trials, copy[~repeated], problems)
-    )
-    runs = runs.sort_values(["participant", "session", "run", "started_at"], kind="stable")
+    trials = trials.fillna(WHERE_EMPTY)
+    copy, firsts = _numbered([trials[name] for name in ("_source", *IDENTITY)])
+    found = _copies(scorer, trials, firsts, files)
+    copy = _rejoined(found, copy, problems)
+    repeated = _repeated_rows(trials, copy, np.array([run.has_unique_id for run in found])[copy], files, problems)
+    for run, rows in zip(found, np.bincount(copy[~repeated], minlength=len(found)).tolist(), strict=True):
+        run.rows = rows
+    spoilt = set(np.unique(copy[faulty]).tolist())
+    runs = [run for run in found if run.rows and run.number not in spoilt]
+    seconds = _second_copies(scorer, runs, trials, np.where(repeated, -1, copy), problems)
+    runs = [run for run in runs if run.number not in seconds]
+    runs.sort(key=lambda run: (run.place, run.started_at is None, run.started_at))
     _steps_from_meta(runs)
     _warn_of_confusions(runs, problems)
 
-    position = np.full(len(firsts), -1)
-    position[runs.index] = np.arange(len(runs))
+    position = np.full(len(found), -1)
+    position[[run.number for run in runs]] = np.arange(len(runs))
     trials = trials.assign(run_index=position[copy])
     kept = (position[copy] >= 0) & ~repeated
-    return runs.drop(columns=["rows", "unique"]).reset_index(drop=True), trials if kept.all() else trials[kept]
+    return _table(runs), trials if kept.all() else trials[kept]
 
 
-def _numbered(keys: pd.DataFrame) -> tuple[Array, Array]:
+def _copies(scorer: Scorer, trials: pd.DataFrame, firsts: Array, files: Array) -> list[_Copy]:
+    columns = []
+    for name in (*RUN_COLUMNS, "_source", "_row"):
+        values = np.asarray(trials[name].array[firsts], dtype=object)
+        columns.append(np.where(pd.isna(values), np.array(None), values).tolist())
+    found, is_our_step = [], STEP in scorer.columns
+    for number, (*cells, source, line) in enumerate(zip(*columns, strict=True)):
+        run = _Copy(**dict(zip(RUN_COLUMNS, cells, strict=True)), file=files[source], first_row=line, number=number)
+        # In another program's data, or a task with a `step` of its own, that column means something else.
+        if not (is_our_step and run.has_unique_id):
+            run.step = None
+        found.append(run)
+    return found
+
+
+def _table(runs: Sequence[_Copy]) -> pd.DataFrame:
+    columns = {}
+    for name in (*RUN_COLUMNS, "file"):
+        cells = [np.nan if (cell := getattr(run, name)) is None else cell for run in runs]
+        columns[name] = pd.Series(cells, dtype=float if name in WHERE_EMPTY else object)
+    return pd.DataFrame(columns)
+
+
+def _numbered(keys: Sequence[pd.Series]) -> tuple[Array, Array]:
     """Each row's group, and each group's first row. Only rows that differ from the one above need grouping."""
-    differs = np.arange(len(keys)) == 0
-    columns = [(column.cat.codes if column.dtype == "category" else column).to_numpy() for _, column in keys.items()]
+    differs = np.arange(len(keys[0])) == 0
+    columns = [column.array.codes if column.dtype == "category" else column.to_numpy() for column in keys]
     for values in columns:
         differs[1:] |= values[1:] != values[:-1]
     starts = np.flatnonzero(differs)
@@ -65,31 +114,34 @@ def _numbered(keys: pd.DataFrame) -> tuple[Array, Array]:
     for values in columns:
         codes, distinct = pd.factorize(values[starts], use_na_sentinel=False)
         groups = pd.factorize(groups * len(distinct) + codes)[0]
-    return np.repeat(groups, np.diff(starts, append=len(keys))), starts[np.unique(groups, return_index=True)[1]]
+    return np.repeat(groups, np.diff(starts, append=len(differs))), starts[np.unique(groups, return_index=True)[1]]
 
 
-def _steps_from_meta(runs: pd.DataFrame) -> None:
+def _steps_from_meta(runs: Sequence[_Copy]) -> None:
     """Format 1 kept a study's step in meta.json alone. A damaged one is reported where its settings are read."""
-    for run in runs[runs["step"].isna() & runs["timepoint"].notna() & runs["unique"]].itertuples():
-        with contextlib.suppress(NumboothError):
-            if meta := meta_beside(Path(run.file), run.run_id):
-                runs.loc[run.Index, "step"] = meta.step
+    for run in runs:
+        if run.step is None and run.timepoint is not None and run.has_unique_id:
+            with contextlib.suppress(NumboothError):
+                if meta := meta_beside(Path(run.file), run.run_id):
+                    run.step = meta.step
 
 
-def _rejoined(runs: pd.DataFrame, copy: Array, first_rows: Array, problems: Problems) -> Array:
+def _rejoined(runs: Sequence[_Copy], copy: Array, problems: Problems) -> Array:
     """An edited ID or session splits its row off from the rest of its `run_id`. The majority decides."""
-    if len(runs) == 1:
+    parts = defaultdict(list)
+    for run in runs:
+        if run.has_unique_id:
+            parts[run.file, run.run_id].append(run)
+    if not (split := [same for same in parts.values() if len(same) > 1]):
         return copy
-    parts = runs[runs["unique"] & runs.duplicated(["file", "run_id"], keep=False)]
     sizes, joined = np.bincount(copy), np.arange(len(runs))
-    for (file, _), same in parts.groupby(["file", "run_id"]):
-        joined[same.index] = most = same.index[sizes[same.index].argmax()]
-        for odd in same.index.drop(most):
-            name = next(name for name in IDENTITY if str(runs.loc[odd, name]) != str(runs.loc[most, name]))
-            message = (
-                f"Row {first_rows[odd]}, column {name}: it differs from the rest of its run, whose value was used."
-            )
-            problems.add("warning", file, message, int(first_rows[odd]))
+    for same in split:
+        most = max(same, key=lambda part: sizes[part.number])
+        for odd in (part for part in same if part is not most):
+            joined[odd.number] = most.number
+            name = next(name for name in IDENTITY if getattr(odd, name) != getattr(most, name))
+            message = f"Row {odd.first_row}, column {name}: it differs from the rest of its run, whose value was used."
+            problems.add("warning", odd.file, message, odd.first_row)
     rejoined: Array = joined[copy]
     return rejoined
 
@@ -112,50 +164,46 @@ def _repeated_rows(trials: pd.DataFrame, copy: Array, unique: Array, files: Arra
 
 
 def _second_copies(
-    scorer: Scorer, runs: pd.DataFrame, trials: pd.DataFrame, copy: Array, problems: Problems
-) -> list[int]:
+    scorer: Scorer, runs: Sequence[_Copy], trials: pd.DataFrame, copy: Array, problems: Problems
+) -> set[int]:
     """Runs that are another's copy: by `run_id`, or without one by being the same person's same answers."""
-    place = ["participant", "session", "run"]
-    suspects = runs[(runs["unique"] & runs.duplicated("run_id", keep=False)) | runs.duplicated(place, keep=False)]
-    if suspects.empty:
-        return []
-    rows = np.isin(copy, suspects.index)
+    ids, places = Counter(run.run_id for run in runs), Counter(run.place for run in runs)
+    suspects = [run for run in runs if (run.has_unique_id and ids[run.run_id] > 1) or places[run.place] > 1]
+    if not suspects:
+        return set()
+    rows = np.isin(copy, [run.number for run in suspects])
     needed = [column.name for column in scorer.columns if column.role == "needed"]
     content = pd.util.hash_pandas_object(trials.loc[rows, needed], index=False).groupby(copy[rows]).sum()
     # The fullest copy is kept, and of equal ones the likeliest original.
-    original = suspects["file"].map(is_original_name).astype(bool)
-    ranked = suspects.assign(copied=~original, foreign=~suspects["unique"])
-    kept: dict[object, int] = {}
-    copies = []
-    for run in ranked.sort_values(
-        ["foreign", "rows", "copied"], ascending=[True, False, True], kind="stable"
-    ).itertuples():
-        answers = (run.participant, run.session, run.run, content[run.Index])
-        first = kept.setdefault(answers if run.foreign else run.run_id, run.Index)
+    suspects.sort(key=lambda run: (not run.has_unique_id, -run.rows, not is_original_name(run.file)))
+    kept: dict[object, _Copy] = {}
+    seconds = set()
+    for run in suspects:
+        answers = (run.place, content[run.number])
+        first = kept.setdefault(run.run_id if run.has_unique_id else answers, run)
         kept.setdefault(answers, first)
-        if first != run.Index:
-            copies.append(run.Index)
-            same = content[first] == content[run.Index]
+        if first is not run:
+            seconds.add(run.number)
+            same = content[first.number] == content[run.number]
             how = "a copy" if same else "a shorter or altered copy"
-            message = (
-                f"Participant {run.participant}'s run was counted once: this is {how} of {runs.loc[first, 'file']}."
-            )
+            message = f"Participant {run.participant}'s run was counted once: this is {how} of {first.file}."
             problems.add("note" if same else "warning", run.file, message)
-    return copies
+    return seconds
 
 
-def _warn_of_confusions(runs: pd.DataFrame, problems: Problems) -> None:
-    for run in runs[runs.duplicated(["participant", "session", "run", "protocol", "simulated"])].itertuples():
-        problems.add(
-            "warning",
-            run.file,
-            f"Another, different run has participant {run.participant}'s session and run number. Both are in "
-            "the summary, and group figures take them for one person's. If they are two people, give one another ID; "
-            "if two sessions, say so in a session column.",
-        )
+def _warn_of_confusions(runs: Sequence[_Copy], problems: Problems) -> None:
+    firsts: dict[object, _Copy] = {}
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
-    for participant, file in zip(runs["participant"], runs["file"], strict=True):
-        spellings[skeleton(participant)].setdefault(participant, file)
+    for run in runs:
+        spellings[skeleton(run.participant)].setdefault(run.participant, run.file)
+        if firsts.setdefault((run.place, run.protocol, run.simulated), run) is not run:
+            problems.add(
+                "warning",
+                run.file,
+                f"Another, different run has participant {run.participant}'s session and run number. Both are in "
+                "the summary, and group figures take them for one person's. If they are two people, give one another "
+                "ID; if two sessions, say so in a session column.",
+            )
     for similar in spellings.values():
         if len(similar) > 1:
             problems.add(
