@@ -90,6 +90,8 @@ def _explain_runs(scored: Scored, included: pd.DataFrame, problems: Problems) ->
 
 def _explain_change(scored: Scored, included: pd.DataFrame, problems: Problems) -> None:
     included = included[included["arm"].notna()]
+    if included.empty:
+        return
     visits = included.groupby(["protocol", "simulated", "arm"], dropna=False)["session"].transform("nunique")
     for keys, arm in groups.split_by(included, [*groups.COHORT, "arm"]):
         which = ", ".join(str(keys[name]) for name in ("protocol", "strand") if keys[name])

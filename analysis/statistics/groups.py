@@ -70,16 +70,20 @@ CHANGE_COLUMNS = (
 
 
 def table_of(rows: Iterable[Mapping[str, Any]], columns: Sequence[Score | Column]) -> pd.DataFrame:
-    frame = pd.DataFrame(list(rows), columns=[column.name for column in columns])
-    return typed(frame.astype(object).where(frame.notna(), np.nan), columns)
+    rows = list(rows)
+    values = {column.name: np.array([row.get(column.name) for row in rows], dtype=object) for column in columns}
+    return typed({name: np.where(pd.isna(cells), np.nan, cells) for name, cells in values.items()}, columns)
 
 
 def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:
     """Each participant's first complete run of a session, or failing that the first. Excluded runs come last, and
     one from outside the study never displaces a like one from within."""
-    ranked = runs.assign(_outside=runs["arm"].isna())
-    ranked = ranked.sort_values(["excluded", "complete", "_outside"], ascending=[True, False, True], kind="stable")
-    return ranked.drop_duplicates(["participant", "session", *keys]).sort_index()
+    ranked = np.lexsort([runs["arm"].isna(), -numbers(runs["complete"]), numbers(runs["excluded"])])
+    columns = [runs[name].to_numpy(dtype=object, na_value=None) for name in ("participant", "session", *keys)]
+    sessions, chosen = list(zip(*columns, strict=True)), dict[object, int]()
+    for row in ranked.tolist():
+        chosen.setdefault(sessions[row], row)
+    return runs.iloc[sorted(chosen.values())]
 
 
 def is_in_two_arms(scored: Scored, runs: pd.DataFrame) -> Array:
