@@ -59,7 +59,6 @@ def convert(table: Table, columns: Sequence[Column], lenient: bool = False) -> C
     values, faults = {}, []
     for column in present:
         cells = numbers.cells[column.name] if column.name in numbers.cells else table.distinct(column.name)
-        is_empty = _is_empty(cells.texts, column)[cells.of_row]
         if column.kind is str:
             values[column.name] = _texts(cells, column)
         else:
@@ -67,6 +66,7 @@ def convert(table: Table, columns: Sequence[Column], lenient: bool = False) -> C
             values[column.name] = pa.array(found, from_pandas=True)
         if not values[column.name].null_count:
             continue
+        is_empty = _is_empty(cells.texts, column)[cells.of_row]
         is_excused = is_empty if column.may_be_empty or (lenient and column.role == "extra") else np.False_
         if lenient and column.role == "used" and not column.may_be_empty:
             is_excused = ~np.isin(table.sources, table.sources[~is_empty])
@@ -122,7 +122,11 @@ class _Numbers:
     def __init__(self, table: Table, columns: Sequence[Column]) -> None:
         self._table = table
         self.cells = {column.name: table.distinct(column.name) for column in columns}
-        self._readings = {name: all_readings(cells.texts) for name, cells in self.cells.items()}
+        # In one call, since each compiles its patterns anew.
+        texts = [cells.texts for cells in self.cells.values()]
+        found = all_readings(pa.chunked_array(texts, pa.string()).combine_chunks())
+        starts = np.cumsum([0, *map(len, texts)])
+        self._readings = {name: found[:, starts[at] : starts[at + 1]] for at, name in enumerate(self.cells)}
         self._file_mark = functools.cache(self._evident_in_file)
 
     def of(self, column: Column) -> Array:
