@@ -3,8 +3,6 @@
 Exit status: 0 done, 1 ended early or some input could not be used, 2 refused before starting.
 """
 
-from __future__ import annotations
-
 import io
 import sys
 from collections.abc import Sequence

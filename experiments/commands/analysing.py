@@ -1,7 +1,5 @@
 """The commands for data that have been collected."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 from typing import Annotated

@@ -1,7 +1,5 @@
 """The commands for the day on which a participant comes."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 from typing import Annotated

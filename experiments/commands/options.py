@@ -1,7 +1,5 @@
 """The arguments that several commands take, and the folders that they name."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from pathlib import Path

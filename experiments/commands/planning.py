@@ -1,7 +1,5 @@
 """The commands for setting a study up."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
