@@ -56,10 +56,8 @@ def test_every_onset_is_on_its_planned_frame_though_a_write_takes_a_second(monke
         disk.job = own._latest
 
     def slowly(file, *arguments):
-        disk.busy_until_s, give_up = (
-            display.time_s + bool(file.unsaved),
-            time.monotonic() + 1,
-        )  # After the run, no time passes.
+        disk.busy_until_s = display.time_s + bool(file.unsaved)
+        give_up = time.monotonic() + 1  # After the run, no simulated time passes.
         while display.time_s < disk.busy_until_s and time.monotonic() < give_up:
             time.sleep(0.0002)
         flush(file, *arguments)
