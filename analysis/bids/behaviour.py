@@ -69,7 +69,9 @@ def sites_of(files: Iterable[str]) -> dict[Path, str]:
     sites: dict[Path, str] = {}
     for path in (Path(file) for file in files if not RunFiles.of(Path(file))):
         if path.parent not in sites:
-            sites[path.parent] = unused_name(label_for(path.parent.name), list(sites.values()))
+            label = label_for(path.parent.name)
+            free = unused_name(label.lower(), [name.lower() for name in sites.values()])  # Windows ignores case.
+            sites[path.parent] = label + free.removeprefix(label.lower())
     return sites
 
 

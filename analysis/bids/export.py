@@ -58,7 +58,7 @@ def export(
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
     problems, lab = Problems(), study_folder_for(study_file)
-    study, _ = find_study(paths, study_file, Problems(), strict=False)
+    study, _ = find_study(paths, study_file, problems, strict=False)
     read = read_trials(
         paths,
         usable_scorers(lab, problems),

@@ -19,6 +19,7 @@ from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_ab
 from conditions.study.study_file import Study, Visit, load_study
 
 _LIMITS = ("min_rt_ms", "max_rt_ms", "trim_sd")
+_NOT_KEYED = "Any questionnaire keeps the scales and reversals that it was run with."
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,14 @@ def _loaded(file: Path, problems: Problems, strict: bool = True) -> Study | None
     try:
         has_plan = "analysis" in read_toml(file)
     except NumboothError as error:
-        problems.add("error", file, f"{error} Any analysis plan in it was not followed.")
+        problems.add("error", file, f"{error} Any analysis plan in it was not followed. {_NOT_KEYED}")
         return None
     try:
         return load_study(file)
     except NumboothError as error:
         if has_plan and strict:
             raise
-        problems.add("warning", file, f"{error} The report does not describe the study's design.")
+        problems.add("warning", file, f"{error} The study's design is unknown. {_NOT_KEYED}")
         return None
 
 

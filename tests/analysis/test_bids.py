@@ -58,9 +58,10 @@ def test_ids_that_would_collide_in_bids_are_refused(cli):
 
 
 def test_two_sites_files_of_one_name_are_both_kept(cli):
-    for site in ("north", "south"):
-        Path(site, "data").mkdir(parents=True)
-        write_csv(f"{site}/data/results.csv", subitizing_rows(site, [500, 600]))
-    assert cli("bids", "north", "south", "--out", "bids")[0] == 0
+    for site, folder in (("north", "data"), ("south", "data"), ("west", "Data")):
+        Path(site, folder).mkdir(parents=True)
+        write_csv(f"{site}/{folder}/results.csv", subitizing_rows(site, [500, 600]))
+    assert cli("bids", "north", "south", "west", "--out", "bids")[0] == 0
     kept = {read_csv(path)[0]["participant"] for path in Path("bids/sourcedata").rglob("results.csv")}
-    assert kept == {"north", "south"}
+    assert kept == {"north", "south", "west"}
+    assert len({folder.name.lower() for folder in Path("bids/sourcedata").iterdir()}) == 3

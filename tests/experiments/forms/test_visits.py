@@ -17,7 +17,7 @@ from experiments.booth.responses.protocol import Press
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.forms.item_screens import selection
 from tests.experiments.forms.lab import CONSENT, STUDY, make_lab, visit
-from tests.helpers import VirtualPort, assert_valid_bids, edit, read_csv, stop_after, trials, write_csv
+from tests.helpers import VirtualPort, assert_valid_bids, edit, only, read_csv, stop_after, trials, write_csv
 
 DECLINE = lambda about: [2] if about == [1] else None  # noqa: E731
 
@@ -185,6 +185,20 @@ def test_a_forgotten_reversal_can_be_mended_afterwards(monkeypatch):
     assert any("now gives calm another scale or reversal" in one for one in results.problems["message"])
     edit("feelings.csv", "I stay calm", "I panic")  # Another item now, so nothing is known of the old one.
     assert analysis.load("data").summary("feelings")["unease"].tolist() == [2.5]
+
+
+def test_bids_keys_the_items_by_the_study_file_that_it_is_given(monkeypatch, cli):
+    make_lab("booth")
+    edit("booth/feelings.csv", "yes,unease", ",unease")
+    visit(monkeypatch, "P1", folder="booth")
+    make_lab("mended")
+    for lab, is_reversed in (("booth", "0"), ("mended", "1")):
+        assert cli("bids", "booth/data", "--out", f"{lab}-bids", "--study", f"{lab}/study.toml")[0] == 0
+        rows = read_csv(only(f"{lab}-bids/sub-P1", "*feelings*.tsv"), "\t")
+        assert [row["reversed"] for row in rows if row["item"] == "calm"] == [is_reversed]
+    edit("mended/study.toml", "seed = 5", "sede = 5")
+    said = cli("bids", "booth/data", "--out", "mistyped", "--study", "mended/study.toml")[1]
+    assert ("sede" in said, "keeps the scales and reversals" in said) == (True, True)
 
 
 def test_a_scale_is_an_outcome_and_answers_are_covariates(cli):
