@@ -19,6 +19,7 @@ from analysis.report.method import method
 from analysis.report.section import NO_ARM, Section
 from analysis.report.style import Chart, Look, arm_looks
 from analysis.statistics.levels import Levels
+from analysis.statistics.quality import all_flags
 from analysis.study.contrasts import Comparison
 from analysis.study.plan import Plan
 from conditions.tables.lab_columns import tidy_name
@@ -106,7 +107,7 @@ def render(
         sections=parts,
         runs_read=checks.runs_read(sections),
         timing=checks.timing(sections, metas),
-        flags=flags,
+        flags=all_flags(section.measure.scored.scorer for section in sections),
         flagged=checks.flagged(sections),
         excluded=checks.excluded(samples),
         problems=checks.troubles(problems),

@@ -19,6 +19,13 @@ class Tags(html.parser.HTMLParser):
         self.found.append((tag, dict(attributes)))
 
 
+def test_only_the_flags_of_the_tasks_in_the_data_are_explained(cohort_results):
+    simulate("numberline", "data")
+    analysis.analyze("data", "out")
+    pages = [Path(folder, "report.html").read_text(encoding="utf-8") for folder in ("out", cohort_results)]
+    assert ["<strong>low sum accuracy</strong>" in page for page in pages] == [False, True]
+
+
 def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
     copy_runs(cohort, ["arithmetic", "ospan", "subitizing", "relational", "symbolic"])
     simulate("arithmetic", "data/more", seed=2, fixation_ms=650)
