@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, in_words
 from conditions.registry import known_task
 from conditions.study.folder import study_folder_for
 from experiments.booth.garbage import loading
@@ -137,12 +137,20 @@ def study(
         from experiments.study.visits import run_visit
 
     plan = load_study(file)
-    if simulate and (participant or session):
-        print(
-            "--simulate takes models through every visit: --participant and --session are not used.",
-            file=sys.stderr,
-        )
     if simulate:
+        for_people = {
+            "--participant": participant,
+            "--session": session,
+            "--restart": not resume,
+            "--booth": booth,
+            "--trigger": trigger,
+            "--photodiode": photodiode,
+            "--windowed": windowed,
+            "--allow-unsynced": allow_unsynced,
+        }
+        if unused := [flag for flag, given in for_people.items() if given]:
+            note = f"--simulate takes models through every visit, with no booth. It does not use {in_words(unused)}."
+            print(note, file=sys.stderr)
         folder = out or plan.folder / "simulated-data"
         print(f"Wrote {rehearse(plan, simulate, folder)} simulated runs to {folder}.")
         return

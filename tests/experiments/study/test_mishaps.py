@@ -200,4 +200,5 @@ def test_a_study_that_keeps_its_data_elsewhere_is_pointed_out_and_watched_there(
         "experiments.operator_screens.live_view.show_live_view", lambda *given: watched.append(given[1])
     )
     assert (cli("watch"), watched) == ((0, ""), [Path.cwd() / "share"])
-    assert "--session are not used" in cli("study", "study.toml", "--simulate", 1, "--participant", "P1")[1]
+    said = cli("study", "study.toml", "--simulate", 1, "--participant", "P1", "--trigger", "serial:COM3")[1]
+    assert "It does not use --participant and --trigger." in said
