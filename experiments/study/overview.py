@@ -26,7 +26,7 @@ def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared],
     """From the files, since some steps may have been done before a break."""
     if not steps:
         return
-    runs = saved_runs(out, due.entry.participant, None, simulated=station.model is not None)
+    runs = saved_runs(out, due.entry.participant, None, simulated=steps[0].meta.simulated)
     # A step that was repeated, as after an exclusion, shows its latest run.
     runs = sorted(runs, key=lambda run: run[1].run)
     files = {meta.step: own for own, meta in runs if meta.session == due.session and meta.status == "complete"}

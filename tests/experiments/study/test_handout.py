@@ -12,6 +12,7 @@ from experiments.booth.screens import Text
 from experiments.booth.simulated.display import virtual_station
 from experiments.operator_screens.start_options import StartOptions
 from experiments.study import rehearsal
+from tests.experiments.forms.lab import STUDY, make_lab, visit
 from tests.helpers import TASKS, SteppingDisplay, copy_runs, edit, only, play, stop_after, write_csv
 
 JARGON = r"weber|slope|drift|gradient|interval|protocol|flag|level|session|\w_\w|nan\b|none\b"
@@ -100,6 +101,17 @@ def test_the_overview_has_each_tasks_figures_and_no_verdict(cli, monkeypatch):
     everything = " ".join(text for _, _, text in shown)
     assert "no total. One sitting cannot confirm or rule out dyscalculia" in everything
     assert not re.search("solid|mixed|difficulty|strength", everything.lower())
+
+
+def test_the_overview_shows_the_repeat_of_an_excluded_run(cli, monkeypatch):
+    make_lab(study=STUDY.replace('["welcome", "agree", "sums", "about_you", "count"]', '["sums"], overview = true'))
+    visit(monkeypatch, "P1")
+    assert cli("participant", "exclude", "study.toml", "P1", "--task", "sums", "--reason", "alarm")[0] == 0
+    display = SteppingDisplay()
+    visit(monkeypatch, "P1", lambda about: "T" if about.is_true else "F", station=virtual_station(display), session=1)
+    first, second = analysis.load("data").summary("arithmetic")["accuracy_pct"]
+    assert (first, second) == (50, 100)
+    assert "100%" in [one.text for one in display.frames[0][1] if isinstance(one, Text)]
 
 
 @pytest.mark.parametrize("typed", ["P1", "p1"])
