@@ -48,6 +48,8 @@ class _RecentTrials(QWidget):
         self.setMinimumHeight(110)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        if not self.trials:
+            return
         painter, pitch, floor = QPainter(self), self.width() / RECENT, self.height() - 24
         longest_ms = max([1, *(rt_ms or 0 for _, rt_ms in self.trials)])
         painter.fillRect(QRectF(0, floor, self.width(), 1), QColor("#b9c1cc"))
@@ -87,7 +89,8 @@ class LiveView(QWidget):
         column.addLayout(grid)
         column.addWidget(self._caption)
         column.addWidget(self._trials, 1)
-        column.addWidget(label("F9 pauses, and Escape ends the run.", "heading"))
+        self._keys = label(style="heading")
+        column.addWidget(self._keys)
         self.resize(760, 600)
         self.show_glance(Glance())
         self._reader = _Reader(lab, out, participant)
@@ -99,6 +102,9 @@ class LiveView(QWidget):
         self.step.setText(self._idle if glance == Glance() else glance.step)
         self._bar.setValue(round(100 * glance.share_done))
         self.alert.setText("\n".join(glance.alerts) or ("No alerts" if glance.who else ""))
+        self.alert.setVisible(bool(self.alert.text()))
+        self._bar.setVisible(bool(glance.who))
+        self._keys.setText("F9 pauses, and Escape ends the run." if glance.who else "")
         self.alert.setStyleSheet(_ALERT if glance.alerts else _CALM)
         figures = [*glance.figures.items(), *[("", "")] * len(self.tiles)]
         for (name, value), (heading, figure) in zip(figures, self.tiles, strict=False):

@@ -24,6 +24,8 @@ def ask_participant(task: str, session: int, out: Path) -> tuple[str, int]:
     notice.setWordWrap(True)
     notice.setMinimumHeight(70)
     form = QFormLayout(dialog)
+    form.setContentsMargins(24, 20, 24, 20)
+    form.setSpacing(10)
     form.addRow("Participant", entry)
     form.addRow("Session", number)
     form.addRow(notice)

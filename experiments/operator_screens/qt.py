@@ -22,6 +22,7 @@ QLabel#notice { color: #7a4f00; }
 QLineEdit, QComboBox, QSpinBox, QPlainTextEdit, QTextEdit { background: white; min-height: 26px; }
 QSpinBox:disabled { background: #e1e5ea; color: #5b6675; }
 QPushButton { background: white; border: 1px solid #b9c1cc; border-radius: 6px; padding: 9px 20px; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QPushButton:focus { border: 2px solid #1b2430; }
 QPushButton:default { background: #0072b2; border-color: #0072b2; color: white; }
 QPushButton:disabled { background: #e1e5ea; border-color: #e1e5ea; color: #8892a0; }

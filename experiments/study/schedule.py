@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.reading.corrections import standing_in
 from analysis.reading.roster import FILE_NAME, Entry, read_roster
 from conditions.config.toml_files import path_from
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, counted_as
 from conditions.forms.rows import ConsentRow
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
@@ -121,9 +121,10 @@ def next_appointment(
         is_under_way = 0 < latest <= len(visits) and left(latest)
         session = max(entry.visits_done + 1, latest if is_under_way else latest + 1)
         if session > len(visits):
-            raise AllDone(f"{participant} has done all {len(visits)} visits of the study.")
+            every = f"all {len(visits)} visits" if len(visits) > 1 else "the only visit"
+            raise AllDone(f"{participant} has done {every} of the study.")
     elif session > len(visits):
-        raise NumboothError(f"{participant}'s arm has {len(visits)} visits, so there is no session {session}.")
+        raise NumboothError(f"{participant}'s arm has {counted_as(len(visits), 'visit')}, and no session {session}.")
     elif not left(session):
         raise NumboothError(f"{participant} has already completed session {session}.")
     # Where nothing of their first visit is here, their consent is taken to be wherever the rest is.
