@@ -108,10 +108,11 @@ def test_the_overview_shows_the_repeat_of_an_excluded_run(cli, monkeypatch):
     visit(monkeypatch, "P1")
     assert cli("participant", "exclude", "study.toml", "P1", "--task", "sums", "--reason", "alarm")[0] == 0
     display = SteppingDisplay()
-    visit(monkeypatch, "P1", lambda about: "T" if about.is_true else "F", station=virtual_station(display), session=1)
+    visit(monkeypatch, "P1", lambda about: "F" if about.off_by else "T", station=virtual_station(display), session=1)
     first, second = analysis.load("data").summary("arithmetic")["accuracy_pct"]
     assert (first, second) == (50, 100)
-    assert "100%" in [one.text for one in display.frames[0][1] if isinstance(one, Text)]
+    screens = [[one.text for one in picture if isinstance(one, Text)] for _, picture, _ in display.frames]
+    assert "100%" in next(texts for texts in screens if "Your results side by side" in texts)
 
 
 @pytest.mark.parametrize("typed", ["P1", "p1"])
