@@ -22,11 +22,11 @@ def overview_steps(due: Appointment, steps: Sequence[Prepared]) -> list[Prepared
     return [] if any(step.run.settings.is_for_children for step in shown) else shown
 
 
-def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared], out: Path) -> None:
+def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared], out: Path, *, simulated: bool) -> None:
     """From the files, since some steps may have been done before a break."""
     if not steps:
         return
-    runs = saved_runs(out, due.entry.participant, None, simulated=steps[0].meta.simulated)
+    runs = saved_runs(out, due.entry.participant, None, simulated)
     # A step that was repeated, as after an exclusion, shows its latest run.
     runs = sorted(runs, key=lambda run: run[1].run)
     files = {meta.step: own for own, meta in runs if meta.session == due.session and meta.status == "complete"}

@@ -53,6 +53,6 @@ def rehearse(study: Study, count: int, out: Path) -> int:
             for task, request in steps_due(study, due, out, resume=False):
                 simulate_run(task, request, study.file.seed, with_results=request.step not in done)
                 done.append(request.step)
-            show_overview(virtual_station(), due, overview_steps(due, steps), out)
+            show_overview(virtual_station(), due, overview_steps(due, steps), out, simulated=True)
         enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
     return len(done)

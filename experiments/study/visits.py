@@ -92,7 +92,7 @@ class _Visit:
             return False
         enrol(study, out, self.participant, visits_done=due.session)
         try:
-            show_overview(station, due, overview, out)
+            show_overview(station, due, overview, out, simulated=False)
         except Stopped:
             pass  # The visit is over and saved.
         except NumboothError as error:
