@@ -12,11 +12,11 @@ from conditions.errors import NumboothError
 from conditions.run_format.caveats import CAVEATS
 from conditions.settings import Look
 from experiments.booth.adapters.speaker import CardSpeaker
-from experiments.booth.drawing.elements import Box
 from experiments.booth.garbage import loading
 from experiments.booth.hardware import Display, Input, Port, Speaker
 from experiments.booth.live_note import LiveNote
 from experiments.booth.model_input import ModelInput
+from experiments.booth.photodiode import patch
 from experiments.booth.responses.listener import Listener
 from experiments.booth.timing.refresh import Refresh, measure, objection
 from experiments.booth.triggers.devices import LslPort, open_port
@@ -92,7 +92,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         listener.start()
 
-        blank = display.build([Box(x=0, y=0, width=9, height=9, colour="black")] if booth.photodiode else [])
+        blank = display.build([patch(display, lit=False)] if booth.photodiode else [])
         refresh = measure(display, blank, booth.refresh_hz, patient=not booth.allow_unsynced)
         if refuse and (why := objection(refresh, booth)):
             raise NumboothError(why)

@@ -9,13 +9,13 @@ from typing import Any
 
 from conditions.run_format.events import Event
 from conditions.speech.sounds import Sound
+from experiments.booth.photodiode import patch
 from experiments.booth.responses.listener import Collected, Question
-from experiments.booth.screens import Beat, Box, Element, Response, Screen
+from experiments.booth.screens import Beat, Element, Response, Screen
 from experiments.booth.station import Station
 from experiments.booth.timing.refresh import is_still_fixed
 from experiments.booth.timing.sound_cues import SoundCues
 
-PATCH_SIZE = 0.05
 EARLY_FLIP_S = 0.001
 
 
@@ -51,11 +51,10 @@ class FrameLoop:
         self.period_s, self._has_person = station.refresh.period_s, station.model is None
         self.events: list[Event] = []  # Since the booth last took them.
         self.dropped = 0  # Likewise.
-        left, top = (PATCH_SIZE - self._display.aspect) / 2, self._display.top - PATCH_SIZE / 2
         self._overlays = dict.fromkeys((False, True), tuple(overlay))  # By whether the patch is lit.
         if station.booth.photodiode:
-            for lit, colour in ((False, "black"), (True, "white")):
-                self._overlays[lit] += (Box(x=left, y=top, width=PATCH_SIZE, height=PATCH_SIZE, colour=colour),)
+            for lit in (False, True):
+                self._overlays[lit] += (patch(self._display, lit),)
         self._picture = self._build(())
         self._current: Shown | None = None  # None in the gap between two sequences.
         self._gap_from_s: float | None = None
