@@ -150,10 +150,12 @@ class Rig:
             time.sleep(poll_s)
         return time.perf_counter()
 
-    def picture(self):
-        data = self.root.get_image(0, 0, self.width, self.height, X.ZPixmap, 0xFFFFFFFF).data
+    def picture(self, part=None):
+        """`part` is left, top, right and bottom in pixels. Fetching the whole screen can cost the program a frame."""
+        left, top, right, bottom = part or (0, 0, self.width, self.height)
+        data = self.root.get_image(left, top, right - left, bottom - top, X.ZPixmap, 0xFFFFFFFF).data
         data = data.encode("utf-8") if isinstance(data, str) else data
-        return Image.frombytes("RGB", (self.width, self.height), data, "raw", "BGRX")
+        return Image.frombytes("RGB", (right - left, bottom - top), data, "raw", "BGRX")
 
     def snap(self, name):
         """Keep a screenshot, if NUMBOOTH_SCREENSHOTS names a folder."""

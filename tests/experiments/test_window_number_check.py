@@ -17,12 +17,16 @@ PANEL, DOT, MARKER = 0x3A, 0xF4, (0x6C, 0xB4, 0xFF)  # The first two are greens.
 LINE = 1.08
 
 
-def dots_seen(picture):
-    """Each side's number, and its area and hull as shares of the field, from a screenshot."""
-    side, green = 0.54 * picture.height, np.asarray(picture)[..., 1].astype(float)
-    ink = np.clip((green - PANEL) / (DOT - PANEL), 0, 1)[round(0.23 * picture.height) : round(0.77 * picture.height)]
+def ink_on_each_side(rig):
+    fields = rig.picture((0, round(0.23 * rig.height), rig.width, round(0.77 * rig.height)))
+    green = np.asarray(fields.getchannel("G"), dtype=float)
+    return np.hsplit(np.clip((green - PANEL) / (DOT - PANEL), 0, 1), 2)
+
+
+def dots_seen(halves, side):
+    """Each side's number, and its area and hull as shares of the field. It is slow, so it waits for the run's end."""
     found = []
-    for half in np.hsplit(ink, 2):
+    for half in halves:
         labels, count = ndimage.label(half > 0.5)
         # Finer pixels put the outline where the shading says that it is.
         outline = np.argwhere(ndimage.zoom(half, 3, order=1, grid_mode=True, mode="nearest") > 0.5) / 3
@@ -35,14 +39,14 @@ def test_dots_as_counted_and_measured_on_the_screen(rig, box):
     quick = sets(trials=20, practice_trials=2, fixation_ms=200, countdown_s=0, feedback_ms=300)
     rig.run("dots", "--seed", 3, "--trigger", f"serial:{box.path}", *quick)
     rig.turn_page("dots-instructions")
-    seen = []
+    shown = []
     for at in range(22):
         rig.next_stimulus()
-        picture = rig.picture()
+        shown.append(ink_on_each_side(rig))
         if at == 5:
             rig.snap("dots-stimulus")
-        seen.append(dots_seen(picture))
-        says_right = (seen[-1][1][0] > seen[-1][0][0]) != (at % 5 == 3)
+        left, right = (ndimage.label(half > 0.5)[1] for half in shown[-1])
+        says_right = (right > left) != (at % 5 == 3)
         if at % 4 == 1:
             rig.click(0.31 if says_right else -0.31, 0.1)
         else:
@@ -55,6 +59,7 @@ def test_dots_as_counted_and_measured_on_the_screen(rig, box):
         [[float(row[f"{name}_{side}"]) for name in ("n", "area", "hull")] for side in ("left", "right")]
         for row in trials()
     ]
+    seen = [dots_seen(halves, side=0.54 * rig.height) for halves in shown]
     off = np.abs(np.divide(seen, saved) - 1).max(axis=(0, 1))
     print(f"worst disagreement in number, area and hull: {off}")
     assert (off <= [0, 0.03, 0.015]).all()

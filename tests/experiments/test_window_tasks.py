@@ -211,7 +211,7 @@ def test_subitizing_block_counts_the_dots_on_screen(rig, box):
     counted = []
     for at in range(9):
         rig.next_stimulus()
-        field = rig.picture().convert("L").crop((312, 184, 712, 584)).point(lambda level: level > 200)
+        field = rig.picture((312, 184, 712, 584)).convert("L").point(lambda level: level > 200)
         counted.append(ndimage.label(field)[1])
         if counted[-1] >= 5:
             rig.snap("subitizing-flash")
