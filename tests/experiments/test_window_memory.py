@@ -24,7 +24,8 @@ QUICK_SPAN = {"practice_trials": 0, "fixation_ms": 300, "item_ms": 250, "item_ev
 def finish(rig, box, task):
     rig.until(lambda: 251 in box.codes)
     rig.turn_page(f"{task}-results")
-    assert rig.finish() == 0, rig.console
+    # While the run is being scored, n-back's last button is still up and can pass for the page's.
+    assert rig.press_until_it_ends("space") == 0, rig.console
     assert_port_matches_events(box)
     return analysis.load("data").summary(task).iloc[0]
 
@@ -90,10 +91,11 @@ def test_n_back_from_the_letters_on_the_screen(rig, box):
     seen, erred = [], set()
     for at in range(22):
         rig.until(rig.lit)
-        seen.append(rig.picture().crop((400, 280, 624, 488)).tobytes())
+        seen.append(rig.picture((400, 280, 624, 488)).tobytes())
         if at >= 2:
             is_target = seen[at] == seen[at - 2]
             if is_target == (is_target in erred):
+                time.sleep(0.1)  # At once, the press could come before the onset has been stamped.
                 rig.press("j") if at % 2 else rig.click(0, -0.39)
             erred.add(is_target)
         if at == 21:
