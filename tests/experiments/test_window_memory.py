@@ -21,11 +21,17 @@ PLACES = [(0.18 * x, 0.18 * y) for x, y in ((-1, 1), (0, 1), (1, 1), (1, 0), (1,
 QUICK_SPAN = {"practice_trials": 0, "fixation_ms": 300, "item_ms": 250, "item_every_ms": 400, "blank_after_ms": 100}
 
 
+def has_title(rig):
+    darkest, brightest = rig.picture((300, 40, 724, 130)).convert("L").getextrema()
+    return brightest > darkest
+
+
 def finish(rig, box, task):
     rig.until(lambda: 251 in box.codes)
+    # While the run is being scored, a task's last button is still up and can pass for the page's.
+    rig.until(lambda: rig.on_page() and has_title(rig))
     rig.turn_page(f"{task}-results")
-    # While the run is being scored, n-back's last button is still up and can pass for the page's.
-    assert rig.press_until_it_ends("space") == 0, rig.console
+    assert rig.finish() == 0, rig.console
     assert_port_matches_events(box)
     return analysis.load("data").summary(task).iloc[0]
 
