@@ -105,7 +105,8 @@ def test_number_comparison_gives_the_slope_that_was_aimed_for(rig, box, protocol
 
 def marker_seen(rig):
     """The number at which it stands, or None."""
-    row = np.asarray(rig.picture())[round(0.46 * rig.height)]
+    top = round(0.46 * rig.height)
+    (row,) = np.asarray(rig.picture((0, top, rig.width, top + 1)))
     columns = np.flatnonzero((row == MARKER).all(axis=1))
     return 1000 * ((columns.mean() + 0.5 - rig.width / 2) / rig.height / LINE + 0.5) if len(columns) else None
 

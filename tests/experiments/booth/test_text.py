@@ -81,7 +81,7 @@ def test_everything_fits_a_portrait_screen_and_taps_land(rig):
         time.sleep(0.35)
         rig.snap(name)
         for left in (0, 764):
-            assert [colour for _, colour in rig.picture().crop((left, 60, left + 4, 1024)).getcolors()] == [background]
+            assert [colour for _, colour in rig.picture((left, 60, left + 4, 1024)).getcolors()] == [background]
         rig.click(0, -0.415 * unit)
         time.sleep(0.1)
 
