@@ -1,5 +1,4 @@
 import compileall
-import functools
 import gc
 import os
 import shutil
@@ -9,13 +8,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-import typer.main
 from filelock import FileLock
 
 # Each worker has one core, and NumPy's spare threads would spin on the other's.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-if not os.environ.get("NUMBOOTH_THOROUGH"):
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Arrow's threads. The thorough pass keeps them.
 ROOT = Path(__file__).resolve().parents[1]
 REAL_DATA = ROOT.parent / "shared" / "data"
 
@@ -105,14 +101,6 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("other labs' data are not distributed with Numbooth, and none are beside this checkout")
     return REAL_DATA
-
-
-@pytest.fixture(autouse=True, scope="session")
-def commands_built_once():
-    """Typer would build every command anew for each call of one."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
-        yield
 
 
 @pytest.fixture

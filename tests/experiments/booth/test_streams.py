@@ -57,7 +57,7 @@ def test_every_onset_is_on_its_planned_frame_though_a_write_takes_a_second(monke
 
     def slowly(file, *arguments):
         disk.busy_until_s = display.time_s + bool(file.unsaved)
-        give_up = time.monotonic() + tries(0.3, 1)  # After the run, no simulated time passes.
+        give_up = time.monotonic() + 1  # After the run, no simulated time passes.
         while display.time_s < disk.busy_until_s and time.monotonic() < give_up:
             time.sleep(0.0002)
         flush(file, *arguments)
