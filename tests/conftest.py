@@ -1,4 +1,5 @@
 import compileall
+import functools
 import gc
 import os
 import shutil
@@ -8,10 +9,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import typer.main
 from filelock import FileLock
 
 # Each worker has one core, and NumPy's spare threads would spin on the other's.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+sys.dont_write_bytecode = False  # Or pytest rewrites every test file on every run.
 ROOT = Path(__file__).resolve().parents[1]
 REAL_DATA = ROOT.parent / "shared" / "data"
 
@@ -27,10 +30,18 @@ def pytest_sessionstart(session):
         subprocess.run([sys.executable, "-c", "import psychopy.monitors"], capture_output=True, check=False)
 
 
-def pytest_collection_finish():
-    """What the imports made stays to the end, so the collector need not go through it again and again."""
+def pytest_collection_finish(session):
+    # What the imports made stays to the end, so the collector need not go through it again and again.
     gc.freeze()
     gc.set_threshold(50_000)
+    if not (os.environ.get("NUMBOOTH_THOROUGH") or any(item.get_closest_marker("window") for item in session.items)):
+        keep_to_one_core(getattr(session.config, "workerinput", None))
+
+
+def keep_to_one_core(worker):
+    """With no core to spare, a worker's threads would only push the other workers off theirs."""
+    if worker and sys.platform == "linux" and len(cores := sorted(os.sched_getaffinity(0))) == worker["workercount"]:
+        os.sched_setaffinity(0, {cores[int(worker["workerid"].removeprefix("gw")) % len(cores)]})
 
 
 def pytest_collection_modifyitems(items):
@@ -103,8 +114,16 @@ def real_data():
     return REAL_DATA
 
 
+@pytest.fixture(scope="session")
+def commands_built_once():
+    """As in a real process. Typer would build them all anew for each call."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
+        yield
+
+
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, commands_built_once):
     """Run a numbooth command in this process. Returns its exit status and its standard error."""
     from experiments.cli import main
 
