@@ -52,6 +52,7 @@ visits = [
     { timepoint = "post", steps = ["about_you", "count"] },
 ]
 """
+FORMS_ONLY = STUDY.replace('"sums", "about_you"', '"about_you"').replace(', "count"]', "]")
 ANSWERS = {"tense": [4], "calm": [1], "hand": [3], "sleep": "7.5", "remarks": "secret"}
 
 

@@ -16,7 +16,7 @@ from experiments.booth.responses.forms import BACK
 from experiments.booth.responses.protocol import Press
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.forms.item_screens import selection
-from tests.experiments.forms.lab import CONSENT, STUDY, make_lab, visit
+from tests.experiments.forms.lab import CONSENT, FORMS_ONLY, STUDY, make_lab, visit
 from tests.helpers import VirtualPort, assert_valid_bids, edit, only, read_csv, stop_after, trials, write_csv
 
 DECLINE = lambda about: [2] if about == [1] else None  # noqa: E731
@@ -38,9 +38,9 @@ def test_consent_saves_the_version_and_the_time(monkeypatch):
 
 
 def test_declining_uses_up_no_place_and_is_asked_again(monkeypatch, cli):
-    make_lab("alone")
+    make_lab("alone", FORMS_ONLY)
     visit(monkeypatch, "P2", folder="alone")
-    make_lab()
+    make_lab(study=FORMS_ONLY)
     is_complete, table = visit(monkeypatch, "P1", DECLINE)
     assert (is_complete, table.rows) == (False, [["Consent", "declined", "", ""]])
     assert all("task-consent" in path.name for path in Path("data").rglob("*.*"))
@@ -116,7 +116,7 @@ def test_forms_keep_their_places_and_send_no_triggers(monkeypatch):
 
 
 def test_free_text_is_shared_only_when_asked_for(monkeypatch, cli):
-    make_lab()
+    make_lab(study=STUDY.replace('"sums", ', ""))  # A handout needs a task.
     visit(monkeypatch, "P1")
     for command in ("analyze", "bids"):
         assert cli(command, "data", "--out", command)[0] == 0
@@ -175,11 +175,11 @@ def test_a_value_outside_its_range_keeps_the_run_out():
 
 
 def test_a_forgotten_reversal_can_be_mended_afterwards(monkeypatch):
-    make_lab()
+    make_lab(study=FORMS_ONLY)
     edit("feelings.csv", "yes,unease", ",unease")
     visit(monkeypatch, "P1")
     assert analysis.load("data").summary("feelings")["unease"].tolist() == [2.5]
-    make_lab()
+    make_lab(study=FORMS_ONLY)
     results = analysis.load("data")
     assert results.summary("feelings")["unease"].tolist() == [4.5]
     assert any("now gives calm another scale or reversal" in one for one in results.problems["message"])
@@ -188,10 +188,10 @@ def test_a_forgotten_reversal_can_be_mended_afterwards(monkeypatch):
 
 
 def test_bids_keys_the_items_by_the_study_file_that_it_is_given(monkeypatch, cli):
-    make_lab("booth")
+    make_lab("booth", FORMS_ONLY)
     edit("booth/feelings.csv", "yes,unease", ",unease")
     visit(monkeypatch, "P1", folder="booth")
-    make_lab("mended")
+    make_lab("mended", FORMS_ONLY)
     for lab, is_reversed in (("booth", "0"), ("mended", "1")):
         assert cli("bids", "booth/data", "--out", f"{lab}-bids", "--study", f"{lab}/study.toml")[0] == 0
         rows = read_csv(only(f"{lab}-bids/sub-P1", "*feelings*.tsv"), "\t")
@@ -207,7 +207,7 @@ def test_a_scale_is_an_outcome_and_answers_are_covariates(cli):
 primary = { task = "feelings", score = "unease" }
 covariates = ["feelings_sleep_pre", "feelings_hand_pre"]
 """
-    make_lab(study=STUDY + plan)
+    make_lab(study=FORMS_ONLY + plan)
     assert cli("study", "study.toml", "--simulate", 16)[0] == 0
     results = analysis.analyze("simulated-data", "out")
     people = results.people()
@@ -224,7 +224,7 @@ covariates = ["feelings_sleep_pre", "feelings_hand_pre"]
 
 
 def test_changed_labels_and_items_are_never_mistaken_for_a_mend(monkeypatch):
-    make_lab()
+    make_lab(study=FORMS_ONLY)
     visit(monkeypatch, "P1")
     edit("feelings.csv", "Never|Seldom|Sometimes|Often|Always,,,,yes", "Always|Often|Sometimes|Seldom|Never,,,,")
     edit("feelings.csv", "hand,", "dread,I dread sums.,rating,,1,5,,,unease\nhand,")
@@ -242,9 +242,9 @@ def test_alpha_is_of_the_whole_scale_however_many_skipped_an_item():
 
 
 def test_consent_that_is_added_later_is_asked_at_the_next_visit(monkeypatch, cli):
-    make_lab(study=STUDY.replace('"welcome", "agree", ', ""))
+    make_lab(study=FORMS_ONLY.replace('"welcome", "agree", ', ""))
     visit(monkeypatch, "P1")
-    make_lab()
+    make_lab(study=FORMS_ONLY)
     assert any("is not among the data: P1" in one for one in analysis.load("data").problems["message"])
     assert not visit(monkeypatch, "P1", DECLINE)[0]
     assert not list(Path("data").rglob("*ses-2*"))

@@ -18,7 +18,7 @@ from conditions.study.study_file import load_study
 from experiments.session.data_folder import claim_new_run
 from experiments.study.corrections.locks import reserved
 from experiments.study.roster import enrol, save_details
-from tests.experiments.forms.lab import STUDY, make_lab, visit
+from tests.experiments.forms.lab import FORMS_ONLY, STUDY, make_lab, visit
 from tests.helpers import ROOT, edit, only, play, read_csv, trials, tries, write_csv
 
 
@@ -306,7 +306,7 @@ def test_an_excluded_run_is_repeated_when_its_visit_is_asked_for(lab, cli, monke
 
 def test_booths_folders_inside_the_data_folder(lab, cli, monkeypatch):
     Path("data").rename("north")
-    make_lab("other")
+    make_lab("other", FORMS_ONLY)
     for name in ("CD01", "CD02", "AB02"):
         visit(monkeypatch, name, folder="other")
     for booth, name in (("north", "north"), ("other/data", "south")):
@@ -341,7 +341,7 @@ def test_old_copies_and_a_sorted_log_change_nothing_unsaid(lab, cli):
 
 
 def test_someone_whose_data_were_deleted_counts_as_lost_in_the_contrasts(cli):
-    make_lab()
+    make_lab(study=FORMS_ONLY)
     assert cli("study", "study.toml", "--simulate", 4, "--out", "data")[0] == 0
     arm = read_csv("data/roster.tsv", "\t")[0]["arm"]
     assert participant(cli, "withdraw", "sim001", "--delete-data", "--yes")[0] == 0

@@ -10,7 +10,7 @@ import analysis
 from conditions.config.booth_file import BoothFile
 from experiments.booth.simulated.display import virtual_station
 from experiments.study.roster import enrol, save_details
-from tests.experiments.forms.lab import make_lab, visit
+from tests.experiments.forms.lab import FORMS_ONLY, make_lab, visit
 from tests.helpers import read_csv, saved_count, stop_after
 
 
@@ -75,7 +75,7 @@ def test_a_roster_keeps_the_sequence_that_it_began_with():
 
 def test_booths_are_analysed_together(monkeypatch):
     for name in ("north", "south"):
-        make_lab(name)
+        make_lab(name, FORMS_ONLY)
         for number in range(2):
             visit(monkeypatch, f"{name}{number}", folder=name, booth=BoothFile(name=name))
         shutil.copytree(name, f"both/{name}")
