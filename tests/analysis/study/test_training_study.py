@@ -32,6 +32,7 @@ def lab(tmp_path_factory):
     edit(lab / "study.toml", "repeat = 10", "repeat = 4")
     edit(lab / "study.toml", "show_results = true", "show_results = false")
     edit(lab / "study.toml", ', "enumeration"]', "]")
+    edit(lab / "study.toml", '"subitizing"\nsettings = { ', '"subitizing"\nsettings = { trials = 20, ')
     for step in ("train", "fixed"):
         edit(lab / "study.toml", f', "{step}_relational"]', "]")
     text = (lab / "study.toml").read_text(encoding="utf-8")
@@ -178,5 +179,5 @@ def test_each_plot_is_a_file_in_vector_and_at_300_dpi_and_old_ones_go(lab, page)
         assert ("<image" in svg, ">simulated<" in svg) == (False, True)
     shutil.copytree(lab / "out", "out")
     Path("out/figures/mine.png").write_bytes(b"mine")
-    analysis.analyze(lab / "data", "out", report=False)
+    analysis.analyze(lab / "data" / "sub-sim002", "out", report=False)
     assert [path.name for path in Path("out/figures").iterdir()] == ["mine.png"]
