@@ -38,6 +38,7 @@ from tests.helpers import (
     read_csv,
     saved_count,
     trials,
+    tries,
 )
 
 LAB = Path()
@@ -102,6 +103,7 @@ def run_slowly(task, resume):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("task", [*tries(TASKS[-2:], TASKS), "own"], indirect=True)
 def test_killed_twice_and_resumed_it_keeps_every_row_and_completes(task):
     context, kept = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn"), b""
     for rows in (2, 9):

@@ -93,7 +93,7 @@ def random_study(rng):
     return runs
 
 
-@pytest.mark.parametrize("seed", range(tries(8, 25)))
+@pytest.mark.parametrize("seed", range(tries(4, 25)))
 def test_every_run_is_in_a_group_figure_or_problems_says_why(seed):
     runs = random_study(Random(seed))
     results = analysis.load("data", exclude=["incomplete"] if seed % 2 else [])

@@ -12,7 +12,7 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Button, Figure, Text
 from experiments.booth.simulated.display import virtual_station
 from experiments.support.dots import told_from_100
-from tests.helpers import SteppingDisplay, events, play, read_csv, stop_after, trials
+from tests.helpers import SteppingDisplay, events, play, read_csv, stop_after, trials, tries
 
 CHECK = ("dots", "symbolic", "numberline", "arithmetic")
 
@@ -36,7 +36,7 @@ def result_screen(task, responder=None, **request):
     return " | ".join(texts(display.frames[-2][1]))
 
 
-@pytest.mark.parametrize("task", CHECK)
+@pytest.mark.parametrize("task", tries(CHECK[::2], CHECK))
 @pytest.mark.parametrize(("failed", "rounds"), [(0, 1), (1, 2), (9, 3)])
 def test_a_childs_practice_repeats_until_passed_three_rounds_at_most_even_across_a_break(task, failed, rounds):
     size = 2 if task == "numberline" else 4

@@ -12,7 +12,7 @@ from conditions.ospan.sums import Sum
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import TimeBar
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from tests.helpers import ROOT, SteppingDisplay, events, play, read_csv, settings, simulate, trials, write_csv
+from tests.helpers import ROOT, SteppingDisplay, events, play, read_csv, settings, simulate, trials, tries, write_csv
 
 LETTERS = "FHJKLNPQRSTY"
 
@@ -40,7 +40,7 @@ def score(*rows):
     return analysis.load(write_csv("other.csv", [base | row for row in rows])).summary("ospan").iloc[0]
 
 
-@pytest.mark.parametrize(("protocol", "seeds", "blocks"), [("standard", 1000, 1), ("automated", 150, 3)])
+@pytest.mark.parametrize(("protocol", "seeds", "blocks"), [("standard", tries(400, 1000), 1), ("automated", 150, 3)])
 def test_design_holds(protocol, seeds, blocks):
     chosen, orders = settings("ospan", protocol), set()
     for seed in range(seeds):

@@ -81,7 +81,7 @@ def test_assessment_design_and_the_timed_variant():
     assert {row["exposure_shown_ms"] for row in trials("timed")} == {"200.00"}
 
 
-@pytest.mark.parametrize("planted", [2.8, 3.5, 4.4])
+@pytest.mark.parametrize("planted", tries([3.5], [2.8, 3.5, 4.4]))
 def test_a_planted_range_is_recovered(planted):
     for number in range(tries(6, 16)):
         play(

@@ -134,9 +134,9 @@ def test_weak_and_slow_categories_weigh_more_within_the_cap():
     assert good < slow < weak <= 4 * good
 
 
-@pytest.mark.parametrize(("task", "top", "sessions"), [("subitizing", 11, 22), ("relational", 8, 14)][: tries(1, 2)])
+@pytest.mark.parametrize(("task", "top", "sessions"), [("relational", 8, 14), ("subitizing", 11, 22)][: tries(1, 2)])
 def test_a_good_model_reaches_the_top_and_a_guesser_stays_at_the_first(task, top, sessions):
-    simulate(task, "good", sessions=sessions, seed=8)
+    simulate(task, "good", sessions=sessions, seed=8, show_results=False)
     levels = list(analysis.load("good").summary(task)["level"])
     assert levels == sorted(levels)
     assert levels[0] < 4

@@ -17,7 +17,7 @@ from tests.analysis.eeg.amplifier import (
     recorded_run,
     save,
 )
-from tests.helpers import ROOT, blocks, events, only, sets, trials
+from tests.helpers import ROOT, blocks, events, only, sets, trials, tries
 
 
 def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
@@ -60,7 +60,7 @@ def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
         assert len(epochs["operation == 'addition'"].events) == 6
 
 
-@pytest.mark.parametrize("kind", ["vhdr", "bdf"])
+@pytest.mark.parametrize("kind", tries(["bdf"], ["vhdr", "bdf"]))
 def test_a_whole_eeg_run_with_drift_and_missing_and_extra_triggers(cli, kind):
     writes = recorded_run(protocol="eeg")
     lines, coded = amplifier(writes), [event for event in events() if event["trigger"]]

@@ -73,7 +73,7 @@ def test_one_garbled_code_is_no_dead_line_and_many_lost_ones_are_no_success(cli)
         assert (0xD5, 0x5E, 0, 255) in {colour for _, colour in plot.getcolors(10**6)}
 
 
-@pytest.mark.parametrize("protocol", ["standard", "eeg"])
+@pytest.mark.parametrize("protocol", tries(["eeg"], ["standard", "eeg"]))
 def test_another_runs_recording_is_refused_whatever_its_cable(cli, protocol):
     rows = [
         {"operation": "addition", "operand1": at, "operand2": 1, "shown": at + 1, "trigger": 81} for at in range(150)
@@ -99,7 +99,7 @@ def test_where_every_trial_is_timed_alike_only_the_codes_can_match(cli):
     assert cli("align", save(other, "bdf"), only("data", "*events.csv"), "--out", "out")[0] == 2
 
 
-@pytest.mark.parametrize("share", [0.5, 0.85])
+@pytest.mark.parametrize("share", tries([0.85], [0.5, 0.85]))
 def test_beyond_a_pause_no_code_is_placed_by_the_line_before_it(cli, share):
     lines = amplifier(recorded_run(protocol="eeg"))
     start = changes(lines)[int(share * 1830), 0] - 5
@@ -108,7 +108,7 @@ def test_beyond_a_pause_no_code_is_placed_by_the_line_before_it(cli, share):
     assert (table["sample"].tolist(), report["not_in_recording"]) == (changes(lines)[:, 0].tolist(), 12)
 
 
-@pytest.mark.parametrize("at", [100, 188])
+@pytest.mark.parametrize("at", tries([188], [100, 188]))
 def test_a_recording_in_two_files_is_one_command_and_one_table(cli, at):
     lines = amplifier(recorded_run())
     cut = changes(lines)[at, 0] - 20

@@ -173,7 +173,7 @@ def test_a_cell_that_cannot_be_settled_is_named(cell, message):
     assert results.problems["row"][0] == 2
 
 
-@pytest.mark.parametrize("task", tries(TASKS[:4], TASKS))
+@pytest.mark.parametrize("task", tries(FEW, TASKS))
 def test_a_row_torn_at_any_byte_is_reported_and_never_read(cohort, task):
     path = copy_of(cohort, task)
     *lines, last = path.read_bytes().splitlines(keepends=True)[:28]
@@ -259,7 +259,7 @@ def test_bad_files_never_stop_the_batch_or_vanish(cli):
         assert cause in errors
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tries(TASKS[::3], TASKS))
 def test_random_damage_is_survived_and_never_changes_a_score_in_silence(cohort, task):
     path, rng = copy_of(cohort, task), Random(task)
     rows = cells(path)

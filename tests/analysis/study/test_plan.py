@@ -8,7 +8,7 @@ import pytest
 
 import analysis
 from tests.analysis.study.studies import PLAN, scores, write_study
-from tests.helpers import edit, read_csv
+from tests.helpers import edit, read_csv, tries
 
 
 def recorded():
@@ -19,7 +19,7 @@ def analyze(cli, *arguments):
     return cli("analyze", *arguments, "--out", "out", "--no-report")
 
 
-@pytest.mark.parametrize("path", ["lab/data", "lab/data/all.csv", "lab", "."])
+@pytest.mark.parametrize("path", ["lab/data/all.csv", ".", "lab/data", "lab"][: tries(2, 4)])
 def test_the_plan_is_found_beside_the_data_and_recorded(cli, path):
     write_study(PLAN + "trim_sd = 3", folder=Path("lab"))
     assert analyze(cli, path)[0] == 0

@@ -25,7 +25,7 @@ def test_a_flash_lasts_at_least_one_frame():
     assert trials()[0]["exposure_shown_ms"] == "16.67"
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tries(TASKS[1::2], TASKS))
 def test_jumping_equals_stepping(task):
     def run(display, out):
         port = VirtualPort(display)

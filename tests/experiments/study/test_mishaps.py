@@ -30,7 +30,7 @@ def lab(cli, tmp_path):
     return tmp_path / "lab"
 
 
-@pytest.mark.parametrize("font_folder", ["conditions", "."])
+@pytest.mark.parametrize("font_folder", ["conditions", "."][: tries(1, 2)])
 def test_from_a_subfolder_or_from_elsewhere_the_studys_settings_and_font_are_used(cli, lab, monkeypatch, font_folder):
     shutil.copy(FONT, lab / font_folder / "own.ttf")
     edit(lab / "conditions" / "look.toml", 'font = "Noto Sans"', 'font = "own.ttf"')
@@ -57,7 +57,7 @@ def test_a_subfolder_that_already_has_runs_keeps_getting_them(cli, lab, monkeypa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="runs the shell launcher")
-@pytest.mark.parametrize("name", ["analysis.py", "analysis/__init__.py"])
+@pytest.mark.parametrize("name", ["analysis.py", "analysis/__init__.py"][: tries(1, 2)])
 def test_the_launcher_starts_beside_a_researchers_own_modules(lab, name):
     (lab / name).parent.mkdir(exist_ok=True)
     for own in (name, "experiments.py", "random.py"):
