@@ -71,7 +71,7 @@ def test_a_visit_may_be_only_the_consent(monkeypatch, cli):
 
 
 def test_a_questionnaire_resumes_and_its_last_answers_count(monkeypatch):
-    make_lab(study=STUDY.replace('"sums", "about_you", "count"', '"about_you"'))
+    make_lab(study=FORMS_ONLY)
     assert not visit(monkeypatch, "P1", station=stop_after(virtual_station(), 4))[0]
     assert [row["item"] for row in trials(which="naire_run-1")] == ["tense", "calm"]
     assert analysis.load("data").summary("feelings").iloc[0]["flags"] == "incomplete"
