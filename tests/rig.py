@@ -20,6 +20,16 @@ BUTTON = (0x32, 0x3A, 0x46)
 DISPLAY_FOLDER = Path(__file__).resolve().parent / "display"
 
 
+def end(process, patience_s=5):
+    """Ask it to end, and kill it if it stays. Xvfb, very rarely, takes the signal and sleeps on."""
+    process.terminate()
+    try:
+        process.wait(patience_s)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
 @contextlib.contextmanager
 def xvfb(size="1024x768"):
     reader, writer = os.pipe()
@@ -30,8 +40,7 @@ def xvfb(size="1024x768"):
         with os.fdopen(reader, encoding="ascii") as number:
             yield f":{number.readline().strip()}"
     finally:
-        server.terminate()
-        server.wait()
+        end(server)
 
 
 class TriggerBox:

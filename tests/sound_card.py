@@ -11,6 +11,8 @@ import numpy as np
 import soundfile
 from scipy import signal
 
+from tests.rig import end
+
 RATE_HZ = 48_000
 SPEECH = Path(__file__).resolve().parents[1] / "conditions" / "speech"
 
@@ -53,8 +55,7 @@ class SoundCard:
         return found
 
     def close(self):
-        self._recorder.terminate()
-        self._recorder.wait()
+        end(self._recorder)
         self._reader.join()
 
 
@@ -79,5 +80,4 @@ def sound_card(folder):
         with contextlib.closing(SoundCard(environment)) as card:
             yield card
     finally:
-        server.terminate()
-        server.wait()
+        end(server)
