@@ -11,6 +11,7 @@ from psychopy.hardware import keyboard
 
 from experiments.booth.adapters.clock import steady
 from experiments.booth.adapters.display import PsychoPyDisplay
+from experiments.booth.adapters.platforms import ask_for_true_releases
 from experiments.booth.responses.forms import BACKSPACE, ENTER, Typing
 from experiments.booth.responses.keymap import queue_names, window_names
 from experiments.booth.responses.protocol import Press, Response
@@ -19,9 +20,6 @@ WINDOWS = sys.platform == "win32"
 # A held key repeats at our own pace, since the system's differs from booth to booth.
 HELD_AFTER_S = 0.35
 REPEAT_S = 0.03
-# X11 reports its own repeats as a release and, in the same instant, a press. They never begin sooner than this.
-SAME_INSTANT_S = 0.002
-X11_REPEATS_AFTER_S = 0.15
 
 
 class KeyQueue:
@@ -76,10 +74,10 @@ class WindowEvents:
         self._presses: deque[Press] = deque()
         self._down: set[int] = set()
         self._held: Press | None = None  # The last key to go down, until any comes up.
-        self._let_go: tuple[Press | None, float] = (None, 0.0)  # What was held until the last release, and until when.
         self._repeated_s = 0.0
         self._clicked_at: tuple[float, float] | None = None
         self._wants_text = False
+        ask_for_true_releases(display.window)
         self._handle.push_handlers(self)
 
     def poll(self) -> Sequence[Press]:
@@ -99,16 +97,9 @@ class WindowEvents:
     # pyglet's handlers. Returning True keeps an event from PsychoPy's buffers, which would only grow.
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
-        now, (was_held, let_go_s) = time.perf_counter(), self._let_go
-        # X11 repeats a held key as a release and a press at one instant.
-        still_held = was_held if was_held and was_held.names == names and now < let_go_s + SAME_INSTANT_S else None
-        if still_held and still_held.time_s + X11_REPEATS_AFTER_S < now:
-            self._held = still_held
-        elif symbol not in self._down:
-            press = Press(now, names, "window", hardware_timed=False)
-            # If a busy moment parted one such pair, the repeats after it must still add up to a held key.
-            self._held = still_held or press
+        if symbol not in self._down:
+            names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
+            press = self._held = Press(time.perf_counter(), names, "window", hardware_timed=False)
             if self._with_keys or names[0] == "escape":  # Escape must work even if the queue turns out to be deaf.
                 self._presses.append(press)
             if "return" in names:
@@ -120,7 +111,7 @@ class WindowEvents:
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
         self._down.discard(symbol)
-        self._held, self._let_go = None, (self._held, time.perf_counter())
+        self._held = None
         return True
 
     def on_text(self, text: str) -> bool:
@@ -160,6 +151,8 @@ class WindowEvents:
         self._display.focus_changed()
         if self._with_focus:
             self._display.focused, self._display.lost_focus = False, True
+        # A key that is down now comes up in another window. On X11, pyglet would drop its next press as a repeat.
+        getattr(self._handle, "pressed_keys", set()).clear()
         self._down.clear()
         self._held = None
 

@@ -179,28 +179,3 @@ def test_without_psychtoolbox_a_held_key_still_counts_once(rig):
     rig.press("t", hold_s=1.5)
     rig.press("Escape")
     assert (rig.finish(), saved_count()) == (1, 1)
-
-
-REPEATS = """
-import types
-from pyglet.window import key
-from experiments.booth.adapters import inputs
-
-now_s = 100.0
-inputs.time = types.SimpleNamespace(perf_counter=lambda: now_s)
-window = types.SimpleNamespace(winHandle=types.SimpleNamespace(push_handlers=id))
-display = types.SimpleNamespace(window=window, witness=types.SimpleNamespace(key_arrived=id))
-events = inputs.WindowEvents(display, "qwerty", with_keys=False, with_focus=True)
-events.on_key_press(key.LEFT, 0)
-for repeat in range(50):
-    now_s += 0.04
-    events.on_key_release(key.LEFT, 0)
-    events.on_key_press(key.LEFT, 0)
-print("held:", [press.lingers for press in events.poll()])
-"""
-
-
-def test_a_key_whose_first_repeats_come_early_still_counts_as_held(rig):
-    """That is what is seen after a busy moment has parted one repeat's release from its press."""
-    rig.start("-c", REPEATS, program=[sys.executable])
-    assert (rig.finish(), "held: [True]" in rig.console) == (0, True), rig.console
