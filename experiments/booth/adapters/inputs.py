@@ -110,9 +110,17 @@ class WindowEvents:
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
+        if symbol not in self._down:
+            self._forget_keys()  # On X11 it went down under another name, if Shift has changed since.
         self._down.discard(symbol)
         self._held = None
         return True
+
+    def _forget_keys(self) -> None:
+        """Or the next press of a key whose release we missed would be dropped as a repeat, by us or by pyglet."""
+        getattr(self._handle, "pressed_keys", set()).clear()  # Only on X11.
+        self._down.clear()
+        self._held = None
 
     def on_text(self, text: str) -> bool:
         if text.isprintable():
@@ -151,10 +159,7 @@ class WindowEvents:
         self._display.focus_changed()
         if self._with_focus:
             self._display.focused, self._display.lost_focus = False, True
-        # A key that is down now comes up in another window. On X11, pyglet would drop its next press as a repeat.
-        getattr(self._handle, "pressed_keys", set()).clear()
-        self._down.clear()
-        self._held = None
+        self._forget_keys()  # They come up in another window.
 
     def on_close(self) -> bool:
         self._presses.append(Press(time.perf_counter(), ("escape",), "window", hardware_timed=False))

@@ -67,3 +67,12 @@ def test_a_key_let_go_in_another_window_counts_when_it_is_next_pressed(rig):
     time.sleep(0.1)
     rig.press("Left")
     assert heard(rig).count("pressed left") == 2
+
+
+def test_a_key_counts_again_after_shift_came_up_before_it(rig):
+    """It then comes up under another name, as digits often do on a French keyboard."""
+    listen(rig)
+    for _ in range(2):
+        for name, down in (("Shift_L", True), ("1", True), ("Shift_L", False), ("1", False)):
+            rig.key(name, down)
+    assert heard(rig).count("pressed exclamation") == 2
