@@ -11,7 +11,7 @@ from psychopy.hardware import keyboard
 
 from experiments.booth.adapters.clock import steady
 from experiments.booth.adapters.display import PsychoPyDisplay
-from experiments.booth.adapters.platforms import ask_for_true_releases
+from experiments.booth.adapters.keys_down import keys_down_in
 from experiments.booth.responses.forms import BACKSPACE, ENTER, Typing
 from experiments.booth.responses.keymap import queue_names, window_names
 from experiments.booth.responses.protocol import Press, Response
@@ -72,12 +72,11 @@ class WindowEvents:
         self._with_focus = with_focus
         self._handle: Any = display.window.winHandle
         self._presses: deque[Press] = deque()
-        self._down: set[int] = set()
+        self._keys = keys_down_in(self._handle)
         self._held: Press | None = None  # The last key to go down, until any comes up.
         self._repeated_s = 0.0
         self._clicked_at: tuple[float, float] | None = None
         self._wants_text = False
-        ask_for_true_releases(display.window)
         self._handle.push_handlers(self)
 
     def poll(self) -> Sequence[Press]:
@@ -97,30 +96,21 @@ class WindowEvents:
     # pyglet's handlers. Returning True keeps an event from PsychoPy's buffers, which would only grow.
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if symbol not in self._down:
+        if self._keys.went_down(symbol):
             names = window_names(pyglet.window.key.symbol_string(symbol), self._layout, WINDOWS)
             press = self._held = Press(time.perf_counter(), names, "window", hardware_timed=False)
             if self._with_keys or names[0] == "escape":  # Escape must work even if the queue turns out to be deaf.
                 self._presses.append(press)
             if "return" in names:
                 self._typed(ENTER)  # From here, so that a held Enter answers only one item.
-        self._down.add(symbol)
         self._display.witness.key_arrived(time.perf_counter())
         self._display.pointer_wanted = False
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
-        if symbol not in self._down:
-            self._forget_keys()  # On X11 it went down under another name, if Shift has changed since.
-        self._down.discard(symbol)
+        self._keys.came_up(symbol)
         self._held = None
         return True
-
-    def _forget_keys(self) -> None:
-        """Or the next press of a key whose release we missed would be dropped as a repeat, by us or by pyglet."""
-        getattr(self._handle, "pressed_keys", set()).clear()  # Only on X11.
-        self._down.clear()
-        self._held = None
 
     def on_text(self, text: str) -> bool:
         if text.isprintable():
@@ -154,12 +144,13 @@ class WindowEvents:
     def on_activate(self) -> None:
         self._display.focus_changed()
         self._display.focused = True
+        self._keys.focus_returned()
 
     def on_deactivate(self) -> None:
         self._display.focus_changed()
         if self._with_focus:
             self._display.focused, self._display.lost_focus = False, True
-        self._forget_keys()  # They come up in another window.
+        self._held = None
 
     def on_close(self) -> bool:
         self._presses.append(Press(time.perf_counter(), ("escape",), "window", hardware_timed=False))

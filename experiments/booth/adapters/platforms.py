@@ -1,4 +1,4 @@
-"""What each system needs before a window can keep time and hear keys."""
+"""What Windows and macOS need before a window can keep time."""
 
 import contextlib
 import ctypes
@@ -24,17 +24,6 @@ def ask_for_real_pixels() -> None:
     if sys.platform == "win32":
         with contextlib.suppress(OSError):
             ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR)
-
-
-def ask_for_true_releases(window: Any) -> None:
-    """Otherwise X11 repeats a held key as a release and a new press, which would answer the next trial.
-
-    pyglet asks for this on its first connection only, and PsychoPy opens another for the window.
-    """
-    if sys.platform == "linux":
-        from pyglet.window.xlib import XkbSetDetectableAutoRepeat
-
-        XkbSetDetectableAutoRepeat(window.backend.xDisplay, True, None)
 
 
 def scaling_of(window: Any) -> Scaling:

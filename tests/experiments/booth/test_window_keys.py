@@ -35,44 +35,51 @@ def listen(rig):
     rig.until(lambda: "ready" in rig.console)
 
 
+def play(rig, steps):
+    """`+` is a key going down, `-` one coming up, and `hold` long enough for the system to repeat the last."""
+    for step in steps.split():
+        time.sleep(REPEATING_S) if step == "hold" else rig.key(step[1:], step[0] == "+")
+
+
 def heard(rig):
+    """All the lines, and the names of the keys that were pressed, but for Shift and the closing Escape."""
     rig.press("Escape")
     assert rig.finish() == 0, rig.console
-    return rig.console.partition("ready\n")[2].splitlines()
+    lines = rig.console.partition("ready\n")[2].splitlines()
+    pressed = [line.removeprefix("pressed ") for line in lines if line.startswith("pressed ")]
+    return lines, [name for name in pressed if name not in ("lshift", "escape")]
 
 
 def test_a_held_key_is_pressed_once_and_a_second_press_counts_however_soon(rig):
     listen(rig)
-    rig.press("Return", "t", hold_s=REPEATING_S)
-    rig.press("Left", hold_s=0.2)
-    rig.press("Left")
-    lines = heard(rig)
-    pressed = [line.removeprefix("pressed ") for line in lines if line.startswith("pressed ")]
-    assert pressed == ["return", "t", "left", "left", "escape"]
-    assert lines.count("typed enter") == 1
-    assert lines.count("typed t") > 1, "the system did repeat the key"
+    play(rig, "+Return hold -Return +t hold -t +t -t")
+    lines, pressed = heard(rig)
+    assert (pressed, lines.count("typed enter")) == (["return", "t", "t"], 1)
+    assert lines.count("typed t") > 2, "the system did not repeat the key"
     assert "held t" in lines
 
 
-def test_a_key_let_go_in_another_window_counts_when_it_is_next_pressed(rig):
+def test_a_key_is_the_same_key_when_shift_changes_its_name(rig):
+    """Digits need Shift on a French keyboard."""
+    listen(rig)
+    play(rig, "+Shift_L +5 -Shift_L hold -5 +Shift_L +5 -5 -Shift_L")
+    play(rig, "+Shift_L +1 -Shift_L +Return -1 hold -Return +Shift_L +1 -1 -Shift_L")
+    assert heard(rig)[1] == ["percent", "percent", "exclamation", "return", "exclamation"]
+
+
+def test_a_key_held_while_the_focus_is_away_counts_again_only_if_it_was_let_go(rig):
     listen(rig)
     ours, notification = rig.window_titled("Numbooth"), rig.root.create_window(900, 0, 50, 50, 0, X.CopyFromParent)
     notification.map()
     rig.focus(ours)
-    rig.key("Left", True)
-    rig.until(lambda: "pressed left" in rig.console)
-    rig.focus(notification)
-    rig.key("Left", False)
-    rig.focus(ours)
-    time.sleep(0.1)
-    rig.press("Left")
-    assert heard(rig).count("pressed left") == 2
-
-
-def test_a_key_counts_again_after_shift_came_up_before_it(rig):
-    """It then comes up under another name, as digits often do on a French keyboard."""
-    listen(rig)
-    for _ in range(2):
-        for name, down in (("Shift_L", True), ("1", True), ("Shift_L", False), ("1", False)):
-            rig.key(name, down)
-    assert heard(rig).count("pressed exclamation") == 2
+    for key, away, after in (("f", "-f", "+f -f"), ("j", "", "hold -j")):
+        rig.key(key, True)
+        rig.until(lambda key=key: f"pressed {key}" in rig.console)
+        rig.focus(notification)
+        play(rig, away)
+        rig.focus(ours)
+        time.sleep(0.2)
+        play(rig, after)
+    lines, pressed = heard(rig)
+    assert pressed == ["f", "f", "j"]
+    assert lines.count("typed j") > 1, "the system did not repeat the key"
