@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.reading.problems import Problems
-from analysis.reading.validation import FAULTY, SOUND, UNOWNED, BadCell
+from analysis.reading.validation import FAULTY, NAMELESS, SOUND, UNOWNED, BadCell
 from analysis.runs import Array
 
 _PLACE = ["participant", "session", "run"]
@@ -15,9 +15,10 @@ _PLACE = ["participant", "session", "run"]
 def spoil_neighbours(trials: pd.DataFrame) -> list[BadCell]:
     """A row that cannot say whose it is may be missing from the run above it or the one below, so neither is used."""
     state, sources, lines = (trials[name].to_numpy() for name in ("_state", "_source", "_row"))
-    unowned, owned = np.flatnonzero(state == UNOWNED), np.flatnonzero(state != UNOWNED)
-    if not (len(unowned) and len(owned)):
+    owned = np.flatnonzero(state < UNOWNED)
+    if len(owned) in (0, len(state)):
         return []
+    unowned = np.union1d(np.flatnonzero(state == UNOWNED), _nameless_inside_a_run(trials, owned))
     after, ids, state, cells = np.searchsorted(owned, unowned), trials["run_id"].cat.codes.to_numpy(), state.copy(), []
     known = ids[owned][ids[owned] >= 0]
     for neighbours in (owned[np.maximum(after - 1, 0)], owned[np.minimum(after, len(owned) - 1)]):
@@ -29,6 +30,16 @@ def spoil_neighbours(trials: pd.DataFrame) -> list[BadCell]:
             cells.append(BadCell(int(sources[row]), int(lines[row]), message))
     trials["_state"] = state
     return list({(cell.source, cell.message): cell for cell in cells}.values())
+
+
+def _nameless_inside_a_run(trials: pd.DataFrame, owned: Array) -> Array:
+    """Rows that say they have no ID are nobody's, unless one person's rows stand both above and below them."""
+    nameless = np.flatnonzero(trials["_state"].to_numpy() == NAMELESS)
+    nameless = nameless[(owned[0] < nameless) & (nameless < owned[-1])]
+    below = np.searchsorted(owned, nameless)
+    people = trials["participant"].cat.codes.to_numpy()
+    inside: Array = nameless[people[owned[below - 1]] == people[owned[below]]]
+    return inside
 
 
 def report_spoilt(
@@ -43,7 +54,7 @@ def report_spoilt(
     found = {(source, line): (state, tuple(place)) for source, line, state, *place in rows}
     for cell in bad_cells:
         state, place = found[cell.source, cell.line]
-        if state == UNOWNED:
+        if state >= UNOWNED:
             outcome = "The row was not used."
         elif place in file_of:
             outcome = f"These rows were not used; the run of that number in the results is from {file_of[place]}."
@@ -53,7 +64,7 @@ def report_spoilt(
     # Past the first few in a file, a bad cell has no message of its own. Its run still needs one.
     named = {(cell.source, found[cell.source, cell.line][1]) for cell in bad_cells}
     for (source, line), (state, place) in found.items():
-        if state != UNOWNED and place not in file_of and (source, place) not in named:
+        if state < UNOWNED and place not in file_of and (source, place) not in named:
             named.add((source, place))
             message = f"Row {line} has one of those faults. Participant {place[0]}'s run was left out."
             problems.add("error", files[source], message, line)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from analysis.reading.discovery import Source
 from analysis.reading.identity import IDENTITY
 from analysis.reading.mangled_ids import restored
+from analysis.reading.missing_labels import rows_without_an_id, without_na_labels
 from analysis.reading.problems import Problems
 from conditions.columns import Column
 from conditions.tables.cells import convert
@@ -17,7 +18,8 @@ from conditions.tables.table import SUMMARY_LABEL, Array, Table, unused_name
 
 MAX_MESSAGES_PER_FILE = 20
 LAB = "lab:"  # In front of a lab's own columns until they are written, so that no scorer can meet one.
-SOUND, FAULTY, UNOWNED = 0, 1, 2  # A row's state. An unowned one cannot even say whose it is.
+# A row's state. An unowned one cannot even say whose it is. A nameless one says that it has no ID, as R's NA does.
+SOUND, FAULTY, UNOWNED, NAMELESS = 0, 1, 2, 3
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -74,6 +76,17 @@ def validated(
 
     values = converted.values
     values["participant"] = restored(values["participant"], table.sources, sources, problems)
+    values |= without_na_labels(values)
+    nameless = rows_without_an_id(values, table.sources, sources)
+    nameless = nameless[state[nameless] < UNOWNED]
+    state[nameless] = NAMELESS
+
+    def no_id(row: int) -> str:
+        cell = values["participant"][row].as_py()
+        return f"Row {table.lines[row]}, column participant: '{cell}' stands for no ID. If it is one, add a digit."
+
+    for source, rows in by_source(table.sources, nameless):
+        bad_cells += first_bad_cells(source, rows, table.lines, no_id)
     for name in {"session", "run"} - values.keys():
         files, of_row = np.unique(table.sources, return_inverse=True)
         from_names = [getattr(sources[index].named, name, None) for index in files]

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from conditions.columns import Column
-from conditions.errors import NumboothError, closest, counted_as, notify
+from conditions.errors import NumboothError, closest, counted_as
 from conditions.forms.rows import ANSWER_TYPES
 from conditions.tables.lab_columns import tidy_name
 from conditions.tables.reading import names_of, naming, read_tables, values_of
 from conditions.tables.table import Table
 
 SEPARATOR = "|"
+REMARK = "comment"  # A column whose heading begins so is the lab's own, and is not read.
 MOST_ITEMS = 500
 MOST_POINTS = 11
 MOST_OPTIONS = 12
@@ -56,7 +57,7 @@ def read_questionnaire(path: Path) -> list[Item]:
         if sum(map(len, tables)) > MOST_ITEMS:
             raise NumboothError(f"It has more than {MOST_ITEMS} rows. Split it up.")
         for table in tables:
-            _check_headings(table, path)
+            _check_headings(table)
             values = values_of(table, COLUMNS, required=[column for column in COLUMNS if column.role == "needed"])
             for line, *cells in zip(table.lines.tolist(), *values.values(), strict=True):
                 try:
@@ -78,16 +79,20 @@ def read_questionnaire(path: Path) -> list[Item]:
     return list(items.values())
 
 
-def _check_headings(table: Table, path: Path) -> None:
-    """A misspelt `reversed` would change every score, so it is refused."""
+def _check_headings(table: Table) -> None:
+    """A column such as `rev` that was passed over would change every score, so an unknown one is refused."""
     expected = names_of(COLUMNS)
     for at, name in enumerate(table.names):
-        if name in expected or not table.filled(at).any():
+        if name in expected or name.startswith(REMARK) or not table.filled(at).any():
             continue
         heading = table.headings[at].strip() or f"column {at + 1}"
-        if meant := closest(name, set(expected) - set(table.names), likeness=0.6):
-            raise NumboothError(f"It has a column '{heading}' and none called '{meant}'. Rename it, or add that one.")
-        notify(f"The questionnaire does not use the column '{heading}' of {path.name}.")
+        unused = [one for one in expected if one not in table.names]
+        if meant := closest(name, unused, likeness=0.6):
+            raise NumboothError(f"It has a column '{heading}' and none called '{meant}'. Rename it.")
+        raise NumboothError(
+            f"A questionnaire has no column '{heading}'. Its columns are {', '.join(expected)}. Rename it to one of "
+            f"those or, if it holds your own remarks, begin its heading with '{REMARK}'."
+        )
 
 
 def _item(cells: Mapping[str, Any], note: str) -> Item:

@@ -16,6 +16,11 @@ MAX_TITLE = 120
 MAX_STATEMENT = 400
 # Such as [ ] or [optional], also as an item of a list, or a word processor's box.
 _BOX = re.compile(r"(?:[-*•]\s*|\d+[.)]\s*)?(?:\[\s*(\w{0,10}|[✓✔?])\s*\]|[☐□])\s*(.*)")
+# How people mark a statement as optional when they do not know of [optional], in the languages that we ship.
+_OPTIONAL_WORD = "(?:optional|voluntary|freiwillig)"
+_OPTIONAL_MARK = rf"[(\[]\s*{_OPTIONAL_WORD}\s*[)\]]"
+_OPTIONAL_FIRST = re.compile(rf"^(?:[-*•]\s*)?(?:{_OPTIONAL_MARK}:?|{_OPTIONAL_WORD}\s*(?::|[-–—]\s|$))", re.IGNORECASE)
+_OPTIONAL_LAST = re.compile(rf"\s*{_OPTIONAL_MARK}(?=\.?$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,16 @@ def read_consent(path: Path) -> FormText:
                 count += 1
                 parts += [*filter(None, [_joined(waiting)]), _statement(count, box[1] or "", box[2])]
                 waiting = []
+            elif _OPTIONAL_FIRST.match(line):
+                raise NumboothError(
+                    f"The line '{line[:60]}' does not say which statement is optional. Begin the line of each optional "
+                    "statement with [optional], in place of [ ]."
+                )
             elif line and isinstance(last, Statement):
                 parts[-1] = Statement(last.number, f"{last.text} {line}".strip(), last.is_required)
             else:
                 waiting.append(line)
+        parts = [_with_optional_mark_read(part) if isinstance(part, Statement) else part for part in parts]
         text = FormText(title, (*parts, *filter(None, [_joined(waiting)])), _sha256(lines))
         if not any(statement.is_required for statement in text.statements):
             raise NumboothError("It has no statement that must be ticked. Begin the line of each with [ ].")
@@ -76,6 +87,19 @@ def _statement(number: int, mark: str, text: str) -> Statement:
     if mark.casefold() not in ("", "optional"):
         raise NumboothError(f"Statement {number} begins with [{mark}]. Write [ ], or [optional] if it may stay empty.")
     return Statement(number, text, is_required=not mark)
+
+
+def _with_optional_mark_read(statement: Statement) -> Statement:
+    """A statement that begins or ends with (optional) is optional. The screen adds that word by itself."""
+    text = _OPTIONAL_LAST.sub("", _OPTIONAL_FIRST.sub("", statement.text)).strip()
+    if text != statement.text:
+        return Statement(statement.number, text, is_required=False)
+    if statement.is_required and re.search(_OPTIONAL_MARK, text, re.IGNORECASE):
+        raise NumboothError(
+            f"Statement {statement.number} must be ticked, but has 'optional' in brackets inside it. Make the optional "
+            "part a statement of its own, and begin that line with [optional]."
+        )
+    return statement
 
 
 def _lines(path: Path) -> list[str]:

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from conditions.tables.table import Array
 
 _SPACING = "[ \u00a0\u202f\u2009'’]"
+# Between digits, a space or an apostrophe can only group thousands. So 5 123 is a number, and 512 3 is none.
+_WELL_SPACED = rf"^[^\d.,]*([1-9]\d{{0,2}}({_SPACING}\d{{3}})+([.,]\d*)?|[\d.,eE+−–-]+){_SPACING}*$"
 _PLAIN = r"[+-]?(\d+({0}\d*)?|{0}\d+)([eE][+-]?\d{{1,2}})?"
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}({1}\d{{2,3}})*{1}\d{{3}}({0}\d*)?"
 _MARKS = ((".", ","), (",", "."))  # The decimal mark, and the one that then groups thousands.
@@ -23,7 +25,9 @@ def all_readings(texts: pa.Array) -> Array:
     """What each text means with a decimal dot (row 0) and with a decimal comma (row 1); NaN where it cannot."""
     found = _as_written(texts)
     if len(odd := np.flatnonzero(np.isnan(found).all(axis=0))):
-        unspaced = pc.replace_substring_regex(texts.take(odd), _SPACING, "")
+        spaced = texts.take(odd)
+        well_spaced = pc.if_else(pc.match_substring_regex(spaced, _WELL_SPACED), spaced, "")
+        unspaced = pc.replace_substring_regex(well_spaced, _SPACING, "")
         found[:, odd] = _as_written(pc.replace_substring_regex(unspaced, "[−–]", "-"))
     return np.where(np.abs(found) < LARGEST, found, np.nan)
 

@@ -48,12 +48,13 @@ class Answer(Generic[V]):
 
 
 def is_right(given: object, expected: object) -> bool:
+    """Compare an answer with the expected one. Text must match exactly, since 47 is not the sequence 047."""
     if callable(expected):
         return bool(expected(given))
     if isinstance(given, tuple) and isinstance(expected, list | str):
         return given == tuple(expected)
-    if isinstance(given, str) and given.isdecimal() and str(expected).isdecimal():
-        return int(given) == int(str(expected))  # 07 is 7.
+    if isinstance(given, str) and given.isdecimal() and not isinstance(expected, str):
+        return bool(int(given) == expected)  # Where a number is expected, 07 is 7.
     return given == expected
 
 

@@ -280,17 +280,24 @@ class Booth:
 
     @contextlib.contextmanager
     def practice(self) -> Iterator[None]:
+        """Save the rows of this block as practice."""
+        phase_before = self._phase
         self._phase = "practice"
-        yield
-        self._phase = "test"
+        try:
+            yield
+        finally:
+            self._phase = phase_before
 
     @contextlib.contextmanager
     def unbroken(self) -> Iterator[None]:
         """Hold the operator's pause until these trials are over."""
+        could_pause = self._may_pause
         with self._events_of(None, pause_first=True):
             self._may_pause = False
-        yield
-        self._may_pause = True
+        try:
+            yield
+        finally:
+            self._may_pause = could_pause
 
     @contextlib.contextmanager
     def voiding(self) -> Iterator[None]:
@@ -298,25 +305,31 @@ class Booth:
         recorded. The script sees from `run.saved` what is still to do, and draws it afresh."""
         with self._events_of(None, pause_first=True):
             self._stage.regain_focus()
+        was_voiding = self._stage.voids
         self._stage.voids = True
         try:
             yield
         except Interrupted:
+            if was_voiding:
+                raise  # The outer block holds something that must not be shown twice, too.
             self._claim(None)
             self._log.void_after(len(self._saved))
             self._listing, self._in_trial, self.voided = UNLISTED, False, self.voided + 1
         finally:
-            self._stage.voids = False
+            self._stage.voids = was_voiding
 
     @contextlib.contextmanager
     def time_limit(self, seconds: float) -> Iterator[TimeLimit]:
         """One limit over many trials. A prompt ends when it runs out. It stands still in pauses and while saving."""
         loop = self._stage.loop
-        loop.frames_left = loop.frames(1000 * seconds)
+        outer_frames = loop.frames_left  # Endless, unless this limit lies inside another.
+        allowed_frames = min(loop.frames(1000 * seconds), max(1, outer_frames))
+        loop.frames_left = allowed_frames
         try:
-            yield TimeLimit(loop, loop.frames_left)
+            yield TimeLimit(loop, allowed_frames)
         finally:
-            loop.frames_left = math.inf
+            used_frames = allowed_frames - loop.frames_left
+            loop.frames_left = outer_frames - used_frames
 
     @contextlib.contextmanager
     def _events_of(self, trial: int | None, pause_first: bool) -> Iterator[None]:

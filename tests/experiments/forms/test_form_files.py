@@ -49,6 +49,9 @@ def test_any_questionnaire_reads_back_however_it_is_saved():
     ("old", "new", "said"),
     [
         (",reversed,", ",reverse,", "column 'reverse' and none called 'reversed'"),
+        (",reversed,", ",R,", "no column 'R'"),
+        (",reversed,", ",rev,", "no column 'rev'"),
+        (",reversed,", ",recode,", "column 'recode'"),
         (",scale", ",subscale", "none called 'scale'"),
         ("calm,", "Tense,", "Row 4: an earlier item is also called tense"),
         ("Not at all|Very well", "No|Some|Much", "5 points and 3 labels"),
@@ -68,6 +71,30 @@ def test_a_slip_in_a_questionnaire_is_refused(old, new, said):
     assert old in ITEMS
     with pytest.raises(NumboothError, match=said.replace("|", r"\|")):
         read_questionnaire(written("q.csv", ITEMS.replace(old, new)))
+
+
+def test_a_questionnaire_can_have_a_column_of_comments():
+    with_comments = ITEMS.replace(",scale\n", ",scale,Comments\n").replace("yes,unease", "yes,unease,from the pilot")
+    assert read_questionnaire(written("q.csv", with_comments)) == read_questionnaire(written("plain.csv", ITEMS))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[ ] (optional) You may share my data.",
+        "[ ] Optional: You may share my data.",
+        "[] You may share my data (Optional).",
+    ],
+)
+def test_a_statement_that_calls_itself_optional_is(line):
+    text = read_consent(written("c.txt", CONSENT.replace("[optional] You may share my data.", line)))
+    assert text.statements == read_consent(written("clean.txt", CONSENT)).statements
+
+
+@pytest.mark.parametrize("start", ["(optional) ", "\n(freiwillig) ", "Optional:\n[ ] ", "[ ] I agree. (optional) "])
+def test_an_optional_mark_that_fits_no_one_statement_is_refused(start):
+    with pytest.raises(NumboothError, match=r"with \[optional\]"):
+        read_consent(written("c.txt", CONSENT.replace("[optional] ", start)))
 
 
 def test_a_consent_text_has_one_checksum_however_it_is_saved():
