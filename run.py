@@ -129,8 +129,9 @@ def install_with_pip() -> None:
 
 def install_environment() -> None:
     stamp = VENV / "installed.txt"
-    # The install is editable, so it is also out of date once the folder has moved.
-    wanted = hashlib.sha256(REQUIREMENTS.read_bytes() + bytes(ROOT)).hexdigest()
+    # The install is editable, so it is also out of date once the folder has moved or the version has changed.
+    pins_and_version = b"".join(path.read_bytes() for path in (REQUIREMENTS, *ROOT.glob("pyproject.toml")))
+    wanted = hashlib.sha256(pins_and_version + bytes(ROOT)).hexdigest()
     if PYTHON.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
     install_system_packages()

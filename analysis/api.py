@@ -7,31 +7,31 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.forms.consent_table import consent_table
+from analysis.cohort.cohort import Cohort, cohort_of
+from analysis.cohort.rules import Rules
+from analysis.cohort.task_cohort import TaskCohort
 from analysis.forms.definitions import questionnaires_of
-from analysis.forms.records import Record
 from analysis.output.dictionary import data_dictionary
 from analysis.output.progress import track
 from analysis.output.writing import table_text, write_results
 from analysis.reading.column_map import load_map
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
+from analysis.records.data_folder import records_for
 from analysis.scorer import Score, Scorer
 from analysis.statistics import groups
-from analysis.statistics.accounting import accounted_for
+from analysis.statistics.accounting import explain_group_tables
 from analysis.statistics.levels import levels_by
-from analysis.statistics.quality import Rules, all_flags
+from analysis.statistics.quality import all_flags
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
+from analysis.statistics.wide import wide_table
 from analysis.study.contrasts import CONTRAST_COLUMNS, compare
-from analysis.study.exclusions import standing_of, with_exclusions
 from analysis.study.plan import Plan, find_study, plan_for
 from analysis.study.sample import Sample, samples_of
 from analysis.study.tables import CORRELATION_COLUMNS, correlations, long_table, people_table
-from analysis.summary import Scored, compare_totals, score_task
 from conditions.config.toml_files import read_toml
 from conditions.errors import NumboothError, nearest
 from conditions.study.folder import study_folder_for
-from conditions.study.lab_code import mistakes_named
 
 PathLike = str | os.PathLike[str]
 
@@ -41,22 +41,23 @@ class Results:
 
     def __init__(
         self,
-        scored: Mapping[str, Scored],
+        cohort: Cohort,
         problems: Problems,
         progress: bool,
         scorers: Mapping[str, Scorer],
         plan: Plan,
         samples: Sequence[Sample],
-        consents: pd.DataFrame,
     ) -> None:
-        self._scored, self._problems, self._progress, self._scorers = scored, problems, progress, scorers
-        self._plan, self._samples, self._consents = plan, samples, consents
+        self._tasks = cohort.tasks
+        self._consents = cohort.identities.consents
+        self._problems, self._progress, self._scorers = problems, progress, scorers
+        self._plan, self._samples = plan, samples
         self._comparisons = [compare(sample, problems) for sample in samples]
 
     @property
     def tasks(self) -> list[str]:
         """The tasks that have at least one run."""
-        return list(self._scored)
+        return list(self._tasks)
 
     @property
     def problems(self) -> pd.DataFrame:
@@ -64,11 +65,11 @@ class Results:
         return self._problems.frame()
 
     def summary(self, task: str) -> pd.DataFrame:
-        """One row per run."""
+        """One row per run: its own scores, whether it counts in figures across people, and if not, why."""
         return self._task(task).summary.copy()
 
     def trials(self, task: str) -> pd.DataFrame:
-        """One row per trial, practice included, untrimmed."""
+        """One row per trial, practice included, untrimmed. `time_counts` marks the times that are in our means."""
         return self._task(task).all_trials()
 
     def by(self, task: str, column: str) -> pd.DataFrame:
@@ -77,12 +78,12 @@ class Results:
 
     def wide(self) -> pd.DataFrame:
         """One row per participant and session, across tasks."""
-        return groups.wide(self._scored.values())
+        return wide_table(self._tasks.values())
 
     def groups(self) -> pd.DataFrame:
         """Group means with 95% intervals."""
         return groups.table_of(
-            (row for task in self._scored.values() for row in groups.group_means(task)), groups.GROUP_COLUMNS
+            (row for task in self._tasks.values() for row in groups.group_means(task)), groups.GROUP_COLUMNS
         )
 
     def reliability(self) -> pd.DataFrame:
@@ -92,12 +93,12 @@ class Results:
     def retest(self) -> pd.DataFrame:
         """Correlations between the first two sessions."""
         return groups.table_of(
-            (row for task in self._scored.values() for row in groups.retest(task)), groups.RETEST_COLUMNS
+            (row for task in self._tasks.values() for row in groups.retest(task)), groups.RETEST_COLUMNS
         )
 
     def change(self) -> pd.DataFrame:
         """Change from the first session to each later visit that half of the arm has, by study arm."""
-        return groups.table_of(groups.change_by_arm(self._scored.values()), groups.CHANGE_COLUMNS)
+        return groups.table_of(groups.change_by_arm(self._tasks.values()), groups.CHANGE_COLUMNS)
 
     def contrasts(self) -> pd.DataFrame:
         """Each arm against the control at every later timepoint, adjusted for the baseline."""
@@ -129,16 +130,16 @@ class Results:
 
     @functools.cached_property
     def _reliability(self) -> pd.DataFrame:
-        tasks = track(list(self._scored.values()), "Reliability", self._progress)
+        tasks = track(list(self._tasks.values()), "Reliability", self._progress)
         return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
 
-    def _task(self, task: str) -> Scored:
-        known = [*(name for name, scorer in self._scorers.items() if scorer.is_timed), *self._scored]
+    def _task(self, task: str) -> TaskCohort:
+        known = [*(name for name, scorer in self._scorers.items() if scorer.is_timed), *self._tasks]
         if task not in known:
             raise NumboothError(f"There is no task '{task}'. {nearest(task, known)}")
-        if task not in self._scored:
+        if task not in self._tasks:
             raise NumboothError(f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}.")
-        return self._scored[task]
+        return self._tasks[task]
 
 
 def _names(flags: Sequence[str]) -> tuple[str, ...]:
@@ -176,21 +177,11 @@ def _load(
     )
     if not read and not problems.errors:
         problems.add("error", given[0], "No trials were found.")
-    scored, consents = {}, consent_table(read)
-    for name, data in read.items():
-        if isinstance(data.scorer, Record):
-            continue
-        try:
-            with mistakes_named(type(data.scorer)):
-                scored[name] = score_task(data, plan.rules)
-            compare_totals(scored[name], problems)
-        except NumboothError as error:
-            problems.add("error", name, f"No {name} run was scored. {error}")
-    standing = standing_of(given, scored, problems)
-    scored = {name: with_exclusions(one, standing) for name, one in scored.items()}
-    scored = accounted_for(scored, problems, plan.written.baseline)
-    samples = samples_of(given, scored, plan, problems, consents, standing)
-    return Results(scored, problems, progress, scorers, plan, samples, consents)
+    records = records_for(given, study_file)
+    records.refuse_forked_rosters()
+    cohort = cohort_of(read, given, records, problems, rules=plan.rules, study=found)
+    explain_group_tables(cohort.tasks.values(), problems)
+    return Results(cohort, problems, progress, scorers, plan, samples_of(given, cohort, plan, problems))
 
 
 def load(
@@ -206,12 +197,15 @@ def load(
     map_file: PathLike | None = None,
     control: str | None = None,
     free_text: bool = False,
+    include: Sequence[str] = (),
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
-    `exclude` names quality flags whose runs stay out of group figures. The three limits leave outlying
-    times out of the time scores. `control` names the control arm. All these are laid over the analysis plan
-    of the study file `study`, or else of the one beside the data. With none, summaries equal the result screens.
+    By default, figures across people leave out incomplete runs, lapses, the times of someone who guessed, runs whose
+    procedure differed, and people who withdrew. `include` names flags whose runs count all the same, and `exclude`
+    names more whose runs do not. The three limits leave outlying times out of the time scores. `control` names the
+    control arm. All these are laid over the analysis plan of the study file `study`, or else of the one beside the
+    data. With no limits, summaries equal the result screens.
 
     A lab's own tasks come from the folder of `study`, or else the study folder that this is called in. `map_file`
     is a map for another program's tables, and `task` settles the tables that fit several tasks. What participants typed
@@ -219,7 +213,9 @@ def load(
     """
     return _load(
         paths,
-        Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd),
+        Rules(
+            exclude=_names(exclude), include=_names(include), min_rt_ms=min_rt_ms, max_rt_ms=max_rt_ms, trim_sd=trim_sd
+        ),
         control=control,
         study=study,
         task=task,
@@ -246,6 +242,7 @@ def analyze(
     by: Sequence[str] = (),
     control: str | None = None,
     free_text: bool = False,
+    include: Sequence[str] = (),
 ) -> Results:
     """As `load`, and write the tables and report.html into the folder `out`. Each of `by` adds a table and plots.
 
@@ -254,7 +251,9 @@ def analyze(
     """
     results = _load(
         paths,
-        Rules(_names(exclude), min_rt_ms, max_rt_ms, trim_sd),
+        Rules(
+            exclude=_names(exclude), include=_names(include), min_rt_ms=min_rt_ms, max_rt_ms=max_rt_ms, trim_sd=trim_sd
+        ),
         control=control,
         by=_names(by),
         study=study,
@@ -264,7 +263,7 @@ def analyze(
         every_column=report or bool(by),
         progress=progress,
     )
-    tasks = results._scored
+    tasks = results._tasks
     levels = levels_by(tasks.values(), _names(by), results._problems)
     tables = {
         "wide": results.wide(),
@@ -280,15 +279,16 @@ def analyze(
         tables["consent"] = results.consent()
     tables["dictionary"] = data_dictionary(tasks.values(), levels, results._people[1], with_consent="consent" in tables)
     tables |= {one.file_stem: one.table() for one in levels}
-    for name, scored in tasks.items():
-        tables[f"{name}_summary"] = scored.summary
-        details = [detail for detail in scored.scorer.detail_columns if report or detail == scored.scorer.tabulated]
-        tables |= {f"{name}_{detail}": scored.labelled(detail) for detail in details}
+    for name, one in tasks.items():
+        tables[f"{name}_summary"] = one.summary
+        for detail, columns in one.scorer.detail_columns.items():
+            if report or detail == one.scorer.tabulated:
+                tables[f"{name}_{detail}"] = one.labelled(one.scored.details[detail], columns)
     files: dict[str, str | bytes] = {}
     if report:
         from analysis.report.page import render
 
-        tables |= {f"{name}_trials": scored.all_trials() for name, scored in tasks.items()}
+        tables |= {f"{name}_trials": one.all_trials() for name, one in tasks.items()}
         tables["reliability"] = results.reliability()
         files |= render(
             results._comparisons,

@@ -20,6 +20,7 @@ from analysis.scorer import (
     time_curve,
     usual_scores,
 )
+from analysis.statistics import guessing
 from analysis.statistics.diffusion import EZ_SCORES, ez_scores
 from analysis.statistics.fits import Probit
 from conditions.dots.row import Row
@@ -48,7 +49,7 @@ class Dots(Scorer):
             interval=("weber_low", "weber_high"),
         ),
         Score("weber_low", "Lower end of its 95% profile-likelihood interval."),
-        Score("weber_high", "Upper end; empty where the data cannot rule out guessing."),
+        Score("weber_high", "Upper end; empty where a short run cannot rule out guessing."),
         Score("weber_note", "Why w is empty: no_trials, no_errors or not_above_chance.", str, "Why w is empty"),
         Score("beta_number", "Probit weight of the log2 right-to-left ratio of number.", label="Weight of number"),
         Score("beta_size", "The same for Size, which is area² / n.", label="Weight of Size"),
@@ -62,7 +63,7 @@ class Dots(Scorer):
             str,
             "Why the adjusted w is empty",
         ),
-        Score("largest_ratio", "The easiest ratio that was shown."),
+        Score("largest_ratio", "The easiest ratio that was shown.", is_accuracy=True),
         Score("bad_flashes", "Exposures that dropped a frame or were repeated.", int),
         *EZ_SCORES,
     )
@@ -103,8 +104,11 @@ class Dots(Scorer):
     def score(self, runs: Runs) -> Mapping[str, Array]:
         model, answered = _weber_model(runs), ~runs.has("response", None)
         scores = _main_scores(runs, model)
-        is_fitted = ~np.isnan(scores["weber_fraction"])
         flattest, steepest = model.profile_interval(1 / scores["weber_fraction"])
+        # Luck on the hard ratios can lift a guesser above chance, but then the fit's interval has no upper end.
+        is_unbounded = np.isnan(_inverse(flattest)) & ~guessing.is_short_and_mostly_right(runs, self.chance(runs))
+        may_have_guessed = self.guessed(runs) | self.not_done(runs)
+        is_fitted = ~(np.isnan(scores["weber_fraction"]) | may_have_guessed | is_unbounded)
         why_not = {
             "no_trials": runs.count(answered & ~np.isnan(runs["correct"])) == 0,
             "no_errors": runs.count(answered & (runs["correct"] == 0)) == 0,
@@ -112,11 +116,12 @@ class Dots(Scorer):
         }
         return {
             **scores,
-            **_cue_weights(runs, answered),
+            **_cue_weights(runs, answered, may_have_guessed),
             **ez_scores(runs, answered),
             "largest_ratio": runs.max(runs["ratio"]),
-            "weber_low": _inverse(steepest),
-            "weber_high": _inverse(flattest),
+            "weber_fraction": np.where(is_fitted, scores["weber_fraction"], np.nan),
+            "weber_low": np.where(is_fitted, _inverse(steepest), np.nan),
+            "weber_high": np.where(is_fitted, _inverse(flattest), np.nan),
             "weber_note": reasons(why_not),
             "bad_flashes": bad_flashes(runs),
         }
@@ -152,12 +157,12 @@ def _main_scores(runs: Runs, model: Probit) -> dict[str, Array]:
     return {**usual_scores(runs), "weber_fraction": _inverse(model.fit()[0])}
 
 
-def _cue_weights(runs: Runs, answered: Array) -> dict[str, Array]:
+def _cue_weights(runs: Runs, answered: Array, may_have_guessed: Array) -> dict[str, Array]:
     number = np.log2(runs["n_right"] / runs["n_left"])
     size, spacing = (2 * np.log2(runs[f"{cue}_right"] / runs[f"{cue}_left"]) - number for cue in CUES)
     model = Probit.of(runs, [number, size, spacing, np.ones(len(number))], runs.has("response", "R"), answered)
     betas = model.fit()
-    adjusted = _inverse(np.sqrt(2) * betas[0])
+    adjusted = np.where(may_have_guessed, np.nan, _inverse(np.sqrt(2) * betas[0]))
     why_not = {
         "no_areas": runs.count(answered & ~np.isnan(size + spacing)) == 0,
         "cues_confounded": ~model.is_identified,

@@ -25,6 +25,11 @@ def shared_scores(runs: Runs) -> dict[str, Array]:
     }
 
 
+def starting_settings(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """The settings that say where training begins, in a run that adapts."""
+    return ("start_level", "exposure_ms") if settings.get("training") and settings.get("adaptive") else ()
+
+
 def flash_methods(settings: Mapping[str, Any]) -> str:
     text = (
         f"The task is an independent implementation of Alberto Flaño Lombardo's Eucalculia. Quantities were drawn "

@@ -9,14 +9,17 @@ import pandas as pd
 
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import Curve, Score, Scorer, counted_as, listed
+from analysis.statistics import guessing
 from conditions.fluency.row import OPERATIONS, Row
 
+LUCKY_SHARE = 0.1  # Of typed guesses. The easiest problems have about ten different answers.
 OVERALL = (
     Score(
         "correct_per_min",
         "Right answers over the time allowed. It needs limit_s.",
         label="Right answers a minute",
         main=True,
+        is_accuracy=True,
     ),
     Score("attempted", "Problems that were answered.", int, "Answered"),
     Score("accuracy_pct", "Share of those that were right.", label="Accuracy", main=True),
@@ -91,6 +94,16 @@ class Fluency(Scorer):
     def scored(self, runs: Runs) -> Array:
         is_scored: Array = (runs["_whole"] == 1) & ~np.isnan(runs["correct"])
         return is_scored
+
+    def guessed(self, runs: Runs) -> Array:
+        by_luck = guessing.is_like_guessing(runs, np.where(self.scored(runs), LUCKY_SHARE, np.nan))
+        guessed: Array = by_luck & ~self.not_done(runs)
+        return guessed
+
+    def not_done(self, runs: Runs) -> Array:
+        """A whole round went by, and nothing was right."""
+        not_done: Array = (runs.count(runs["_whole"] == 1) > 0) & (runs.count(self.in_mean_time(runs)) == 0)
+        return not_done
 
     def _figures(self, runs: Runs, own: Array) -> dict[str, Array]:
         """Of some rows. Their time is that of every whole round that has one of them."""

@@ -16,7 +16,13 @@ DETECTION = (
     Score("misses", "Targets that were not.", int),
     Score("false_alarms", "Other trials that were pressed for.", int),
     Score("correct_rejections", "Other trials that were not.", int),
-    Score("d_prime", "z(H) − z(F), with each rate as (count + 0.5) / (trials + 1).", label="d′", main=True),
+    Score(
+        "d_prime",
+        "z(H) − z(F), with each rate as (count + 0.5) / (trials + 1).",
+        label="d′",
+        main=True,
+        is_accuracy=True,
+    ),
     Score("criterion", "−(z(H) + z(F)) / 2. Above 0 is reluctant to press.", label="Criterion"),
     Score("mean_rt_ms", "Mean time of hits.", label="Mean time", main=True),
 )
@@ -36,7 +42,7 @@ class NBack(Scorer):
     scores = (
         *DETECTION,
         Score("lure_false_alarms_pct", "Share of lures that were pressed for.", label="Lures pressed"),
-        Score("mean_n", "Mean n over the blocks."),
+        Score("mean_n", "Mean n over the blocks.", is_accuracy=True),
         Score("max_n", "The highest.", int),
         Score(
             "level",
@@ -107,6 +113,10 @@ class NBack(Scorer):
     def scored(self, runs: Runs) -> Array:
         return self.counted(runs)
 
+    def in_mean_time(self, runs: Runs) -> Array:
+        hits: Array = self.counted(runs) & (runs["target"] == 1) & (runs["pressed"] == 1)
+        return hits
+
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
         counted, target, pressed = self.counted(runs), runs["target"] == 1, runs["pressed"] == 1
         hits, alarms = runs.count(counted & target & pressed), runs.count(counted & ~target & pressed)
@@ -118,7 +128,7 @@ class NBack(Scorer):
             **{name: np.where(targets + others > 0, count, np.nan) for name, count in counts.items()},
             "d_prime": np.where(has_both, z_hits - z_alarms, np.nan),
             "criterion": np.where(has_both, -(z_hits + z_alarms) / 2, np.nan),
-            "mean_rt_ms": runs.mean(runs["rt_ms"], counted & target & pressed),
+            "mean_rt_ms": runs.mean(runs["rt_ms"], self.in_mean_time(runs)),
         }
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
@@ -141,6 +151,9 @@ class NBack(Scorer):
         groups = cells.groupby(list(cells))
         table = groups.size().rename("trials").reset_index()
         return {"levels": table.assign(**self.main_scores(runs.regrouped(groups.ngroup().to_numpy(), len(table))))}
+
+    def level_settings(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        return ("levels",) if settings.get("adaptive") else ()
 
     def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
         named = super().answer_keys(settings)

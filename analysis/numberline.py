@@ -9,10 +9,13 @@ import scipy
 
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import N_TRIALS, Curve, Score, Scorer, practice_methods, reasons
+from analysis.statistics import guessing
 from analysis.statistics.fits import line_fit
 from conditions.numberline.row import Row
 
 FEWEST_ESTIMATES = 4
+ONE_PLACE_WITHIN = 0.02  # Estimates that span no more than this share of the line are all at one place.
+SHORT_RUN_R = 0.5  # A short run whose estimates follow their targets more closely is not taken for guessing.
 CROWDED_OVER = 2 / 3  # The share of the targets in one half of the line.
 BETA_RANGE = (0.02, 20)
 BETA_GRID = 13
@@ -91,6 +94,30 @@ class NumberLine(Scorer):
 
     def speeded(self, runs: Runs) -> Array:
         return ~runs.every_row
+
+    def guessed(self, runs: Runs) -> Array:
+        """The estimates do not rise with their targets, by a one-sided test of the correlation."""
+        estimates = runs.count(~np.isnan(runs["y"]))
+        slope, r2 = line_fit(runs, runs["x"] / runs["length"], runs["y"] / runs["length"])
+        r = np.sign(slope) * np.sqrt(r2)
+        t = r * np.sqrt(np.maximum(estimates - 2, 1) / np.maximum(1 - r2, 1e-12))
+        could_be_luck = scipy.special.stdtr(estimates - 2, -t) >= guessing.CHANCE_P
+        is_short_and_close = (estimates <= guessing.SHORT_UP_TO) & (r > SHORT_RUN_R)
+        guessed: Array = (estimates >= FEWEST_ESTIMATES) & could_be_luck & ~is_short_and_close & ~self.not_done(runs)
+        return guessed
+
+    def not_done(self, runs: Runs) -> Array:
+        """There is no estimate, or all are at one place although the targets were not."""
+
+        def spread(places: Array) -> Array:
+            shares = places / runs["length"]
+            found: Array = runs.max(shares) + runs.max(-shares)
+            return found
+
+        estimates = runs.count(~np.isnan(runs["y"]))
+        at_one_place = (spread(runs["y"]) <= ONE_PLACE_WITHIN) & (spread(runs["x"]) > 5 * ONE_PLACE_WITHIN)
+        not_done: Array = (at_one_place & (estimates >= FEWEST_ESTIMATES)) | ((runs.count() > 0) & (estimates == 0))
+        return not_done
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
         x, y, fitted = runs["x"], runs["y"], _fitted_rows(runs)

@@ -48,8 +48,14 @@ class OperationSpan(Scorer):
         Score("perfect_sets", "Sets recalled in full.", int, "Perfect sets"),
         Score("longest_perfect_set", "The largest perfect set; 0 if none.", int, "Longest perfect set"),
         Score("absolute_score", "Letters in perfect sets.", int, "Absolute score", main=True),
-        Score("partial_unit", "Mean share of letters in place per set.", label="Partial unit score", main=True),
-        Score("absolute_unit", "Share of sets that are perfect."),
+        Score(
+            "partial_unit",
+            "Mean share of letters in place per set.",
+            label="Partial unit score",
+            main=True,
+            is_accuracy=True,
+        ),
+        Score("absolute_unit", "Share of sets that are perfect.", is_accuracy=True),
         Score(
             "edit_distance_score",
             "Set length minus Damerau-Levenshtein distance, not below 0, summed.",
@@ -126,6 +132,12 @@ class OperationSpan(Scorer):
 
     def chance(self, runs: Runs) -> Array:
         return np.where(self.speeded(runs), 0.5, np.nan)
+
+    def not_done(self, runs: Runs) -> Array:
+        """Not one letter was recalled in its place."""
+        recall = runs.has("kind", "recall")
+        not_done: Array = (runs.count(recall) > 0) & (runs.sum(runs["_in_place"], recall) == 0)
+        return not_done
 
     def speeded(self, runs: Runs) -> Array:
         sums: Array = runs.has("kind", "sum") & self.counted(runs)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from analysis.eucalculia import SCORES, flash_methods, shared_scores
+from analysis.eucalculia import SCORES, flash_methods, shared_scores, starting_settings
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, listed, time_curve
 from conditions.relational.row import Row
@@ -115,6 +115,9 @@ class Relational(Scorer):
             "categories": runs.breakdown("layer", "category", yes_rate=yes, fallback_rate=runs["fallback"]),
             "layers": runs.breakdown("layer"),
         }
+
+    def level_settings(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        return starting_settings(settings)
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         text = (

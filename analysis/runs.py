@@ -65,6 +65,18 @@ class Runs:
         """The same runs with only some of their rows."""
         return replace(self, trials=self.trials[kept], index=self.index[kept], _cache={})
 
+    def only(self, chosen: Array) -> "Runs":
+        """Only some runs, given by their numbers in rising order. They are numbered afresh from 0."""
+        rows = np.isin(self.index, chosen)
+        index = np.searchsorted(chosen, self.index[rows])
+        return replace(self, trials=self.trials[rows].assign(run_index=index), index=index, size=len(chosen), _cache={})
+
+    def without_times(self, left_out: Array) -> "Runs":
+        """The same runs with the times of some rows emptied. Accuracy still counts those rows."""
+        if not left_out.any():
+            return self
+        return replace(self, trials=self.trials.assign(rt_ms=np.where(left_out, np.nan, self["rt_ms"])), _cache={})
+
     def count(self, where: Array | None = None) -> Array:
         return np.bincount(self.index if where is None else self.index[where], minlength=self.size)
 

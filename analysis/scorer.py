@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.runs import Array, Runs
-from conditions.columns import Column
+from analysis.statistics import guessing
+from conditions.columns import Column, unit_of
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
 from conditions.errors import in_words
 from conditions.registry import is_form, known_task, lab_tasks
@@ -37,6 +38,16 @@ class Score:
     unsure: str | None = None  # The score that is 1 where that interval spans a cut-off.
     is_level: bool = False  # The difficulty that training has reached. Where that adapts, it replaces the main scores.
     is_answer: bool = False  # What someone said about themselves. It is in people.csv, and can be a covariate.
+    is_accuracy: bool | None = None  # Whether it counts for someone who guessed. Left out, its name and kind decide.
+
+    @property
+    def counts_for_a_guesser(self) -> bool:
+        """Shares, counts and training levels do. Times, slopes and fits do not."""
+        if self.is_accuracy is not None:
+            return self.is_accuracy
+        if self.across_days or self.is_level or unit_of(self.name) == "%" or "accuracy" in self.name:
+            return True
+        return self.kind in (int, bool) and not unit_of(self.name)
 
 
 @dataclass(frozen=True)
@@ -155,9 +166,33 @@ class Scorer(ABC):
             alternatives = 2 if answer.kind is bool else len(answer.levels)
         return np.full(len(runs.index), 1 / alternatives if alternatives > 1 else np.nan)
 
+    def guessed(self, runs: Runs) -> Array:
+        """Whether each run cannot be told from guessing. Its accuracy then counts, and its times and fits do not."""
+        return guessing.is_like_guessing(runs, self.chance(runs))
+
+    def not_done(self, runs: Runs) -> Array:
+        """Whether the task was not done at all in each run. By default: nothing right, or one answer throughout."""
+        not_done = guessing.has_nothing_right(runs)
+        answer = self.answer_column
+        if answer and (self.uses_every_column or answer.role != "extra"):
+            not_done |= guessing.has_one_answer(runs, self.answer, self.chance(runs))
+            was_answered = ~runs.has(self.answer, None) | ~np.isnan(runs["rt_ms"]) | (runs["correct"] == 1)
+            not_done |= (runs.count() > 0) & (runs.count(was_answered) == 0)
+        return not_done
+
+    def in_mean_time(self, runs: Runs) -> Array:
+        """The rows whose times make a run's mean: the right answers, or all rows in a run where none can be wrong."""
+        can_be_wrong = runs.count(~np.isnan(runs["correct"])) > 0
+        rows: Array = self.scored(runs) & ((runs["correct"] == 1) | ~can_be_wrong[runs.index])
+        return rows
+
     def speeded(self, runs: Runs) -> Array:
         """The rows whose time matters, and which are checked for anticipations and hardware timing."""
         return self.scored(runs)
+
+    def level_settings(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        """The settings that only say where an adaptive run begins. Runs that differ in them are still pooled."""
+        return ()
 
     def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
         """Whether the scores' cut-offs were set for runs such as these."""

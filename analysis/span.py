@@ -27,11 +27,22 @@ def span_scores(main: str) -> tuple[Score, ...]:
     kinds = {
         "correct": ("Right trials", int, "right trials"),
         "longest": ("The longest right sequence, or 0", int, "longest"),
-        "mean_span": ("The shortest length − 0.5, plus the share right at each length", float, "mean span"),
+        "mean_span": (
+            "If any was right: the shortest length − 0.5, plus the share right at each",
+            float,
+            "mean span",
+        ),
         "total_score": ("The longest times the right trials", int, "total score"),
     }
     return tuple(
-        Score(f"{way}_{name}", f"{about}, {way}.", kind, f"{way.capitalize()} {label}", main=name == main)
+        Score(
+            f"{way}_{name}",
+            f"{about}, {way}.",
+            kind,
+            f"{way.capitalize()} {label}",
+            main=name == main,
+            is_accuracy=name == "correct",
+        )
         for way in DIRECTIONS
         for name, (about, kind, label) in kinds.items()
     )
@@ -90,6 +101,13 @@ class Span(Scorer):
         return ~runs.every_row
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
+        scores = self._by_formula(runs)
+        for way in DIRECTIONS:
+            # With nothing right, the formula gives a span that comes from the settings alone.
+            scores[f"{way}_mean_span"] = np.where(scores[f"{way}_correct"] > 0, scores[f"{way}_mean_span"], np.nan)
+        return scores
+
+    def _by_formula(self, runs: Runs) -> dict[str, Array]:
         length, right, scores = runs["length"], runs["correct"] == 1, dict[str, Array]()
         for way in DIRECTIONS:
             own = runs.has("direction", way)
@@ -107,7 +125,7 @@ class Span(Scorer):
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
         """Half of a staircase lacks some of the lengths that were climbed through, and those count as right."""
-        scores, length = dict(self.score(runs)), runs["length"]
+        scores, length = self._by_formula(runs), runs["length"]
         for way in DIRECTIONS:
             own, longest = runs.has("direction", way), scores[f"{way}_longest"]
             is_first = ~pd.DataFrame({"run": runs.index, "length": length, "own": own}).duplicated().to_numpy()

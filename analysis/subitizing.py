@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.eucalculia import SCORES, flash_methods, shared_scores
+from analysis.eucalculia import SCORES, flash_methods, shared_scores, starting_settings
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, practice_methods, time_curve
 from conditions.subitizing.row import Row
@@ -70,6 +70,9 @@ class Subitizing(Scorer):
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         return {"values": runs.breakdown("value")}
+
+    def level_settings(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        return starting_settings(settings)
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         each, top = settings["trials_per_value"], settings["levels"][settings["start_level"] - 1]

@@ -2,20 +2,20 @@
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.output.summary_columns import CONTEXT, STEP, WHO, summary_columns
-from analysis.reading.identity import IDENTITY
+from analysis.output.summary_columns import VERDICT, summary_columns
 from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, is_complete
-from analysis.statistics.quality import Rules, assess
+from analysis.statistics.quality import Quality, assess
+from analysis.statistics.trimming import Trimming, find_lapses
 from conditions.columns import Column
 from conditions.errors import NumboothError, TaskMistake
 from conditions.study.lab_code import is_labs, mistakes_named
@@ -35,45 +35,14 @@ def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Co
 
 @dataclass(frozen=True)
 class Scored:
-    """One task's runs, scored under some rules."""
+    """One task's runs, each scored by itself."""
 
     data: TaskData
     runs: Runs  # Test rows, trimmed.
     summary: pd.DataFrame
-    in_two_arms: frozenset[tuple[str, int]] = frozenset()  # Participants, each with whether they are simulated.
-    occasions: Array | None = None  # Each run's timepoint, or its session where it has none.
-    baseline: str | None = None  # The timepoint, if a plan names one.
-    reasons: Array | None = None  # For each run, why the lab excluded it, or None.
-
-    @functools.cached_property
-    def _paired(self) -> pd.DataFrame:
-        visit = ["arm", "session", "protocol", "simulated"]
-        steps = self.data.runs.dropna(subset="step").drop_duplicates([*visit, "step"])
-        return steps.loc[steps.duplicated(visit, keep=False), ["arm", "step"]].astype(object).fillna("")
-
-    @property
-    def paired_steps(self) -> frozenset[str]:
-        """The steps that share a visit with another of the same protocol, and so must be told apart by name."""
-        return frozenset(self._paired["step"])
-
-    def strands(self, runs: pd.DataFrame) -> pd.Series:
-        """A step's name where its arm must tell it apart, and otherwise empty. Runs of one strand are compared."""
-        if self._paired.empty:
-            return pd.Series("", index=runs.index, dtype=object)
-        own = runs[["arm", "step"]].astype(object).fillna("")
-        return own["step"].where(pd.MultiIndex.from_frame(own).isin(pd.MultiIndex.from_frame(self._paired)), "")
-
-    @functools.cached_property
-    def placed(self) -> pd.DataFrame:
-        """The summary, with what places each run in the study."""
-        runs = self.data.runs
-        return self.summary.assign(
-            strand=self.strands(runs), _step=runs["step"], occasion=self.occasions, reason_excluded=self.reasons
-        )
-
-    def pooled_strands(self, steps: pd.Series) -> pd.Series:
-        """The same where the arms are pooled: a step is told apart if any arm must."""
-        return steps.astype(object).where(steps.isin(self.paired_steps), "")
+    untrimmed: Runs
+    is_lapse: Array  # For each test row.
+    quality: Quality
 
     @property
     def scorer(self) -> Scorer:
@@ -84,24 +53,32 @@ class Scored:
         with mistakes_named(self.scorer.details):
             return self.scorer.details(self.runs)
 
-    def labelled(self, detail: str) -> pd.DataFrame:
-        """A detail table with each row's participant and context in place of `run_index`."""
-        table = self.details[detail]
-        who = self.data.runs.iloc[table["run_index"].to_numpy(dtype=int)].reset_index(drop=True)
-        with mistakes_named(self.scorer.details):
-            return typed(who.join(table), (*WHO, *self.scorer.detail_columns[detail], *CONTEXT, STEP))
 
-    def all_trials(self) -> pd.DataFrame:
-        trials = self.data.with_lab_names().sort_values("run_index", kind="stable").assign(task=self.scorer.saved_as)
-        who = self.data.runs.iloc[trials["run_index"].to_numpy()]
-        trials = trials.assign(**{name: who[name].to_numpy() for name in IDENTITY})
-        trials["step"] = trials["step"].astype(object).where(trials["step"].notna(), who["step"].to_numpy())
-        return typed(trials, self.data.columns)
+def score_task(data: TaskData, trimming: Trimming | None = None) -> Scored:
+    """Score and flag each of a task's runs."""
+    scorer = data.scorer
+    untrimmed = data.test_runs()
+    runs = trimming.applied_to(untrimmed) if trimming else untrimmed
+    complete = is_complete(scorer, untrimmed)
+    scores = checked_scores(scorer, runs)
+    is_lapse = find_lapses(untrimmed) & scorer.is_timed
+    quality = assess(scorer, untrimmed, complete, is_lapse)
+    flags = {**quality.flags, **{name: scores[name] == 1 for name in scorer.own_flags}}
+    raised = [[name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)]
+    values = {
+        **{name: data.runs[name] for name in data.runs},
+        **scores,
+        **quality.measures,
+        "complete": complete,
+        "trimmed_trials": runs.count(np.isnan(runs["rt_ms"]) & ~np.isnan(untrimmed["rt_ms"])),
+        "flags": [" ".join(names) or None for names in raised],
+    }
+    summary = typed(values, [column for column in summary_columns(scorer) if column not in VERDICT])
+    return Scored(data, runs, summary, untrimmed, is_lapse, replace(quality, flags=flags))
 
 
-def score_task(data: TaskData, rules: Rules) -> Scored:
-    scorer, raw = data.scorer, data.test_runs()
-    runs, complete = rules.trimmed(raw), is_complete(scorer, raw)
+def checked_scores(scorer: Scorer, runs: Runs) -> Mapping[str, Array]:
+    """Ask a scorer for its scores, and refuse any that are not as it declared them."""
     with mistakes_named(scorer.score):
         scores = scorer.score(runs)
         for score in scorer.scores:
@@ -110,19 +87,7 @@ def score_task(data: TaskData, rules: Rules) -> Scored:
         typed(scores, scorer.scores)  # Raises if a value is not of its score's kind.
         if undeclared := scores.keys() - {score.name for score in scorer.scores} if is_labs(scorer) else None:
             raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
-    measures, flags = assess(scorer, raw, complete)
-    flags |= {name: scores[name] == 1 for name in scorer.own_flags}
-    raised = [[name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)]
-    values = {
-        **{name: data.runs[name] for name in data.runs},
-        **scores,
-        **measures,
-        "complete": complete,
-        "trimmed_trials": runs.count(np.isnan(runs["rt_ms"]) & ~np.isnan(raw["rt_ms"])),
-        "flags": [" ".join(names) or None for names in raised],
-        "excluded": [any(name in rules.exclude for name in names) for names in raised],
-    }
-    return Scored(data, runs, typed(values, summary_columns(scorer)))
+    return scores
 
 
 def compare_totals(scored: Scored, problems: Problems) -> None:
@@ -142,7 +107,7 @@ def score_file(path: Path, scorer: Scorer | None = None, problems: Problems | No
     scorers = {scorer.name: scorer} if scorer else usable_scorers(None, problems)
     for data in read_trials([path], scorers, problems, every_column=False).values():
         with mistakes_named(type(data.scorer)):
-            return score_task(data, Rules())
+            return score_task(data)
     raise NumboothError(f"{path} cannot be scored. {' '.join(problem.message for problem in problems.found)}")
 
 
@@ -150,9 +115,9 @@ def rehearse_scoring(path: Path, scorer: Scorer, settings: Mapping[str, Any]) ->
     """Put a model's run through all of a lab's scorer, and refuse what `analyze` would only warn of."""
     problems = Problems()
     scored = score_file(path, scorer, problems)
-    for detail in scorer.detail_columns:
-        scored.labelled(detail)
     with mistakes_named(scorer.details):
+        for detail, columns in scorer.detail_columns.items():
+            typed(scored.details[detail], [Score("run_index", "", int), *columns])
         if undeclared := scored.details.keys() - scorer.detail_columns.keys():
             raise TaskMistake(f"details() gives '{min(undeclared)}', which `detail_columns` does not declare.")
     with mistakes_named(scorer.methods):

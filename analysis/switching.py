@@ -62,8 +62,12 @@ class Switching(Scorer):
             "_timed": (rows["right"] & before["right"].eq(True)).to_numpy() & ~is_after_break.to_numpy(),
         }
 
+    def in_mean_time(self, runs: Runs) -> Array:
+        follows_a_right_answer: Array = runs["_timed"] == 1
+        return follows_a_right_answer
+
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
-        timed, right = runs["_timed"] == 1, runs["correct"] == 1
+        timed, right = self.in_mean_time(runs), runs["correct"] == 1
         times = {
             name: runs.mean(runs["rt_ms"], timed & runs.has("transition", name))
             for name in ("pure", "repeat", "switch")

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
-from conditions.config.toml_files import SHIPPED, Model, merged, parse_value, path_from, read_toml, validated
+from conditions.config.toml_files import SHIPPED, Model, flattened, merged, parse_value, path_from, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.keys import Key
-from conditions.registry import lab_tasks
+from conditions.registry import SCRIPTS, lab_tasks
 from conditions.seeds import derive
 from conditions.study.ids import folded
 
@@ -201,3 +201,18 @@ def load_settings(
     own, changes = lab_tasks(lab).get(task), _with_font_found(overrides or {}, lab or Path(), Path())
     source = f"the {task} settings ({own / 'settings.toml'})" if own else f"the {task} settings"
     return validated(model, merged(values, protocols[protocol], changes), source)
+
+
+def comparable_settings(task: str, protocol: str, saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Put saved settings into a form in which those of two computers, or two versions of Numbooth, can be compared.
+
+    A setting that is newer than they are gets its shipped value, which is what the task did before it could be set.
+    """
+    values = dict(saved)
+    if task in SCRIPTS:
+        standard, protocols = _task_tables(task, None)
+        values = standard | protocols.get(protocol, {}) | values
+    values |= flattened({"look": values.pop("look", {})})
+    if "look.font" in values:
+        values["look.font"] = PureWindowsPath(values["look.font"]).name  # Its folder may have moved.
+    return values

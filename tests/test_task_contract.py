@@ -15,7 +15,6 @@ import analysis
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials
 from analysis.scorer import scorer_for
-from analysis.statistics.quality import Rules
 from analysis.summary import score_task
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import flattened, read_toml
@@ -68,7 +67,8 @@ def test_every_protocol_simulates_and_scores(task, cli):
     assert all(summary[score.name].notna().any() for score in scorer_for(task, LAB).scores if score.main)
     # A big batch and the result screen read only the columns that the scorer says it uses.
     narrow = read_trials([Path("data")], {task: scorer_for(task, LAB)}, Problems(), every_column=False)
-    pd.testing.assert_frame_equal(score_task(narrow[task], Rules()).summary, summary)
+    own = score_task(narrow[task]).summary
+    pd.testing.assert_frame_equal(own, summary[list(own)])
 
 
 def test_results_are_described_and_export_as_valid_bids(task, cli, cohort, cohort_results, cohort_bids):
@@ -119,7 +119,7 @@ def test_killed_twice_and_resumed_it_keeps_every_row_and_completes(task):
     assert play(task, resume=True, lab=LAB).files.trials.read_bytes().startswith(kept)
     assert [int(row["trial"]) for row in trials()] == list(range(1, len(trials()) + 1))
     assert {row["segment"] for row in trials()} == {"1", "2", "3"}
-    scored = scorer_for(task, LAB).counted(analysis.load("data")._scored[task].runs)
+    scored = scorer_for(task, LAB).counted(analysis.load("data")._tasks[task].runs)
     assert scored.sum() == int(trials()[0]["trials_planned"])
 
 

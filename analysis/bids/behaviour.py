@@ -1,7 +1,7 @@
 """One run's place in a BIDS dataset, and its behavioural files."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -88,7 +88,7 @@ def runs_of(data: TaskData, sites: Mapping[Path, str], problems: Problems) -> It
             meta = meta_beside(source, run["run_id"])
         except NumboothError as error:
             problems.add("error", source, str(error))
-        trials = without_reserved_names(typed(rows, columns))
+        trials = without_reserved_names(typed(rows.assign(arm=run["arm"]), columns))
         yield BidsRun(
             label=label,
             session=session,
@@ -101,7 +101,8 @@ def runs_of(data: TaskData, sites: Mapping[Path, str], problems: Problems) -> It
         )
 
 
-def files_of(run: BidsRun, problems: Problems) -> dict[str, str | bytes]:
+def files_of(run: BidsRun, withheld: Collection[Path], problems: Problems) -> dict[str, str | bytes]:
+    """Give a run's files by their paths in the dataset. An original that is `withheld` is not copied."""
     trials, meta, named = run.trials, run.meta, RunFiles.of(run.source)
     durations = [np.nan] * len(trials)
     try:
@@ -115,7 +116,7 @@ def files_of(run: BidsRun, problems: Problems) -> dict[str, str | bytes]:
         table, suffix = table.drop(columns=["onset", "duration"]), "beh"
     stem = f"sub-{run.label}/ses-{run.session}/beh/{run.stem}_{suffix}"
     originals = [run.source, *([named.events, named.meta] if named else [])]
-    if run.withholds_text or not (named or run.scorer.is_timed):
+    if run.withholds_text or run.source in withheld or not (named or run.scorer.is_timed):
         originals.remove(run.source)  # A combined file may hold other people's text.
     if named and meta and meta.conditions_file:
         originals.append(named.conditions(meta.conditions_file))

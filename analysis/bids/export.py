@@ -10,17 +10,17 @@ import pandas as pd
 
 from analysis.bids.behaviour import files_of, label_for, runs_of, sites_of
 from analysis.bids.sidecars import MISSING
-from analysis.forms.consent_table import consent_table
+from analysis.cohort.identities import Identities, Who, identify, who_of
 from analysis.forms.definitions import questionnaires_of
-from analysis.forms.records import Record, warn_of_missing_consent
 from analysis.output.progress import track
 from analysis.output.writing import json_text, table_text, write_files
-from analysis.reading import participants
 from analysis.reading.discovery import data_folders
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import read_trials, usable_scorers
+from analysis.records import participants
+from analysis.records.data_folder import records_for
 from analysis.study.plan import find_study
-from conditions.errors import NumboothError, counted_as, in_words, reason
+from conditions.errors import NumboothError, counted_as, reason
 from conditions.study.folder import study_folder_for
 from conditions.tables.writing import spreadsheet_safe
 
@@ -58,7 +58,7 @@ def export(
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
     problems, lab = Problems(), study_folder_for(study_file)
-    study, _ = find_study(paths, study_file, problems, strict=False)
+    study, study_file = find_study(paths, study_file, problems, strict=False)
     read = read_trials(
         paths,
         usable_scorers(lab, problems),
@@ -67,14 +67,19 @@ def export(
         questionnaires=questionnaires_of(study, problems),
         free_text=free_text,
     )
-    tasks = {name: data for name, data in read.items() if not isinstance(data.scorer, Record)}
+    records = records_for(paths, study_file)
+    identities = identify(read, paths, records, problems, study=study)
+    left_out = _left_out(identities)
+    tasks = {
+        name: data.only([who not in left_out for who in who_of(data.runs)]) for name, data in identities.tasks.items()
+    }
+    tasks = {name: data for name, data in tasks.items() if len(data.runs)}
+    said = [f"Left out: {participant}, {why}." for (participant, _), why in left_out.items()]
     if not tasks:
-        where = ", ".join(map(str, paths))
-        raise NumboothError(
-            f"No trials were found in {where}. {' '.join(one.message for one in problems.errors[:1])}".strip()
-        )
+        what = "Nobody's trials can be exported from" if left_out else "No trials were found in"
+        causes = [*said, *(one.message for one in problems.errors[:1])]
+        raise NumboothError(" ".join([f"{what} {', '.join(map(str, paths))}.", *causes]))
     runs = pd.concat([data.runs for data in tasks.values()])
-    warn_of_missing_consent(consent_table(read), runs, bool(study and study.opening()), problems)
     _refuse_collisions(sorted(set(runs["participant"])))
     simulated = bool(runs["simulated"].any())
     name = "Numbooth study"
@@ -91,8 +96,16 @@ def export(
     readme = _README.format(
         name=name, version=version("numbooth"), tasks=", ".join(tasks), eeg=about_eeg, simulated=note
     )
-    people = _participants(runs, participants.details_in(data_folders(paths, runs), problems), problems, with_notes)
-    lines = [f"Wrote {counted_as(len(runs), 'run')} to {out}."]
+    details = participants.details_in(data_folders(paths, runs), problems)
+    people = _participants(runs, identities, details, with_notes)
+    lines = [f"Wrote {counted_as(len(runs), 'run')} to {out}.", *said]
+    # A combined file can hold the rows of someone who is left out, too.
+    withheld = {
+        Path(file)
+        for data in identities.tasks.values()
+        for who, file in zip(who_of(data.runs), data.runs["file"], strict=True)
+        if who in left_out
+    }
     if eeg:
         from analysis.bids.recordings import recordings_in, write_recordings
 
@@ -102,7 +115,7 @@ def export(
         sites = sites_of(runs["file"].unique())
         placed = [run for data in tasks.values() for run in runs_of(data, sites, problems)]
         for run in track(placed, "Writing"):
-            write_files(out, files_of(run, problems))
+            write_files(out, files_of(run, withheld, problems))
         if any(run.withholds_text for run in placed):
             lines.append("What participants typed is withheld, and so are the files that hold it. --free-text adds it.")
         if eeg:
@@ -118,6 +131,19 @@ def export(
     return lines, [problem for problem in problems.found if problem.severity != "note"]
 
 
+def _left_out(identities: Identities) -> dict[Who, str]:
+    """Those with data who are not exported, each with the reason."""
+    tested = {who for data in identities.tasks.values() for who in who_of(data.runs)}
+    reasons = {}
+    for who in sorted(tested):
+        person = identities.people[who]
+        if who in identities.shared_ids:
+            reasons[who] = "whose ID seems to be more than one person's"
+        elif person.has_left:
+            reasons[who] = "who withdrew" if person.withdrawal else "who declined a consent form"
+    return reasons
+
+
 def _refuse_collisions(ids: list[str]) -> None:
     sharing = defaultdict(list)
     for participant in ids:
@@ -131,17 +157,10 @@ def _refuse_collisions(ids: list[str]) -> None:
 
 
 def _participants(
-    runs: pd.DataFrame, details: Mapping[str, Mapping[str, str]], problems: Problems, with_notes: bool
+    runs: pd.DataFrame, identities: Identities, details: Mapping[str, Mapping[str, str]], with_notes: bool
 ) -> dict[str, str]:
+    runs = runs.assign(arm=[identities.arms.get(who) for who in who_of(runs)])
     people = runs.groupby("participant").agg({"arm": "first", "simulated": "max"}).astype({"simulated": int})
-    for participant, own in runs.dropna(subset="arm").groupby("participant"):
-        if own["arm"].nunique() > 1:
-            people.loc[participant, "arm"] = None
-            message = (
-                f"Participant {participant} is in the arms {in_words(own['arm'].unique())}, so participants.tsv gives "
-                "none. If they are two people, give one another ID."
-            )
-            problems.add("error", own["file"].iloc[0], message)
     given = pd.DataFrame.from_dict(details, orient="index")
     if not with_notes:
         # An operator's notes can name people.

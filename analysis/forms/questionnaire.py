@@ -20,7 +20,7 @@ ANSWERED = Score("answered", "Items that were answered, and not skipped.", int)
 # The columns that every summary has, and those that group figures add.
 _TAKEN = (
     *(column.name for column in (*BEFORE_THE_SCORES, ANSWERED, *AFTER_THE_SCORES, STEP)),
-    *("strand", "occasion", "reason_excluded", "task", "score", "value"),
+    *("strand", "occasion", "visit_number", "task", "score", "value"),
 )
 
 

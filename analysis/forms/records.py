@@ -38,18 +38,8 @@ PAGE = Record("page", PageRow)
 CONSENT = Record("consent", ConsentRow)
 
 
-def who_declined(consents: pd.DataFrame) -> set[str]:
-    """Those whose last word on some consent form was no. The rows are in the order of consent.csv."""
-    latest = consents.drop_duplicates(["participant", "simulated", "step"], keep="last")
-    return set(latest.loc[latest["consented"] == 0, "participant"])
-
-
-def warn_of_missing_consent(consents: pd.DataFrame, runs: pd.DataFrame, is_asked: bool, problems: Problems) -> None:
-    """`is_asked` says that the study begins with a consent form."""
-    declined = who_declined(consents) & set(runs["participant"])
-    for participant in sorted(declined):
-        message = f"Participant {participant} has data, and declined a consent form. Check whether they may be used."
-        problems.add("warning", CONSENT.name, message)
-    if is_asked and (unasked := set(runs.dropna(subset="arm")["participant"]) - set(consents["participant"])):
+def warn_of_missing_consent(consents: pd.DataFrame, runs: pd.DataFrame, problems: Problems) -> None:
+    """Name those in a study that begins with a consent form whose decision is not among the data."""
+    if unasked := set(runs.dropna(subset="arm")["participant"]) - set(consents["participant"]):
         message = f"The study asks for consent, and these people's is not among the data: {', '.join(sorted(unasked))}."
         problems.add("warning", CONSENT.name, message)

@@ -4,16 +4,17 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from analysis.cohort.task_cohort import TaskCohort
 from analysis.forms.records import CONSENT_COLUMNS
-from analysis.output.summary_columns import CONTEXT, STEP, WHO, summary_columns
+from analysis.output.summary_columns import TRIAL_VERDICT, breakdown_columns, summary_columns
 from analysis.reading.problems import PROBLEM_COLUMNS
 from analysis.scorer import Score
-from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS, wide_columns
+from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS
 from analysis.statistics.levels import Levels
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
+from analysis.statistics.wide import wide_columns
 from analysis.study.contrasts import CONTRAST_COLUMNS
 from analysis.study.tables import CORRELATION_COLUMNS, LONG_COLUMNS
-from analysis.summary import Scored
 from conditions.columns import Column, unit_of
 from conditions.run_format.events import EVENT_COLUMNS
 
@@ -29,15 +30,18 @@ COLUMNS = (
 
 
 def data_dictionary(
-    tasks: Collection[Scored], levels: Iterable[Levels] = (), people: Iterable[Score] = (), with_consent: bool = False
+    tasks: Collection[TaskCohort],
+    levels: Iterable[Levels] = (),
+    people: Iterable[Score] = (),
+    with_consent: bool = False,
 ) -> pd.DataFrame:
     tables: dict[str, Iterable[Score | Column]] = {"events": EVENT_COLUMNS}
     for task in tasks:
         scorer = task.scorer
-        tables[f"{scorer.name}_trials"] = dict.fromkeys((*scorer.columns, *task.data.columns))
+        tables[f"{scorer.name}_trials"] = dict.fromkeys((*scorer.columns, *task.scored.data.columns, *TRIAL_VERDICT))
         tables[f"{scorer.name}_summary"] = summary_columns(scorer)
         for name, columns in scorer.detail_columns.items():
-            tables[f"{scorer.name}_{name}"] = (*WHO, *columns, *CONTEXT, STEP)
+            tables[f"{scorer.name}_{name}"] = breakdown_columns(columns)
     tables |= {one.file_stem: one.columns for one in levels}
     tables |= {
         "groups": GROUP_COLUMNS,

@@ -11,6 +11,7 @@ from analysis.reading.discovery import Source
 from analysis.reading.problems import Problems
 from analysis.reading.validation import without_summary_rows
 from analysis.reading.which_task import TaskFinder
+from analysis.records.files import is_our_trials_table
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
 from conditions.run_format.names import PREFIX
@@ -125,7 +126,7 @@ class Batches:
         """False if it is not a table of trials."""
         source, faults = self._sources[index], dict[int, str]()
         headings = tuple(part.header.headings if isinstance(part, Piece) else part.headings)
-        column_map = None if "trials_planned" in headings else self._map  # Our own files need no map.
+        column_map = None if is_our_trials_table(headings) else self._map  # Our own files need no map.
         lacking = [name for name in column_map.needs if name not in map(plain, headings)] if column_map else []
         if column_map and not lacking:
             part, faults = self._mapped(table_of(part) if isinstance(part, Piece) else part, index, column_map)

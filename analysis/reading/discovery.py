@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.output.writing import FIGURES, earlier_outputs
-from analysis.reading import corrections
 from analysis.reading.problems import Problems, Severity
+from analysis.records.data_folder import data_folder_of
+from analysis.records.files import JOURNAL, is_study_record
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
-STUDY_RECORDS = ("participants.tsv", "roster.tsv", corrections.FILE_NAME)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
     except OSError as error:
         problems.add("error", folder, f"The folder cannot be read: {reason(error)}.")
         return
-    if corrections.JOURNAL in entries:
+    if JOURNAL in entries:
         raise NumboothError(
             f"A correction in {folder} is half done, so someone may be there twice or in part. `numbooth status` or "
             "the start screen finishes it."
@@ -77,7 +77,7 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
                     visited,
                     problems,
                 )
-        elif name.strip(".").removesuffix(".lock").removesuffix(".bak") in STUDY_RECORDS:
+        elif not is_trials_name(name) and is_study_record(folder / name):
             continue
         elif name.startswith((".", "~$")):
             problems.add("note", folder / name, "Skipped: a hidden, lock or resource file.")
@@ -98,7 +98,7 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
 
 def data_folders(paths: Iterable[Path], runs: pd.DataFrame) -> dict[Path, set[str]]:
     """The folders that may hold a roster or a participants file, each with the IDs whose runs are under it."""
-    tops = {_above_a_person(path if path.is_dir() else path.parent) for path in paths}
+    tops = {data_folder_of(path) for path in paths}
     ids_in: dict[str, set[str]] = defaultdict(set)
     for participant, file in zip(runs["participant"].tolist(), runs["file"].tolist(), strict=True):
         # As text, since there can be ten thousand.
@@ -111,7 +111,3 @@ def data_folders(paths: Iterable[Path], runs: pd.DataFrame) -> dict[Path, set[st
             if any(folder.is_relative_to(top) for top in tops):
                 ids_under[folder] |= ids
     return dict(sorted(ids_under.items()))
-
-
-def _above_a_person(folder: Path) -> Path:
-    return folder.parent if folder.name.startswith(PREFIX) else folder

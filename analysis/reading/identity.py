@@ -16,7 +16,6 @@ from conditions.columns import columns_of
 from conditions.errors import NumboothError
 from conditions.run_format.meta import meta_beside
 from conditions.run_format.names import is_original_name
-from conditions.study.ids import skeleton
 from conditions.trial import Stamp
 
 IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]
@@ -71,7 +70,6 @@ def distinct_runs(
     runs = [run for run in runs if run.number not in seconds]
     runs.sort(key=lambda run: (run.place, run.started_at is None, run.started_at))
     _steps_from_meta(runs)
-    _warn_of_confusions(runs, problems)
 
     position = np.full(len(found), -1)
     position[[run.number for run in runs]] = np.arange(len(runs))
@@ -189,25 +187,3 @@ def _second_copies(
             message = f"Participant {run.participant}'s run was counted once: this is {how} of {first.file}."
             problems.add("note" if same else "warning", run.file, message)
     return seconds
-
-
-def _warn_of_confusions(runs: Sequence[_Copy], problems: Problems) -> None:
-    firsts: dict[object, _Copy] = {}
-    spellings: dict[str, dict[str, str]] = defaultdict(dict)
-    for run in runs:
-        spellings[skeleton(run.participant)].setdefault(run.participant, run.file)
-        if firsts.setdefault((run.place, run.protocol, run.simulated), run) is not run:
-            problems.add(
-                "warning",
-                run.file,
-                f"Another, different run has participant {run.participant}'s session and run number. Both are in "
-                "the summary, and group figures take them for one person's. If they are two people, give one another "
-                "ID; if two sessions, say so in a session column.",
-            )
-    for similar in spellings.values():
-        if len(similar) > 1:
-            problems.add(
-                "warning",
-                next(iter(similar.values())),
-                f"The IDs {', '.join(similar)} look alike, and were treated as different people.",
-            )

@@ -10,19 +10,20 @@ from analysis.output.summary_columns import summary_columns
 from analysis.scorer import Score, Scorer
 from conditions.columns import columns_of
 from conditions.errors import NumboothError, nearest
+from conditions.study.fingerprints import SCORING_FILE
 from conditions.study.lab_code import defined_at, load_declared, mistakes_named
 from conditions.trial import Stamp, Trial
 
-FILE_NAME = "scoring.py"
 _KINDS = (str, int, float, bool)
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 # Beside the columns of every run, those that BIDS and the result tables add.
 _TAKEN = {*(column.name for column in columns_of(Stamp)), "onset", "duration", "response_time", "run_index"}
+_METHODS = ("chance", "guessed", "not_done", "in_mean_time", "speeded", "counted", "complete", "details", "items")
 Mistake = tuple[Any, str | None, str]  # The class, its attribute, and what is wrong.
 
 
 def load_lab_scorer(folder: Path) -> Scorer:
-    scorer = load_declared(folder / FILE_NAME, "SCORER", Scorer)  # type: ignore[type-abstract]
+    scorer = load_declared(folder / SCORING_FILE, "SCORER", Scorer)  # type: ignore[type-abstract]
     with mistakes_named(type(scorer)):
         for where, attribute, what in _mistakes(scorer, folder.name):
             raise NumboothError(f"{defined_at(where, attribute)}: {what}")
@@ -42,7 +43,7 @@ def _mistakes(scorer: Scorer, name: str) -> Iterator[Mistake]:
     yield from _row_mistakes(scorer.row)
     if not isinstance(scorer.scores, tuple | list):
         yield kind, "scores", "the scores must be a tuple; a single one needs a comma after it."
-    for method in ("chance", "speeded", "counted", "complete", "details", "items"):
+    for method in _METHODS:
         if not callable(getattr(scorer, method)):
             yield kind, method, f"{method} is a method: def {method}(self, runs)."
     for attribute, tables in (("scores", [scorer.scores]), ("detail_columns", scorer.detail_columns.values())):

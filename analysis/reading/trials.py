@@ -1,7 +1,7 @@
 """From files to one checked table of trials per task, each run in it once."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from analysis.reading.batches import Batches
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import discover
 from analysis.reading.doubts import warn_of_differences, warn_of_odd_times, warn_of_scorers_doubts
-from analysis.reading.identity import distinct_runs
+from analysis.reading.identity import IDENTITY, distinct_runs
 from analysis.reading.problems import Problems
 from analysis.reading.spoilt_runs import report_spoilt, spoil_neighbours
 from analysis.reading.validation import FAULTY, LAB, SOUND, BadCell, by_source, first_bad_cells
@@ -47,6 +47,21 @@ class TaskData:
         """The trials, ready for `columns` to be picked from them."""
         own = {name: name.removeprefix(LAB) for name in self.trials if name.startswith(LAB)}
         return self.trials.drop(columns=list(own.values()), errors="ignore").rename(columns=own)
+
+    def only(self, kept: Sequence[bool]) -> "TaskData":
+        """Keep some of the runs, given a yes or no for each."""
+        chosen = np.flatnonzero(kept)
+        trials = self.trials[self.trials["run_index"].isin(chosen)]
+        trials = trials.assign(run_index=np.searchsorted(chosen, trials["run_index"]))
+        return replace(self, runs=self.runs.iloc[chosen].reset_index(drop=True), trials=trials)
+
+    def all_trials(self) -> pd.DataFrame:
+        """Every row, practice included, run by run. Each has its run's ID and context, and keeps its index."""
+        trials = self.with_lab_names().sort_values("run_index", kind="stable").assign(task=self.scorer.saved_as)
+        who = self.runs.iloc[trials["run_index"].to_numpy()]
+        trials = trials.assign(**{name: who[name].to_numpy() for name in IDENTITY})
+        trials["step"] = trials["step"].astype(object).where(trials["step"].notna(), who["step"].to_numpy())
+        return trials
 
     def test_runs(self) -> Runs:
         is_test = (self.trials["phase"] != "practice").to_numpy()

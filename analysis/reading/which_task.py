@@ -7,13 +7,11 @@ import numpy as np
 
 from analysis.reading.discovery import Source
 from analysis.reading.problems import Severity
+from analysis.records.files import is_our_trials_table
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError, nearest
 from conditions.registry import FIRST_TASKS, SCRIPTS
 from conditions.tables.table import Table, plain
-
-# Both, and a table is one of ours.
-_OUR_COLUMNS = {"run_id", "trials_planned"}
 
 
 def _unknown(task: str) -> str:
@@ -47,7 +45,7 @@ class TaskFinder:
     def _fitting(self, headings: tuple[str, ...], named_for: str | None) -> tuple[str, ...]:
         """The tasks that a file with these headings, and named after this task, can be scored as."""
         names = [plain(heading) for heading in headings]
-        if named_for and named_for not in self._needed and set(names) >= _OUR_COLUMNS:
+        if named_for and named_for not in self._needed and is_our_trials_table(names):
             raise NumboothError(_unknown(named_for))
         fitting = [task for task in self._needed if not self.lacking(task, names)]
         for said in (named_for, self._preferred):
@@ -89,7 +87,7 @@ class TaskFinder:
         if "task" in table.names:
             cells = table.distinct("task")
             said, of_row = [text.casefold() for text in cells.texts.to_pylist()], cells.of_row
-        is_ours = set(table.names) >= _OUR_COLUMNS
+        is_ours = is_our_trials_table(table.names)
         tasks = [one if one in self._tasks or (is_ours and one.isalnum()) else "" for one in said]
         tasks = ["" if self._is_mislabelled(one, table, fitting) else one for one in tasks]
         if len(fitting) == 1:

@@ -19,9 +19,10 @@ EMPTY = "(empty)"
 def _shown(section: Section, every: Iterable[Levels]) -> Iterator[tuple[Levels, pd.DataFrame, list[Score]]]:
     """Each column that this section has, with its rows and the measures that have a value."""
     groups = section.groups()
-    for levels in (one for one in every if one.scored.scorer is section.measure.scored.scorer and groups):
+    for levels in (one for one in every if one.task.scorer is section.measure.scorer and groups):
+        counted = levels.counted_rows
         rows = pd.concat(
-            levels.rows[levels.rows["run_index"].isin(runs.index)].assign(timepoint=name, arm=arm)
+            counted[counted["run_index"].isin(runs.index)].assign(timepoint=name, arm=arm)
             for name, arms in groups.items()
             for arm, runs in arms.items()
         )

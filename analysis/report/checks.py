@@ -16,19 +16,25 @@ def runs_read(sections: Sequence[Section]) -> Table:
     rows = []
     for section in sections:
         runs = section.measure.every
-        counts = (len(runs), runs["complete"].sum(), runs["flags"].count(), runs["excluded"].sum())
+        counts = (
+            len(runs),
+            runs["complete"].sum(),
+            runs["flags"].count(),
+            runs["run_counts"].sum(),
+            runs["times_count"].sum(),
+        )
         rows.append([section.name, runs["participant"].nunique(), *counts])
     return Table(
         "Runs read",
-        ["Task", "Participants", "Runs", "Complete", "Flagged", "Excluded"],
+        ["Task", "Participants", "Runs", "Complete", "Flagged", "Counted", "Times counted"],
         rows,
-        note="Group figures take one run per participant, visit and step. problems.csv lists any other.",
+        note="Each task's summary table says why a run, or its times, did not count.",
     )
 
 
 def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table:
     rows = []
-    for section in (one for one in sections if one.measure.scored.scorer.is_timed):
+    for section in (one for one in sections if one.measure.scorer.is_timed):
         runs = section.measure.every
         rates = sorted({round(one.refresh_hz) for meta in metas[section.measure].values() for one in meta.segments})
         rows.append(
@@ -62,12 +68,12 @@ def flagged(sections: Sequence[Section]) -> Table:
             run.occasion,
             run.flags.replace(" ", ", ").replace("_", " "),
             run.run,
-            "yes" if run.excluded else "no",
+            "all" if run.times_count else "accuracy only" if run.run_counts else "nothing",
         ]
         for section in sections
         for run in section.measure.every.dropna(subset="flags").itertuples()
     ]
-    header = ["Participant", "Task", "Timepoint", "Flags", "Run", "Excluded"]
+    header = ["Participant", "Task", "Timepoint", "Flags", "Run", "What counts"]
     return Table(_capped("Flagged runs", len(rows), "the summaries"), header, rows[:MOST_LISTED], 4)
 
 
@@ -76,11 +82,10 @@ def excluded(samples: Sequence[Sample]) -> Table:
     for sample in samples:
         rows += [[participant, "all their runs", reason] for participant, reason in sample.excluded_people.items()]
         for measure in sample.measures:
-            for run in measure.every.dropna(subset="reason_excluded").itertuples():
-                if run.participant not in sample.excluded_people:
-                    rows.append(
-                        [run.participant, f"{measure.title} at {run.occasion}, run {run.run}", run.reason_excluded]
-                    )
+            for run in measure.every[measure.every["not_counted_because"] == "excluded_by_lab"].to_dict("records"):
+                if run["participant"] not in sample.excluded_people:
+                    what = f"{measure.title} at {run['occasion']}, run {run['run']}"
+                    rows.append([run["participant"], what, run["_details"]])
     caption = _capped("Excluded by the lab", len(rows), "problems.csv")
     return Table(caption, ["Participant", "What", "Reason"], rows[:MOST_LISTED], 3)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from analysis.cohort.tally import runs_sentences, times_sentences
 from analysis.report.formatting import decimals_for, in_a_sentence, label_of, number, p_value
 from analysis.statistics.groups import numbers
 from analysis.study.contrasts import Comparison, Contrast
 from analysis.study.plan import Plan
+from analysis.study.sample import Sample
 from conditions.columns import unit_of
-from conditions.errors import in_words
+from conditions.errors import counted_as, in_words
 
 _UNITS = {"%": " percentage points", "ms": " ms", "s": " s", "": ""}
 
@@ -59,8 +61,28 @@ def primary_sentences(comparison: Comparison) -> list[str]:
     ]
 
 
+def who_counts(sample: Sample) -> Iterator[str]:
+    """Say how many people, runs and times count, and why the others do not."""
+    everyone = sample.people.index
+    if left_out := sample.left_out(everyone):
+        counted = len(sample.counted(everyone))
+        yield f"Of {counted_as(len(everyone), 'participant')}, {counted} counted. Left out: {'; '.join(left_out)}."
+    yield from runs_sentences(sample.tasks, sample.simulated)
+    yield from times_sentences(sample.tasks, sample.simulated)
+
+
+def has_unused_covariates(comparison: Comparison) -> bool:
+    return bool(comparison.sample.plan.written.covariates) and not comparison.contrasts
+
+
 def headlines(plan: Plan, comparisons: Sequence[Comparison]) -> Iterator[str]:
-    if plan.is_written:
+    """Give the lines for the terminal."""
+    for sample in (comparison.sample for comparison in comparisons):
+        for text in who_counts(sample):
+            yield f"SIMULATED: {text}" if sample.simulated else text
+    if any(map(has_unused_covariates, comparisons)):
+        yield f"The covariates of the analysis plan in {plan.path} were not used, since no contrast was fitted."
+    elif plan.is_written:
         yield f"Followed the analysis plan in {plan.path}."
     primary, tasks = plan.written.primary, {measure.task for one in comparisons for measure in one.sample.measures}
     if primary and primary.task not in tasks:

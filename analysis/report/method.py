@@ -7,11 +7,14 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from analysis.cohort.rules import Rules
+from analysis.cohort.tally import runs_sentences, times_sentences
 from analysis.reading.problems import Problems
 from analysis.report import opening, procedures
 from analysis.report.formatting import in_a_sentence, number
-from analysis.report.headline import outcome_name
+from analysis.report.headline import has_unused_covariates, outcome_name
 from analysis.statistics import timepoints
+from analysis.statistics.trimming import LAPSE_OVER_MEDIANS, LAPSE_OVER_S
 from analysis.study.contrasts import Comparison
 from analysis.study.sample import Measure, Sample
 from conditions.errors import counted_as, in_words
@@ -26,16 +29,20 @@ def method(
 ) -> dict[str, list[str]]:
     """Paragraphs by heading."""
     sample = comparison.sample
-    every_meta = [meta for measure in sample.measures for meta in metas[measure].values()]
+    # It describes the runs that count.
+    measures = [measure for measure in sample.measures if len(measure.runs)]
+    metas = {one: {at: meta for at, meta in metas[one].items() if at in one.runs.index} for one in measures}
+    every_meta = [meta for own in metas.values() for meta in own.values()]
     parts = {
         "Participants": [" ".join([*_participants(comparison), *_consent(sample)])],
         "Randomisation": [_randomisation(sample)],
         "Schedule": [*_schedule(sample), " ".join(_intervals(sample))],
+        "Amendments": list(_amendments(sample)),
         "Apparatus": [f"{procedures.apparatus(every_meta)} {_devices(sample)}".strip()],
     }
-    for measure in sample.measures:
-        texts = procedures.procedure(measure.scored.scorer, measure.every, metas[measure], problems)
-        parts.setdefault(measure.title, []).extend([*texts, procedures.keys(measure.scored.scorer, metas[measure])])
+    for measure in measures:
+        texts = procedures.procedure(measure.scorer, measure.runs, metas[measure], problems)
+        parts.setdefault(measure.title, []).extend([*texts, procedures.keys(measure.scorer, metas[measure])])
     parts |= {"Exclusions": [" ".join(_exclusions(comparison, flags))], "Analysis": list(_analysis(comparison))}
     return {name: kept for name, texts in parts.items() if (kept := list(filter(None, texts)))}
 
@@ -43,16 +50,14 @@ def method(
 def _participants(comparison: Comparison) -> Iterator[str]:
     sample = comparison.sample
     who = counted_as(len(sample.members), "model participant" if sample.simulated else "participant")
-    arms = (
-        in_words(f"{len(sample.in_arm(arm))} in the {arm} arm" for arm in sample.arms) if len(sample.arms) > 1 else ""
-    )
-    yield f"The sample had {who}, {arms}." if arms else f"The sample had {who}."
+    arms = [f"{len(sample.counted(sample.in_arm(arm)))} in the {arm} arm" for arm in sample.arms]
+    yield f"The sample had {who}, {in_words(arms)}." if len(arms) > 1 else f"The sample had {who}."
     if withdrew := len(sample.withdrawn & set(sample.members.index)):
         yield f"Of these, {withdrew} withdrew, and their data until then were kept."
+    if left_out := sample.left_out(sample.enrolled):
+        yield f"Not in the sample: {'; '.join(left_out)}."
     if sample.deleted:
         yield f"Another {len(sample.deleted)} withdrew after the allocation and had their data deleted."
-    if excluded := len(sample.excluded_people.keys() & set(sample.members.index)):
-        yield f"All that follows leaves out the {excluded} whom the lab excluded."
     for name, values in opening.described(comparison).items():
         label, known = name.replace("_", " ").capitalize(), values.dropna()
         unknown = f", and was not recorded for {len(values) - len(known)}" if len(known) < len(values) else ""
@@ -71,10 +76,16 @@ def _consent(sample: Sample) -> Iterator[str]:
         count = agreed["participant"].nunique()
         who = "All" if count == len(sample.members) else f"{count} of the {len(sample.members)}"
         yield f"{who} gave consent on the screen (text version {in_words(sorted(set(agreed['text_version'])))})."
-    if later := sample.declined & set(sample.members.index):
-        yield f"In the sample, {len(later)} declined a consent form after their allocation."
-    if others := sample.declined - set(sample.members.index):
-        yield f"Another {len(others)} declined."
+    if sample.declined_at_the_start:
+        yield f"Another {sample.declined_at_the_start} declined."
+
+
+def _amendments(sample: Sample) -> Iterator[str]:
+    for amendment in sample.identities.records.amendments:
+        yield (
+            f"The study was amended on {amendment.time[:10]}, when {counted_as(amendment.enrolled, 'participant')} had "
+            f"a place ({amendment.reason.rstrip('.')}). {amendment.changes}"
+        )
 
 
 def _randomisation(sample: Sample) -> str:
@@ -85,8 +96,9 @@ def _randomisation(sample: Sample) -> str:
         return "How participants were allocated is not described, since the study file or its roster was not found."
     size = study.file.per_arm_in_block * len(study.file.arms)
     blocks = f"in equal shares, from randomly permuted blocks of {size} (seed {study.file.seed})"
+    as_it_began = study.with_arms_named(sample.identities.records.arm_at_first)
     is_sequence = all(
-        list(one.arms) == list(itertools.islice(arm_sequence(study, one.stream), len(one.arms)))
+        list(one.arms) == list(itertools.islice(arm_sequence(as_it_began, one.stream), len(one.arms)))
         for one in sample.rosters
     )
     if is_sequence and sample.members["order"].notna().all():
@@ -107,7 +119,7 @@ def _schedule(sample: Sample) -> Iterator[str]:
         if len(sample.timepoints) > 1:
             yield opening.design(sample)
         return
-    titles = {one.task: in_a_sentence(one.scored.scorer.title) for one in sample.measures}
+    titles = {one.task: in_a_sentence(one.scorer.title) for one in sample.measures}
     titles |= {name: f"the {name.replace('_', ' ')} questionnaire" for name in study.questionnaires}
     texts = {arm: _visits(study, arm, titles) for arm in study.file.arms}
     if len(set(texts.values())) == 1:
@@ -150,9 +162,12 @@ def _intervals(sample: Sample) -> Iterator[str]:
     """Model participants do a whole study in seconds."""
     if sample.simulated or not sample.later:
         return
-    started = pd.to_datetime(sample.runs["started_at"], errors="coerce", utc=True, format="ISO8601")
-    first = started.groupby([sample.runs["occasion"], sample.runs["participant"]]).min()
+    runs = sample.runs[sample.runs["run_counts"] == 1]
+    started = pd.to_datetime(runs["started_at"], errors="coerce", utc=True, format="ISO8601")
+    first = started.groupby([runs["participant"], runs["occasion"]]).min().unstack()
     for name in (series[-1] for series in timepoints.in_series(sample.later)):
+        if name not in first or sample.baseline not in first:
+            continue
         days = ((first[name] - first[sample.baseline]) / pd.Timedelta(days=1)).dropna().round()
         if len(days):
             low, median, high = (number(one, decimals=0) for one in (days.min(), days.median(), days.max()))
@@ -162,10 +177,10 @@ def _intervals(sample: Sample) -> Iterator[str]:
 def _devices(sample: Sample) -> str:
     used = []
     for measure in sample.measures:
-        runs = measure.scored.runs
-        if "response_device" in runs.trials and measure.scored.scorer.is_timed:
+        runs = measure.cohort.runs
+        if "response_device" in runs.trials and measure.scorer.is_timed:
             used.append(
-                runs.trials.loc[pd.Index(runs.index).isin(measure.every.index), "response_device"].astype(object)
+                runs.trials.loc[pd.Index(runs.index).isin(measure.runs.index), "response_device"].astype(object)
             )
     shares = pd.concat(used).map(_DEVICES).value_counts(normalize=True) if used else pd.Series()
     if len(shares) < 2:
@@ -173,20 +188,42 @@ def _devices(sample: Sample) -> str:
     return f"Answers were given by {in_words(f'{name} ({share:.1%})' for name, share in shares.items())}."
 
 
+def _rules(rules: Rules, flags: Mapping[str, str]) -> Iterator[str]:
+    defaults = {
+        "incomplete": "Incomplete runs were left out.",
+        "chance_accuracy": "Where a run could not be told from guessing, only its accuracy was used.",
+        "not_done": "Where the task was not done at all, only the accuracy was used.",
+        "lapse": (
+            f"Times over {LAPSE_OVER_S} s and over {LAPSE_OVER_MEDIANS} times the run's median were left out as lapses."
+        ),
+    }
+    for flag, sentence in defaults.items():
+        if flag in rules.include:
+            yield f"Runs counted in full even if {flags[flag]}."
+        elif flag not in rules.exclude or flag == "incomplete":
+            yield sentence
+    if reasons := [flags[flag] for flag in rules.exclude if flag != "incomplete"]:
+        yield f"A run was excluded if {', or if '.join(reasons)}."
+    if rules.in_words:
+        yield f"Times {rules.in_words} were left out of time scores."
+    if "other_procedure" in rules.include:
+        yield "Runs were pooled whatever their settings."
+    elif rules.alike:
+        yield f"Runs of {in_words(rules.alike)} were pooled whatever their settings."
+
+
 def _exclusions(comparison: Comparison, flags: Mapping[str, str]) -> Iterator[str]:
-    sample, rules = comparison.sample, comparison.sample.plan.rules
-    by_hand = sample.runs.dropna(subset="reason_excluded")
-    yield rules.sentences(flags, by_hand=len(by_hand) > 0)
-    if rules.exclude:
-        yield f"That excluded {sample.runs['excluded'].sum() - len(by_hand)} of {len(sample.runs)} runs."
-    single = by_hand.loc[~by_hand["participant"].isin(list(sample.excluded_people)), "reason_excluded"]
+    sample = comparison.sample
+    yield from _rules(sample.plan.rules, flags)
+    yield from runs_sentences(sample.tasks, sample.simulated)
+    yield " ".join(times_sentences(sample.tasks, sample.simulated)) or "No time was left out as a lapse or by trimming."
+    by_hand = sample.runs[sample.runs["not_counted_because"] == "excluded_by_lab"]
+    single = by_hand.loc[~by_hand["participant"].isin(list(sample.excluded_people)), "_details"]
     for noun, reasons in (("participant", Counter(sample.excluded_people.values())), ("run", Counter(single))):
         if reasons:
             why = "; ".join(f"{reason.rstrip('.')} ({count})" for reason, count in reasons.items())
             yield f"The lab excluded {counted_as(reasons.total(), noun)}: {why}."
-    if trimmed := sum(int(measure.every["trimmed_trials"].sum()) for measure in sample.measures):
-        yield f"Trimming left out {counted_as(trimmed, 'time')}."
-    if any(len(one.every) > len(one.runs) + len(one.excluded) for one in sample.measures):
+    if (sample.runs["not_counted_because"] == "repeat").any():
         yield "Where a task was run more than once in a visit, the first complete run that was not excluded counted."
     for contrast in comparison.with_role("primary")[:1]:
         lost = {arm: text for arm in sample.arms if (text := opening.losses(comparison, contrast, arm))}
@@ -206,6 +243,8 @@ def _analysis(comparison: Comparison) -> Iterator[str]:
         text += " Progress in adaptive tasks is described by the level reached."
     if plan.departures:
         text += f" The analysis departed from the study file's plan: {' '.join(plan.departures)}"
+    elif has_unused_covariates(comparison):
+        text += " The plan's covariates were not used, since no contrast was fitted."
     elif plan.is_written:
         text += " The analysis followed the plan in the study file."
     elif comparison.contrasts:

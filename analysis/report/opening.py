@@ -6,16 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.reading.participants import DETAILS
+from analysis.cohort.tally import runs_sentences
+from analysis.records.participants import DETAILS
 from analysis.report.formatting import DASH, Table, decimals_for, heading, label_of, number, span
 from analysis.statistics import timepoints
 from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation, numbers
 from analysis.study.contrasts import Comparison, Contrast
-from analysis.study.people import slips_among_numbers
-from analysis.study.sample import Sample
+from analysis.study.people import impossible_numbers, slips_among_numbers
+from analysis.study.sample import WHY_NOT_IN_THE_SAMPLE, Sample
 from analysis.study.tables import baseline_scores, reliability_of
 from conditions.errors import counted_as, in_words
 
+# Why someone's run at a timepoint gives no score, in words that follow a number and come before "at pre".
+_RUN_LOSSES = {
+    "excluded_by_lab": "with an excluded run",
+    "excluded_by_flag": "with an excluded run",
+    "incomplete": "with an incomplete run",
+    "other_procedure": "with another procedure",
+    "chance_accuracy": "who could not be told from guessing",
+    "not_done": "who did not do the task",
+}
 MOST_CATEGORIES = 8
 MOST_CORRELATED = 16
 EVERYONE = "All"
@@ -79,18 +89,25 @@ def flow(comparison: Comparison) -> Flow:
         notes += [f"{len(people - some)} without data"] if people - some else []
         return Box(f"{len(every)} came to all {len(due)}" if len(due) > 1 else str(len(every)), "; ".join(notes))
 
-    def allocated(arm: str) -> Box:
-        deleted, withdrew = sample.deleted.count(arm), len(sample.withdrawn & set(groups[arm]))
-        notes = [f"{withdrew} later withdrew"] if withdrew else []
+    def counted(arm: str) -> Box:
+        deleted, people = sample.deleted.count(arm), sample.counted(groups[arm])
+        notes = sample.left_out(groups[arm])
         notes += [f"{deleted} withdrew and had their data deleted"] if deleted else []
-        return Box(str(len(groups[arm]) + deleted), "; ".join(notes))
+        note = f"Left out: {'; '.join(notes)}." if notes else ""
+        if kept := len(sample.withdrawn & set(people)):
+            note += f" Includes {kept} who withdrew and whose data were kept."
+        return Box(str(len(people)), note.strip())
 
     stages: list[tuple[str, list[Box | None]]] = [
-        ("Allocated" if sample.arms else "Participants", [allocated(arm) for arm in groups])
+        (
+            "Allocated" if sample.arms else "Participants",
+            [Box(str(len(groups[arm]) + sample.deleted.count(arm))) for arm in groups],
+        )
     ]
     for series in timepoints.in_series(sample.timepoints):
         if any(boxes := [attendance(arm, series) for arm in groups]):
             stages.append((span(series), boxes))
+    stages.append(("Counted", [counted(arm) for arm in groups]))
     analysed = [
         Box(str(len(contrast.of(arm))), losses(comparison, contrast, arm))
         for contrast in comparison.with_role("primary")[:1]
@@ -98,21 +115,24 @@ def flow(comparison: Comparison) -> Flow:
     ]
     outside = int(sample.people["arm"].isna().sum()) if sample.arms else 0
     note = f"Not shown: {counted_as(outside, 'participant')} in no arm, or in more than one." if outside else ""
-    if declined := sample.declined - set(sample.members.index):
-        note = f"Before the allocation, {len(declined)} declined to take part. {note}".strip()
-    return Flow(list(groups), stages, analysed, note)
+    if sample.declined_at_the_start:
+        note = f"Before the allocation, {sample.declined_at_the_start} declined to take part. {note}"
+    runs = " ".join(runs_sentences(sample.tasks, sample.simulated))
+    return Flow(list(groups), stages, analysed, f"{note} {runs}".strip())
 
 
 def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
     """Each person is counted under the first reason that applies."""
     sample, measure, reasons = comparison.sample, contrast.measure, dict[str, pd.Index]()
     people = sample.in_arm(arm)
-    reasons["excluded by the lab"] = pd.Index(list(sample.excluded_people))
+    for reason, words in WHY_NOT_IN_THE_SAMPLE.items():
+        if reason != "no_run_counts":  # The runs themselves say more.
+            reasons[words] = people[sample.why_not_counted[people] == reason]
     for name in (sample.baseline, contrast.timepoint):
-        reasons[f"with an excluded run at {name}"] = measure.excluded.loc[
-            measure.excluded["occasion"] == name, "participant"
-        ]
         unscored = people.difference(measure.values(contrast.score.name, name).index)
+        runs = measure.every[(measure.every["occasion"] == name) & measure.every["participant"].isin(unscored)]
+        for words, own in runs.groupby(runs["not_counted_because"].map(_RUN_LOSSES)):
+            reasons[f"{words} at {name}"] = pd.Index(own["participant"])
         reasons[f"who withdrew with no score at {name}"] = unscored.intersection(list(sample.withdrawn))
         reasons[f"with no score at {name}"] = unscored
     for name, values in comparison.covariates.items():
@@ -128,8 +148,10 @@ def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
 
 def described(comparison: Comparison) -> dict[str, pd.Series]:
     """The details that describe a sample. A lab's other columns could identify people, unless they are covariates."""
-    people = comparison.sample.members.drop(index=list(comparison.sample.excluded_people), errors="ignore")
+    people = comparison.sample.members
     own = {name: people[name] for name in DETAILS if name in people}
+    if "age" in own and pd.api.types.is_float_dtype(own["age"]):
+        own["age"] = own["age"].mask(people.index.isin(impossible_numbers("age", own["age"]).index))
     own |= {name: values[people.index] for name, values in comparison.covariates.items() if name in people}
     return {
         name: values
@@ -145,7 +167,7 @@ def categories(values: pd.Series) -> pd.Series:
 
 def baseline_table(comparison: Comparison) -> Table:
     sample = comparison.sample
-    groups = {arm: people.difference(list(sample.excluded_people)) for arm, people in groups_of(sample).items()}
+    groups = {arm: sample.counted(people) for arm, people in groups_of(sample).items()}
 
     def mean_and_sd(values: pd.Series, name: str) -> Iterator[str]:
         decimals = decimals_for(name, values)

@@ -107,7 +107,7 @@ def render(
         sections=parts,
         runs_read=checks.runs_read(sections),
         timing=checks.timing(sections, metas),
-        flags=all_flags(section.measure.scored.scorer for section in sections),
+        flags=all_flags(section.measure.scorer for section in sections),
         flagged=checks.flagged(sections),
         excluded=checks.excluded(samples),
         problems=checks.troubles(problems),
@@ -125,7 +125,7 @@ def _opening(comparison: Comparison, figures: Figures, looks: Mapping[str, Look]
     return {
         "simulated": sample.simulated,
         "design": opening.design(sample),
-        "flow": opening.flow(comparison) if sample.arms or len(sample.timepoints) > 1 else None,
+        "flow": opening.flow(comparison),
         "colours": {arm: look.colour for arm, look in looks.items()},
         "baseline": opening.baseline_table(comparison),
         "result": headline.primary_sentences(comparison) if len(sample.arms) > 1 else [],

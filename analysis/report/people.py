@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.cohort.counting import reason_in_words
 from analysis.report.formatting import Table, heading, number, text
 from analysis.report.section import Section
 from analysis.scorer import Score
@@ -28,13 +29,14 @@ class Page:
 
 
 def pages(sections: Iterable[Section]) -> dict[tuple[str, bool], Page]:
-    """By participant and whether they are simulated."""
+    """By participant and whether they are simulated. Someone whose data may not be used has none."""
     found: dict[tuple[str, bool], Page] = defaultdict(Page)
     for section in sections:
         by_person = defaultdict(list)
         for run in section.measure.every.to_dict("records"):
-            by_person[run["participant"]].append(run)
-        labelled = [score for score in section.measure.scored.scorer.scores if score.label]
+            if section.sample.person(run["participant"]).allows_use:
+                by_person[run["participant"]].append(run)
+        labelled = [score for score in section.measure.scorer.scores if score.label]
         decimals = {score: section.decimals(score) if score.kind is float else 0 for score in labelled}
         for participant, runs in by_person.items():
             page = found[participant, section.sample.simulated]
@@ -55,11 +57,11 @@ def _card(title: str, runs: Sequence[Mapping[str, Any]], decimals: Mapping[Score
         one.label: [run[one.name] for run in runs if pd.notna(run[one.name])] for one in scores if one.across_days
     }
     notes = [
-        f"{_name(run)}: {run['flags'].replace(' ', ', ').replace('_', ' ')}{'; excluded' if run['excluded'] else ''}"
-        for run in runs
-        if pd.notna(run["flags"])
+        f"{_name(run)}: {run['flags'].replace(' ', ', ').replace('_', ' ')}" for run in runs if pd.notna(run["flags"])
     ]
-    notes += [f"{_name(run)}: excluded ({why})" for run in runs if pd.notna(why := run["reason_excluded"])]
+    for run in (run for run in runs if not run["times_count"]):
+        what = "only its accuracy counts" if run["run_counts"] else "it does not count"
+        notes.append(f"{_name(run)}: {what}: {reason_in_words(run['not_counted_because'], run['_details'])}")
     return TaskCard(
         table,
         {label: " ".join(_sparkline(values)) for label, values in series.items() if _is_a_trend(values)},

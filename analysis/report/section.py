@@ -63,7 +63,7 @@ class Section:
     @functools.cached_property
     def scores(self) -> list[Score]:
         """Those with a label and a value. In training, those that show progress come first."""
-        scores = (score for score in self.measure.scored.scorer.scores if score.label and score.kind is not str)
+        scores = (score for score in self.measure.scorer.scores if score.label and score.kind is not str)
         found = [score for score in scores if self.measure.runs[score.name].notna().any()]
         return sorted(found, key=lambda score: not score.across_days) if self.measure.level else found
 

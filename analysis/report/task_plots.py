@@ -23,7 +23,7 @@ def plots(section: Section, looks: Mapping[str, Look]) -> Iterator[Chart]:
     for score in varying:
         if score.across_days and len(section.timepoints) > 1:
             yield _progress(section, score, looks)
-    for curve in section.measure.scored.scorer.curves:
+    for curve in section.measure.scorer.curves:
         if chart := _curve(section, curve, looks):
             yield chart
 
@@ -38,7 +38,7 @@ def score_plot(section: Section, score: Score, looks: Mapping[str, Look]) -> Cha
         )
         if len(table := table.reindex(columns=shown).dropna(how="all")):
             arms[arm] = table
-    if not measure.scored.scorer.cutoffs_apply(measure.runs):
+    if not measure.scorer.cutoffs_apply(measure.runs):
         score = replace(score, cutoffs=())
     return charts.people_and_means(score, arms, looks, section.sample.simulated)
 
@@ -55,8 +55,8 @@ def _progress(section: Section, score: Score, looks: Mapping[str, Look]) -> Char
 
 def _curve(section: Section, curve: Curve, looks: Mapping[str, Look]) -> Chart | None:
     """A panel for each timepoint. Where the lines are a series of the task's own, each arm has its row of panels."""
-    detail = section.measure.scored.details[curve.detail].dropna(subset=curve.y)
-    declared = {column.name: column.levels for column in section.measure.scored.scorer.columns}
+    detail = section.measure.cohort.counted_details[curve.detail].dropna(subset=curve.y)
+    declared = {column.name: column.levels for column in section.measure.scorer.columns}
     for name in filter(None, (curve.x, curve.series)):
         if not pd.api.types.is_numeric_dtype(detail[name]):
             order = dict.fromkeys([*declared.get(name, ()), *sorted(detail[name].dropna().unique())])

@@ -32,8 +32,8 @@ def tables(section: Section, results: Mapping[str, pd.DataFrame]) -> Iterator[Ta
     yield _reliability(section, measure.own(results["reliability"]))
     if not measure.level:
         yield _retest(section, measure.own(results["retest"]))
-    if measure.scored.scorer.tabulated:
-        yield _detail_table(section, measure.scored.scorer.tabulated)
+    if measure.scorer.tabulated:
+        yield _detail_table(section, measure.scorer.tabulated)
 
 
 def _grouped(rows: Sequence[list[Any]]) -> list[list[Any]]:
@@ -164,8 +164,8 @@ def _reliability(section: Section, reliability: pd.DataFrame) -> Table:
 
 
 def _detail_table(section: Section, name: str) -> Table:
-    scored = section.measure.scored
-    columns, detail = scored.scorer.detail_columns[name], scored.details[name]
+    columns = section.measure.scorer.detail_columns[name]
+    detail = section.measure.cohort.counted_details[name]
     keys = [column.name for column in columns[: [column.name for column in columns].index("trials")]]
     grouped = detail[detail["run_index"].isin(section.measure.runs.index)].groupby(keys, observed=True)
     figures = grouped.mean(numeric_only=True).assign(trials=grouped["trials"].sum()).reset_index()
@@ -181,7 +181,7 @@ def _detail_table(section: Section, name: str) -> Table:
         f"{in_a_sentence(heading(one))} {figures[one.name].dropna().iloc[0]:g}" for one in columns if one not in shown
     ]
     return Table(
-        f"By {keys[-1]}: means over all runs",
+        f"By {keys[-1]}: means over the runs that count",
         [heading(one) for one in shown],
         [[cell(row[one.name], one) for one in shown] for row in figures.to_dict("records")],
         len(keys),
@@ -190,7 +190,7 @@ def _detail_table(section: Section, name: str) -> Table:
 
 
 def cautions(section: Section) -> Iterator[str]:
-    scorer, runs = section.measure.scored.scorer, section.measure.every
+    scorer, runs = section.measure.scorer, section.measure.runs
     if level := section.measure.level:
         yield (
             f"This task adapts to the participant, so progress is the {in_a_sentence(level.label)} reached. Times rise "

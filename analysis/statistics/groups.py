@@ -6,23 +6,22 @@ Simulated and real runs, protocols, arms, sessions and a visit's like steps are 
 import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.output.summary_columns import CONTEXT, WHO, summary_columns
+from analysis.cohort.task_cohort import TaskCohort
+from analysis.output.summary_columns import CONTEXT, WHO
 from analysis.runs import Array
 from analysis.scorer import Score
-from analysis.summary import Scored, typed
+from analysis.summary import typed
 from conditions.columns import Column
 
 COHORT = ["protocol", "simulated", "strand"]
 MIN_FOR_CORRELATION = 4
 MOST_IDS_NAMED = 20
-_WIDE_KEYS = ["participant", "session", "simulated"]
 
 _NAMED = {score.name: score for score in (*WHO, *CONTEXT)}
 KEYS = (Score("task", "The task.", str), *(_NAMED[name] for name in ("protocol", "simulated", "arm")))
@@ -75,22 +74,6 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: Sequence[Score | Column
     return typed({name: np.where(pd.isna(cells), np.nan, cells) for name, cells in values.items()}, columns)
 
 
-def one_per_session(runs: pd.DataFrame, keys: Sequence[str] = COHORT) -> pd.DataFrame:
-    """Each participant's first complete run of a session, or failing that the first. Excluded runs come last, and
-    one from outside the study never displaces a like one from within."""
-    ranked = np.lexsort([runs["arm"].isna(), -numbers(runs["complete"]), numbers(runs["excluded"])])
-    columns = [runs[name].to_numpy(dtype=object, na_value=None) for name in ("participant", "session", *keys)]
-    sessions, chosen = list(zip(*columns, strict=True)), dict[object, int]()
-    for row in ranked.tolist():
-        chosen.setdefault(sessions[row], row)
-    return runs.iloc[sorted(chosen.values())]
-
-
-def is_in_two_arms(scored: Scored, runs: pd.DataFrame) -> Array:
-    people = zip(runs["participant"].tolist(), runs["simulated"].tolist(), strict=True)
-    return np.array([person in scored.in_two_arms for person in people], dtype=bool)
-
-
 def common_step(*parts: pd.DataFrame) -> str | None:
     steps = pd.concat([part["_step"] for part in parts]).unique()
     return steps[0] if len(steps) == 1 and isinstance(steps[0], str) else None
@@ -104,9 +87,9 @@ def main_sessions(runs: pd.DataFrame, latest: bool = True) -> list[int]:
     return sorted(ranked.index[: max(2, enough)])
 
 
-def compared_sessions(scored: Scored, runs: pd.DataFrame) -> list[int]:
+def compared_sessions(task: TaskCohort, runs: pd.DataFrame) -> list[int]:
     """The main ones, from the plan's baseline on."""
-    at_baseline = runs.loc[runs["occasion"] == scored.baseline, "session"]
+    at_baseline = runs.loc[runs["occasion"] == task.baseline, "session"]
     return main_sessions(runs[runs["session"] >= at_baseline.min()] if len(at_baseline) else runs)
 
 
@@ -115,25 +98,25 @@ def split_by(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, A
         yield {key: None if pd.isna(value) else value for key, value in zip(keys, values, strict=True)}, part
 
 
-def included(scored: Scored) -> pd.DataFrame:
-    chosen = one_per_session(scored.placed)
-    return chosen[(chosen["excluded"] == 0).to_numpy(dtype=bool) & ~is_in_two_arms(scored, chosen)]
+def included(task: TaskCohort) -> pd.DataFrame:
+    """Give the runs that count. Visits are known by name, so `session` is here the visit's number in its arm."""
+    return task.counted.assign(session=task.counted["visit_number"])
 
 
-def labelled_scores(scored: Scored) -> list[str]:
-    return [score.name for score in scored.scorer.scores if score.label and score.kind is not str]
+def labelled_scores(task: TaskCohort) -> list[str]:
+    return [score.name for score in task.scorer.scores if score.label and score.kind is not str]
 
 
-def main_scores(scored: Scored) -> list[str]:
-    return [score.name for score in scored.scorer.scores if score.main]
+def main_scores(task: TaskCohort) -> list[str]:
+    return [score.name for score in task.scorer.scores if score.main]
 
 
-def training_level(scored: Scored, runs: pd.DataFrame) -> Score | None:
+def training_level(task: TaskCohort, runs: pd.DataFrame) -> Score | None:
     """The task's level, if the difficulty moved between anyone's runs. Times and accuracy then show no progress."""
-    level = next((score for score in scored.scorer.scores if score.is_level), None)
+    level = next((score for score in task.scorer.scores if score.is_level), None)
     if not level or runs[level.name].isna().all():
         return None
-    difficulty = [score.name for score in scored.scorer.scores if score.across_days or score.is_level]
+    difficulty = [score.name for score in task.scorer.scores if score.across_days or score.is_level]
     return level if (runs.groupby("participant")[difficulty].nunique() > 1).any(axis=None) else None
 
 
@@ -170,13 +153,13 @@ def correlation_interval(first: Array, second: Array) -> dict[str, float]:
     return {"n": n, "r": r, "ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
 
 
-def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
-    for keys, group in split_by(included(scored), [*COHORT, "arm", "session", "timepoint"]):
+def group_means(task: TaskCohort) -> Iterator[dict[str, Any]]:
+    for keys, group in split_by(included(task), [*COHORT, "arm", "session", "timepoint"]):
         keys["step"] = common_step(group)
-        for name in labelled_scores(scored):
+        for name in labelled_scores(task):
             if group[name].notna().any():
                 yield {
-                    "task": scored.scorer.name,
+                    "task": task.scorer.name,
                     **keys,
                     "score": name,
                     **mean_interval(numbers(group[name])),
@@ -184,7 +167,7 @@ def group_means(scored: Scored) -> Iterator[dict[str, Any]]:
 
 
 def _paired(
-    scored: Scored, keys: Mapping[str, Any], arm: pd.DataFrame, sessions: Sequence[int], names: Iterable[str]
+    task: TaskCohort, keys: Mapping[str, Any], arm: pd.DataFrame, sessions: Sequence[int], names: Iterable[str]
 ) -> Iterator[tuple[dict[str, Any], Array, Array]]:
     """Scores of those who did both of two sessions."""
     early, late = (arm[arm["session"] == session].set_index("participant") for session in sessions)
@@ -194,31 +177,31 @@ def _paired(
         if both.any():
             pairs = itertools.product((("first", early), ("second", late)), ("session", "timepoint"))
             when = {f"{which}_{key}": part[key].iloc[0] for (which, part), key in pairs}
-            row = {"task": scored.scorer.name, **keys, **when, "score": name, "step": common_step(early, late)}
+            row = {"task": task.scorer.name, **keys, **when, "score": name, "step": common_step(early, late)}
             yield row, numbers(early[name])[both], numbers(late[name])[both]
 
 
-def retest(scored: Scored) -> Iterator[dict[str, Any]]:
-    for keys, arm in split_by(included(scored), [*COHORT, "arm"]):
+def retest(task: TaskCohort) -> Iterator[dict[str, Any]]:
+    for keys, arm in split_by(included(task), [*COHORT, "arm"]):
         if len(sessions := main_sessions(arm, latest=False)) > 1:
-            for row, first, second in _paired(scored, keys, arm, sessions[:2], main_scores(scored)):
+            for row, first, second in _paired(task, keys, arm, sessions[:2], main_scores(task)):
                 if not np.isnan((found := correlation_interval(first, second))["r"]):
                     yield row | found
 
 
-def change_by_arm(tasks: Iterable[Scored]) -> list[dict[str, Any]]:
+def change_by_arm(tasks: Iterable[TaskCohort]) -> list[dict[str, Any]]:
     """The main scores from each arm's first session to its last. Below them come training levels, and the named
     visits between, so that a program which takes the first row of an arm and score gets the whole change."""
     whole: list[dict[str, Any]] = []
     more: list[dict[str, Any]] = []
-    for scored in tasks:
-        for cohort_keys, cohort in split_by(included(scored), COHORT):
-            level, names = training_level(scored, cohort), main_scores(scored)
+    for task in tasks:
+        for cohort_keys, cohort in split_by(included(task), COHORT):
+            level, names = training_level(task, cohort), main_scores(task)
             for arm_name, arm in cohort.groupby("arm"):
-                first, *later = compared_sessions(scored, arm)
+                first, *later = compared_sessions(task, arm)
                 if not later:
                     continue
-                changes = functools.partial(_changes, scored, cohort_keys | {"arm": arm_name}, arm)
+                changes = functools.partial(_changes, task, cohort_keys | {"arm": arm_name}, arm)
                 whole += changes((first, later[-1]), names, comparable=not level)
                 if level:
                     more += changes((first, later[-1]), [level.name], comparable=True)
@@ -229,51 +212,15 @@ def change_by_arm(tasks: Iterable[Scored]) -> list[dict[str, Any]]:
 
 
 def _changes(
-    scored: Scored,
+    task: TaskCohort,
     keys: Mapping[str, Any],
     arm: pd.DataFrame,
     sessions: Sequence[int],
     names: Iterable[str],
     comparable: bool,
 ) -> Iterator[dict[str, Any]]:
-    for row, pre, post in _paired(scored, keys, arm, sessions, names):
+    for row, pre, post in _paired(task, keys, arm, sessions, names):
         change = mean_interval(post - pre)
         yield (
             row | change | {"pre": pre.mean(), "post": post.mean(), "change": change["mean"], "comparable": comparable}
         )
-
-
-def _wide_blocks(tasks: Iterable[Scored]) -> Iterator[tuple[str, list[Score], pd.DataFrame]]:
-    """Each group of columns in the wide table: its prefix, its scores, and the runs that fill it."""
-    for scored in tasks:
-        names = ["complete", *(score.name for score in scored.scorer.scores), "flags", "excluded"]
-        scores = [score for score in summary_columns(scored.scorer) if score.name in names]
-        every = scored.placed
-        every = every.assign(protocol=every["protocol"].fillna("standard"))
-        for protocol, runs in every.groupby("protocol"):
-            prefix = scored.scorer.name + ("" if protocol == "standard" else f"_{protocol}")
-            runs = runs.assign(arm=runs["arm"].mask(is_in_two_arms(scored, runs)))
-            yield f"{prefix}_", scores, one_per_session(runs, ["simulated"])
-            for step, own in runs[runs["_step"].isin(scored.paired_steps)].astype({"_step": str}).groupby("_step"):
-                yield f"{prefix}_step_{step}_", scores, one_per_session(own, ["simulated"])
-
-
-def wide_columns(tasks: Iterable[Scored]) -> list[Score]:
-    columns = [_NAMED[name] for name in (*_WIDE_KEYS, "arm", "timepoint")]
-    for prefix, scores, _ in _wide_blocks(tasks):
-        columns += [replace(score, name=prefix + score.name) for score in scores]
-    return columns
-
-
-def wide(tasks: Iterable[Scored]) -> pd.DataFrame:
-    """One row per participant and session. Columns are <task>_<score>, or <task>_<protocol>_<score>.
-
-    Where a visit has two like steps, those hold whichever came first, and <task>_step_<step>_<score> hold each.
-    """
-    keys, blocks, labels = _WIDE_KEYS, [], []
-    for prefix, scores, runs in _wide_blocks(tasks):
-        labels.append(runs[[*keys, "arm", "timepoint"]])
-        blocks.append(runs.set_index(keys)[[score.name for score in scores]].add_prefix(prefix))
-    if not blocks:
-        return pd.DataFrame(columns=[*keys, "arm", "timepoint"])
-    return pd.concat([pd.concat(labels).groupby(keys).first(), *blocks], axis=1).sort_index().reset_index()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.cohort.task_cohort import TaskCohort
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
 from analysis.statistics.groups import (
@@ -22,7 +23,6 @@ from analysis.statistics.groups import (
     main_sessions,
     split_by,
 )
-from analysis.summary import Scored
 
 SPLITS = 200
 ROWS_AT_ONCE = 50_000  # A small study's splits are scored together, each half as if it were a run.
@@ -54,7 +54,7 @@ def spearman_brown(r: Array) -> Array:
     return stepped
 
 
-def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Array]:
+def _split_halves(scorer: Scorer, runs: Runs, wanted: list[Score], times_count: Array) -> dict[str, Array]:
     """The correlation between halves for each random split, scored by the task's own scorer."""
     rng, rows = np.random.default_rng(SEED), len(runs.index)
     cells = (
@@ -63,14 +63,16 @@ def _split_halves(scorer: Scorer, runs: Runs, names: list[str]) -> dict[str, Arr
         .ngroup()
         .to_numpy()
     )
-    found: dict[str, list[float]] = {name: [] for name in names}
+    found: dict[str, list[float]] = {score.name: [] for score in wanted}
     at_once = max(1, ROWS_AT_ONCE // rows)
     for done in range(0, SPLITS, at_once):
         splits = min(at_once, SPLITS - done)
         index = [2 * (split * runs.size + runs.index) + _random_halves(cells, rng) for split in range(splits)]
         scores = scorer.main_scores(runs.repeated(splits).regrouped(np.concatenate(index), 2 * runs.size * splits))
-        for name in names:
-            found[name] += [correlation(*halves.T) for halves in np.reshape(scores[name], (splits, runs.size, 2))]
+        for score in wanted:
+            by_split = np.reshape(scores[score.name], (splits, runs.size, 2))
+            counted = by_split[:, times_count | score.counts_for_a_guesser]
+            found[score.name] += [correlation(*halves.T) for halves in counted]
     return {name: np.array(values) for name, values in found.items()}
 
 
@@ -82,17 +84,16 @@ def _random_halves(cells: Array, rng: np.random.Generator) -> Array:
     return flipped
 
 
-def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
-    scorer, chosen = scored.scorer, included(scored)
-    chosen = chosen.assign(strand=scored.pooled_strands(chosen["_step"]))
+def reliability(task: TaskCohort) -> Iterator[dict[str, Any]]:
+    scorer, chosen = task.scorer, included(task)
+    chosen = chosen.assign(strand=chosen["pooled_strand"])
     for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
-        group = cohort[cohort["occasion"] == scored.baseline]
+        group = cohort[cohort["occasion"] == task.baseline]
         if group.empty:
             group = cohort[cohort["session"] == main_sessions(cohort, latest=False)[0]]
         if len(group) < MIN_FOR_CORRELATION:
             continue
-        rows = np.isin(scored.runs.index, group.index)
-        runs = Runs(scored.runs.trials[rows], np.searchsorted(group.index, scored.runs.index[rows]), len(group))
+        runs = task.runs.only(group.index.to_numpy())
         row = {"task": scorer.name, **keys, **group[["session", "timepoint"]].iloc[0], "step": common_step(group)}
         if alphas := scorer.items(runs):
             for name, items in alphas.items():
@@ -105,10 +106,9 @@ def reliability(scored: Scored) -> Iterator[dict[str, Any]]:
                     "reliability": cronbach_alpha(shared),
                 }
             continue
-        names = [
-            one.name for one in scorer.scores if one.main and one.has_reliability and group[one.name].notna().any()
-        ]
-        for name, r in (_split_halves(scorer, runs, names) if names else {}).items():
+        scores = [one for one in scorer.scores if one.main and one.has_reliability and group[one.name].notna().any()]
+        times_count = group["times_count"].to_numpy(dtype=bool)
+        for name, r in (_split_halves(scorer, runs, scores, times_count) if scores else {}).items():
             result = row | {"score": name, "n": group[name].notna().sum(), "method": "split_half"}
             if len(r := r[~np.isnan(r)]) >= SPLITS / 2:
                 low, high = np.percentile(spearman_brown(r), [2.5, 97.5])

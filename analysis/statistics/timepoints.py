@@ -24,9 +24,32 @@ def occasions_of(runs: pd.DataFrame) -> pd.Series:
     return names.where(names.notna(), "session " + runs["session"].astype(str)).astype(object)
 
 
+def visit_numbers(runs: pd.DataFrame, study: Study | None) -> pd.Series:
+    """Number each run's visit within its arm, so that one name has one number.
+
+    That is its session, unless a visit was added or removed on the way. Then "post" may be one person's session 2 and
+    another's session 3, and the visits are numbered afresh in their order.
+    """
+    numbers = runs["session"].copy()
+    for (arm, _), own in runs.groupby(["arm", "simulated"]):
+        visits = own.drop_duplicates(["session", "occasion"])
+        if visits["session"].is_unique and visits["occasion"].is_unique:
+            continue
+        attended = own.drop_duplicates(["participant", "occasion"]).sort_values("session", kind="stable")
+        sequences = dict.fromkeys(attended.groupby("participant")["occasion"].agg(tuple))
+        plans = [planned(study, arm)] if study and arm in study.file.arms else []
+        order = [name for name in merged_order([*plans, *sequences]) if name in set(visits["occasion"])]
+        numbers[own.index] = own["occasion"].map(order.index) + 1
+    return numbers
+
+
 def planned(study: Study, arm: str) -> list[str]:
     """An arm's timepoints, named as `occasions_of` names them."""
-    names = [visit.timepoint for visit in study.visits(arm)]
+    return numbered_repeats([visit.timepoint for visit in study.visits(arm)])
+
+
+def numbered_repeats(names: Sequence[str]) -> list[str]:
+    """Tell visits of one name apart: the second is `name_2`."""
     counts = [names[: at + 1].count(name) for at, name in enumerate(names)]
     return [name if count == 1 else f"{name}_{count}" for name, count in zip(names, counts, strict=True)]
 
@@ -48,11 +71,11 @@ def of_study(study: Study) -> list[str]:
 
 def in_order(runs: pd.DataFrame, study: Study | None) -> list[str]:
     """The timepoints that these runs have. Those of runs outside the study's arms come last."""
-    sessions = runs.groupby(["arm", "occasion"])["session"].median().sort_values(kind="stable")
+    sessions = runs.groupby(["arm", "occasion"])["visit_number"].median().sort_values(kind="stable")
     sequences = [list(own.index.get_level_values("occasion")) for _, own in sessions.groupby("arm")]
     if study and runs["arm"].isin(list(study.file.arms)).any():
         sequences += [planned(study, arm) for arm in study.file.arms]
-    every = runs.groupby("occasion")["session"].median().sort_values(kind="stable").index
+    every = runs.groupby("occasion")["visit_number"].median().sort_values(kind="stable").index
     return [name for name in dict.fromkeys([*merged_order(sequences), *every]) if name in every]
 
 

@@ -107,6 +107,11 @@ class Comparison:
 
 def compare(sample: Sample, problems: Problems) -> Comparison:
     if why_none := _why_none(sample):
+        if sample.plan.written.covariates:
+            problems.add("warning", sample.plan.path or "contrasts", f"The plan's covariates were not used. {why_none}")
+        return Comparison(sample, why_none=why_none)
+    if why_none := _arm_that_the_study_lacks(sample):
+        problems.add("error", sample.plan.path or "contrasts", why_none)
         return Comparison(sample, why_none=why_none)
     try:
         covariates = covariates_of(sample)
@@ -139,6 +144,21 @@ def _why_none(sample: Sample) -> str:
     if sample.baseline not in sample.timepoints:
         return f"There are no contrasts, since no run is from the baseline, {sample.baseline}."
     return "" if sample.later else f"There are no contrasts yet, since no run is later than {sample.baseline}."
+
+
+def _arm_that_the_study_lacks(sample: Sample) -> str:
+    """An arm that was renamed without an amendment would be compared as two."""
+    if not sample.study:
+        return ""
+    closed = [arm for one in sample.identities.records.amendments for arm in (one.arms_closed or "").split()]
+    for arm in sample.members["arm"].dropna().unique():
+        if arm not in (*sample.study.file.arms, *closed):
+            return (
+                f"The arms were not compared, because some people are in the arm {arm}, which the study file does not "
+                f"have. Log what became of it: `numbooth study STUDY_FILE --amend REASON --same-arm {arm}=NEW` if it "
+                "was renamed, and the same without --same-arm if it was closed."
+            )
+    return ""
 
 
 def _contrasts_of(sample: Sample, measure: Measure, covariates: pd.DataFrame) -> Iterator[Contrast]:
@@ -184,7 +204,7 @@ def _cautions(sample: Sample, measure: Measure, score: Score, timepoint: str, pe
     if partial := sum(
         int((measure.at(one).loc[people, "complete"] == 0).sum()) for one in (sample.baseline, timepoint)
     ):
-        cautions.append(f"It counts {counted_as(partial, 'incomplete run')}; the exclusion 'incomplete' would not.")
+        cautions.append(f"It counts {counted_as(partial, 'incomplete run')}, as was asked for with 'include'.")
     if not score.across_days and measure.level:
         cautions.append("The task adapts its difficulty, so this score is not like for like.")
     return " ".join(cautions)
@@ -220,7 +240,7 @@ def _report(sample: Sample, contrasts: Sequence[Contrast], covariates: pd.DataFr
         which = in_words(dict.fromkeys(one.timepoint for one in own))
         scores = ", ".join(dict.fromkeys(one.score.name for one in own))
         problems.add("warning", task, f"The contrasts of {scores} at {which}: {note}")
-    for name, values in covariates[sample.people["arm"].notna()].items():
+    for name, values in covariates.loc[sample.members.index].items():
         if lacking := list(values.index[values.isna()]):
             message = f"The covariate {name} is missing for {groups.named(lacking)}, who are in no contrast."
             problems.add("warning", sample.plan.path or "contrasts", message)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from analysis.reading.participants import FILE_NAME
+from analysis.records.files import PARTICIPANTS
 from analysis.statistics.ancova import Unsupported
+from analysis.study.people import impossible_numbers
 from analysis.study.sample import Sample
 from conditions.errors import nearest
 from conditions.tables.cells import MISSING
@@ -17,11 +18,12 @@ def covariates_of(sample: Sample) -> pd.DataFrame:
     """By participant. A column of text holds categories."""
     if not sample.plan.written.covariates:
         return pd.DataFrame(index=sample.people.index)
-    known = dict(sample.people.drop(columns="arm").items())
+    # A slip in the details of someone who does not count stops nothing.
+    known = dict(sample.people.drop(columns="arm").where(sample.why_not_counted.isna(), axis=0).items())
     answers = set()  # Nobody typed these options, so they hold no slips.
     known["order"] = known["order"].map("order {:g}".format, na_action="ignore").astype(object)
     for measure in sample.measures:
-        for score in (*measure.outcomes, *(one for one in measure.scored.scorer.scores if one.is_answer)):
+        for score in (*measure.outcomes, *(one for one in measure.scorer.scores if one.is_answer)):
             if len(values := measure.answers(score, sample.baseline)):
                 name = measure.column(score.name, sample.baseline)
                 known[name] = values.reindex(sample.people.index)
@@ -33,8 +35,15 @@ def covariates_of(sample: Sample) -> pd.DataFrame:
             usable = [other for other, values in known.items() if values.notna().any()]
             hint = f" {nearest(name, usable)}" if name not in known else ""
             raise Unsupported(
-                f"nobody has a value of the covariate {name}. Add it to {FILE_NAME}, or take it out of the plan.{hint}"
+                f"nobody has a value of the covariate {name}. Add it to {PARTICIPANTS}, or take it out of the "
+                f"plan.{hint}"
             )
+        if name in sample.people and pd.api.types.is_float_dtype(known[name]):
+            for participant, value in impossible_numbers(name, known[name]).items():
+                raise Unsupported(
+                    f"the covariate {name} is {value:g} for {participant}, which cannot be right. Correct it in "
+                    f"{PARTICIPANTS}, or write n/a if it is not known"
+                )
         is_ready = name in answers or pd.api.types.is_float_dtype(known[name])
         chosen[name] = known[name] if is_ready else _categories(name, known[name])
     return pd.DataFrame(chosen)
@@ -47,7 +56,7 @@ def _categories(name: str, cells: pd.Series) -> pd.Series:
     numbers, words = [cell for cell in owner if readings(cell)], [cell for cell in owner if not readings(cell)]
     if numbers and words:
         raise Unsupported(
-            f"the covariate {name} has numbers, but for {owner[words[0]]} it is '{words[0]}'. Correct {FILE_NAME}"
+            f"the covariate {name} has numbers, but for {owner[words[0]]} it is '{words[0]}'. Correct {PARTICIPANTS}"
         )
     if len(numbers) > len(cells.dropna()) / 2:
         raise Unsupported(
@@ -57,5 +66,7 @@ def _categories(name: str, cells: pd.Series) -> pd.Series:
     first_spelling: dict[str, str] = {}
     for word in words:
         if (other := first_spelling.setdefault(word.casefold(), word)) != word:
-            raise Unsupported(f"the covariate {name} has both '{other}' and '{word}'. Spell them alike in {FILE_NAME}")
+            raise Unsupported(
+                f"the covariate {name} has both '{other}' and '{word}'. Spell them alike in {PARTICIPANTS}"
+            )
     return cells

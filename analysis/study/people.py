@@ -7,9 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.reading import participants, roster
+from analysis.cohort.identities import Identities, who_of
 from analysis.reading.discovery import data_folders
 from analysis.reading.problems import Problems
+from analysis.records import participants, roster
+from analysis.records.data_folder import Records
+from analysis.records.files import PARTICIPANTS, ROSTER
+from analysis.records.shared_ids import PERSON
 from analysis.scorer import Score
 from conditions.columns import Column
 from conditions.errors import NumboothError
@@ -20,19 +24,20 @@ from conditions.tables.lab_columns import tidy_name
 from conditions.tables.numerals import readings
 from conditions.tables.table import Table, unused_name
 
-PERSON = ["participant", "simulated"]
 PLACE = (
     Score("arm", "Study arm.", str),
     Score("order", "The row of the Latin square, from the roster.", int),
     Score("key_mapping", "For steps whose keys are counterbalanced, from the roster.", str),
 )
+OLDEST_YEARS = 120
+_CODES_FOR_MISSING = (-9, -99, -999, -9999, 99, 999, 9999)
 _PADDED = re.compile(r"0\d+")
 
 
 @dataclass(frozen=True)
 class Roster:
     stream: str
-    arms: Sequence[str]  # Row by row.
+    arms: Sequence[str]  # Row by row, under the names that they had when the study began.
 
 
 @dataclass(frozen=True)
@@ -42,17 +47,20 @@ class People:
     deleted: Sequence[str]  # The arm of each person who withdrew and had their data deleted.
 
 
-def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> People:
-    arms = runs.groupby(PERSON)["arm"]
-    people = arms.first().astype(object).where(arms.nunique() == 1).to_frame().assign(order=None, key_mapping=None)
+def people_of(paths: Sequence[Path], runs: pd.DataFrame, identities: Identities, problems: Problems) -> People:
+    """List everyone who has one of these runs or a place in a roster."""
+    tested = sorted(set(who_of(runs)))
+    arms = [identities.arms.get(who) for who in tested]
+    index = pd.MultiIndex.from_tuples(tested, names=PERSON)
+    people = pd.DataFrame({"arm": arms, "order": None, "key_mapping": None}, index, dtype=object)
     folders, rosters, deleted = data_folders(paths, runs), [], dict[str, str]()
-    found = {folder: entries for folder in folders if (entries := _roster_in(folder, problems))}
+    found = {folder: entries for folder in folders if (entries := _roster_in(folder, identities.records, problems))}
     fullest: list[set[str]] = []
     for folder, entries in sorted(found.items(), key=lambda pair: -len(pair[1])):
         if not any(entries.keys() <= other for other in fullest):  # A copy of a roster, however old, counts once.
             fullest.append(set(entries))
             stream = next((entry.allocation_stream for entry in entries.values() if entry.allocation_stream), "")
-            rosters.append(Roster(stream, [entry.arm for entry in entries.values()]))
+            rosters.append(Roster(stream, [identities.records.arm_at_first(one.arm) for one in entries.values()]))
         is_whole = any(path.is_dir() and folder.is_relative_to(path) for path in paths)
         deleted |= {key: entry.arm for key, entry in entries.items() if entry.is_anonymous and is_whole}
         named = {key: entry for key, entry in entries.items() if not entry.is_anonymous}
@@ -62,16 +70,19 @@ def people_of(paths: Sequence[Path], runs: pd.DataFrame, problems: Problems) -> 
     try:
         given = participants.details_in(folders, problems)
     except NumboothError as error:
-        problems.add("error", participants.FILE_NAME, f"{error} Nobody's details are in the results.")
+        problems.add("error", PARTICIPANTS, f"{error} Nobody's details are in the results.")
         given = {}
-    details = _typed_details(given, [*PERSON, *people], problems)
+    for (participant, _), person in identities.people.items():
+        if not person.allows_use:
+            given.pop(participant, None)
+    details = _typed_details(given, [*PERSON, *people, "not_counted_because"], problems)
     return People(people.join(details, on="participant").sort_index(), rosters, list(deleted.values()))
 
 
-def _roster_in(folder: Path, problems: Problems) -> dict[str, roster.Entry]:
-    path = folder / roster.FILE_NAME
+def _roster_in(folder: Path, records: Records, problems: Problems) -> dict[str, roster.Entry]:
+    path = folder / ROSTER
     try:
-        return roster.read_roster(folder) if path.exists() else {}
+        return records.roster_in(folder) if path.exists() else {}
     except NumboothError as error:
         problems.add("warning", path, f"{error} Orders, key mappings and people without data are not in the results.")
         return {}
@@ -88,7 +99,7 @@ def _with_roster(
     problems: Problems,
 ) -> pd.DataFrame:
     """Adds to `ids` those who have no run, where the whole folder was read."""
-    path, rows = folder / roster.FILE_NAME, people.to_dict("index")
+    path, rows = folder / ROSTER, people.to_dict("index")
     for person in (person for person in rows if person[0] in ids and folded(person[0]) in entries):
         row, entry = rows[person], entries[folded(person[0])]
         if pd.notna(row["arm"]) and row["arm"] != entry.arm:
@@ -126,7 +137,11 @@ def _typed_details(given: Mapping[str, Mapping[str, str]], taken: Collection[str
                 message = (
                     f"Its {heading} is mostly numbers, but for {participant} it is '{cell}', so it counts as text."
                 )
-                problems.add("warning", participants.FILE_NAME, message)
+                problems.add("warning", PARTICIPANTS, message)
+            if name == "age" and numbers is not None:
+                for participant, age in impossible_numbers(name, numbers).items():
+                    message = f"{participant}'s age, {age:g}, is no age in years. Correct it, or write n/a."
+                    problems.add("warning", PARTICIPANTS, message)
             columns[name] = cells if numbers is None or is_code else numbers
     return pd.DataFrame(columns, index=texts.index.astype(object))
 
@@ -136,6 +151,17 @@ def slips_among_numbers(cells: pd.Series) -> dict[str, str]:
     given = {participant: cell for participant, cell in cells.dropna().items() if cell.casefold() not in MISSING}
     words = {participant: cell for participant, cell in given.items() if not readings(cell)}
     return words if 2 * len(words) < len(given) else {}
+
+
+def impossible_numbers(name: str, values: pd.Series) -> pd.Series:
+    """Give, by participant, the numbers of a detail that cannot be meant: a year for an age, or −99 for "unknown"."""
+    values = values.dropna()
+    if name == "age":
+        return values[(values <= 0) | (values > OLDEST_YEARS)]
+    codes, others = values[values.isin(_CODES_FOR_MISSING)], values[~values.isin(_CODES_FOR_MISSING)]
+    is_far_out = codes.abs() > 3 * others.abs().max()
+    is_alone_below_zero = (codes < 0) & (others.min() >= 0)
+    return codes[is_far_out | is_alone_below_zero]
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series | None:
@@ -153,5 +179,5 @@ def detail_columns(people: pd.DataFrame) -> list[Score]:
         kind: type = str
         if pd.api.types.is_float_dtype(people[name]):
             kind = int if (people[name].dropna() % 1 == 0).all() else float
-        columns.append(Score(name, participants.DETAILS.get(name, f"From {participants.FILE_NAME}."), kind))
+        columns.append(Score(name, participants.DETAILS.get(name, f"From {PARTICIPANTS}."), kind))
     return columns

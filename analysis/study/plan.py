@@ -5,12 +5,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from analysis.cohort.rules import Rules
 from analysis.forms.definitions import questionnaires_of
 from analysis.forms.questionnaire import Questionnaire
 from analysis.reading.problems import Problems
 from analysis.scorer import Scorer
 from analysis.statistics import timepoints
-from analysis.statistics.quality import Rules, all_flags
+from analysis.statistics.quality import all_flags
+from analysis.statistics.trimming import LIMITS
 from conditions.config.toml_files import read_toml
 from conditions.errors import NumboothError, in_words, nearest
 from conditions.run_format.names import PREFIX
@@ -18,7 +20,6 @@ from conditions.study.analysis_plan import AnalysisPlan, Outcome
 from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
 from conditions.study.study_file import Study, Visit, load_study
 
-_LIMITS = ("min_rt_ms", "max_rt_ms", "trim_sd")
 _NOT_KEYED = "Any questionnaire keeps the scales and reversals that it was run with."
 
 
@@ -101,7 +102,7 @@ def plan_for(
     control: str | None = None,
     by: Sequence[str] = (),
 ) -> Plan:
-    """`--exclude` adds to the plan's exclusions, and the other flags replace its values."""
+    """Lay flags over the plan. `--exclude` and `--include` add to its lists, and the others replace its values."""
     flags.check_flags(all_flags(scorers.values()))
     plan = Plan(flags, control, study, path)
     if not (study and plan.is_written):
@@ -112,7 +113,7 @@ def plan_for(
     except NumboothError as error:
         raise NumboothError(f"The analysis plan in {path} cannot be followed. {error}") from None
     departures, limits = [], {}
-    for name in _LIMITS:
+    for name in LIMITS:
         given, planned = getattr(flags, name), getattr(written, name)
         limits[name] = given or planned
         if given and given != planned:
@@ -120,13 +121,20 @@ def plan_for(
             departures.append(f"--{name.replace('_', '-')} {given:g} was used; {instead}.")
     added = [flag for flag in dict.fromkeys(flags.exclude) if flag not in written.exclude]
     departures += [f"--exclude {flag} was added to the plan's exclusions." for flag in added]
+    included = [flag for flag in dict.fromkeys(flags.include) if flag not in written.include]
+    departures += [f"--include {flag} counts runs that the plan leaves out." for flag in included]
     if control and control != (planned_control := written.control_arm):
         instead = f"the plan's control arm is {planned_control}"
         if planned_control not in study.file.arms:
             instead = "the plan has no control arm"
         departures.append(f"--control {control} was used; {instead}.")
     departures += [f"--by {column} adds a breakdown that is not in the plan." for column in by]
-    rules = Rules((*written.exclude, *added), **limits)
+    rules = Rules(
+        exclude=tuple(flag for flag in (*written.exclude, *added) if flag not in included),
+        include=tuple(flag for flag in (*written.include, *included) if flag not in added),
+        alike=written.alike,
+        **limits,
+    )
     return replace(plan, rules=rules, control=control or written.control, departures=tuple(departures))
 
 
@@ -134,10 +142,16 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
     """Against the study's own design, so that a mistake shows before there are data."""
     if not (written := study.file.analysis):
         return
-    Rules(written.exclude, written.min_rt_ms, written.max_rt_ms, written.trim_sd).check_flags(
-        all_flags(scorers.values())
-    )
+    limits = {name: getattr(written, name) for name in LIMITS}
+    Rules(exclude=written.exclude, include=written.include, **limits).check_flags(all_flags(scorers.values()))
+    for name in written.alike:
+        _must_be_among(name, [*study.file.steps, *scorers, *study.questionnaires], "step or task")
     order = timepoints.of_study(study)
+    if written.covariates and (len(study.file.arms) < 2 or len(order) < 2):
+        raise NumboothError(
+            "Covariates adjust a contrast between arms after a baseline, which needs two arms and two visits. This "
+            "study has no contrast, so take the covariates out of the plan."
+        )
     _must_be_among(written.baseline, order, "timepoint")
     _must_be_among(written.control, list(study.file.arms), "arm")
     files = questionnaires_of(study, Problems())

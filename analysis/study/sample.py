@@ -1,23 +1,24 @@
 """The people of a study and their scores at each timepoint. Simulated people are a sample of their own."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.forms.records import warn_of_missing_consent, who_declined
-from analysis.reading.corrections import Standing
+from analysis.cohort.cohort import Cohort
+from analysis.cohort.counting import why_person_does_not_count
+from analysis.cohort.identities import Identities
+from analysis.cohort.task_cohort import TaskCohort
 from analysis.reading.problems import Problems
-from analysis.scorer import Score
+from analysis.records.data_folder import Person
+from analysis.scorer import Score, Scorer
 from analysis.statistics import groups, timepoints
 from analysis.study.people import Roster, people_of
 from analysis.study.plan import Plan, occasions_with
-from analysis.summary import Scored
 from conditions.errors import NumboothError, nearest
 from conditions.study.analysis_plan import DEFAULT_CONTROL, Outcome
-from conditions.study.ids import folded
 from conditions.study.study_file import Study
 from conditions.tables.lab_columns import tidy_name
 
@@ -25,47 +26,60 @@ _OF_A_RUN = [
     "participant",
     "simulated",
     "session",
+    "visit_number",
     "arm",
     "occasion",
     "started_at",
-    "complete",
-    "excluded",
-    "reason_excluded",
+    "run_counts",
+    "not_counted_because",
+    "_details",
     "file",
 ]
+# Why a person is in no figure, in words that follow a number.
+WHY_NOT_IN_THE_SAMPLE = {
+    "withdrew": "who withdrew",
+    "declined": "who declined a consent form",
+    "shared_id": "with an ID that seems to be more than one person's",
+    "excluded_by_lab": "excluded by the lab",
+    "never_tested": "never tested",
+    "no_run_counts": "with no run that counts",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Measure:
     """A task under one protocol, and one step where a visit has two alike."""
 
-    scored: Scored
+    cohort: TaskCohort
     protocol: str | None
     strand: str
-    every: pd.DataFrame  # All its runs.
-    runs: pd.DataFrame  # Those that count, one for each participant and timepoint.
-    excluded: pd.DataFrame  # Those that would have counted, but for an exclusion rule.
+    every: pd.DataFrame  # All its runs, each with its own scores.
+    runs: pd.DataFrame  # Those that count, one for each participant and timepoint, with the scores that count.
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.cohort.scorer
 
     @property
     def task(self) -> str:
-        return self.scored.scorer.name
+        return self.scorer.name
 
     @property
     def title(self) -> str:
         protocol = self.protocol if self.protocol != "standard" else None
-        return ", ".join(filter(None, (self.scored.scorer.title, protocol, self.strand and f"step {self.strand}")))
+        return ", ".join(filter(None, (self.scorer.title, protocol, self.strand and f"step {self.strand}")))
 
     @functools.cached_property
     def level(self) -> Score | None:
         """Only where the difficulty adapted."""
-        return groups.training_level(self.scored, self.runs)
+        return groups.training_level(self.cohort, self.runs)
 
     @property
     def outcomes(self) -> list[Score]:
-        return [self.level] if self.level else [score for score in self.scored.scorer.scores if score.main]
+        return [self.level] if self.level else [score for score in self.scorer.scores if score.main]
 
     def score(self, name: str) -> Score:
-        return next(score for score in self.scored.scorer.scores if score.name == name)
+        return next(score for score in self.scorer.scores if score.name == name)
 
     @functools.cached_property
     def _by_occasion(self) -> dict[str, pd.DataFrame]:
@@ -98,7 +112,8 @@ class Measure:
         """Its rows of a table of results."""
         is_own = (table["task"] == self.task) & (table["protocol"].fillna("") == (self.protocol or ""))
         is_own &= table["simulated"] == self.every["simulated"].iloc[0]
-        return table[is_own & (self.scored.pooled_strands(table["step"]) == self.strand)]
+        strands = table["step"].astype(object).where(table["step"].isin(self.cohort.paired_steps), "")
+        return table[is_own & (strands == self.strand)]
 
     def is_of(self, outcome: Outcome) -> bool:
         has_step = outcome.step is None or (self.runs["_step"] == outcome.step).any()
@@ -117,27 +132,75 @@ class Sample:
     plan: Plan
     rosters: Sequence[Roster]
     deleted: Sequence[str]  # The arm of each person who withdrew and had their data deleted.
-    standing: Standing
-    consents: pd.DataFrame  # Their rows of consent.csv.
+    identities: Identities
+
+    @property
+    def tasks(self) -> list[TaskCohort]:
+        return list(dict.fromkeys(measure.cohort for measure in self.measures))
+
+    @property
+    def consents(self) -> pd.DataFrame:
+        """Their rows of consent.csv."""
+        consents = self.identities.consents
+        return consents[consents["simulated"] == int(self.simulated)]
+
+    def person(self, participant: str) -> Person:
+        """What the data folder says of them."""
+        known = self.identities.people.get((participant, int(self.simulated)))
+        return known or self.identities.records.person(participant)
+
+    @functools.cached_property
+    def why_not_counted(self) -> pd.Series:
+        """By participant, a key of WHY_NOT_IN_THE_SAMPLE. It is empty for those who have a run that counts."""
+        tested = set(self.runs["participant"].tolist())
+        counted = set(self.runs.loc[self.runs["run_counts"] == 1, "participant"].tolist())
+
+        def reason(participant: str) -> str | None:
+            if participant in counted:
+                return None
+            if personal := why_person_does_not_count((participant, int(self.simulated)), self.identities):
+                return personal[0]
+            return "no_run_counts" if participant in tested else "never_tested"
+
+        return pd.Series(list(map(reason, self.people.index.tolist())), self.people.index, dtype=object)
+
+    def left_out(self, people: pd.Index) -> list[str]:
+        """Count those among some people who are in no figure, as phrases such as "2 who withdrew"."""
+        counts = self.why_not_counted[people].value_counts()
+        return [f"{counts[reason]} {words}" for reason, words in WHY_NOT_IN_THE_SAMPLE.items() if reason in counts]
+
+    def counted(self, people: pd.Index) -> pd.Index:
+        """Give those among some people who have a run that counts."""
+        return people[self.why_not_counted[people].isna()]
+
+    @property
+    def enrolled(self) -> pd.Index:
+        """The study's own people, whether they count or not. Where there are arms, those in at least one."""
+        if not self.arms:
+            return self.people.index
+        return self.people.index[self.people["arm"].notna() | (self.why_not_counted == "shared_id")]
 
     @property
     def members(self) -> pd.DataFrame:
-        """The study's own people: where there are arms, those in one."""
-        return self.people.dropna(subset="arm") if self.arms else self.people
+        """The rows of the study's own people who count."""
+        return self.people.loc[self.counted(self.enrolled)]
 
     @functools.cached_property
     def withdrawn(self) -> set[str]:
-        return {one for one in self.people.index if folded(one) in self.standing.withdrawn}
+        """With those who allow their data to be used."""
+        return {one for one in self.people.index if self.person(one).withdrawal}
 
     @functools.cached_property
     def excluded_people(self) -> dict[str, str]:
         """With the lab's reasons."""
-        reasons = self.standing.excluded_people
-        return {one: reasons[folded(one)] for one in self.people.index if folded(one) in reasons}
+        return {one: reason for one in self.people.index if (reason := self.person(one).exclusion)}
 
-    @functools.cached_property
-    def declined(self) -> set[str]:
-        return who_declined(self.consents)
+    @property
+    def declined_at_the_start(self) -> int:
+        """How many declined to take part, and so have no place and no data."""
+        people = self.identities.people.items()
+        declined = {who for (who, simulated), one in people if one.sessions_declined and simulated == self.simulated}
+        return len(declined - set(self.people.index))
 
     @functools.cached_property
     def study(self) -> Study | None:
@@ -198,35 +261,26 @@ class Sample:
         return self.people.index[self.people["arm"] == arm]
 
 
-def samples_of(
-    paths: Sequence[Path],
-    tasks: Mapping[str, Scored],
-    plan: Plan,
-    problems: Problems,
-    consents: pd.DataFrame,
-    standing: Standing,
-) -> list[Sample]:
-    """The real one first."""
-    if not tasks:
+def samples_of(paths: Sequence[Path], cohort: Cohort, plan: Plan, problems: Problems) -> list[Sample]:
+    """Make a sample of the real people and one of the models, where there are any. The real one comes first."""
+    if not cohort.tasks:
         return []
-    runs = pd.concat([scored.placed[_OF_A_RUN] for scored in tasks.values()], ignore_index=True)
-    people, samples = people_of(paths, runs, problems), list[Sample]()
+    runs = pd.concat([task.every[_OF_A_RUN] for task in cohort.tasks.values()], ignore_index=True)
+    people = people_of(paths, runs, cohort.identities, problems)
     _check_control(plan, people.table["arm"].dropna())
-    warn_of_missing_consent(consents, runs, bool(plan.study and plan.study.opening()), problems)
+    samples: list[Sample] = []
     for simulated, own in runs.groupby("simulated"):
-        measures = [measure for scored in tasks.values() for measure in _measures(scored, simulated)]
         samples.append(
             Sample(
                 simulated=bool(simulated),
                 people=people.table.xs(simulated, level="simulated"),
                 runs=own,
-                measures=measures,
+                measures=[measure for task in cohort.tasks.values() for measure in _measures(task, simulated)],
                 timepoints=timepoints.in_order(own, plan.study),
                 plan=plan,
                 rosters=people.rosters,
                 deleted=[] if samples else people.deleted,
-                standing=standing,
-                consents=consents[consents["simulated"] == simulated],
+                identities=cohort.identities,
             )
         )
     return samples
@@ -239,15 +293,8 @@ def _check_control(plan: Plan, arms: Iterable[str]) -> None:
         raise NumboothError(f"There is no arm '{plan.control}' to be the control. {hint}")
 
 
-def _measures(scored: Scored, simulated: int) -> Iterable[Measure]:
-    every = scored.placed
-    every = every[(every["simulated"] == simulated).to_numpy(dtype=bool)]
-    chosen = groups.one_per_session(every)
-    chosen = chosen.index[~groups.is_in_two_arms(scored, chosen)]
-    for keys, own in groups.split_by(
-        every.assign(strand=scored.pooled_strands(every["_step"])), ["protocol", "strand"]
-    ):
-        runs = own[own.index.isin(chosen)].sort_values("arm", kind="stable")
-        runs = runs.drop_duplicates(["participant", "occasion"]).sort_index()
-        counts = (runs["excluded"] == 0).to_numpy(dtype=bool)
-        yield Measure(scored, keys["protocol"], keys["strand"], every=own, runs=runs[counts], excluded=runs[~counts])
+def _measures(task: TaskCohort, simulated: int) -> Iterable[Measure]:
+    every = task.every[(task.every["simulated"] == simulated).to_numpy(dtype=bool)]
+    for keys, own in groups.split_by(every, ["protocol", "pooled_strand"]):
+        counted = task.counted[task.counted.index.isin(own.index)]
+        yield Measure(task, keys["protocol"], keys["pooled_strand"], every=own, runs=counted)

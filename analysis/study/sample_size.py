@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from analysis import api
+from analysis.cohort.rules import Rules
 from analysis.reading.problems import Problems
 from analysis.reading.trials import usable_scorers
 from analysis.statistics.ancova import FEWEST_PER_ARM, compare_arms
 from analysis.statistics.power import Design
-from analysis.statistics.quality import Rules
 from analysis.study.plan import check_control, plan_for
 from analysis.study.sample import Sample
 from conditions.errors import NumboothError, counted_as

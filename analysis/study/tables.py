@@ -19,6 +19,7 @@ from conditions.tables.table import unused_name
 PARTICIPANT, SESSION, RUN = WHO
 TASK, PROTOCOL, SIMULATED, ARM = groups.KEYS
 TIMEPOINT = Score("timepoint", "The visit's name in the study, or else its session.", str)
+WHY_NOT = Score("not_counted_because", "Why the person is in no figure. Empty if they count.", str)
 LONG_COLUMNS = (
     PARTICIPANT,
     SESSION,
@@ -49,10 +50,10 @@ CORRELATION_COLUMNS = (
 
 
 def _score_columns(sample: Sample) -> Iterator[tuple[Score, pd.Series]]:
-    taken = {PARTICIPANT.name, SIMULATED.name, *sample.people}
+    taken = {PARTICIPANT.name, SIMULATED.name, WHY_NOT.name, *sample.people}
     for measure in sample.measures:
         outcomes = sample.outcomes(measure)
-        scores = [one for one in measure.scored.scorer.scores if one.main or one.is_answer or one in outcomes]
+        scores = [one for one in measure.scorer.scores if one.main or one.is_answer or one in outcomes]
         for score, timepoint in itertools.product(scores, sample.timepoints):
             if len(values := measure.answers(score, timepoint)):
                 taken.add(name := unused_name(measure.column(score.name, timepoint), taken))
@@ -69,9 +70,10 @@ def people_table(samples: Sequence[Sample]) -> tuple[pd.DataFrame, list[Score]]:
         scores |= {score.name: score for score, _ in own}
         values = [one.reindex(sample.people.index).rename(score.name) for score, one in own]
         people = sample.people.assign(participant=sample.people.index, simulated=sample.simulated)
+        people[WHY_NOT.name] = sample.why_not_counted
         parts.append(pd.concat([people, *values], axis=1))
     details = detail_columns(pd.concat([sample.people for sample in samples]))
-    columns = [PARTICIPANT, *PLACE, SIMULATED, *details, *scores.values()]
+    columns = [PARTICIPANT, *PLACE, SIMULATED, *details, *scores.values(), WHY_NOT]
     return typed(pd.concat(parts, ignore_index=True), columns), columns
 
 
@@ -79,7 +81,7 @@ def long_table(samples: Iterable[Sample]) -> pd.DataFrame:
     """Every numeric score that has a value, of the runs that count."""
     parts = []
     for measure in (measure for sample in samples for measure in sample.measures):
-        names = [score.name for score in measure.scored.scorer.scores if score.kind is not str]
+        names = [score.name for score in measure.scorer.scores if score.kind is not str]
         values = measure.runs[names].to_numpy(dtype=float, na_value=np.nan)
         rows, scores = np.nonzero(~np.isnan(values))
         runs = measure.runs.assign(task=measure.task, step=measure.runs["_step"], timepoint=measure.runs["occasion"])
@@ -93,7 +95,7 @@ def baseline_scores(sample: Sample) -> list[tuple[Measure, Score, pd.Series]]:
     found = [
         (measure, score, measure.values(score.name, sample.baseline))
         for measure in sample.measures
-        for score in measure.scored.scorer.scores
+        for score in measure.scorer.scores
         if score.main
     ]
     return [one for one in found if one[2].nunique() > 1]
@@ -113,5 +115,5 @@ def correlations(sample: Sample, reliability: pd.DataFrame | None) -> Iterator[d
 
 def reliability_of(table: pd.DataFrame, sample: Sample, measure: Measure, score: Score) -> Any:
     own = measure.own(table)
-    own = own[(own["score"] == score.name) & own["session"].isin(measure.at(sample.baseline)["session"])]
+    own = own[(own["score"] == score.name) & own["session"].isin(measure.at(sample.baseline)["visit_number"])]
     return own["reliability"].iloc[0] if len(own) else np.nan

@@ -51,6 +51,7 @@ class Segment(_Record):
     trigger_device: str | None
     stimulus: dict[str, float | None]
     task_code_sha256: str | None = None  # Of a lab's own task.
+    procedure_sha256: str | None = None  # The same without its scoring and comments.
     timing_caveats: list[str] = []
     sound: dict[str, Any] | None = None  # The output, and the SHA-256 of each file, in a run that has sound.
 
@@ -90,8 +91,8 @@ class Meta(_Record):
     conditions_design: ListDesign | None
     trigger_codes: dict[str, int]
     lab_columns: list[str]
-    # The run_id of each of this person's runs of the task that the folder held when this one began. Unlike a clock
-    # it cannot be set back. None in format 1.
+    # The run_id of each of this person's runs of the task that the folder held when this one began, without those
+    # that were excluded. Unlike a clock it cannot be set back. None in format 1.
     earlier_runs: list[str] | None
     segments: list[Segment] = []
 

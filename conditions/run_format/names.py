@@ -32,6 +32,14 @@ def is_companion_name(name: str) -> bool:
     return name.startswith(PREFIX) and (name.endswith(("_events.csv", "_meta.json")) or is_conditions_name(name))
 
 
+def meta_named_after(trials_file: str) -> str | None:
+    """Give the path of the meta.json that goes with a trials file, or with a copy of one."""
+    if trials_file.endswith("_trials.csv"):
+        return trials_file.removesuffix("trials.csv") + "meta.json"
+    files = RunFiles.of(Path(trials_file))
+    return str(files.meta) if files else None
+
+
 @dataclass(frozen=True)
 class RunFiles:
     folder: Path

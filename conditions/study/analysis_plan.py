@@ -29,6 +29,8 @@ class AnalysisPlan(Model):
     secondary: tuple[Outcome, ...] | None = None  # Left out, it is every other main score.
     covariates: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    alike: tuple[str, ...] = ()  # Steps and tasks whose runs are pooled although their procedure differed.
     min_rt_ms: float | None = Field(default=None, gt=0)
     max_rt_ms: float | None = Field(default=None, gt=0)
     trim_sd: float | None = Field(default=None, gt=0)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from conditions.errors import NumboothError
-from conditions.run_format.names import PREFIX
 
 STUDY_FILE = "study.toml"
 
@@ -18,13 +17,6 @@ def find_study_folder() -> Path | None:
 
 def study_file_above(path: Path) -> Path | None:
     return next((file for folder in path.resolve().parents if (file := folder / STUDY_FILE).is_file()), None)
-
-
-def default_data_folder(lab: Path | None) -> Path:
-    """The study folder's, unless runs have already been saved where we are."""
-    if lab is None or lab == Path.cwd() or (lab in Path.cwd().parents and any(Path("data").glob(f"{PREFIX}*"))):
-        return Path("data")
-    return lab / "data"
 
 
 def study_folder_for(study_file: Path | None) -> Path | None:

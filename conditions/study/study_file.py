@@ -1,6 +1,6 @@
 """The study file: arms, their visits, the steps of each visit, and the analysis plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ from conditions.registry import FORMS, is_form, task_names
 from conditions.settings import Count
 from conditions.study.analysis_plan import AnalysisPlan
 
+USUAL_DATA_FOLDER = "data"
 # Starts with a letter, so that a spreadsheet leaves it alone.
 Name = Annotated[str, Field(pattern=r"^[^\W\d_][\w-]*$")]
 
@@ -64,7 +65,7 @@ class StudyFile(Model):
     name: str
     seed: int
     language: str = "en"
-    data: str = "data"
+    data: str = USUAL_DATA_FOLDER
     show_results: bool = False
     rest_s: Count = 0
     per_arm_in_block: int = Field(default=2, ge=1, le=100)
@@ -85,6 +86,11 @@ class Study:
     def step(self, name: str) -> Step:
         """A step that the file defines, or a task's standard protocol."""
         return self.file.steps.get(name) or Step(task=name)
+
+    def with_arms_named(self, name_for: Callable[[str], str]) -> "Study":
+        """The same study with other names for its arms."""
+        arms = {name_for(name): arm for name, arm in self.file.arms.items()}
+        return Study(self.file.model_copy(update={"arms": arms}), self.folder)
 
     def tasks_of(self, visit: Visit) -> list[str]:
         """Its steps that are not forms. Only these change places."""
@@ -108,6 +114,11 @@ class Study:
             for visit in self.file.arms[arm].visits
             for count in range(1, visit.repeat + 1)
         ]
+
+
+def data_folder_named_in(path: Path) -> Path:
+    """Read only where a study file keeps its data, so that a mistake in its steps stops no single run."""
+    return path_from(str(read_toml(path).get("data", USUAL_DATA_FOLDER)), path.parent)
 
 
 def load_study(path: Path) -> Study:

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from conditions.tables.table import Table, plain
 from conditions.tables.writing import unescaped
 
-# Columns that BIDS and `align` put beside a trial's.
+# Columns that `analyze`, BIDS and `align` put beside a trial's.
 ADDED_LATER = """
     onset duration response_time sample value trial_type event recorded trigger_status recording recording_sample
-    corrected_onset corrected_sample display_lag_ms
+    corrected_onset corrected_sample display_lag_ms trial_counts time_counts
 """.split()  # noqa: SIM905
 
 

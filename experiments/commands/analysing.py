@@ -25,6 +25,9 @@ def analyze(
     out: OutFolder,
     report: Annotated[bool, Option(help="Without it, all-trials tables and reliability are skipped too.")] = True,
     exclude: Annotated[list[str] | None, Option(metavar="FLAG", help="Keep flagged runs out of group figures.")] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="FLAG", help="Count runs that are left out by default, such as incomplete.")
+    ] = None,
     min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
     max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
     trim_sd: Annotated[float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")] = None,
@@ -47,6 +50,7 @@ def analyze(
         out,
         report=report,
         exclude=exclude or (),
+        include=include or (),
         min_rt_ms=min_rt_ms,
         max_rt_ms=max_rt_ms,
         trim_sd=trim_sd,

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
@@ -15,6 +15,7 @@ from experiments.commands.options import (
     Conditions,
     DataFolder,
     Language,
+    NewPerson,
     Overrides,
     Photodiode,
     Protocol,
@@ -24,10 +25,13 @@ from experiments.commands.options import (
     Trigger,
     Unsynced,
     Windowed,
-    data_kept_elsewhere,
+    confirm_new_id,
     finish,
     folders,
 )
+
+if TYPE_CHECKING:
+    from conditions.study.study_file import Study
 
 app = Typer()
 
@@ -76,17 +80,19 @@ def run(
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
     study: StudyFile = None,
+    new: NewPerson = False,
 ) -> None:
     """Run one task for one participant."""
     with loading():
         from conditions.config.booth_file import load_booth
         from conditions.settings import parse_overrides
+        from experiments.session.admission import admit, refuse_runs_left_behind
         from experiments.session.request import Request
         from experiments.session.run_command import run_single
         from experiments.study.corrections.journal import settle_before_run
-        from experiments.study.schedule import refuse_if_withdrawn
         from experiments.task import load_task
 
+    is_out_given = out is not None
     lab, out = folders(study, out)
     script, changes = load_task(known_task(task, lab), lab), parse_overrides(overrides or [])
     hardware = load_booth(
@@ -96,6 +102,12 @@ def run(
         from experiments.operator_screens.participant_dialog import ask_participant
 
         participant, session = ask_participant(task, session, out)
+        new = True  # The dialog has asked.
+    for note in settle_before_run(out, participant):
+        print(note, file=sys.stderr)
+    participant = admit(out, participant, confirm_new_id(new))
+    if not is_out_given:
+        refuse_runs_left_behind(lab, out, participant)
     request = Request(
         participant,
         out,
@@ -108,9 +120,6 @@ def run(
         lab=lab,
         resume=resume,
     )
-    for note in settle_before_run(out, participant):
-        print(note, file=sys.stderr)
-    refuse_if_withdrawn(out, participant)
     finish(run_single(script, request, hardware))
 
 
@@ -127,6 +136,10 @@ def study(
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
+    new: NewPerson = False,
+    amend: Annotated[str | None, Option(metavar="REASON", help="Log a change to a study that is under way.")] = None,
+    same_arm: Annotated[list[str] | None, Option(metavar="OLD=NEW", help="With --amend: an arm was renamed.")] = None,
+    closed_arm: Annotated[list[str] | None, Option(metavar="ARM", help="With --amend: an arm was closed.")] = None,
 ) -> None:
     """Run a participant's next visit of a study."""
     with loading():
@@ -137,6 +150,8 @@ def study(
         from experiments.study.visits import run_visit
 
     plan = load_study(file)
+    if (same_arm or closed_arm) and amend is None:
+        raise NumboothError("--same-arm and --closed-arm say what an amendment means, so add --amend REASON.")
     if simulate:
         for_people = {
             "--participant": participant,
@@ -147,6 +162,8 @@ def study(
             "--photodiode": photodiode,
             "--windowed": windowed,
             "--allow-unsynced": allow_unsynced,
+            "--new": new,
+            "--amend": amend,
         }
         if unused := [flag for flag, given in for_people.items() if given]:
             note = f"--simulate takes models through every visit, with no booth. It does not use {in_words(unused)}."
@@ -154,6 +171,10 @@ def study(
         folder = out or plan.folder / "simulated-data"
         print(f"Wrote {rehearse(plan, simulate, folder)} simulated runs to {folder}.")
         return
+    if amend is not None:
+        _amend(plan, out or plan.data, amend, same_arm or [], closed_arm or [])
+        if participant is None:
+            return
     if participant is None:
         raise NumboothError("Name the participant with --participant ID, or rehearse with --simulate N.")
     hardware = load_booth(
@@ -164,10 +185,21 @@ def study(
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    is_complete, table = run_visit(plan, participant, session, out or plan.data, hardware, resume)
+    is_complete, table = run_visit(plan, participant, session, out or plan.data, hardware, resume, confirm_new_id(new))
     if table:
         print_table(table)
     finish(is_complete)
+
+
+def _amend(study: "Study", out: Path, reason: str, same_arms: list[str], closed_arms: list[str]) -> None:
+    from analysis.records.amendments import arm_pairs
+    from analysis.records.files import AMENDMENTS
+    from experiments.study.amending import amend
+
+    if changes := amend(study, out, reason, {**arm_pairs(same_arms), **dict.fromkeys(closed_arms)}):
+        print(f"Logged in {out / AMENDMENTS}:", *changes, sep="\n  ", flush=True)
+    else:
+        print("The study has not changed since its participants began, so nothing was logged.", file=sys.stderr)
 
 
 @app.command()
@@ -179,7 +211,7 @@ def watch(
     """Show how the run in the booth is going."""
     from experiments.operator_screens.live_view import show_live_view
 
-    show_live_view(*folders(study, out or data_kept_elsewhere(study_folder_for(study))), participant)
+    show_live_view(*folders(study, out), participant)
 
 
 @app.command()

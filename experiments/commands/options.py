@@ -1,18 +1,19 @@
 """The arguments that several commands take, and the folders that they name."""
 
-import contextlib
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
-from conditions.errors import NumboothError
 from conditions.registry import SCRIPTS
-from conditions.study.folder import STUDY_FILE, default_data_folder, study_file_above, study_folder_for
+from conditions.study.folder import study_file_above, study_folder_for
 
 TaskName = Annotated[str, Argument(metavar="TASK", help=f"{', '.join(SCRIPTS)}, or one of the study folder's own.")]
-DataFolder = Annotated[Path | None, Option(metavar="DIR", help="The data folder. Default: data, in the study folder.")]
+DataFolder = Annotated[
+    Path | None, Option(metavar="DIR", help="The data folder. Default: the study file's, or else data.")
+]
 StudyFile = Annotated[Path | None, Option(metavar="FILE", help="Names the study folder. Default: the one we are in.")]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]
@@ -25,6 +26,7 @@ Trigger = Annotated[str | None, Option(metavar="DEVICE:PORT", help="Such as seri
 Photodiode = Annotated[bool, Option("--photodiode", help="Draw the patch in the top left corner.")]
 DiodeChannel = Annotated[str | None, Option(metavar="CHANNEL", help="Measure true onsets on this channel.")]
 FreeText = Annotated[bool, Option("--free-text", help="Include what participants typed, which can name people.")]
+NewPerson = Annotated[bool, Option("--new", help="The ID is a new person, although it looks like a known one.")]
 Windowed = Annotated[bool, Option("--windowed", help="Use a window instead of the full screen.")]
 Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display without vertical sync.")]
 
@@ -33,24 +35,26 @@ def finish(done: bool) -> NoReturn:
     raise Exit(0 if done else 1)
 
 
-def data_kept_elsewhere(lab: Path | None) -> Path | None:
-    """The study file's data folder, unless it is the usual one. A fault in that file stops no single run."""
-    from conditions.config.toml_files import path_from, read_toml
+def confirm_new_id(is_new: bool) -> Callable[[str], bool]:
+    """Give a function that says yes where --new was given, and otherwise asks at a terminal."""
 
-    if lab and (lab / STUDY_FILE).is_file():
-        with contextlib.suppress(NumboothError):
-            named = path_from(str(read_toml(lab / STUDY_FILE).get("data", "data")), lab)
-            return None if named.resolve() == (lab / "data").resolve() else named
-    return None
+    def confirm(question: str) -> bool:
+        if is_new or not (sys.stdin and sys.stdin.isatty()):
+            return is_new
+        try:
+            return input(f"{question} Type yes to go on: ").strip().casefold() == "yes"
+        except EOFError:
+            return False
+
+    return confirm
 
 
 def folders(study: Path | None, out: Path | None) -> tuple[Path | None, Path]:
-    """The study folder and the data folder."""
+    """Give the study folder and the data folder."""
+    from analysis.records.location import find_data_folder
+
     lab = study_folder_for(study)
-    if not out:
-        out = default_data_folder(lab)
-        if elsewhere := data_kept_elsewhere(lab):
-            print(f"This uses {out}, and the study's data are in {elsewhere}. For those, add --out.", file=sys.stderr)
+    out = out or find_data_folder(study)
     if (owner := study_file_above(out)) and not (lab and lab.samefile(owner.parent)):
         print(
             f"{out} is in a study folder whose settings are not in use. For them, add --study {owner}.", file=sys.stderr

@@ -19,7 +19,7 @@ from experiments.booth.timing.frame_loop import Stopped
 from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens import booth_probes
 from experiments.operator_screens.booth_probes import Finding
-from experiments.session.data_folder import CHECKS
+from experiments.session.claims import CHECKS
 from experiments.session.request import Request, now, prepare
 from experiments.session.runner import tell, versions
 from experiments.task import load_task

@@ -20,7 +20,7 @@ from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
 from experiments.booth.timing.refresh import VARIABLE, flip_intervals, is_still_fixed, objection, regular_share
-from experiments.session.data_folder import check_writable
+from experiments.session.claims import check_writable
 from experiments.session.request import Prepared
 from experiments.session.runner import heaviest_screen
 

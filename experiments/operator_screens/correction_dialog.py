@@ -11,16 +11,25 @@ from conditions.study.study_file import Study
 from experiments.operator_screens.qt import label, menu
 from experiments.study.corrections.common import Done
 from experiments.study.corrections.exclude import exclude, ways_to_exclude
+from experiments.study.corrections.one_person import declare_one_person
 from experiments.study.corrections.rename import rename
 from experiments.study.corrections.withdraw import rejoin, withdraw
 
-RENAME, WITHDRAW, DELETE = "Rename", "Withdraw, and keep their data", "Withdraw, and delete their data"
-EXCLUDE, UNDO_EXCLUDE, UNDO_WITHDRAW = "Exclude from group figures", "Undo an exclusion", "Undo a withdrawal"
+RENAME = "Rename"
+WITHDRAW = "Withdraw"
+KEEP_DATA = "Withdraw, and keep their data"
+DELETE = "Withdraw, and delete their data"
+EXCLUDE = "Exclude from group figures"
+ONE_PERSON = "One person on two computers"
+UNDO_EXCLUDE = "Undo an exclusion"
+UNDO_WITHDRAW = "Undo a withdrawal"
 ABOUT = {
     RENAME: "Corrects a mistyped ID in every file. They keep their arm, visits and training level.",
-    WITHDRAW: "They get no more visits. Their data still count.",
+    WITHDRAW: "They get no more visits. Their data stay in the folder, but count nowhere.",
+    KEEP_DATA: "They get no more visits. Choose this only if they allow their data to be used: those then still count.",
     DELETE: "You are shown what will go, and asked first. Their place in the allocation stays, without a name.",
     EXCLUDE: "Nothing is deleted, and the report gives the reason.",
+    ONE_PERSON: "Says that the runs which two computers saved under this ID are one person's, so that they count.",
     UNDO_EXCLUDE: "The runs count again in the next analysis.",
     UNDO_WITHDRAW: "They go on from where they stopped.",
 }
@@ -79,10 +88,18 @@ class CorrectionDialog(QDialog):
         try:
             if action == RENAME:
                 self.outcome = rename(study, out, who, self.new.text().strip(), reason)
-            elif action in (WITHDRAW, DELETE):
+            elif action in (WITHDRAW, KEEP_DATA, DELETE):
                 self.outcome = withdraw(
-                    study, out, who, delete_data=action == DELETE, reason=reason, confirm=self.confirm
+                    study,
+                    out,
+                    who,
+                    delete_data=action == DELETE,
+                    keep_data=action == KEEP_DATA,
+                    reason=reason,
+                    confirm=self.confirm,
                 )
+            elif action == ONE_PERSON:
+                self.outcome = declare_one_person(out, who, reason)
             elif action == UNDO_WITHDRAW:
                 self.outcome = rejoin(out, who, reason)
             else:

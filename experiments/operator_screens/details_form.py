@@ -7,7 +7,7 @@ from PyQt6.QtCore import QRegularExpression
 from PyQt6.QtGui import QRegularExpressionValidator
 from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from analysis.reading.participants import MISSING
+from analysis.records.participants import MISSING
 from conditions.errors import NumboothError
 from experiments.operator_screens.qt import menu
 from experiments.study.roster import details_of, save_details

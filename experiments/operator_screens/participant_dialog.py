@@ -8,8 +8,8 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QPushButton
 
 from conditions.errors import NumboothError
 from conditions.study.ids import valid_id
-from experiments.operator_screens.qt import application
-from experiments.session.request import id_notes
+from experiments.operator_screens.qt import application, is_another_person
+from experiments.session.admission import id_notes, question_about_new_id
 
 
 def ask_participant(task: str, session: int, out: Path) -> tuple[str, int]:
@@ -39,9 +39,14 @@ def ask_participant(task: str, session: int, out: Path) -> tuple[str, int]:
         except NumboothError as error:
             notice.setText(str(error) if entry.text() else "")
 
+    def accept() -> None:
+        question = question_about_new_id(out, valid_id(entry.text().strip()))
+        if not question or is_another_person(dialog, question):
+            dialog.accept()
+
     entry.textChanged.connect(review)
     number.valueChanged.connect(review)
-    start.clicked.connect(dialog.accept)
+    start.clicked.connect(accept)
     start.setDefault(True)
     review()
     accepted = dialog.exec()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QComboBox, QLabel
+from PyQt6.QtWidgets import QApplication, QComboBox, QLabel, QMessageBox, QWidget
 
 from analysis.report.formatting import Table
 from conditions.errors import NumboothError
@@ -53,6 +53,16 @@ def menu(*items: str) -> QComboBox:
     made = QComboBox()
     made.addItems(items)
     return made
+
+
+def is_another_person(parent: QWidget, question: str) -> bool:
+    """Ask about a new ID that looks like a known one. Enter and Escape both mean no."""
+    box = QMessageBox(QMessageBox.Icon.Question, "A new person?", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    yes = box.addButton("&Yes, a new person", QMessageBox.ButtonRole.YesRole)
+    box.setDefaultButton(box.addButton("No, correct the ID", QMessageBox.ButtonRole.RejectRole))
+    box.exec()
+    return box.clickedButton() is yes
 
 
 def paragraphs(lines: Iterable[str]) -> str:

@@ -1,32 +1,36 @@
 """What the start screen knows and decides, apart from its widgets."""
 
+import contextlib
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.reading.problems import Problems
-from analysis.reading.roster import read_roster
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import DESIGN
+from analysis.records.location import find_data_folder
+from analysis.records.saved_runs import runs_of, saved_runs
 from conditions.config.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
 from conditions.registry import task_names
 from conditions.settings import protocol_names
 from conditions.study.folder import STUDY_FILE
-from conditions.study.ids import folded, valid_id
+from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
 from experiments import MAIN
 from experiments.booth.timing.refresh import is_other_rate
 from experiments.booth.triggers.devices import try_port
-from experiments.session.data_folder import last_check, runs_of
+from experiments.session.admission import admit, id_notes, question_about_new_id
+from experiments.session.claims import last_check
 from experiments.session.kept_results import results_of
-from experiments.session.request import id_notes
-from experiments.session.resume import saved_runs
+from experiments.study.amending import Pending, pending_changes
 from experiments.study.corrections.common import HANDOUTS
 from experiments.study.corrections.journal import finish_pending
 from experiments.study.outcomes import title_of
 from experiments.study.roster import earlier_notes
-from experiments.study.schedule import has_declined, next_appointment, opening_left, refuse_if_withdrawn
+from experiments.study.schedule import has_declined, next_appointment, opening_left
 from experiments.study.steps import remarks_of, try_every_step
 
 # In a process of its own, since a key queue that fails to load can take the process with it.
@@ -51,6 +55,7 @@ class Outlook:
     resume: Sequence[str] | None = None
     session: int | None = None
     awaits_consent: bool = False  # Until it is given, nothing about the person is saved.
+    question: str | None = None  # What the operator must first say yes to, for a new ID that looks like a known one.
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,8 @@ class StartOptions:
         self.folder = folder
         self.study: Study | None = load_study(folder / STUDY_FILE) if (folder / STUDY_FILE).is_file() else None
         self.booth: BoothFile = load_booth(None, folder)
-        self.out = self.study.data if self.study else folder / "data"
+        self.out = find_data_folder(folder / STUDY_FILE)
+        self.pending: Pending | None = None  # Changes to the study that are not logged yet.
         self.choices = [Choice(f"The study: {self.study.file.name}")] if self.study else []
         self.choices += [
             Choice(f"Only {task} ({name})", task, name)
@@ -73,20 +79,33 @@ class StartOptions:
             for name in protocol_names(task, folder)
         ]
 
+    def look_for_changes(self) -> None:
+        """Read the study file again, since it may have been edited while the start screen was open."""
+        self.pending = None
+        with contextlib.suppress(NumboothError):  # Starting a visit says what is wrong with the files.
+            if self.study and (self.out / DESIGN).exists():
+                self.study = load_study(self.folder / STUDY_FILE)
+                pending = pending_changes(self.study, self.out)
+                self.pending = pending if pending.changes else None
+
     def outlook(self, participant: str, choice: Choice, session: int) -> Outlook:
+        if self.pending and not choice.task:
+            return Outlook(["The study has changed since its participants began. Press Amend to see how."])
         if not participant:
             return Outlook(["Enter the participant's ID."])
         try:
             participant = valid_id(participant)
-            refuse_if_withdrawn(self.out, participant)
-            who = ["--participant", participant, "--out", str(self.out)]
+            admit(self.out, participant, confirm_new=lambda _: True)
+            question = question_about_new_id(self.out, participant)
+            who = ["--participant", participant, "--out", str(self.out), *(["--new"] if question else [])]
             if self.study and not choice.task:
-                return self._visit(self.study, participant, ["study", str(self.folder / STUDY_FILE), *who])
-            return self._single(
-                choice, participant, session, ["run", str(choice.task), *who, "--session", str(session)]
-            )
+                outlook = self._visit(self.study, participant, ["study", str(self.folder / STUDY_FILE), *who])
+            else:
+                command = ["run", str(choice.task), *who, "--session", str(session)]
+                outlook = self._single(choice, participant, session, command)
         except NumboothError as error:
             return Outlook([str(error)])
+        return replace(outlook, notes=[*outlook.notes, question], question=question) if question else outlook
 
     def _visit(self, study: Study, participant: str, command: list[str]) -> Outlook:
         due = next_appointment(study, self.out, participant)
@@ -115,7 +134,7 @@ class StartOptions:
         return any(has_declined(*run) for run in saved_runs(self.out, participant, "consent")[-1:])
 
     def has_place(self, participant: str) -> bool:
-        return folded(participant) in read_roster(self.out)
+        return DataFolder(self.out).place_of(participant) is not None
 
     def _single(self, choice: Choice, participant: str, session: int, command: list[str]) -> Outlook:
         notes = id_notes(self.out, participant, session, choice.task)
@@ -145,8 +164,12 @@ class StartOptions:
     def earlier_results(self, participant: str) -> list[tuple[str, str]]:
         """A heading and the main scores for each run, the latest first. No step is named, lest it show the arm."""
         problems, rows = Problems(), []
-        folders = {run.folder for run in runs_of(self.out, participant)}
-        for result in reversed(results_of(folders, participant, self.folder, problems) if folders else []):
+        folders = sorted({run.folder for run in runs_of(self.out, participant)})
+        try:
+            results = results_of(folders, participant, self.folder, problems) if folders else []
+        except NumboothError as error:
+            return [("Earlier results cannot be shown", str(error))]
+        for result in reversed(results):
             score = result.score
             facts = [f"{result.scorer.title} ({score['protocol']})", f"session {score['session']}", result.day]
             marks = ["SIMULATED"] if score["simulated"] else []

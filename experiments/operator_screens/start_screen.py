@@ -26,10 +26,11 @@ from PyQt6.QtWidgets import (
 from conditions.errors import NumboothError
 from conditions.study.folder import find_study_folder
 from experiments import MAIN
+from experiments.operator_screens.amend_dialog import AmendDialog
 from experiments.operator_screens.correction_dialog import CorrectionDialog
 from experiments.operator_screens.details_form import DetailsForm
 from experiments.operator_screens.live_view import LiveView
-from experiments.operator_screens.qt import application, label, menu, paragraphs, table_html
+from experiments.operator_screens.qt import application, is_another_person, label, menu, paragraphs, table_html
 from experiments.operator_screens.start_options import Outlook, StartOptions
 from experiments.operator_screens.status_window import StatusWindow
 from experiments.study.outcomes import visit_table
@@ -53,6 +54,7 @@ class StartScreen(QWidget):
         self.next, self.check = QPushButton("&Next participant"), QPushButton("&Check booth")
         self.handout, self.correct = QPushButton("&Handout"), QPushButton("C&orrect…")
         self.overview = QPushButton("Study s&tatus")
+        self.amend = QPushButton("&Amend…")
         self.status, self.ending, self.tabs = QFormLayout(), label("Nothing has run yet", "heading"), QTabWidget()
         self.earlier, self.log = QTextEdit(), QTextEdit()
 
@@ -74,10 +76,11 @@ class StartScreen(QWidget):
         self.check.clicked.connect(lambda: self._launch(["check", "--out", str(options.out)]))
         self.next.clicked.connect(self._next_participant)
         self.correct.clicked.connect(self._correct)
+        self.amend.clicked.connect(self._amend)
         self.overview.clicked.connect(self._show_study)
         self._process.finished.connect(self._finished)
         self._consent_watch.timeout.connect(self._save_if_consented)
-        self._review()
+        self._look_for_changes()
         self._show_earlier()
         QTimer.singleShot(50, self._show_status)
         QTimer.singleShot(60, self._show_briefing)
@@ -92,6 +95,7 @@ class StartScreen(QWidget):
             form.addRow(name, field)
         self.notice.setMinimumHeight(84)
         form.addRow(self.notice)
+        form.addRow(self.amend)
         form.addRow(label("Optional", "heading"))
         for name, detail in self.details.fields.items():
             form.addRow(name, detail)
@@ -134,6 +138,19 @@ class StartScreen(QWidget):
         self.resume.setEnabled(bool(outlook.resume))
         self.start.setDefault(not outlook.resume)
         self.resume.setDefault(bool(outlook.resume))
+
+    def _look_for_changes(self) -> None:
+        self._options.look_for_changes()
+        self.amend.setVisible(self._options.pending is not None)
+        self._review()
+
+    def _amend(self) -> None:
+        self._look_for_changes()
+        if self._options.study and self._options.pending:
+            dialog = AmendDialog(self, self._options.study, self._options.out, self._options.pending)
+            if dialog.exec():
+                self._tell("The amendment is logged", paragraphs(dialog.logged))
+            self._look_for_changes()
 
     def _show_earlier(self) -> None:
         rows, notes = self._options.earlier_results(self._who), self._options.earlier_notes(self._who)
@@ -200,6 +217,8 @@ class StartScreen(QWidget):
         if not arguments:
             return
         if arguments[0] in ("study", "run"):
+            if self._outlook.question and not is_another_person(self, self._outlook.question):
+                return
             if self._outlook.awaits_consent:
                 self._consent_watch.start(CONSENT_POLL_MS)
             elif not self._save_details(always=True):
@@ -237,7 +256,7 @@ class StartScreen(QWidget):
                 self.details.discard()
         self.setEnabled(True)
         self.activateWindow()
-        self._review()
+        self._look_for_changes()
         if self._consent_watch.isActive():
             self._save_if_consented()
             self._consent_watch.stop()

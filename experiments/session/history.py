@@ -7,13 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from analysis.records.data_folder import DataFolder
+from analysis.records.saved_runs import runs_of
 from conditions.config.toml_files import merged, validated
 from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, moment_of, read_meta
 from conditions.run_format.saved_run import never_began, saved_rows, way_past
 from conditions.settings import TaskSettings
 from conditions.trial import Trial
-from experiments.session.data_folder import runs_of
 
 S = TypeVar("S", bound=TaskSettings)
 R = TypeVar("R", bound=Trial)
@@ -68,8 +69,6 @@ class History(Generic[S, R]):
 
     def _came_before(self, other: Meta) -> bool:
         current = self.current
-        if not current.segments:
-            return True  # Only a resumed run has others after it.
         if current.earlier_runs is not None:
             return other.run_id in current.earlier_runs
         if current.run_id in (other.earlier_runs or ()):
@@ -88,10 +87,15 @@ def _in_order(runs: Sequence[_Found[S, R]]) -> Iterator[_Found[S, R]]:
         yield waiting.pop(next(free, 0))
 
 
-def run_ids(out: Path, participant: str, task: str) -> list[str]:
-    """Of the runs that the folder holds. One that cannot be read is refused later, by a task that needs it."""
+def runs_to_build_on(out: Path, participant: str, task: str) -> list[str]:
+    """List the run_id of each run that a new run's training goes on from: all but those that the lab excluded.
+
+    Someone who is excluded as a whole, and goes on training, keeps their level. A run that cannot be read is refused
+    later, by a task that needs it.
+    """
     ids = []
     for files in runs_of(out, participant, task):
         with contextlib.suppress(NumboothError):
             ids.append(read_meta(files.meta).run_id)
-    return ids
+    excluded = DataFolder(out).records.corrections.excluded_runs if ids else {}
+    return [run_id for run_id in ids if run_id not in excluded]

@@ -1,20 +1,22 @@
 """One participant's scores across tasks, worked out afresh from their saved runs."""
 
-import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from analysis.forms.records import Record
+from analysis.cohort.cohort import cohort_of
+from analysis.cohort.counting import reason_in_words
+from analysis.cohort.rules import Rules
+from analysis.cohort.task_cohort import TaskCohort
 from analysis.reading.problems import Problems
-from analysis.reading.trials import TaskData, read_trials, usable_scorers
+from analysis.reading.trials import read_trials, usable_scorers
+from analysis.records.data_folder import records_for
 from analysis.report.formatting import heading, number
 from analysis.scorer import Scorer
-from analysis.statistics.quality import Rules
-from analysis.summary import plain_values, score_task
+from analysis.summary import plain_values
 from conditions.config.wording import Wording
-from conditions.errors import NumboothError
+from conditions.run_format.names import RunFiles
 from conditions.study.ids import folded
 from conditions.study.lab_code import mistakes_named
 from experiments.booth.card import Card
@@ -25,6 +27,19 @@ from experiments.task import AnyTask
 class Result:
     scorer: Scorer
     score: Mapping[str, Any]  # The run's row of the summary.
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the run counts, or would if it were the only one of its visit."""
+        return bool(self.score["run_counts"]) or self.score["not_counted_because"] == "repeat"
+
+    @property
+    def verdict(self) -> str:
+        """For the operator: why the run, or its times, do not count. Empty if all of it does."""
+        if not (reason := self.score["not_counted_because"]):
+            return ""
+        what = "Only its accuracy counts" if self.score["run_counts"] else "Does not count"
+        return f"{what}: {reason_in_words(reason, self.score['_details'])}"
 
     @property
     def day(self) -> str:
@@ -38,28 +53,30 @@ class Result:
         return ", ".join(f"{heading(one)} {number(self.score[one.name], one.name)}" for one in shown)
 
 
-def scored_runs(data: TaskData, problems: Problems) -> list[Result]:
-    """None for pages and consent, or where a lab's scorer fails."""
-    if isinstance(data.scorer, Record):
-        return []
-    try:
-        with mistakes_named(type(data.scorer)):
-            summary = score_task(data, Rules()).summary
-    except NumboothError as error:
-        problems.add("error", data.scorer.name, f"No {data.scorer.name} run was scored. {error}")
-        return []
-    return [Result(data.scorer, plain_values(row)) for row in summary.to_dict("records")]
+def results_in(task: TaskCohort) -> list[Result]:
+    """Give each of a task's runs with its own scores, and the cohort's verdict on it."""
+    return [Result(task.scorer, plain_values(row)) for row in task.every.to_dict("records")]
 
 
-def results_of(paths: Iterable[Path], participant: str, lab: Path | None, problems: Problems) -> list[Result]:
-    """By their dates, or else their sessions. Simulated runs count only where the ID has no real ones."""
-    results: list[Result] = []
-    for data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).values():
+def results_of(paths: Sequence[Path], participant: str, lab: Path | None, problems: Problems) -> list[Result]:
+    """Give one person's runs by their dates, or else their sessions. Real ones leave out any that are simulated."""
+    theirs = {}
+    for name, data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).items():
         is_theirs = [folded(one) == folded(participant) for one in data.runs["participant"]]
         if any(is_theirs):
-            results += itertools.compress(scored_runs(data, problems), is_theirs)
+            theirs[name] = data.only(is_theirs)
+    # Which procedure is the usual one cannot be seen from one person's runs.
+    cohort = cohort_of(theirs, paths, records_for(paths), problems, rules=Rules(include=("other_procedure",)))
+    results = [result for task in cohort.tasks.values() for result in results_in(task)]
     results = [one for one in results if not one.score["simulated"]] or results
     return sorted(results, key=lambda one: (one.score["started_at"] or "", one.score["session"], one.score["run"]))
+
+
+def results_by_step(runs: Sequence[RunFiles], lab: Path | None, problems: Problems) -> dict[str | None, Result]:
+    """Give the result for each step, from the runs of one person's visit: the run that counts, or else the latest."""
+    results = results_of([files.trials for files in runs], runs[0].participant, lab, problems) if runs else []
+    counting_last = sorted(results, key=lambda one: (one.score["run_counts"], one.score["run"]))
+    return {one.score["_step"]: one for one in counting_last}
 
 
 def plain_card(task: AnyTask, text: Wording, score: Mapping[str, Any]) -> Card:

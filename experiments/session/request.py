@@ -23,14 +23,15 @@ from conditions.run_format.versions import LISTS_STEER_SINCE
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import TaskSettings, load_settings
 from conditions.speech.sounds import Sound
-from conditions.study.ids import folded, lookalikes, valid_id
+from conditions.study.fingerprints import procedure_fingerprint
+from conditions.study.ids import valid_id
 from conditions.study.lab_code import code_sha256, mistakes_named
 from conditions.tables.decoding import read_bytes
 from experiments.booth.adapters.speaker import CardSpeaker
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
-from experiments.session.data_folder import check_writable, participants, runs_of
-from experiments.session.history import History, run_ids
+from experiments.session.claims import check_writable
+from experiments.session.history import History, runs_to_build_on
 from experiments.session.own_list import OwnList, load_list, refuse_idle_settings
 from experiments.session.resume import claim_unfinished, find_conditions, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
@@ -64,6 +65,7 @@ class Prepared:
     task: AnyTask
     scorer: Scorer
     code_sha256: str | None  # Of a lab's own task.
+    procedure_sha256: str | None  # The same without its scoring and comments.
     out: Path
     lab: Path | None
     meta: Meta
@@ -136,7 +138,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         conditions_sha256=hashlib.sha256(content).hexdigest() if request.conditions else None,
         conditions_design=None,
         lab_columns=[],
-        earlier_runs=run_ids(request.out, request.participant, task.name),
+        earlier_runs=runs_to_build_on(request.out, request.participant, task.name),
         trigger_codes={**task.codes, **CODES},
     )
     row, rows = scorer.row, []
@@ -173,6 +175,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         task=task,
         scorer=scorer,
         code_sha256=code_sha256(folder) if folder else None,
+        procedure_sha256=procedure_fingerprint(folder) if folder else None,
         out=request.out,
         lab=request.lab,
         meta=meta,
@@ -230,21 +233,3 @@ def check_for_booth(prepared: Prepared, booth: BoothFile) -> None:
     if prepared.sounds:
         CardSpeaker(booth.sound_device).close()
     check_writable(prepared.out, prepared.meta.participant, prepared.meta.task)
-
-
-def id_notes(out: Path, participant: str, session: int, task: str | None) -> list[str]:
-    """A repeat or a near-duplicate, for the operator to notice."""
-    notes = []
-    if earlier := [run for run in runs_of(out, participant, task) if run.session == session]:
-        last = max(earlier, key=lambda run: run.run)
-        what = f"so this will be run {last.run + 1}" if task else "which will be kept"
-        notes.append(
-            f"The ID {last.participant} already has {task + ' ' if task else ''}data in session {session}, {what}."
-        )
-    for other in lookalikes(participant, participants(out)):
-        same = folded(other) == folded(participant)
-        notes.append(
-            f"The ID {participant} {'differs only in letter case from' if same else 'looks like'} {other}, "
-            f"which is already in {out}."
-        )
-    return notes

@@ -8,25 +8,15 @@ from typing import Any
 
 from filelock import Timeout
 
+from analysis.records.saved_runs import saved_runs
 from conditions.config.toml_files import flattened
 from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, read_meta
 from conditions.run_format.names import RunFiles
-from conditions.run_format.saved_run import check_can_grow, never_began, way_past
+from conditions.run_format.saved_run import check_can_grow
 from conditions.tables.decoding import read_bytes
 from conditions.trial import Trial
-from experiments.session.data_folder import locked, runs_of
-
-
-def saved_runs(out: Path, participant: str, task: str | None, simulated: bool = False) -> list[tuple[RunFiles, Meta]]:
-    runs = []
-    for files in runs_of(out, participant, task):
-        try:
-            if not never_began(files):
-                runs.append((files, read_meta(files.meta)))
-        except NumboothError as error:
-            raise NumboothError(f"{error} {way_past(files)}") from None
-    return [(files, meta) for files, meta in runs if meta.simulated == simulated]
+from experiments.session.claims import locked
 
 
 def find_unfinished(

@@ -4,7 +4,8 @@ from conditions.config.booth_file import BoothFile
 from conditions.run_format.caveats import CAVEATS
 from experiments.booth.station import Station, caveat_notice, open_station
 from experiments.booth.timing.frame_loop import Stopped
-from experiments.session.request import Request, check_for_booth, id_notes, prepare
+from experiments.session.admission import id_notes
+from experiments.session.request import Request, check_for_booth, prepare
 from experiments.session.runner import perform, tell
 from experiments.task import AnyTask
 

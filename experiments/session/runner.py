@@ -28,7 +28,7 @@ from experiments.booth.screens import Element, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import Stopped
-from experiments.session.data_folder import claim_new_run
+from experiments.session.claims import claim_new_run
 from experiments.session.request import Prepared, now
 from experiments.session.resume import claim_unfinished
 from experiments.session.suggestion import suggestion
@@ -92,6 +92,7 @@ def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
         sound={**station.speaker.describe(), "files": files} if station.speaker else None,
         segment=len(prepared.meta.segments) + 1,
         task_code_sha256=prepared.code_sha256,
+        procedure_sha256=prepared.procedure_sha256,
         started_at=now(),
         versions=versions(),
         booth_name=booth.name,

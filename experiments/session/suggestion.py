@@ -3,11 +3,11 @@
 import contextlib
 from pathlib import Path
 
+from analysis.records.saved_runs import saved_runs
 from conditions.config.wording import Wording, load_wording
 from conditions.errors import NumboothError
 from conditions.registry import task_names
 from conditions.run_format.meta import Meta
-from experiments.session.resume import saved_runs
 
 
 def suggestion(text: Wording, current: Meta, out: Path, lab: Path | None) -> str:

@@ -7,11 +7,11 @@ from datetime import date
 from pathlib import Path
 
 import jinja2
-import pandas as pd
 
+from analysis.cohort.counting import reason_in_words
+from analysis.cohort.procedures import find_procedures
 from analysis.output.writing import write_files
 from analysis.reading.problems import Problems
-from analysis.study.exclusions import standing_around
 from conditions.config.wording import HANDOUT, Wording, load_wording
 from conditions.errors import NumboothError, counted_as
 from conditions.registry import task_names
@@ -23,7 +23,6 @@ from experiments.booth.card import Card
 from experiments.session.kept_results import Result, plain_card, results_of
 from experiments.task import load_task
 
-NO_PART_OF_IT = ("show_results", "suggest_next")  # Settings that change nothing in the task itself.
 MARK = b'<meta name="generator" content="Numbooth handout">'
 
 
@@ -47,13 +46,12 @@ def write_handout(
     problems = Problems()
     results = [one for one in results_of(paths, participant, lab, problems) if one.scorer.is_timed]
     errors = [f"{one.file}: {one.message}" for one in problems.errors if not _is_anothers(one.file, participant)]
-    usable = [one for one in results if one.score["complete"] and one.score["protocol"] != "demo"]
-    if usable:
-        excluded = standing_around(paths, pd.DataFrame([one.score for one in usable])).excluded_runs
-        usable = [one for one in usable if one.score["run_id"] not in excluded]
+    usable = [one for one in results if one.is_sound and one.score["protocol"] != "demo"]
     if not usable:
-        what = "only unfinished, excluded or demo runs" if results else "no runs"
-        raise NumboothError(" ".join([f"{participant} has {what} in {', '.join(map(str, paths))}.", *errors[:1]]))
+        where = ", ".join(map(str, paths))
+        causes = "; ".join(dict.fromkeys(map(_why_not_shown, results)))
+        refusal = f"No run of {participant} in {where} can go on a handout: {causes}."
+        raise NumboothError(" ".join([refusal if results else f"{participant} has no runs in {where}.", *errors[:1]]))
 
     text = load_wording(language or _language_of(usable), HANDOUT, lab)
     tasks, notes = [], list(text.notices)
@@ -84,17 +82,17 @@ def _is_anothers(file: str, participant: str) -> bool:
     return named is not None and folded(named.participant) != folded(participant)
 
 
+def _why_not_shown(run: Result) -> str:
+    return "a demo" if run.is_sound else reason_in_words(run.score["not_counted_because"], run.score["_details"])
+
+
 def _first_and_latest(runs: Sequence[Result]) -> list[Result]:
-    latest, wanted = runs[-1], _procedure(runs[-1])
-    first = next(one for one in runs if _procedure(one) == wanted)
-    return [latest] if first is latest else [first, latest]
-
-
-def _procedure(run: Result) -> tuple[object, ...]:
-    """What two runs must share to be compared."""
-    meta = meta_beside(Path(run.score["file"]), run.score["run_id"])
-    changes = {name: value for name, value in meta.overrides.items() if name not in NO_PART_OF_IT} if meta else {}
-    return run.score["protocol"], run.score["step"], changes, meta and meta.conditions_sha256
+    """The latest run of a task, and the first with the same step and procedure."""
+    files, run_ids = [one.score["file"] for one in runs], [one.score["run_id"] for one in runs]
+    procedures = find_procedures(runs[0].scorer, files, run_ids)
+    kinds = [(one.score["protocol"], one.score["_step"], own) for one, own in zip(runs, procedures, strict=True)]
+    first = runs[kinds.index(kinds[-1])]
+    return [first] if first is runs[-1] else [first, runs[-1]]
 
 
 def _language_of(runs: Sequence[Result]) -> str:

@@ -1,23 +1,22 @@
 """What the operator is told after a visit: its steps, scores and flags, in words."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from analysis.forms.questionnaire import Questionnaire
 from analysis.reading.problems import Problems
-from analysis.reading.roster import read_roster
+from analysis.records.data_folder import DataFolder
+from analysis.records.saved_runs import saved_runs
 from analysis.report.formatting import Table
 from analysis.scorer import Scorer, scorer_for
 from analysis.statistics.quality import all_flags
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
 from conditions.study.allocation import ordered_steps
-from conditions.study.ids import folded
 from conditions.study.study_file import Study
-from experiments.session.kept_results import Result, results_of
-from experiments.session.resume import saved_runs
+from experiments.session.kept_results import Result, results_by_step
 from experiments.study.schedule import has_declined
+from experiments.study.timetable import timetable
 
 
 def title_of(study: Study, name: str) -> str:
@@ -38,30 +37,37 @@ def flags_in_words(scorer: Scorer, flags: str | None) -> str:
     return text[:1].upper() + text[1:]
 
 
+def remarks_on(result: Result) -> str:
+    """Say what is flagged in a run, and what follows for whether it counts."""
+    return ". ".join(filter(None, [flags_in_words(result.scorer, result.score["flags"]), result.verdict]))
+
+
 def visit_table(study: Study, out: Path, participant: str, session: int) -> Table:
-    entry, runs, problems = read_roster(out).get(folded(participant)), saved_runs(out, participant, None), Problems()
+    """Make the table of how each step of one visit went."""
+    entry = DataFolder(out).place_of(participant)
+    runs = saved_runs(out, participant, None)
     steps, caption = list(study.opening()), participant
-    if entry:
-        visit = study.visits(entry.arm)[session - 1]
-        steps, caption = ordered_steps(study, visit, entry.order), f"{participant}, visit {session} ({visit.timepoint})"
-    own = [run for run in runs if run[1].session == (session if entry else 1)]
-    latest = {meta.step: (files, meta) for files, meta in sorted(own, key=lambda run: run[1].run)}
-    paths = [files.trials for files, _ in latest.values()]
-    results = (
-        {one.score["run_id"]: one for one in results_of(paths, participant, study.folder, problems)} if paths else {}
-    )
+    if not entry:
+        session = 1
+    for slot in timetable(study, entry.arm, [meta for _, meta in runs]) if entry else ():
+        if entry and slot.session == session:
+            steps = ordered_steps(study, slot.visit, entry.order)
+            caption = f"{participant}, visit {slot.number} ({slot.visit.timepoint})"
+    own = sorted((run for run in runs if run[1].session == session and run[1].step), key=lambda run: run[1].run)
+    latest = {meta.step: (files, meta) for files, meta in own}
+    problems = Problems()
+    results = results_by_step([files for files, _ in own], study.folder, problems)
     shown = [name for name in steps if not study.step(name).page or len(steps) == 1]
-    rows = [[title_of(study, name), *_cells(latest.get(name), results)] for name in shown]
+    rows = [[title_of(study, name), *_cells(latest.get(name), results.get(name))] for name in shown]
     note = " ".join([*(one.message for one in problems.errors), f"Saved in {own[0][0].folder}." if own else ""])
     return Table(caption, ["Step", "State", "Scores", "Flags"], rows, 4, note.strip())
 
 
-def _cells(run: tuple[RunFiles, Meta] | None, results: Mapping[str, Result]) -> tuple[str, str, str]:
-    if not run:
+def _cells(latest: tuple[RunFiles, Meta] | None, result: Result | None) -> tuple[str, str, str]:
+    if not latest:
         return "not begun", "", ""
-    result = results.get(run[1].run_id)
-    if run[1].status != "complete":
+    if latest[1].status != "complete":
         return "unfinished; can be resumed", "", ""
     if not result:
-        return "declined" if has_declined(*run) else "done", "", ""
-    return "done", result.main_figures, flags_in_words(result.scorer, result.score["flags"])
+        return "declined" if has_declined(*latest) else "done", "", ""
+    return "done", result.main_figures, remarks_on(result)

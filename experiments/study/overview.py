@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.summary import first_run, score_file
+from analysis.reading.problems import Problems
+from analysis.records.saved_runs import saved_runs
+from conditions.errors import NumboothError
 from experiments.booth.card import side_by_side
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
-from experiments.session.kept_results import plain_card
+from experiments.session.kept_results import plain_card, results_by_step
 from experiments.session.request import Prepared
-from experiments.session.resume import saved_runs
 from experiments.study.schedule import Appointment
 
 COLUMNS = 4
@@ -27,13 +28,12 @@ def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared],
     if not steps:
         return
     runs = saved_runs(out, due.entry.participant, None, simulated)
-    # A step that was repeated, as after an exclusion, shows its latest run.
-    runs = sorted(runs, key=lambda run: run[1].run)
-    files = {meta.step: own for own, meta in runs if meta.session == due.session and meta.status == "complete"}
-    cards = [
-        plain_card(step.task, step.run.text, first_run(score_file(files[step.meta.step].trials, step.scorer)))
-        for step in steps
-    ]
+    of_this_visit = [files for files, meta in runs if meta.session == due.session and meta.status == "complete"]
+    problems = Problems()
+    results = results_by_step(of_this_visit, steps[0].lab, problems)
+    if any(step.meta.step not in results for step in steps):
+        raise NumboothError(" ".join(problem.message for problem in problems.errors))
+    cards = [plain_card(step.task, step.run.text, results[step.meta.step].score) for step in steps]
     text = steps[0].run.text
     for start in range(0, len(cards), COLUMNS):
         elements = side_by_side(text("overview_title"), cards[start : start + COLUMNS], text("overview_note"))

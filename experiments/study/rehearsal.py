@@ -4,8 +4,9 @@ from pathlib import Path
 
 from analysis.output.progress import track
 from analysis.reading.problems import Problems
-from analysis.reading.roster import FILE_NAME, read_roster
 from analysis.reading.trials import usable_scorers
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import ROSTER
 from analysis.study.plan import check_control, check_plan
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
@@ -33,11 +34,11 @@ def rehearse(study: Study, count: int, out: Path) -> int:
     _tell_of_the_plan(study)
     for notice in dict.fromkeys([*notices_of(steps), *remarks_of(steps)]):
         tell(notice)
-    known = {entry.participant for entry in read_roster(out).values() if not entry.is_anonymous}
+    known = {entry.participant for entry in DataFolder(out).roster.values() if not entry.is_anonymous}
     numbers = [int(digits) for one in known if (digits := one[3:]).isdecimal() and model_id(int(digits)) == one]
     if len(numbers) < len(known):
         raise NumboothError(
-            f"{out / FILE_NAME} holds real participants, and models would take their places. Use another --out."
+            f"{out / ROSTER} holds real participants, and models would take their places. Use another --out."
         )
     done, first = list[str | None](), max(numbers, default=0) + 1
     for number in track(range(first, first + count), "Simulating"):

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.reading.corrections import standing_in
-from analysis.reading.roster import FILE_NAME, Entry, read_roster
+from analysis.records.consent import decision_in
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import ROSTER
+from analysis.records.roster import Entry
+from analysis.records.saved_runs import saved_runs
 from conditions.config.toml_files import path_from
 from conditions.errors import NumboothError, counted_as
-from conditions.forms.rows import ConsentRow
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import RunFiles
-from conditions.run_format.saved_run import saved_rows
 from conditions.study.allocation import ordered_steps
 from conditions.study.ids import folded
 from conditions.study.study_file import Study, Visit
 from experiments.session.request import Request
-from experiments.session.resume import saved_runs
+from experiments.study.timetable import Slot, timetable
 
 
 class AllDone(NumboothError):
@@ -26,7 +27,8 @@ class AllDone(NumboothError):
 @dataclass(frozen=True)
 class Appointment:
     entry: Entry
-    session: int
+    number: int  # The visit's place in their arm.
+    session: int  # What its files are called. It is the same, unless the study's visits were amended.
     visits: int
     visit: Visit
     steps: Sequence[str]  # Those still to do, in this participant's order.
@@ -36,7 +38,7 @@ class Appointment:
 
     def describe(self) -> str:
         """Without the arm, so that it gives no more away than the tasks do."""
-        return f"visit {self.session} of {self.visits} ({self.visit.timepoint})"
+        return f"visit {self.number} of {self.visits} ({self.visit.timepoint})"
 
 
 def step_request(study: Study, name: str, participant: str, out: Path) -> Request:
@@ -54,22 +56,10 @@ def step_request(study: Study, name: str, participant: str, out: Path) -> Reques
     )
 
 
-def refuse_if_withdrawn(out: Path, participant: str) -> None:
-    if reason := standing_in([out]).withdrawn.get(folded(participant)):
-        raise NumboothError(f"{participant} has withdrawn ({reason}). If they are back, undo the withdrawal first.")
-
-
 def has_declined(files: RunFiles, meta: Meta) -> bool:
-    # A lab's own task may have that name too.
-    if meta.task != "consent" or "version" not in meta.settings or meta.status != "complete":
-        return False
-    return not all(row.consented for row in saved_rows(files, ConsentRow))
-
-
-def sessions_declined(out: Path, participant: str, simulated: bool = False) -> list[int]:
-    """Those in which their last word on a consent form was no."""
-    latest = {(run[1].session, run[1].step): run for run in saved_runs(out, participant, "consent", simulated)}
-    return sorted({session for (session, _), run in latest.items() if has_declined(*run)})
+    """Whether a run is a consent form on which the answer was no."""
+    decision = decision_in(files, meta)
+    return decision is not None and not decision.consented
 
 
 def study_runs(out: Path, participant: str, simulated: bool = False) -> list[Meta]:
@@ -90,70 +80,97 @@ def opening_left(study: Study, out: Path, participant: str, simulated: bool = Fa
     return steps, [name for name in steps if name in {meta.step for meta in metas}]
 
 
+def steps_left(study: Study, entry: Entry, slot: Slot, metas: Sequence[Meta]) -> list[str]:
+    """List the steps of a visit that someone has still to do, in their own order."""
+    done = steps_done(metas, slot.session)
+    if slot.number == 1:
+        done |= steps_done(metas, 1) & set(study.opening())
+    return [name for name in ordered_steps(study, slot.visit, entry.order) if name not in done]
+
+
 def next_appointment(
     study: Study, out: Path, participant: str, session: int | None = None, simulated: bool = False
 ) -> Appointment | None:
-    """None for someone who is not in the roster yet."""
-    entry = read_roster(out).get(folded(participant))
+    """Work out someone's next visit, or the one that `session` picks. None for someone who has no place yet."""
+    folder = DataFolder(out)
+    entry = folder.place_of(participant)
     metas = study_runs(out, participant, simulated)
     if entry is None:
-        if arms := [meta.arm for meta in metas if meta.arm]:
-            raise NumboothError(
-                f"{participant} has data from arm {arms[0]} but is not in {out / FILE_NAME}. Restore the roster, "
-                "so that they are not allocated again."
-            )
+        _refuse_a_second_place(folder, participant, metas)
         return None
     if entry.arm not in study.file.arms:
         raise NumboothError(f"The roster has {participant} in arm {entry.arm}, which the study file no longer has.")
-    visits = study.visits(entry.arm)
-    if session is not None:
-        # Asking for a visit by its number repeats its runs that were excluded.
-        excluded = standing_in([out]).excluded_runs
-        metas = [meta for meta in metas if meta.session != session or meta.run_id not in excluded]
-
-    def left(number: int) -> list[str]:
-        done = steps_done(metas, number)
-        return [name for name in ordered_steps(study, visits[number - 1], entry.order) if name not in done]
-
+    slots = timetable(study, entry.arm, metas)
     if session is None:
-        # A visit opened by mistake and left at once does not move anyone on.
-        latest = max((meta.session for meta in metas if meta.status == "complete"), default=0)
-        is_under_way = 0 < latest <= len(visits) and left(latest)
-        session = max(entry.visits_done + 1, latest if is_under_way else latest + 1)
-        if session > len(visits):
-            every = f"all {len(visits)} visits" if len(visits) > 1 else "the only visit"
-            raise AllDone(f"{participant} has done {every} of the study.")
-    elif session > len(visits):
-        raise NumboothError(f"{participant}'s arm has {counted_as(len(visits), 'visit')}, and no session {session}.")
-    elif not left(session):
-        raise NumboothError(f"{participant} has already completed session {session}.")
+        slot = _next_slot(study, entry, slots, metas)
+    else:
+        # Asking for a visit by its number repeats its runs that were excluded.
+        excluded = folder.records.corrections.excluded_runs
+        metas = [meta for meta in metas if meta.session != session or meta.run_id not in excluded]
+        slot = _slot_of_session(entry, slots, session)
+        if not steps_left(study, entry, slot, metas):
+            raise NumboothError(f"{participant} has already completed session {session}.")
+
     # Where nothing of their first visit is here, their consent is taken to be wherever the rest is.
     is_elsewhere = entry.visits_done and not any(meta.session == 1 for meta in metas)
-    lacks_consent = session > 1 and not is_elsewhere and any(study.step(name).consent for name in left(1))
+    is_consent_left = any(study.step(name).consent for name in steps_left(study, entry, slots[0], metas))
+    lacks_consent = slot.number > 1 and is_consent_left and not is_elsewhere
     asked_now = study.opening() if lacks_consent else ()
-    declined = [number for number in sessions_declined(out, participant, simulated) if 1 < number < session]
-    warnings = [
-        f"{participant} declined the consent form of visit {number}. Escape ends this one." for number in declined
-    ]
-    missing = [
-        f"{number} ({visits[number - 1].timepoint})"
-        for number in range(1, session)
-        if number not in declined and any(name not in asked_now for name in left(number))
-    ]
+    declined = folder.person(participant, simulated).sessions_declined
+    warnings, missing = [], []
+    for earlier in slots[: slot.number - 1]:
+        if earlier.number > 1 and earlier.session in declined:
+            warnings.append(f"{participant} declined the consent form of visit {earlier.number}. Escape ends this one.")
+        elif any(name not in asked_now for name in steps_left(study, entry, earlier, metas)):
+            missing.append(f"{earlier.number} ({earlier.visit.timepoint})")
     if missing:
         warnings.append(
             f"{participant}'s data from visit {', '.join(missing)} are missing from {out}, or incomplete. "
             "Training goes on from what is there."
         )
-    begun = {meta.step for meta in metas if meta.session == session}
-    steps = left(session)
+    begun = {meta.step for meta in metas if meta.session == slot.session}
+    steps = steps_left(study, entry, slot, metas)
     return Appointment(
         entry=entry,
-        session=session,
-        visits=len(visits),
-        visit=visits[session - 1],
+        number=slot.number,
+        session=slot.session,
+        visits=len(slots),
+        visit=slot.visit,
         steps=steps,
         unfinished=[name for name in steps if name in begun],
         warnings=warnings,
         lacks_consent=lacks_consent,
     )
+
+
+def _refuse_a_second_place(folder: DataFolder, participant: str, metas: Sequence[Meta]) -> None:
+    if arms := [meta.arm for meta in metas if meta.arm]:
+        raise NumboothError(
+            f"{participant} has data from arm {arms[0]} but is not in {folder.path / ROSTER}. Restore the roster, "
+            "so that they are not allocated again."
+        )
+    if elsewhere := folder.places.get(folded(participant)):
+        raise NumboothError(
+            f"{participant} already has a place in {elsewhere[1] / ROSTER}. For that person, name its folder with "
+            "--out. Give a new person another ID."
+        )
+
+
+def _next_slot(study: Study, entry: Entry, slots: Sequence[Slot], metas: Sequence[Meta]) -> Slot:
+    # A visit opened by mistake and left at once does not move anyone on.
+    attended = [slot for slot in slots if steps_done(metas, slot.session)]
+    visits_behind = entry.visits_done
+    if attended:
+        is_under_way = bool(steps_left(study, entry, attended[-1], metas))
+        visits_behind = max(visits_behind, attended[-1].number - 1 if is_under_way else attended[-1].number)
+    if visits_behind >= len(slots):
+        every = f"all {len(slots)} visits" if len(slots) > 1 else "the only visit"
+        raise AllDone(f"{entry.participant} has done {every} of the study.")
+    return slots[visits_behind]
+
+
+def _slot_of_session(entry: Entry, slots: Sequence[Slot], session: int) -> Slot:
+    for slot in slots:
+        if slot.session == session:
+            return slot
+    raise NumboothError(f"{entry.participant}'s arm has {counted_as(len(slots), 'visit')}, and no session {session}.")

@@ -5,29 +5,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.reading.corrections import Standing
+from analysis.cohort.cohort import Cohort, cohort_of
+from analysis.cohort.counting import reason_in_words, why_person_does_not_count
+from analysis.cohort.rules import Rules
+from analysis.cohort.tally import runs_sentences
+from analysis.forms.definitions import questionnaires_of
 from analysis.reading.problems import Problems
-from analysis.reading.roster import FILE_NAME, Entry, read_roster
 from analysis.reading.trials import read_trials, usable_scorers
+from analysis.records.consent import decisions_of
+from analysis.records.corrections import InForce
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import DESIGN
+from analysis.records.roster import Entry
+from analysis.records.saved_runs import ids_with_a_folder, saved_runs
 from analysis.report.formatting import DASH, Table
 from analysis.statistics import timepoints
+from analysis.study.plan import plan_for
 from conditions.errors import NumboothError, counted_as
 from conditions.study.ids import folded
 from conditions.study.study_file import Study
-from experiments.session.data_folder import last_check, participants
-from experiments.session.kept_results import scored_runs
-from experiments.session.resume import saved_runs
-from experiments.study.corrections.finding import folders_in, standing_under
+from experiments.session.claims import last_check
+from experiments.session.kept_results import results_in
+from experiments.study.amending import pending_changes
 from experiments.study.corrections.journal import finish_pending
-from experiments.study.outcomes import flags_in_words
-from experiments.study.schedule import (
-    AllDone,
-    has_declined,
-    next_appointment,
-    sessions_declined,
-    steps_done,
-    study_runs,
-)
+from experiments.study.outcomes import remarks_on
+from experiments.study.schedule import AllDone, has_declined, next_appointment, steps_done, steps_left, study_runs
+from experiments.study.timetable import timetable
 
 
 @dataclass(frozen=True)
@@ -47,60 +50,86 @@ class _Person:
 
 
 def status_of(study: Study, out: Path) -> Status:
+    """Work out how a study stands. It counts runs by the same rules as `analyze`."""
     lines, problems = finish_pending(out), Problems()
-    places, standing = _places(out), standing_under(out)
-    entries = [entry for entry, _ in places]
-    flagged, simulated = _flagged(study, out, standing, problems)
+    folder = DataFolder(out)
+    cohort = _cohort(study, folder, problems)
+    kinds = {simulated for _, simulated in cohort.identities.people}
+    simulated = kinds == {1}
+    entries = [entry for entry, _ in folder.places.values()]
     people = [
-        _person(study, folder, one, standing=standing, simulated=simulated, problems=problems)
-        for one, folder in places
-        if not one.is_anonymous
+        _person(study, booth_folder, entry, folder=folder, simulated=simulated, problems=problems)
+        for entry, booth_folder in folder.places.values()
+        if not entry.is_anonymous
     ]
     rows = [[one.entry.participant, one.state, one.detail, one.last_seen] for one in people if one.state]
-    rows += _without_a_place(out, {folded(entry.participant) for entry in entries}, problems)
+    rows += _without_a_place(out, set(folder.places), problems)
     rows.sort(key=lambda row: row[1] != "unfinished")
     finished = sum(not one.state for one in people)
-    lines += [
-        f"{study.file.name}{' (SIMULATED data)' if simulated else ''}: {len(entries)} allocated, {finished} finished.",
-        f"Last booth check: {last_check(out)[1]}.",
-    ]
+    lines.append(
+        f"{study.file.name}{' (SIMULATED data)' if simulated else ''}: {len(entries)} allocated, {finished} finished."
+    )
+    if cohort.tasks:
+        lines += runs_sentences(list(cohort.tasks.values()), simulated)
+    lines.append(f"Last booth check: {last_check(out)[1]}.")
     tables = [
-        _counts(study, entries, people, standing),
+        _counts(study, entries, people, folder.records.corrections, counted=_counted_ids(cohort, simulated)),
         Table("Who is due, unfinished or withdrawn", ["ID", "State", "", "Last seen"], rows, 4),
-        Table("Flagged or excluded runs", ["ID", "Visit", "Task", "Run", "Why"], flagged, 5),
+        Table("Runs that are flagged or do not count", ["ID", "Visit", "Task", "Run", "Why"], _flagged(cohort), 5),
     ]
-    troubles = [f"{one.file}: {one.message}" for one in problems.errors]
+    troubles = [*_unlogged_changes(study, out), *(f"{one.file}: {one.message}" for one in problems.errors)]
     return Status(lines, [table for table in tables if table.rows], troubles)
 
 
-def _places(out: Path) -> list[tuple[Entry, Path]]:
-    """From every booth's folder that is inside. Where a roster was copied, each person's furthest row counts."""
-    found: dict[str, tuple[Entry, Path]] = {}
-    for folder in folders_in(out, FILE_NAME):
-        for who, entry in read_roster(folder).items():
-            if who not in found or entry.visits_done > found[who][0].visits_done:
-                found[who] = (entry, folder)
-    return list(found.values())
+def _cohort(study: Study, folder: DataFolder, problems: Problems) -> Cohort:
+    scorers = usable_scorers(study.folder, problems)
+    try:
+        rules = plan_for(study, Path("the study file"), Rules(), scorers).rules
+    except NumboothError as error:
+        problems.add("error", "plan", f"{error} The runs were counted without it.")
+        rules = Rules()
+    read = {}
+    if folder.path.is_dir():
+        questionnaires = questionnaires_of(study, problems)
+        read = read_trials([folder.path], scorers, problems, every_column=False, questionnaires=questionnaires)
+    return cohort_of(read, [folder.path], folder.records, problems, rules=rules, study=study)
+
+
+def _counted_ids(cohort: Cohort, simulated: bool) -> set[str]:
+    runs = (task.counted[task.counted["simulated"] == int(simulated)] for task in cohort.tasks.values())
+    return {folded(participant) for own in runs for participant in own["participant"]}
+
+
+def _unlogged_changes(study: Study, out: Path) -> list[str]:
+    try:
+        if (out / DESIGN).exists() and (changes := pending_changes(study, out).changes):
+            return [f"No visit can begin until this is changed back, or logged as an amendment. {' '.join(changes)}"]
+    except NumboothError as error:
+        return [str(error)]
+    return []
 
 
 def _person(
-    study: Study, out: Path, entry: Entry, *, standing: Standing, simulated: bool, problems: Problems
+    study: Study, out: Path, entry: Entry, *, folder: DataFolder, simulated: bool, problems: Problems
 ) -> _Person:
-    who, done = folded(entry.participant), set(range(1, entry.visits_done + 1))
+    """`out` is their own booth's folder, which may lie inside `folder`."""
+    done = set(range(1, entry.visits_done + 1))
     try:
-        metas, declined = study_runs(out, entry.participant, simulated), sessions_declined(out, entry.participant)
+        metas = study_runs(out, entry.participant, simulated)
+        person = folder.records.person(entry.participant, decisions_of(out, entry.participant, simulated))
         last_seen = max((segment.started_at[:10] for meta in metas for segment in meta.segments), default="")
-        visits = study.visits(entry.arm) if entry.arm in study.file.arms else []
-        for number, visit in enumerate(visits, 1):
-            complete = steps_done(metas, number)
-            if complete >= set(visit.steps):
-                done.add(number)
-            elif number < entry.visits_done and not complete and any(meta.session < number for meta in metas):
-                done.discard(number)  # It was skipped with --session.
-        if who in standing.withdrawn:
-            return _Person(entry, done, "withdrawn", standing.withdrawn[who], last_seen)
-        if declined:
-            return _Person(entry, done, "declined", f"the consent form of visit {declined[0]}", last_seen)
+        for slot in timetable(study, entry.arm, metas) if entry.arm in study.file.arms else []:
+            has_earlier_runs = any(meta.session < slot.session for meta in metas)
+            if not steps_left(study, entry, slot, metas):
+                done.add(slot.number)
+            elif slot.number < entry.visits_done and has_earlier_runs and not steps_done(metas, slot.session):
+                done.discard(slot.number)  # It was skipped with --session, or added when they were already past it.
+        data = "their data count" if person.allows_use else "their data do not count"
+        if person.withdrawal:
+            return _Person(entry, done, "withdrawn", f"{person.withdrawal.reason}; {data}", last_seen)
+        if person.sessions_declined:
+            detail = f"the consent form of visit {person.sessions_declined[0]}; {data}"
+            return _Person(entry, done, "declined", detail, last_seen)
         due = next_appointment(study, out, entry.participant, simulated=simulated)
     except AllDone:
         return _Person(entry, done, "")
@@ -116,7 +145,7 @@ def _person(
 
 def _without_a_place(out: Path, enrolled: set[str], problems: Problems) -> list[list[str]]:
     rows = []
-    for participant in sorted(one for one in participants(out) if folded(one) not in enrolled):
+    for participant in sorted(one for one in ids_with_a_folder(out) if folded(one) not in enrolled):
         try:
             if runs := [run for run in saved_runs(out, participant, None) if run[1].step]:
                 last = max(runs, key=lambda run: run[1].started_at)
@@ -128,7 +157,9 @@ def _without_a_place(out: Path, enrolled: set[str], problems: Problems) -> list[
     return rows
 
 
-def _counts(study: Study, entries: Sequence[Entry], people: Sequence[_Person], standing: Standing) -> Table:
+def _counts(
+    study: Study, entries: Sequence[Entry], people: Sequence[_Person], corrections: InForce, counted: set[str]
+) -> Table:
     arms = list(dict.fromkeys([*study.file.arms, *(entry.arm for entry in entries)]))
     planned = {arm: timepoints.planned(study, arm) for arm in study.file.arms}
 
@@ -141,30 +172,24 @@ def _counts(study: Study, entries: Sequence[Entry], people: Sequence[_Person], s
         counts = Counter(one.entry.arm for one in people if sessions.get(one.entry.arm) in one.visits_done)
         rows.append([f"Did {name}", *(counts[arm] if arm in sessions else DASH for arm in arms)])
     others = {
-        "Withdrew": [entry for entry in entries if folded(entry.participant) in standing.withdrawn],
+        "Withdrew": [entry for entry in entries if folded(entry.participant) in corrections.withdrawn],
         "Withdrew, data deleted": [entry for entry in entries if entry.is_anonymous],
-        "Excluded": [entry for entry in entries if folded(entry.participant) in standing.excluded_people],
+        "Excluded": [entry for entry in entries if folded(entry.participant) in corrections.excluded_people],
     }
     rows += [row(label, Counter(entry.arm for entry in own)) for label, own in others.items() if own]
+    rows.append(row("Counted", Counter(entry.arm for entry in entries if folded(entry.participant) in counted)))
     return Table("People per arm and visit", ["", *arms], rows)
 
 
-def _flagged(study: Study, out: Path, standing: Standing, problems: Problems) -> tuple[list[list[object]], bool]:
-    """With whether all the runs are simulated."""
+def _flagged(cohort: Cohort) -> list[list[object]]:
+    """Someone none of whose runs can count gets one row for them all."""
     rows: list[list[object]] = []
-    kinds, people = set(), {}
-    read = (
-        read_trials([out], usable_scorers(study.folder, problems), problems, every_column=False) if out.is_dir() else {}
-    )
-    for data in read.values():
-        kinds |= set(data.runs["simulated"])
-        for run in (result.score for result in scored_runs(data, problems)):
-            if reason := standing.excluded_people.get(folded(run["participant"])):
-                people[run["participant"]] = reason
-                continue
-            reason = standing.excluded_runs.get(run["run_id"])
-            if why := [*filter(None, [flags_in_words(data.scorer, run["flags"]), reason and f"Excluded: {reason}"])]:
-                visit = run["timepoint"] or f"session {run['session']}"
-                rows.append([run["participant"], visit, data.scorer.title, run["run"], ". ".join(why)])
-    rows += [[participant, "all", "", "", f"Excluded: {reason}"] for participant, reason in people.items()]
-    return sorted(rows, key=lambda row: str(row[0])), kinds == {1}
+    people = {}
+    for result in (result for task in cohort.tasks.values() for result in results_in(task)):
+        run = result.score
+        if personal := why_person_does_not_count((run["participant"], run["simulated"]), cohort.identities):
+            people[run["participant"]] = f"Does not count: {reason_in_words(*personal)}"
+        elif remarks := remarks_on(result):
+            rows.append([run["participant"], run["occasion"], result.scorer.title, run["run"], remarks])
+    rows += [[participant, "all", "", "", why] for participant, why in people.items()]
+    return sorted(rows, key=lambda row: str(row[0]))

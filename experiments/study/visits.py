@@ -6,38 +6,49 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.forms.records import CONSENT
-from analysis.reading.roster import read_roster
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import DESIGN
+from analysis.records.saved_runs import saved_runs
 from analysis.report.formatting import Table
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
-from conditions.study.ids import folded, valid_id
+from conditions.study.ids import valid_id
 from conditions.study.study_file import Study
 from conditions.tables.disk_calls import delete
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station, open_station
 from experiments.booth.timing.frame_loop import Stopped
-from experiments.session.request import Prepared, check_for_booth, id_notes, prepare
-from experiments.session.resume import saved_runs
+from experiments.session.admission import Confirm, admit, id_notes
+from experiments.session.request import Prepared, check_for_booth, prepare
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
+from experiments.study.amending import unchanged_design
 from experiments.study.corrections.journal import settle_before_run
 from experiments.study.corrections.locks import reserved
+from experiments.study.design import Design, save_design
 from experiments.study.outcomes import title_of, visit_table
 from experiments.study.overview import overview_steps, show_overview
 from experiments.study.roster import earlier_notes, enrol
-from experiments.study.schedule import next_appointment, refuse_if_withdrawn
+from experiments.study.schedule import next_appointment
 from experiments.study.steps import Step, notices_of, opening_due, remarks_of, steps_due, try_every_step
 
 
 def run_visit(
-    study: Study, participant: str, session: int | None, out: Path, booth: BoothFile, resume: bool
+    study: Study,
+    participant: str,
+    session: int | None,
+    out: Path,
+    booth: BoothFile,
+    resume: bool,
+    confirm_new: Confirm | None = None,
 ) -> tuple[bool, Table | None]:
     """Whether the visit was completed, and how its steps went."""
     participant, tried = valid_id(participant), try_every_step(study, booth)
     for note in settle_before_run(out, participant):
         tell(note)
+    design = unchanged_design(study, out)
+    participant = admit(out, participant, confirm_new)
     with reserved(out, participant):
-        refuse_if_withdrawn(out, participant)
         due = next_appointment(study, out, participant, session)
         opening = list(opening_due(study, out, participant, resume)) if not due or due.lacks_consent else []
         for task, request in (*opening, *(steps_due(study, due, out, resume) if due else ())):
@@ -47,7 +58,7 @@ def run_visit(
         for note in (*notes, *earlier_notes(out, participant), *briefing):
             tell(note)
         with open_station(booth, tried[0].run.settings.look) as station, station.note.kept(out, participant):
-            visit = _Visit(study, out, participant, station, tried=tried, briefing=briefing)
+            visit = _Visit(study, out, participant, station, design=design, tried=tried, briefing=briefing)
             is_complete = visit.run(opening, session, resume, is_new=not due)
     try:
         return is_complete, visit_table(study, out, participant, visit.session)
@@ -62,6 +73,7 @@ class _Visit:
     out: Path
     participant: str
     station: Station
+    design: Design
     tried: Sequence[Prepared]
     briefing: Sequence[str]  # What the operator has been told already.
     session: int = 1
@@ -76,6 +88,8 @@ class _Visit:
         if not self._perform(opening, thank=False):
             return False
         # Only now, so that neither a booth that refuses to start nor a declined consent uses up a place.
+        if not (DataFolder(out).roster and (out / DESIGN).exists()):
+            save_design(out, self.design)  # From now on, a change to the study must be logged.
         entry = enrol(study, out, self.participant, booth_name=station.booth.name)
         if is_new and session in (None, 1) and study.visits(entry.arm)[0].steps == study.opening():
             enrol(study, out, self.participant, visits_done=1)
@@ -90,7 +104,7 @@ class _Visit:
         station.note.set(visit=due.describe())
         if not self._perform(list(steps_due(study, due, out, resume)), thank=not overview, of=len(due.visit.steps)):
             return False
-        enrol(study, out, self.participant, visits_done=due.session)
+        enrol(study, out, self.participant, visits_done=due.number)
         try:
             show_overview(station, due, overview, out, simulated=False)
         except Stopped:
@@ -132,8 +146,11 @@ class _Visit:
         return True
 
     def _declined(self) -> None:
-        if folded(self.participant) in read_roster(self.out):
-            tell(f"{self.participant} declined, so the visit has ended. If they are leaving the study, withdraw them.")
+        if DataFolder(self.out).place_of(self.participant):
+            tell(
+                f"{self.participant} declined, so the visit has ended, and their earlier data no longer count. If they "
+                "are leaving the study, withdraw them, and record whether they allow those data to be used."
+            )
             return
         for files, meta in saved_runs(self.out, self.participant, "page"):
             if meta.step in self.study.opening():

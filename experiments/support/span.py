@@ -39,6 +39,10 @@ def _directions(score: Mapping[str, Any]) -> list[str]:
     return [way for way in DIRECTIONS if score[f"{way}_correct"] is not None]
 
 
+def _span(text: Wording, span: float | None) -> str:
+    return text("no_value") if span is None else text.number(span, 1)
+
+
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
     return [(amount(text, score[f"{way}_longest"]), text(f"longest_{way}")) for way in _directions(score)]
 
@@ -47,7 +51,7 @@ def results(run: Run[Any, Row], plan: object, scored: Scored) -> Card:
     text, score = run.text, first_run(scored)
     trials = scored.details["lengths"].groupby("direction", observed=True)["trials"].sum()
     rows = [
-        (text(way), str(trials[way]), amount(text, score[f"{way}_correct"]), text.number(score[f"{way}_mean_span"], 1))
+        (text(way), str(trials[way]), amount(text, score[f"{way}_correct"]), _span(text, score[f"{way}_mean_span"]))
         for way in _directions(score)
     ]
     header = ("", text("trials"), text("right_trials"), text("mean_span"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import analysis
 from tests.analysis.tables import subitizing_rows
-from tests.helpers import copy_runs, read_csv, simulate, write_csv
+from tests.helpers import copy_runs, play, read_csv, simulate, write_csv
 
 
 class Tags(html.parser.HTMLParser):
@@ -28,9 +28,10 @@ def test_only_the_flags_of_the_tasks_in_the_data_are_explained(cohort_results):
 
 def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
     copy_runs(cohort, ["arithmetic", "ospan", "subitizing", "relational", "symbolic"])
-    simulate("arithmetic", "data/more", seed=2, fixation_ms=650)
-    simulate("subitizing", "data/days", sessions=3)
-    analysis.analyze("data", "out")
+    play("arithmetic", participant="slower", overrides={"fixation_ms": 650})
+    for session in (1, 2, 3):
+        play("subitizing", participant="trained", session=session, seed=session)
+    analysis.analyze("data", "out", include=["other_procedure"])
     page = Path("out/report.html").read_text(encoding="utf-8")
     tags = Tags(page).found
     assert all(
@@ -49,7 +50,7 @@ def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
         "Level across days",
     }
     assert ("Distance effect" in plots, "SNARC effect" in plots) == (True, False)
-    assert sum(tag == "article" for tag, _ in tags) == 4
+    assert sum(tag == "article" for tag, _ in tags) == 6
     assert re.search(r"In 1 of 5 runs: [^<]*After 650 ms of fixation", page)
     assert all(
         part in page for part in ("All of these data are simulated", "By category", "Timing quality", "spans a cut-off")

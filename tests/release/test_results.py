@@ -10,18 +10,19 @@ import pytest
 
 import analysis
 from conditions.run_format.versions import FORMAT_VERSION
-from tests.helpers import copy_runs, play, tries
+from tests.helpers import ROOT, blocks, copy_runs, play, tries
 from tests.release.frozen import FORMAT_1, RELEASE, assert_every_cell_is_read, assert_same_cells, with_the_releases_text
 
 CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
 
 
 @pytest.mark.parametrize("data", [FORMAT_1, RELEASE / "cohort"], ids=lambda path: path.name)
-def test_result_tables_keep_their_columns_and_values(data, cli):
+def test_result_tables_keep_their_columns_and_values_with_the_changelogs_flags(data, cli):
     shutil.copytree(data, "data")
-    assert cli("analyze", "data", "--out", "out")[0] == 0
+    (command,) = [line for line in blocks(ROOT / "CHANGELOG.md", "console") if "--include" in line]
+    assert cli(*command.split()[2:])[0] == 0
     for path in (RELEASE / "results" / data.name).iterdir():
-        then, now = (pd.read_csv(folder / path.name) for folder in (path.parent, Path("out")))
+        then, now = (pd.read_csv(folder / path.name) for folder in (path.parent, Path("results")))
         assert [name for name in now if name in then] == list(then), path.name
         if "file" in now:
             now["file"] = now["file"].astype(object).replace(r"\\", "/", regex=True)
@@ -41,7 +42,7 @@ def test_every_stored_cell_is_read_and_a_stopped_run_goes_on(task, version, cli)
     folder = FORMAT_1.with_name(f"format-{version}")
     copy_runs(folder, [task])
     results = analysis.load("data")
-    assert results.problems.empty
+    assert results.problems.query("severity != 'note'").empty
     assert_every_cell_is_read(folder, results, task)
     if tries(version == 1, True):
         assert cli("bids", "data", "--out", "bids")[0] == 0
@@ -57,5 +58,5 @@ def test_a_stopped_run_and_the_next_day_go_as_they_did(task):
     resumed = play(task, participant="frozen", session=2, resume=True, lab=Path())
     next_day = play(task, participant="frozen", session=3, lab=Path())
     assert_same_cells([resumed.files.trials, next_day.files.trials], CONTINUED[task])
-    results = analysis.load("data")
+    results = analysis.load("data", include=["other_procedure"])  # The frozen runs were shortened.
     assert (results.summary(task)["complete"].tolist(), results.problems.empty) == ([1, 1, 1], True)

@@ -5,8 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
 from analysis.output.writing import MANIFEST, earlier_outputs
-from analysis.reading.corrections import read_corrections
+from analysis.records.corrections import read_corrections
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import CORRECTIONS, owner_of
+from analysis.records.shared_ids import RUN_FACTS, SharedId, find_shared_ids
 from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import PREFIX
@@ -36,7 +41,7 @@ def correcting(out: Path, *people: str) -> Iterator[list[str]]:
             stack.enter_context(reserved(out, participant))
             refuse_if_running(out, participant)
         stack.enter_context(only_correction(out))
-        read_corrections(out)  # Nothing is changed that could not be logged.
+        read_corrections(out / CORRECTIONS)  # Nothing is changed that could not be logged.
         yield notes
 
 
@@ -51,18 +56,37 @@ def own_paths(out: Path, participant: str) -> list[Path]:
     paths = [
         path
         for path in every
-        if finding.owner_of(path) == folded(participant)
+        if owner_of(path) == folded(participant)
         or any(path.parent == folder and path.name.startswith(stem) for folder, stem in stems)
     ]
     if not paths and not any(finding.rows_of(table, participant) for table in finding.records_in(out)):
         raise finding.unknown(out, participant)
-    arms = {meta.arm: path.parent for path, meta in finding.metas_in(paths) if meta.arm and _is(meta, participant)}
-    if len(arms) > 1:
-        raise NumboothError(
-            f"{participant} is in two arms, in {' and '.join(map(str, arms.values()))}, and so may be two people. Name "
-            "one booth's data folder with --out."
-        )
     return paths
+
+
+def shared_id_in(out: Path, participant: str, paths: Sequence[Path]) -> SharedId | None:
+    """Give the evidence, if this person's files seem to be several people's."""
+    records = DataFolder(out).records
+    runs = {
+        meta.run_id: meta.model_dump(include=set(RUN_FACTS))
+        | {"participant": participant, "arm": meta.arm and records.arm_now(meta.arm), "file": str(path.parent)}
+        for path, meta in finding.metas_in(paths)
+        if _is(meta, participant) and meta.task != "page" and meta.run_id not in records.corrections.excluded_runs
+    }
+    for shared in find_shared_ids(pd.DataFrame(list(runs.values()), columns=RUN_FACTS)).values():
+        if shared.in_two_arms or folded(participant) not in records.corrections.one_person:
+            return shared
+    return None
+
+
+def refuse_a_shared_id(out: Path, participant: str, paths: Sequence[Path]) -> None:
+    """A correction that is meant for one person must not reach another who has the same ID."""
+    if shared := shared_id_in(out, participant, paths):
+        if_one = "" if shared.in_two_arms else " If they are one, first say so with `numbooth participant one-person`."
+        raise NumboothError(
+            f"{participant} {shared.evidence}, and so may be two people. Name one booth's data folder with "
+            f"--out.{if_one}"
+        )
 
 
 def _is(meta: Meta, participant: str) -> bool:
@@ -71,14 +95,16 @@ def _is(meta: Meta, participant: str) -> bool:
 
 def refuse_if_renamed_by_hand(paths: Sequence[Path]) -> None:
     for path, meta in finding.metas_in(paths):
-        if not _is(meta, named := finding.owner_of(path) or ""):
+        if not _is(meta, named := owner_of(path) or ""):
             raise NumboothError(
                 f"{path} was renamed by hand, and holds {meta.participant}. First finish that, by renaming "
                 f"{meta.participant} to {path.name[len(PREFIX) :][: len(named)]}."
             )
 
 
-def handouts_of(study: Study, participant: str) -> list[Path]:
+def handouts_of(study: Study | None, participant: str) -> list[Path]:
+    if not study:
+        return []
     return [path for path in (study.folder / HANDOUTS).glob("*.html") if folded(path.stem) == folded(participant)]
 
 

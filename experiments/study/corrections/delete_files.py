@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from analysis.reading import corrections, participants, roster
+from analysis.records import corrections, participants
+from analysis.records.files import CORRECTIONS, ROSTER, record_of
 from conditions.study.ids import folded
 from conditions.tables.disk_calls import delete
 from conditions.tables.editing import EditedTable, backup_of
@@ -65,13 +66,13 @@ class Deletion(BaseModel):
 
     def _without(self, table: EditedTable, others: Collection[str]) -> EditedTable:
         for row in finding.rows_of(table, self.participant):
-            if table.path.name == roster.FILE_NAME:
+            if record_of(table.path) == ROSTER:
                 table.clear(row, kept=PLACE)
                 table.set(row, participants.KEY, self.place)
                 table.set(row, "visits_done", "0")
             else:
                 table.remove(row)
-        if table.path.name == corrections.FILE_NAME:
+        if record_of(table.path) == CORRECTIONS:
             for row in table.rows:
                 table.set(row, "reason", self._anonymous(table.get(row, "reason"), others))
                 if self.concerns(table.get(row, "detail").removeprefix(corrections.WAS)):

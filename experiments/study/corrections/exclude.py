@@ -4,21 +4,29 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.reading.corrections import FILE_NAME, Correction
+from analysis.records.corrections import Correction
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import CORRECTIONS
+from analysis.records.saved_runs import saved_runs
 from conditions.errors import NumboothError, counted_as, nearest
 from conditions.registry import is_form
 from conditions.run_format.meta import Meta
 from conditions.run_format.names import PREFIX
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
-from experiments.session.resume import saved_runs
 from experiments.study.corrections import finding
-from experiments.study.corrections.common import Done, correcting, own_paths, refuse_if_renamed_by_hand
+from experiments.study.corrections.common import (
+    Done,
+    correcting,
+    own_paths,
+    refuse_a_shared_id,
+    refuse_if_renamed_by_hand,
+)
 from experiments.study.corrections.log import log, moment, tidy_reason
 
 
 def exclude(
-    study: Study,
+    study: Study | None,
     out: Path,
     participant: str,
     reason: str | None,
@@ -34,15 +42,17 @@ def exclude(
         raise NumboothError("An exclusion needs a reason, which the report will show.")
     with correcting(out, participant) as notes:
         refuse_if_renamed_by_hand(paths := own_paths(out, participant))
+        if not undo:
+            refuse_a_shared_id(out, participant, paths)
         metas = [meta for _, meta in finding.metas_in(paths)]
-        standing, is_whole = finding.standing_under(out), (session, task, run) == (None, None, None)
+        in_force, is_whole = DataFolder(out).records.corrections, (session, task, run) == (None, None, None)
         runs = [] if is_whole else _chosen(study, participant, metas, session=session, task=task, run=run)
-        is_person = folded(participant) in standing.excluded_people
+        is_person = folded(participant) in in_force.excluded_people
         if undo and not (is_whole and is_person):
-            runs = [meta for meta in runs or metas if meta.run_id in standing.excluded_runs]
+            runs = [meta for meta in runs or metas if meta.run_id in in_force.excluded_runs]
             if not runs:
                 how = " The whole person is, so undo it without a session or task." if is_person else ""
-                raise NumboothError(f"No such run of {participant} is excluded in {out / FILE_NAME}.{how}")
+                raise NumboothError(f"No such run of {participant} is excluded in {out / CORRECTIONS}.{how}")
         words = "; ".join(dict.fromkeys(f"{_name(study, one)} run {one.run} of session {one.session}" for one in runs))
         entry = Correction(
             participant_id=PREFIX + participant,
@@ -53,22 +63,29 @@ def exclude(
             run_ids=" ".join(dict.fromkeys(meta.run_id for meta in runs)) or None,
         )
         log(out, entry)
-        standing = finding.standing_under(out)
+        in_force = DataFolder(out).records.corrections
     what = f"{participant}'s {words}" if words else f"{participant}, with all their runs"
     lines = [*notes, f"{'No longer excluded' if undo else 'Excluded from group figures'}: {what}. Analyse again."]
-    if undo and (still := sum(bool(standing.exclusion_of(participant, meta.run_id)) for meta in metas)):
+    is_person = folded(participant) in in_force.excluded_people
+    if undo and (still := sum(is_person or meta.run_id in in_force.excluded_runs for meta in metas)):
         lines.append(f"Another exclusion still covers {counted_as(still, 'run')} of theirs.")
     return Done(lines)
 
 
-def _name(study: Study, meta: Meta) -> str:
+def _name(study: Study | None, meta: Meta) -> str:
     """As in the results."""
-    step = study.file.steps.get(meta.step or "")
+    step = study.file.steps.get(meta.step or "") if study else None
     return step.scored_as if step and step.task == meta.task else meta.task
 
 
 def _chosen(
-    study: Study, participant: str, metas: Sequence[Meta], *, session: int | None, task: str | None, run: int | None
+    study: Study | None,
+    participant: str,
+    metas: Sequence[Meta],
+    *,
+    session: int | None,
+    task: str | None,
+    run: int | None,
 ) -> list[Meta]:
     """A step's name picks its runs too."""
     scored = _scored(study, metas)
@@ -83,7 +100,7 @@ def _chosen(
     return chosen
 
 
-def ways_to_exclude(study: Study, out: Path, participant: str) -> Iterator[tuple[str, dict[str, int | str]]]:
+def ways_to_exclude(study: Study | None, out: Path, participant: str) -> Iterator[tuple[str, dict[str, int | str]]]:
     """For a menu: each session and each run in words, with the arguments that pick it."""
     metas = _scored(study, [meta for _, meta in saved_runs(out, participant, None)])
     for session, own in itertools.groupby(metas, key=lambda meta: meta.session):
@@ -93,5 +110,6 @@ def ways_to_exclude(study: Study, out: Path, participant: str) -> Iterator[tuple
             yield words, {"session": session, "task": _name(study, meta), "run": meta.run}
 
 
-def _scored(study: Study, metas: Sequence[Meta]) -> list[Meta]:
-    return [meta for meta in metas if not (meta.task in ("page", "consent") and is_form(meta.task, study.folder))]
+def _scored(study: Study | None, metas: Sequence[Meta]) -> list[Meta]:
+    lab = study.folder if study else None
+    return [meta for meta in metas if not (meta.task in ("page", "consent") and is_form(meta.task, lab))]

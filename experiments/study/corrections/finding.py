@@ -7,33 +7,21 @@ import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from analysis.reading import corrections, participants, roster
+from analysis.records import participants
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import CORRECTIONS, PARTICIPANTS, ROSTER, is_of_a_run, owner_of, record_of
 from conditions.errors import NumboothError
 from conditions.run_format.meta import Meta, read_meta
-from conditions.run_format.names import PREFIX, RunFiles, is_conditions_name, is_trials_name
+from conditions.run_format.names import PREFIX, RunFiles, is_trials_name
 from conditions.study.ids import folded, lookalikes
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.editing import EditedTable, Row
 
-RECORDS = (roster.FILE_NAME, participants.FILE_NAME, corrections.FILE_NAME)
 SEARCHED_UP_TO_MB = 100
-_NAMED = re.compile(rf"\.?{PREFIX}(.+?)_ses-\d+_task-")
 
 
 def everything_in(out: Path) -> list[Path]:
     return sorted(out.rglob("*"))
-
-
-def owner_of(path: Path) -> str | None:
-    """The folded ID that a folder, or a run's file, is named after."""
-    if path.is_dir():
-        return folded(path.name.removeprefix(PREFIX)) if path.name.startswith(PREFIX) else None
-    found = _NAMED.match(path.name)
-    return folded(found[1]) if found else None
-
-
-def is_of_a_run(path: Path) -> bool:
-    return path.is_file() and bool(RunFiles.of(path) or is_conditions_name(path.name))
 
 
 def metas_in(paths: Collection[Path]) -> Iterator[tuple[Path, Meta]]:
@@ -44,8 +32,9 @@ def metas_in(paths: Collection[Path]) -> Iterator[tuple[Path, Meta]]:
 
 
 def records_in(out: Path) -> list[EditedTable]:
-    """Every roster, participants file and log."""
-    return [EditedTable(path, (participants.KEY,)) for path in everything_in(out) if path.name in RECORDS]
+    """Every roster, participants file and log of corrections, and every copy of one."""
+    paths = [path for path in everything_in(out) if record_of(path) in (ROSTER, PARTICIPANTS, CORRECTIONS)]
+    return [EditedTable(path, (participants.KEY,)) for path in paths]
 
 
 def rows_of(table: EditedTable, participant: str) -> list[Row]:
@@ -57,20 +46,9 @@ def _id_in(table: EditedTable, row: Row) -> str:
 
 
 def unknown(out: Path, participant: str) -> NumboothError:
-    known = [path.name.removeprefix(PREFIX) for path in out.glob(f"{PREFIX}*")]
-    known += [entry.participant for entry in roster.read_roster(out).values()]
-    like = lookalikes(participant, known)
+    like = lookalikes(participant, DataFolder(out).ids)
     hint = f"Did you mean {like[0]}?" if like else "`numbooth status` lists the IDs."
     return NumboothError(f"There is no participant {participant} in {out}. {hint}")
-
-
-def folders_in(out: Path, record: str) -> list[Path]:
-    """The data folder, and those inside it that have this record of their own."""
-    return list(dict.fromkeys([out, *(path.parent for path in sorted(out.rglob(record)))]))
-
-
-def standing_under(out: Path) -> corrections.Standing:
-    return corrections.standing_in(folders_in(out, corrections.FILE_NAME))
 
 
 def known_ids(out: Path) -> set[str]:

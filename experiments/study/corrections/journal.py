@@ -8,12 +8,12 @@ from pathlib import Path
 from filelock import Timeout
 from pydantic import BaseModel, ValidationError
 
-from analysis.reading.corrections import JOURNAL
+from analysis.records.files import JOURNAL
 from conditions.errors import NumboothError, reason
 from conditions.tables.decoding import read_bytes
 from conditions.tables.disk_calls import delete
 from conditions.tables.writing import replace_file
-from experiments.session.data_folder import locked
+from experiments.session.claims import locked
 from experiments.study.corrections.delete_files import Deletion
 from experiments.study.corrections.rename_files import Renaming
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from analysis.records.saved_runs import runs_of
 from conditions.errors import NumboothError
 from experiments.booth.live_note import private_name
-from experiments.session.data_folder import check_writable, locked, runs_of
+from experiments.session.claims import check_writable, locked
 
 
 @contextlib.contextmanager

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
-from analysis.reading.corrections import FILE_NAME, Correction, open_corrections, read_corrections
+from analysis.records.corrections import Correction, open_corrections, read_corrections
+from analysis.records.files import CORRECTIONS
 from conditions.errors import NumboothError
 from experiments.study.roster import editing
 
@@ -24,8 +25,12 @@ def tidy_reason(reason: str | None) -> str | None:
 
 def log(out: Path, correction: Correction) -> None:
     """Once, however often an interrupted correction is taken up again."""
-    with editing(out / FILE_NAME):
-        if [correction] != read_corrections(out)[-1:]:
-            file = open_corrections(out)
-            file.add({name: value or "" for name, value in asdict(correction).items()})
+    with editing(out / CORRECTIONS):
+        if [correction] != read_corrections(out / CORRECTIONS)[-1:]:
+            file = open_corrections(out / CORRECTIONS)
+            file.add({name: _cell(value) for name, value in asdict(correction).items()})
             file.save()
+
+
+def _cell(value: str | bool | None) -> str:
+    return str(int(value)) if isinstance(value, bool) else value or ""

@@ -2,19 +2,27 @@
 
 from pathlib import Path
 
+from analysis.records.files import is_study_record
 from conditions.errors import NumboothError, counted_as
 from conditions.study.ids import folded, valid_id
 from conditions.study.study_file import Study
 from conditions.tables.disk_calls import delete
-from experiments.session.data_folder import check_writable
+from experiments.session.claims import check_writable
 from experiments.study.corrections import finding
-from experiments.study.corrections.common import Done, correcting, handouts_of, own_paths, results_in
+from experiments.study.corrections.common import (
+    Done,
+    correcting,
+    handouts_of,
+    own_paths,
+    refuse_a_shared_id,
+    results_in,
+)
 from experiments.study.corrections.journal import carry_out
 from experiments.study.corrections.log import moment, tidy_reason
 from experiments.study.corrections.rename_files import Renaming, refuse_clash
 
 
-def rename(study: Study, out: Path, old: str, new: str, reason: str | None = None) -> Done:
+def rename(study: Study | None, out: Path, old: str, new: str, reason: str | None = None) -> Done:
     old, new, reason = valid_id(old), valid_id(new), tidy_reason(reason)
     if old == new:
         raise NumboothError(f"The old and the new ID are both {old}.")
@@ -22,6 +30,7 @@ def rename(study: Study, out: Path, old: str, new: str, reason: str | None = Non
         if any(f"Renaming {old} to {new} " in note for note in notes):
             return Done(notes)
         own = own_paths(out, old)
+        refuse_a_shared_id(out, old, own)
         run_ids = [meta.run_id for _, meta in finding.metas_in(own) if folded(meta.participant) == folded(old)]
         work = Renaming(old=old, new=new, run_ids=run_ids, time=moment(), reason=reason)
         paths = work.paths_in(out)
@@ -42,7 +51,7 @@ def rename(study: Study, out: Path, old: str, new: str, reason: str | None = Non
     lines = [*notes, f"{old} is now {new}, in {counted_as(len(run_ids), 'run')} and the study's records."]
     if folded(old) == folded(new):
         return Done(lines)
-    kept = [path for path in finding.everything_in(out) if path.name.startswith(finding.RECORDS)]
+    kept = [path for path in finding.everything_in(out) if is_study_record(path)]
     results = results_in(out)
     others = finding.still_holding(out, old, (), but=[*kept, *results])
     lines.append("Results that were written before have the old ID, so analyse again.")

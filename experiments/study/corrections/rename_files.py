@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from analysis.reading import corrections, participants, roster
+from analysis.records import corrections, participants
+from analysis.records.files import ROSTER, is_of_a_run, owner_of, record_of
 from conditions.errors import NumboothError
 from conditions.run_format.names import PREFIX, is_trials_name
 from conditions.run_format.saved_run import refuse_if_in_a_spreadsheet
@@ -39,12 +40,12 @@ class Renaming(BaseModel):
 
     def paths_in(self, out: Path) -> list[Path]:
         """Those under the new name too, since a hand or an interrupted rename may have got that far."""
-        return [path for path in finding.everything_in(out) if self.concerns(finding.owner_of(path) or "")]
+        return [path for path in finding.everything_in(out) if self.concerns(owner_of(path) or "")]
 
     def check(self, out: Path) -> None:
         """Refuses whatever would stop it halfway."""
         targets: dict[str, Path] = {}
-        for path in filter(finding.is_of_a_run, self.paths_in(out)):
+        for path in filter(is_of_a_run, self.paths_in(out)):
             self._rewritten(path)
             target = folded(str(self._folder_for(path.parent) / self._name_for(path)))
             if (other := targets.setdefault(target, path)) != path:
@@ -57,7 +58,7 @@ class Renaming(BaseModel):
         for path in sorted(out.rglob(f"{PREFIX}*{_MOVING}"), reverse=True):
             move(path, path.with_suffix(""))
         paths = self.paths_in(out)
-        for path in filter(finding.is_of_a_run, paths):
+        for path in filter(is_of_a_run, paths):
             if (content := self._rewritten(path)) is not None:
                 replace_file(path, content)
             if path.name != self._name_for(path):
@@ -81,7 +82,7 @@ class Renaming(BaseModel):
         return f"{PREFIX}{self.new}{path.name[path.name.rindex('_ses-') :]}"
 
     def _folder_for(self, folder: Path) -> Path:
-        return folder.with_name(f"{PREFIX}{self.new}") if self.concerns(finding.owner_of(folder) or "") else folder
+        return folder.with_name(f"{PREFIX}{self.new}") if self.concerns(owner_of(folder) or "") else folder
 
     def _with_new_id(self, table: EditedTable) -> EditedTable:
         for row in finding.rows_of(table, self.old):
@@ -157,13 +158,15 @@ def refuse_clash(out: Path, old: str, new: str, paths: Collection[Path]) -> None
     has = "runs" if any(folded(meta.participant) == folded(new) for meta in metas) else ""
     tables = finding.records_in(out)
     # A hand has begun if their files have the new name, or the roster has the visits that they did under it.
-    is_begun = any(finding.owner_of(path) == folded(new) for path, _ in finding.metas_in(paths))
-    for table in (table for table in tables if table.path.name == roster.FILE_NAME):
+    is_begun = any(owner_of(path) == folded(new) for path, _ in finding.metas_in(paths))
+    for table in (table for table in tables if record_of(table.path) == ROSTER):
         for row in finding.rows_of(table, new):
             has_come = table.get(row, "visits_done") not in ("", "0")
             is_begun |= has_come and table.get(row, "arm") in {meta.arm for meta in metas}
     for table in (table for table in tables if finding.rows_of(table, new)):
-        if not is_begun or any(finding.rows_of(one, old) for one in tables if one.path.name == table.path.name):
+        if not is_begun or any(
+            finding.rows_of(one, old) for one in tables if record_of(one.path) == record_of(table.path)
+        ):
             has = has or f"a row in {table.path}"
     if has:
         raise NumboothError(

@@ -4,8 +4,10 @@ import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from analysis.reading import roster
-from analysis.reading.corrections import FILE_NAME, WAS, Correction, read_corrections
+from analysis.records import roster
+from analysis.records.corrections import WAS, Correction, read_corrections
+from analysis.records.data_folder import DataFolder
+from analysis.records.files import CORRECTIONS, owner_of
 from conditions.errors import NumboothError, counted_as
 from conditions.run_format.names import PREFIX
 from conditions.study.ids import folded, valid_id
@@ -17,6 +19,7 @@ from experiments.study.corrections.common import (
     correcting,
     handouts_of,
     own_paths,
+    refuse_a_shared_id,
     refuse_if_renamed_by_hand,
     results_in,
 )
@@ -28,31 +31,54 @@ Confirm = Callable[[Sequence[str]], bool]  # Given what will happen, whether to 
 
 
 def withdraw(
-    study: Study, out: Path, participant: str, *, delete_data: bool, reason: str | None, confirm: Confirm
+    study: Study | None,
+    out: Path,
+    participant: str,
+    *,
+    delete_data: bool,
+    keep_data: bool = False,
+    reason: str | None,
+    confirm: Confirm,
 ) -> Done | None:
-    """None if the operator thinks better of it."""
+    """Log a withdrawal. `keep_data` records that the person allows their data to be used all the same.
+
+    Returns None if the operator thinks better of a deletion.
+    """
     participant, reason = valid_id(participant), tidy_reason(reason)
     with correcting(out, participant) as notes:
         if delete_data and f"Deleting the data of {participant} " in " ".join(notes):
             return Done(notes, _leftovers(out, participant, []))
         paths = own_paths(out, participant)
+        refuse_a_shared_id(out, participant, paths)
         if delete_data:
             done = _delete(study, out, participant, paths, reason=reason, confirm=confirm)
             return done and Done([*notes, *done.lines], done.left)
-        if folded(participant) in finding.standing_under(out).withdrawn:
+        earlier = DataFolder(out).records.person(participant).withdrawal
+        if earlier and earlier.keeps_data == keep_data:
             raise NumboothError(f"{participant} has already withdrawn. Their data can still be deleted.")
-        log(out, Correction(participant_id=PREFIX + participant, time=moment(), action="withdraw", reason=reason))
-    kept = "Their place and their data are kept, and the data still count. To leave those out, exclude them too."
-    return Done([*notes, f"{participant} has withdrawn, and gets no more visits. {kept}"])
+        entry = Correction(
+            participant_id=PREFIX + participant,
+            time=moment(),
+            action="withdraw",
+            reason=reason or (earlier.reason if earlier else None),
+            keep_data=keep_data,
+        )
+        log(out, entry)
+    data = (
+        "They allow their data to be used, so those still count."
+        if keep_data
+        else "Their data stay in the folder, but count nowhere unless they allow it, which --keep-data records."
+    )
+    return Done([*notes, f"{participant} has withdrawn, and gets no more visits. {data}"])
 
 
 def _delete(
-    study: Study, out: Path, participant: str, paths: list[Path], *, reason: str | None, confirm: Confirm
+    study: Study | None, out: Path, participant: str, paths: list[Path], *, reason: str | None, confirm: Confirm
 ) -> Done | None:
     metas, tables = [meta for _, meta in finding.metas_in(paths)], finding.records_in(out)
     refuse_if_renamed_by_hand(paths)
     place = f"{roster.ANONYMOUS}{secrets.token_hex(3)})"
-    log_rows = [one for folder in finding.folders_in(out, FILE_NAME) for one in read_corrections(folder)]
+    log_rows = [one for path in DataFolder(out).records.files(CORRECTIONS) for one in read_corrections(path)]
     renames = [one for one in log_rows if one.action == "rename" and one.who == folded(participant)]
     others = finding.known_ids(out) - {folded(participant)}
     earlier = [was for one in renames if folded(was := (one.detail or "").removeprefix(WAS)) not in {*others, ""}]
@@ -78,7 +104,7 @@ def _delete(
     for top in tops:
         inside = [path for path in top.rglob("*") if path.is_file()]
         going.append(f"  {top}, with {counted_as(len(inside), 'file')}" if top.is_dir() else f"  {top}")
-        going += [f"    among them {one.relative_to(top)}" for one in inside if not finding.owner_of(one)]
+        going += [f"    among them {one.relative_to(top)}" for one in inside if not owner_of(one)]
     going += [f"  the results in {folder}, which have them" for folder in sorted(folders)]
     going += [f"  {path}" for path in handouts_of(study, participant)]
     going += [f"  what {table.path} says of them" for table in tables if finding.rows_of(table, participant)]
@@ -107,7 +133,7 @@ def _leftovers(out: Path, participant: str, run_ids: Sequence[str]) -> list[str]
 def rejoin(out: Path, participant: str, reason: str | None = None) -> Done:
     participant, reason = valid_id(participant), tidy_reason(reason)
     with correcting(out, participant) as notes:
-        if folded(participant) not in finding.standing_under(out).withdrawn:
-            raise NumboothError(f"{out / FILE_NAME} has no withdrawal of {participant}. A deletion cannot be undone.")
+        if folded(participant) not in DataFolder(out).records.corrections.withdrawn:
+            raise NumboothError(f"{out / CORRECTIONS} has no withdrawal of {participant}. A deletion cannot be undone.")
         log(out, Correction(participant_id=PREFIX + participant, time=moment(), action="undo_withdraw", reason=reason))
     return Done([*notes, f"{participant} is back in the study."])

@@ -152,9 +152,8 @@ def load_log(text):
     Path("span-12-2.txt").write_text(text, encoding="utf-16", newline="")
     results = analysis.load("span-12-2.txt")
     names = ["participant", "session", "complete", "letters_in_place", "sum_timeouts"]
-    return results.summary("ospan")[names].to_numpy().tolist() if results.tasks else [], results.problems[
-        "message"
-    ].tolist()
+    said = results.problems.query("severity != 'note'")["message"].tolist()
+    return results.summary("ospan")[names].to_numpy().tolist() if results.tasks else [], said
 
 
 def test_an_eprime_log_is_scored_from_its_trials_and_compared_with_its_totals():

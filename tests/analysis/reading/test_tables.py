@@ -63,7 +63,9 @@ def test_any_way_of_saving_and_joining_runs_gives_the_same_trials_and_row_number
     line_end = rng.choice(["\n", "\r\n", "\r"])
     results = load(line_end.join(lines) + line_end)
     found = (
-        results.trials("arithmetic").fillna({"note": ""}).assign(row=results._scored["arithmetic"].data.trials["_row"])
+        results.trials("arithmetic")
+        .fillna({"note": ""})
+        .assign(row=results._tasks["arithmetic"].scored.data.trials["_row"])
     )
     assert list(found[["participant", "rt_ms", "note", "row"]].itertuples(index=False, name=None)) == expected
     assert results.problems.empty

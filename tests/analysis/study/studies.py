@@ -28,7 +28,7 @@ def write_study(plan=PLAN, people=None, folder=Path(), **columns):
         for timepoint, session in zip(TIMEPOINTS, (1, 2, 3) if person["arm"] == "waiting" else (1, 6, 7), strict=True):
             ms, accuracy = person[f"mean_rt_ms_{timepoint}"], person[f"accuracy_pct_{timepoint}"]
             if pd.notna(ms + accuracy):
-                facts = {"arm": person["arm"], "timepoint": timepoint, "session": session, **columns}
+                facts = {"arm": person["arm"], "timepoint": timepoint, "session": session, "max_value": 9, **columns}
                 rows += subitizing_rows(person["participant"], [ms] * 20, round(accuracy / 5), **facts)
     (folder / "data").mkdir(parents=True, exist_ok=True)
     write_csv(folder / "data" / "all.csv", rows)

@@ -118,14 +118,14 @@ def test_a_baseline_score_can_be_a_covariate():
     assert primary_of(analysis.load("data"))["estimate"] == pytest.approx(expected)
 
 
-def test_an_incomplete_run_is_pointed_out_or_else_excluded_and_counted_as_lost():
+def test_an_incomplete_run_is_counted_as_lost_unless_it_is_included():
     write_study(trials_planned=20)
     person = scores().dropna().query("arm == 'training'")["participant"].iloc[0]
     table = pd.read_csv("data/all.csv", dtype=str)
     table.drop(table.query(f"participant == '{person}' and timepoint == 'post'").index[10:]).to_csv(
         "data/all.csv", index=False
     )
-    counted, excluded = (analysis.load("data", exclude=flags) for flags in ([], ["incomplete"]))
+    counted, excluded = (analysis.load("data", include=flags) for flags in (["incomplete"], []))
     before, after = primary_of(counted), primary_of(excluded)
     assert "It counts 1 incomplete run" in before["note"]
     assert (after["n_arm"] - before["n_arm"], after["lost_arm"] - before["lost_arm"]) == (-1, 1)

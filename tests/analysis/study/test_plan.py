@@ -56,6 +56,8 @@ def test_flags_are_departures(cli):
     assert cli("analyze", "data", "--out", "out", *flags.split())[0] == 0
     assert recorded()["rules"] == {
         "exclude": ["incomplete", "anticipations"],
+        "include": [],
+        "alike": [],
         "min_rt_ms": 200,
         "max_rt_ms": None,
         "trim_sd": 2,

@@ -106,14 +106,14 @@ def test_one_persons_folder_has_their_details_and_nobody_else(lab):
 
 def test_the_report_opens_with_the_study_its_flow_its_baseline_and_its_result(lab, page):
     assert page.h1.text == "Number training"
-    assert "9 participants in 2 arms, training and control, each with 7 visits (pre, day1 to day4" in page.text
+    assert "8 participants in 2 arms, training and control, each with 7 visits (pre, day1 to day4" in page.text
     arms = [row["arm"] for row in read_csv(lab / "data" / "roster.tsv", "\t")]
     boxes = page.select(".flow .analysed")
     for arm, box in zip(("training", "control"), boxes, strict=True):
         assert int(box.strong.text) == arms[1:8].count(arm)
         assert ("1 with no score at post" in box.text) == (arm == arms[0])
-        assert ("1 with no score at pre" in box.text) == (arm == arms[8])
-    ages = [[21 + at for at, own in enumerate(arms) if own == arm] for arm in ("training", "control")]
+        assert ("1 never tested" in box.text) == (arm == arms[8])
+    ages = [[21 + at for at, own in enumerate(arms[:8]) if own == arm] for arm in ("training", "control")]
     row = page.find("td", string="Age").parent
     assert [cell.text.split()[0] for cell in row.select("td")[2:]] == [f"{sum(own) / len(own):.1f}" for own in ages]
     (primary,) = [row for row in read_csv(lab / "out" / "contrasts.csv") if row["primary"] == "1"]
@@ -152,13 +152,15 @@ def test_tables_leave_out_constants_and_training_times(page):
 def test_the_method_section(page):
     text = " ".join(page.select_one(".method").text.split())
     for part in (
-        "Age ranged from 21 to 29 (M = 25.0, SD = 2.7)",
-        "Sex was male for 5 and female for 4",
+        "The sample had 8 model participants",
+        "Not in the sample: 1 never tested",
+        "Age ranged from 21 to 28 (M = 24.5, SD = 2.4)",
+        "Sex was male for 4 and female for 4",
         "randomly permuted blocks of 4 (seed 3)",
         "At pre, post and followup they did arithmetic verification (battery) and operation span",
         "F (true) and J (false), with the mapping swapped for 4 of 8",
         "In the control arm, level and exposure did not adapt",
-        "A run was excluded if fewer test trials were done than planned",
+        "Incomplete runs were left out",
         "Holm's correction was applied over the 17 secondary contrasts",
         "The analysis followed the plan",
     ):

@@ -64,7 +64,7 @@ def make_lab(folder=".", study=STUDY):
     return load_study(Path(folder, "study.toml"))
 
 
-def visit(monkeypatch, participant, script=None, *, folder=".", booth=None, station=None, session=None):
+def visit(monkeypatch, participant, script=None, *, folder=".", booth=None, station=None, session=None, new=False):
     """The real command's code, with scripted presses in place of a person's. Its runs are saved as real ones.
 
     `script` gets what a form asks about, and returns the reply, or None for the usual one.
@@ -75,7 +75,7 @@ def visit(monkeypatch, participant, script=None, *, folder=".", booth=None, stat
 
     def reply(about):
         if (given := script(about) if script else None) is not None:
-            return Reply(given, 900)
+            return given if isinstance(given, Reply) else Reply(given, 900)
         if isinstance(about, list | tuple):
             return Reply(about, 900)
         if hasattr(about, "is_required"):
@@ -85,4 +85,4 @@ def visit(monkeypatch, participant, script=None, *, folder=".", booth=None, stat
     station.model.responder = reply
     monkeypatch.setattr(visits, "open_station", lambda *_: contextlib.nullcontext(station))
     study = load_study(Path(folder, "study.toml"))
-    return visits.run_visit(study, participant, session, study.data, booth, resume=True)
+    return visits.run_visit(study, participant, session, study.data, booth, resume=True, confirm_new=lambda _: new)

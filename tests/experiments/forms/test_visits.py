@@ -223,14 +223,16 @@ covariates = ["feelings_sleep_pre", "feelings_hand_pre"]
     assert "Did you mean 'unease'?" in cli("analyze", "simulated-data", "--out", "out")[1]
 
 
-def test_changed_labels_and_items_are_never_mistaken_for_a_mend(monkeypatch):
+def test_changed_labels_and_items_are_never_mistaken_for_a_mend(monkeypatch, cli):
     make_lab(study=FORMS_ONLY)
     visit(monkeypatch, "P1")
     edit("feelings.csv", "Never|Seldom|Sometimes|Often|Always,,,,yes", "Always|Often|Sometimes|Seldom|Never,,,,")
     edit("feelings.csv", "hand,", "dread,I dread sums.,rating,,1,5,,,unease\nhand,")
+    assert cli("study", "study.toml", "--amend", "clearer labels")[0] == 0
     visit(monkeypatch, "P2", lambda about: {"calm": [5], "dread": [3]}.get(getattr(about, "name", None)))
     results = analysis.load("data")
     assert results.summary("feelings")["unease"].tolist() == [4.5, 4]
+    assert results.summary("feelings")["run_counts"].tolist() == [1, 0]
     said = " ".join(results.problems["message"])
     assert ("range or scoring: calm" in said, "Only some runs had the item(s) dread" in said) == (True, True)
 
@@ -245,6 +247,7 @@ def test_consent_that_is_added_later_is_asked_at_the_next_visit(monkeypatch, cli
     make_lab(study=FORMS_ONLY.replace('"welcome", "agree", ', ""))
     visit(monkeypatch, "P1")
     make_lab(study=FORMS_ONLY)
+    assert cli("study", "study.toml", "--amend", "consent on the screen")[0] == 0
     assert any("is not among the data: P1" in one for one in analysis.load("data").problems["message"])
     assert not visit(monkeypatch, "P1", DECLINE)[0]
     assert not list(Path("data").rglob("*ses-2*"))

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from experiments.operator_screens.amend_dialog import AmendDialog
 from experiments.operator_screens.correction_dialog import CorrectionDialog
 from experiments.operator_screens.qt import application
 from experiments.operator_screens.start_options import StartOptions
 from experiments.operator_screens.start_screen import StartScreen
 from experiments.study.roster import details_of, save_details
 from tests.experiments.forms.lab import make_lab, visit
-from tests.helpers import play, read_csv
+from tests.helpers import edit, play, read_csv
 
 
 def test_typed_details_outlast_passing_another_id_and_loaded_ones_do_not(monkeypatch):
@@ -89,4 +90,49 @@ def test_an_erased_detail_is_erased_and_one_that_no_field_can_show_is_kept(monke
     screen.details.age.setText("")
     screen.details.save("p1")
     assert details_of(Path("data"), "p1") == {"sex": "not asked"}
+    app.quit()
+
+
+def test_a_changed_study_cannot_start_until_the_change_is_logged(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    make_lab()
+    visit(monkeypatch, "P1")
+    edit("study.toml", "arms.training", "arms.one")
+    edit("study.toml", "arms.control", "arms.two")
+    app = application("")
+    screen = StartScreen(StartOptions(Path()))
+    screen.participant.setText("P1")
+    assert (screen.start.isEnabled(), screen.amend.isHidden()) == (False, False)
+
+    def fill_in(dialog):
+        assert "The arm training was taken out." in dialog.changes.toPlainText()
+        dialog.apply.click()
+        assert "what became of the arm training" in dialog.notice.text()
+        dialog.arms["training"].setCurrentText("called one")
+        dialog.arms["control"].setCurrentText("called two")
+        dialog.apply.click()
+        assert "needs a reason" in dialog.notice.text()
+        dialog.reason.setText("blinding")
+        dialog.apply.click()
+        return dialog.result()
+
+    monkeypatch.setattr(AmendDialog, "exec", fill_in)
+    screen.amend.click()
+    assert (screen.start.isEnabled(), screen.amend.isHidden()) == (True, True)
+    assert read_csv("data/amendments.tsv", "\t")[0]["arms_renamed"] == "training=one control=two"
+    app.quit()
+
+
+def test_a_look_alike_id_starts_nothing_without_a_yes(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    make_lab()
+    visit(monkeypatch, "p01")
+    app, asked = application(""), []
+    monkeypatch.setattr(
+        "experiments.operator_screens.start_screen.is_another_person", lambda _, text: asked.append(text)
+    )
+    screen = StartScreen(StartOptions(Path()))
+    screen.participant.setText("p1")
+    screen.start.click()
+    assert (asked, screen.isEnabled()) == (["The ID p1 is new, and looks like p01. Is p1 another person?"], True)
     app.quit()

@@ -12,7 +12,7 @@ import pytest
 import analysis
 from experiments.booth import recorder
 from experiments.booth.simulated.display import virtual_station
-from experiments.session.request import id_notes
+from experiments.session.admission import id_notes, question_about_new_id
 from tests.helpers import SteppingDisplay, play, read_csv, saved_count, trials
 
 SHORT = {"problems_per_operation": 6, "practice_problems": 0}
@@ -57,8 +57,8 @@ def test_repeats_get_the_next_run_number_and_are_pointed_out():
 
     assert "this will be run 3" in notes("001")
     assert "looks like 001_2" in notes("001")
-    assert "looks like 001" in notes("1")
-    assert "letter case from ab" in notes("Ab")
+    assert "looks like 001" in question_about_new_id(Path("data"), "1")
+    assert "letter case from AB, and is taken for that person" in notes("Ab")
     assert notes("002") == ""
 
 

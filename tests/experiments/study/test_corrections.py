@@ -15,7 +15,7 @@ import pytest
 import analysis
 from conditions.errors import NumboothError
 from conditions.study.study_file import load_study
-from experiments.session.data_folder import claim_new_run
+from experiments.session.claims import claim_new_run
 from experiments.study.corrections.locks import reserved
 from experiments.study.roster import enrol, save_details
 from tests.experiments.forms.lab import FORMS_ONLY, STUDY, make_lab, visit
@@ -247,7 +247,7 @@ def test_someone_who_withdrew_gets_no_visit_until_it_is_undone(lab, cli, monkeyp
     assert "has withdrawn" in cli("run", "dots", "--participant", "AB01")[1]
     cli("status", "study.toml")
     assert "withdrawn  moved [away]" in cli.stdout
-    assert analysis.load("data").groups().query("score == 'unease'")["n"].sum() == 4
+    assert analysis.load("data").groups().query("score == 'unease'")["n"].sum() == 3
     assert participant(cli, "withdraw", "AB01", "--undo")[0] == 0
     assert visit(monkeypatch, "AB01")[0]
 
@@ -270,7 +270,7 @@ def test_an_exclusion_reaches_the_report_and_can_be_undone(lab, cli, monkeypatch
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert "The lab excluded 1 participant: =fell &lt;asleep&gt; (1). The lab excluded 1 run: fire alarm (1)." in report
     assert "No runs were excluded" not in report
-    assert any("the lab excluded it (fire alarm)" in message for message in results.problems["message"])
+    assert any("excluded by the lab (fire alarm)" in message for message in results.problems["message"])
 
     assert participant(cli, "exclude", "AB02", "--undo")[0] == participant(cli, "exclude", "CD01", "--undo")[0] == 0
     assert counted() == everyone | {("feelings", "post"): 2, ("subitizing", "post"): 2}
@@ -322,7 +322,7 @@ def test_booths_folders_inside_the_data_folder(lab, cli, monkeypatch):
 
     assert excluded() == ["AB01", "CD01"]
     cli("status", "study.toml")
-    assert ("7 allocated" in cli.stdout, cli.stdout.count("Excluded: ill")) == (True, 2)
+    assert ("7 allocated" in cli.stdout, cli.stdout.count("excluded by the lab (ill)")) == (True, 2)
     assert participant(cli, "exclude", "CD01", "--undo")[0] == 0
     assert excluded() == ["AB01"]
 

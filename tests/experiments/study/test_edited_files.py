@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from analysis.reading.roster import read_roster
+from analysis.records.roster import read_roster
 from conditions.errors import NumboothError
 from conditions.study.study_file import load_study
 from experiments.study.roster import details_of, enrol, save_details
@@ -131,11 +131,11 @@ def test_a_row_taken_out_of_the_roster_frees_its_place(study, dropout):
     assert enrol(study, study.data, "new") == replace(entries[dropout], participant_id="sub-new")
 
 
-def test_bids_takes_each_booths_details_and_names_someone_in_two_arms(cli):
+def test_bids_takes_each_booths_details_and_leaves_out_someone_in_two_arms(cli):
     for booth, participant, arm in (("A", "001", "x"), ("B", "002", "x"), ("A", "003", "x"), ("B", "003", "y")):
         play("subitizing", participant=participant, out=f"all/{booth}", arm=arm, overrides={"trials": 2})
         save_details(Path("all", booth), participant, {"age": str(20 + int(participant) + (arm == "y"))})
     status, said = cli("bids", "all", "--out", "bids")
-    assert (status, "003 is in the arms x and y" in said, "003's age as '24'" in said) == (1, True, True)
+    assert (status, "003 is in more than one arm" in said, "Left out: 003" in cli.stdout) == (1, True, True)
     people = read_csv("bids/participants.tsv", "\t")
-    assert [(one["age"], one["arm"]) for one in people] == [("21", "x"), ("22", "x"), ("23", "n/a")]
+    assert [(one["age"], one["arm"]) for one in people] == [("21", "x"), ("22", "x")]

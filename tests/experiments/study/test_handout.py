@@ -56,7 +56,7 @@ def test_what_cannot_be_written_is_refused_and_nothing_else_is_overwritten(cli):
     Path("mine.html").write_text("mine", encoding="utf-8")
     for who, out, message in (
         ("P2", "page.html", "P2 has no runs in data."),
-        ("P1", "page.html", "only unfinished, excluded or demo runs"),
+        ("P1", "page.html", "can go on a handout: incomplete"),
         ("P1", "page.pdf", "name it page.html"),
         ("P1", "mine.html", "is not an earlier handout"),
     ):

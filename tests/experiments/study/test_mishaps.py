@@ -49,11 +49,13 @@ def test_saving_into_a_study_without_its_settings_is_pointed_out(cli, lab):
     assert (status, f"add --study {lab / 'study.toml'}" in said) == (0, True)
 
 
-def test_a_subfolder_that_already_has_runs_keeps_getting_them(cli, lab, monkeypatch):
+def test_someone_with_runs_in_a_subfolder_does_not_begin_afresh(cli, lab, monkeypatch):
     play("subitizing", out=lab / "booth2" / "data")
     monkeypatch.chdir(lab / "booth2")
+    status, said = cli("run", "subitizing", "--participant", "P1")
+    assert (status, f"Move {Path('data', 'sub-P1')} into it" in said) == (2, True)
     assert cli("simulate", "subitizing", "--participants", 1)[0] == 0
-    assert (saved_count("data"), (lab / "data").exists()) == (120, False)
+    assert (saved_count("data"), saved_count(lab / "data")) == (60, 60)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="runs the shell launcher")
@@ -190,15 +192,17 @@ def test_a_tilde_is_the_home_folder(lab):
     assert load_study(lab / "study.toml").data == Path.home() / "data"
 
 
-def test_a_study_that_keeps_its_data_elsewhere_is_pointed_out_and_watched_there(cli, monkeypatch):
+def test_a_study_that_keeps_its_data_elsewhere_has_every_command_use_that_folder(cli, monkeypatch):
     cli("init", ".", "--template", "erp")
     edit("study.toml", 'data = "data"', 'data = "share"')
     status, said = cli("simulate", "dots", "--participants", 1, "--protocol", "demo")
-    assert (status, saved_count("data"), "share. For those, add --out" in said) == (0, 6, True)
+    assert (status, said, saved_count("share"), Path("data").exists()) == (0, "", 6, False)
+    assert cli("participant", "withdraw", "study.toml", "sim001")[0] == 0
+    assert "has withdrawn" in cli("run", "dots", "--participant", "sim001")[1]
     watched = []
     monkeypatch.setattr(
         "experiments.operator_screens.live_view.show_live_view", lambda *given: watched.append(given[1])
     )
-    assert (cli("watch"), watched) == ((0, ""), [Path.cwd() / "share"])
+    assert (cli("watch"), watched) == ((0, ""), [Path("share")])
     said = cli("study", "study.toml", "--simulate", 1, "--participant", "P1", "--trigger", "serial:COM3")[1]
     assert "It does not use --participant and --trigger." in said

@@ -3,14 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.reading import participants
+from analysis.records import participants
+from analysis.records.files import ROSTER, versions_of
 from conditions.columns import column, columns_of
+from conditions.errors import NumboothError, in_words
 from conditions.run_format.names import PREFIX
 from conditions.study.allocation import KEY_MAPPINGS
 from conditions.tables.editing import EditedTable, Row
 from conditions.tables.reading import naming, rows_of
 
-FILE_NAME = "roster.tsv"
 ANONYMOUS = "(withdrawn "  # And then a few random characters, so that booths differ. No ID can begin so.
 
 
@@ -33,8 +34,9 @@ class Entry:
         return self.participant_id.removeprefix(PREFIX)
 
 
-def open_roster(out: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
-    file = EditedTable(out / FILE_NAME, tuple(column.name for column in columns_of(Entry) if column.since == 1))
+def open_roster(path: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
+    """Give the file, and each person's row and place by their folded ID."""
+    file = EditedTable(path, tuple(column.name for column in columns_of(Entry) if column.since == 1))
     rows, table = participants.rows_by_id(file), file.table()
     with naming(file.path):
         # A remark to the right of the table shifts nothing here.
@@ -45,4 +47,27 @@ def open_roster(out: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
 
 
 def read_roster(out: Path) -> dict[str, Entry]:
-    return {participant: entry for participant, (_, entry) in open_roster(out)[1].items()}
+    """Read each person's place by their folded ID, with the arms named as the file has them."""
+    return {participant: entry for participant, (_, entry) in open_roster(out / ROSTER)[1].items()}
+
+
+def refuse_a_forked_roster(out: Path) -> None:
+    """Stop where a copy of the roster has something that the roster lacks, since a place could be given out twice.
+
+    Rosters are not joined unasked, because labs also remove rows on purpose and keep old copies.
+    """
+    for copy in versions_of(ROSTER, out):
+        if copy.name == ROSTER:
+            continue
+        roster = read_roster(out)
+        only_there = [
+            f"{row.line} ({entry.participant})"
+            for participant, (row, entry) in open_roster(copy)[1].items()
+            if participant not in roster or entry.visits_done > roster[participant].visits_done
+        ]
+        if only_there:
+            raise NumboothError(
+                f"{copy} is a second roster, as OneDrive or Dropbox leaves when two computers change one file. To join "
+                f"them, copy its row(s) {in_words(only_there)} into {ROSTER}, in place of any row with the same ID, "
+                "and then delete the copy. If it is only an old backup, move it out of the data folder."
+            )

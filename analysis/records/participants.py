@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from analysis.reading.problems import Problems
+from analysis.records.files import PARTICIPANTS, versions_of
 from conditions.errors import NumboothError
 from conditions.run_format.names import PREFIX
 from conditions.study.ids import folded, lookalikes
@@ -13,7 +14,6 @@ from conditions.tables.editing import EditedTable, Row
 from conditions.tables.table import unused_name
 from conditions.tables.writing import unescaped
 
-FILE_NAME = "participants.tsv"
 KEY = "participant_id"  # As sub-ID, which no spreadsheet takes for a number.
 DETAILS = {
     "age": "Age in years.",
@@ -26,9 +26,9 @@ MISSING = "n/a"
 NOTES = re.compile(r"notes(_\d+)?")  # These columns can name people.
 
 
-def open_participants(folder: Path) -> tuple[EditedTable, dict[str, Row]]:
+def open_participants(path: Path) -> tuple[EditedTable, dict[str, Row]]:
     """The file, and its rows by folded ID."""
-    table = EditedTable(folder / FILE_NAME, (KEY, *DETAILS), MISSING)
+    table = EditedTable(path, (KEY, *DETAILS), MISSING)
     return table, rows_by_id(table)
 
 
@@ -44,9 +44,9 @@ def rows_by_id(table: EditedTable) -> dict[str, Row]:
     return rows
 
 
-def read_participants(folder: Path, ids: Collection[str], problems: Problems) -> dict[str, dict[str, str]]:
+def read_participants(path: Path, ids: Collection[str], problems: Problems) -> dict[str, dict[str, str]]:
     """These people's details, with every column that the lab has added."""
-    file, rows = open_participants(folder)
+    file, rows = open_participants(path)
     table, columns = file.table(), dict[str, list[str]]()
     for at, name in enumerate(table.names):
         if name != KEY and (name or table.filled(at).any()):
@@ -65,16 +65,15 @@ def read_participants(folder: Path, ids: Collection[str], problems: Problems) ->
 
 
 def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> dict[str, dict[str, str]]:
-    """From the participants file of every folder that has a person's runs, since each booth may have its own."""
+    """Join the participants files of every folder that has a person's runs, and any copies of those files."""
     details: dict[str, dict[str, str]] = defaultdict(dict)
-    for folder, ids in folders.items():
-        if not (folder / FILE_NAME).exists():
-            continue
-        for participant, own in read_participants(folder, ids, problems).items():
+    files = {path: ids for folder, ids in folders.items() for path in versions_of(PARTICIPANTS, folder)}
+    for path, ids in files.items():
+        for participant, own in read_participants(path, ids, problems).items():
             for name, value in own.items():
                 if details[participant].get(name, MISSING) == MISSING:
                     details[participant][name] = value
                 elif value not in (MISSING, used := details[participant][name]):
                     message = f"It gives {participant}'s {name} as '{value}'. Another gives '{used}', which was used."
-                    problems.add("warning", folder / FILE_NAME, message)
+                    problems.add("warning", path, message)
     return details

@@ -1,4 +1,4 @@
-"""The data folder: which runs it holds, whether it can take another, and the lock on a live one."""
+"""Claiming room in the data folder: whether it can take another run, and the lock on a live one."""
 
 import contextlib
 import json
@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from analysis.records.saved_runs import runs_of
 from conditions.errors import NumboothError, reason
-from conditions.run_format.names import PREFIX, RunFiles, folder_of
-from conditions.study.ids import folded
+from conditions.run_format.names import RunFiles, folder_of
 from conditions.tables.disk_calls import delete
 from conditions.tables.writing import draft_of
 from experiments.booth.disk import within_patience
@@ -20,21 +20,6 @@ from experiments.booth.disk import within_patience
 CHECKS = "checks"  # The folder with the records of booth checks.
 MIN_FREE_MB = 20
 WINDOWS_MAX_PATH = 259
-
-
-def participants(out: Path) -> list[str]:
-    with contextlib.suppress(OSError), os.scandir(out) as entries:
-        return [one.name.removeprefix(PREFIX) for one in entries if one.name.startswith(PREFIX) and one.is_dir()]
-    return []
-
-
-def runs_of(out: Path, participant: str, task: str | None = None) -> list[RunFiles]:
-    """Every run with any file left, under any letter case of the ID."""
-    who = folded(participant)
-    folders = [folder_of(out, name) for name in participants(out) if folded(name) == who]
-    found = {RunFiles.of(path) for folder in folders for path in folder.glob(f"{PREFIX}*")}
-    runs = [run for run in found if run and folded(run.participant) == who and task in (None, run.task)]
-    return sorted(runs, key=lambda run: (run.session, run.run, run.task))
 
 
 def check_writable(out: Path, participant: str | None = None, task: str = "") -> int:

@@ -1,0 +1,118 @@
+"""corrections.tsv in a data folder: every rename, withdrawal and exclusion, with its time and reason."""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from operator import itemgetter
+from pathlib import Path
+
+from conditions.columns import column, columns_of
+from conditions.errors import NumboothError
+from conditions.run_format.meta import moment_of
+from conditions.run_format.names import PREFIX
+from conditions.study.ids import folded
+from conditions.tables.editing import EditedTable
+from conditions.tables.reading import naming, rows_of
+
+WAS = f"was {PREFIX}"  # Before the earlier ID, in the detail of a rename.
+ACTIONS = ("rename", "withdraw", "undo_withdraw", "delete", "exclude", "undo_exclude", "one_person", "undo_one_person")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    participant_id: str = column("sub-ID, as it is now.", "needed")
+    time: str | None = column("When it was made.")
+    action: str = column("What was done.", levels=ACTIONS)
+    reason: str | None = column("Why.")
+    detail: str | None = column("The earlier ID, or the runs in words.", default=None)
+    run_ids: str | None = column("The runs, with spaces between. Empty to exclude the whole person.", default=None)
+    keep_data: bool | None = column("For a withdrawal, whether their data may still be used.", default=None, since=3)
+
+    @property
+    def who(self) -> str:
+        return folded(self.participant_id.removeprefix(PREFIX))
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    reason: str
+    keeps_data: bool  # Whether they allow their data to be used.
+
+
+@dataclass
+class InForce:
+    """What holds after all the corrections, with each reason. People are given by their folded ID."""
+
+    withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
+    excluded_people: dict[str, str] = field(default_factory=dict)
+    excluded_runs: dict[str, str] = field(default_factory=dict)  # By run_id.
+    renamed: dict[str, str] = field(default_factory=dict)  # By run_id, the ID that the run has now.
+    one_person: set[str] = field(default_factory=set)  # IDs whose runs on several computers are one person's.
+
+
+def open_corrections(path: Path) -> EditedTable:
+    return EditedTable(path, tuple(column.name for column in columns_of(Correction)))
+
+
+def read_corrections(path: Path) -> list[Correction]:
+    file = open_corrections(path)
+    with naming(path):
+        return list(rows_of([file.table()], Correction).values())
+
+
+def follow_corrections(logs: Iterable[Path]) -> InForce:
+    """Follow several logs together, by their times. So copies are joined, and an older copy changes nothing."""
+    every: list[tuple[datetime, Correction]] = []
+    for log in logs:
+        with_times = _timed(log)
+        if _followed(with_times) != _followed(sorted(with_times, key=itemgetter(0))):
+            raise NumboothError(
+                f"The rows of {log} are not in the order of their times, and that changes what holds. "
+                "Sort them by time, or correct the time that is wrong."
+            )
+        every += with_times
+    return _followed(sorted(every, key=itemgetter(0)))
+
+
+def _timed(log: Path) -> list[tuple[datetime, Correction]]:
+    """A row whose time was left out, or rewritten by a spreadsheet, takes that of the row above."""
+    rows, time = [], datetime.min.replace(tzinfo=timezone.utc)
+    for correction in read_corrections(log):
+        with contextlib.suppress(ValueError):
+            time = moment_of(correction.time or "")
+        rows.append((time, correction))
+    return rows
+
+
+def _followed(rows: Iterable[tuple[datetime, Correction]]) -> InForce:
+    in_force = InForce()
+    for _, correction in rows:
+        _apply(correction, in_force)
+    return in_force
+
+
+def _apply(correction: Correction, in_force: InForce) -> None:
+    reason = correction.reason or "no reason was given"
+    run_ids = (correction.run_ids or "").split()
+    match correction.action:
+        case "rename":
+            in_force.renamed |= dict.fromkeys(run_ids, correction.participant_id.removeprefix(PREFIX))
+        case "withdraw":
+            # Numbooth 1 wrote no keep_data, and told the lab that the data would still count.
+            in_force.withdrawn[correction.who] = Withdrawal(reason, keeps_data=correction.keep_data is not False)
+        case "undo_withdraw":
+            in_force.withdrawn.pop(correction.who, None)
+        case "exclude" if run_ids:
+            in_force.excluded_runs |= dict.fromkeys(run_ids, reason)
+        case "exclude":
+            in_force.excluded_people[correction.who] = reason
+        case "undo_exclude" if run_ids:
+            for run_id in run_ids:
+                in_force.excluded_runs.pop(run_id, None)
+        case "undo_exclude":
+            in_force.excluded_people.pop(correction.who, None)
+        case "one_person":
+            in_force.one_person.add(correction.who)
+        case "undo_one_person":
+            in_force.one_person.discard(correction.who)

@@ -1,0 +1,83 @@
+"""Telling our own files from the lab's, in a data folder."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from conditions.run_format.meta import Meta
+from conditions.run_format.names import PREFIX, RunFiles, is_conditions_name
+from conditions.study.ids import folded
+from conditions.tables.decoding import decode, read_bytes
+
+ROSTER = "roster.tsv"
+PARTICIPANTS = "participants.tsv"
+CORRECTIONS = "corrections.tsv"
+AMENDMENTS = "amendments.tsv"
+DESIGN = "design.json"
+JOURNAL = ".correction.json"  # It is there while a correction changes several files.
+
+# Each of the study's records, with headings by which a copy of it is known.
+_HEADINGS = {
+    ROSTER: ("participant_id", "arm", "visits_done"),
+    PARTICIPANTS: ("participant_id", "age"),
+    CORRECTIONS: ("participant_id", "action"),
+    AMENDMENTS: ("time", "reason", "changes"),
+}
+_NAMED_FOR_SOMEONE = re.compile(rf"\.?{PREFIX}(.+?)_ses-\d+_task-")
+
+
+def record_of(path: Path) -> str | None:
+    """Say which of the study's records a file is, or is a copy of.
+
+    Where two computers changed a record, a sync tool keeps both versions, with names such as corrections-BOOTH2.tsv.
+    """
+    if path.name in _HEADINGS:
+        return path.name
+    if path.suffix != ".tsv" or path.name.startswith((".", "~$", PREFIX)):
+        return None
+    for record, headings in _HEADINGS.items():
+        if record.removesuffix(".tsv") in path.name.casefold() and _has_headings(path, headings):
+            return record
+    return None
+
+
+def _has_headings(path: Path, headings: Collection[str]) -> bool:
+    lines = decode(read_bytes(path))[0].casefold().splitlines()
+    return any(set(re.findall(r"\w+", line)) >= set(headings) for line in lines)
+
+
+def versions_of(record: str, folder: Path) -> list[Path]:
+    """List a record's files in one folder: the record itself if it is there, and then any copies."""
+    found = [path for path in sorted(folder.glob("*.tsv")) if record_of(path) == record]
+    return sorted(found, key=lambda path: path.name != record)
+
+
+def is_study_record(path: Path) -> bool:
+    """Whether a file is one of the study's records, or a copy, backup or lock of one."""
+    name = path.name.strip(".").removesuffix(".lock").removesuffix(".bak")
+    if name in (*_HEADINGS, DESIGN):
+        return True
+    return name.endswith(".tsv") and path.with_name(name).is_file() and record_of(path.with_name(name)) is not None
+
+
+def owner_of(path: Path) -> str | None:
+    """Give the folded ID that a folder, or a run's file, is named after."""
+    if path.is_dir():
+        return folded(path.name.removeprefix(PREFIX)) if path.name.startswith(PREFIX) else None
+    found = _NAMED_FOR_SOMEONE.match(path.name)
+    return folded(found[1]) if found else None
+
+
+def is_of_a_run(path: Path) -> bool:
+    """Whether a file is a run's trials, events, meta.json or conditions."""
+    return path.is_file() and bool(RunFiles.of(path) or is_conditions_name(path.name))
+
+
+def is_our_trials_table(names: Collection[str]) -> bool:
+    """Whether a table with these column names was written by Numbooth, whatever its file is called."""
+    return "run_id" in names and "trials_planned" in names
+
+
+def is_consent(meta: Meta) -> bool:
+    """Whether a run is a consent form. A lab's own task may be called consent too, but has other settings."""
+    return meta.task == "consent" and "version" in meta.settings
