@@ -1,5 +1,6 @@
 """Telling whether runs had the same procedure, from their meta.json files and their copies of conditions files."""
 
+import codecs
 import contextlib
 import json
 from collections import Counter
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pydantic_core
+from pydantic import BaseModel, Field, ValidationError
 
 from analysis.forms.questionnaire import Questionnaire
 from analysis.scorer import Scorer
@@ -39,51 +40,60 @@ class Procedure:
         ]
 
 
-@dataclass(frozen=True)
-class _Saved:
-    """The part of a meta.json that describes the procedure."""
+class _Code(BaseModel):
+    procedure_sha256: str | None = None
+    task_code_sha256: str | None = None
 
+
+class _Saved(BaseModel):
+    """The part of a meta.json that describes the procedure. Reading all of `Meta` takes several times as long."""
+
+    run_id: str
     protocol: str
-    settings: Mapping[str, Any]
+    settings: dict[str, Any]
+    conditions_file: str | None
     conditions_sha256: str | None
-    procedure_sha256: str | None
-    task_code_sha256: str | None
+    segments: list[_Code] = Field(min_length=1)
 
 
 def find_procedures(scorer: Scorer, files: Sequence[str], run_ids: Sequence[object]) -> list[Procedure | None]:
     """Give each run's procedure, or None where it has no meta.json. Those that compare equal can be pooled."""
-    distinct: list[_Saved] = []
+    kinds: list[tuple[object, ...]] = []  # Most runs were saved with the very same values.
+    examples: list[tuple[str, _Saved]] = []  # For each kind, a trials file and its meta.json.
     numbers: list[int | None] = []
-    lists: dict[str, Path] = {}  # A copy of each conditions file, by the checksum of its bytes.
     for file, run_id in zip(files, run_ids, strict=True):
-        saved, conditions_file = _read_saved(file, run_id)
-        if saved and saved not in distinct:
-            distinct.append(saved)
-        numbers.append(distinct.index(saved) if saved else None)
-        if saved and saved.conditions_sha256 and saved.conditions_sha256 not in lists:
-            named = RunFiles.of(Path(file))
-            if named and (copy := named.conditions(conditions_file)).is_file():
-                lists[saved.conditions_sha256] = copy
-    contents = {sha256: _content_of(scorer, copy) for sha256, copy in lists.items()} if len(lists) > 1 else {}
-    facts = [_facts(scorer, saved, contents) for saved in distinct]
+        if not (saved := _read_saved(file, run_id)):
+            numbers.append(None)
+            continue
+        code = saved.segments[-1]
+        kind = (saved.conditions_sha256, saved.protocol, saved.settings, code.procedure_sha256, code.task_code_sha256)
+        if kind not in kinds:
+            kinds.append(kind)
+            examples.append((file, saved))
+        numbers.append(kinds.index(kind))
+    contents = _contents_of_lists(scorer, examples)
+    facts = [_facts(scorer, saved, contents) for _, saved in examples]
     procedures = _with_gaps_filled(facts, Counter(numbers))
     return [None if number is None else procedures[number] for number in numbers]
 
 
-def _read_saved(file: str, run_id: object) -> tuple[_Saved | None, str]:
-    """With the conditions file's name. `read_meta` checks everything, and would take four times as long."""
-    path = meta_named_after(file)
+def _read_saved(file: str, run_id: object) -> _Saved | None:
     try:
-        with open(path or "", "rb", buffering=0) as opened:  # noqa: PTH123 - making 10,000 Paths takes as long again.
-            meta = pydantic_core.from_json(opened.read().removeprefix(b"\xef\xbb\xbf"))
-        if meta["run_id"] != run_id:
-            return None, ""
-        segment = meta["segments"][-1]
-        code = segment.get("procedure_sha256"), segment.get("task_code_sha256")
-        saved = _Saved(meta["protocol"], dict(meta["settings"]), meta["conditions_sha256"], *code)
-        return saved, meta["conditions_file"] or ""
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return None, ""  # The report says which runs' settings are missing or damaged.
+        with open(meta_named_after(file) or "", "rb", buffering=0) as opened:  # noqa: PTH123 - 10,000 Paths take long.
+            saved = _Saved.model_validate_json(opened.read().removeprefix(codecs.BOM_UTF8))
+    except (OSError, ValidationError):
+        return None  # The report says which runs' settings are missing or damaged.
+    return saved if saved.run_id == run_id else None
+
+
+def _contents_of_lists(scorer: Scorer, examples: Sequence[tuple[str, _Saved]]) -> dict[str, str | None]:
+    """A checksum of what each conditions file holds, by the checksum of its bytes. One file alone needs none."""
+    copies = {}
+    for file, saved in examples:
+        named = RunFiles.of(Path(file))
+        if saved.conditions_sha256 and named and (copy := named.conditions(saved.conditions_file or "")).is_file():
+            copies[saved.conditions_sha256] = copy
+    return {sha256: _content_of(scorer, copy) for sha256, copy in copies.items()} if len(copies) > 1 else {}
 
 
 def _content_of(scorer: Scorer, copy: Path) -> str | None:
@@ -101,10 +111,11 @@ def _facts(scorer: Scorer, saved: _Saved, contents: Mapping[str, str | None]) ->
     passed_over = {*NO_PART_OF_IT, *scorer.level_settings(settings)}
     facts = {name: value for name, value in settings.items() if not (name in passed_over or name.endswith("_key"))}
     facts[_FILE] = contents.get(saved.conditions_sha256 or "") or saved.conditions_sha256
-    if saved.procedure_sha256:
-        facts[_CODE] = saved.procedure_sha256
-    elif saved.task_code_sha256:
-        facts[_ALL_CODE] = saved.task_code_sha256  # Numbooth 1 saved only this.
+    code = saved.segments[-1]
+    if code.procedure_sha256:
+        facts[_CODE] = code.procedure_sha256
+    elif code.task_code_sha256:
+        facts[_ALL_CODE] = code.task_code_sha256  # Numbooth 1 saved only this.
     return {name: json.dumps(_plain(value), sort_keys=True, ensure_ascii=False) for name, value in facts.items()}
 
 

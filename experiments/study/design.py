@@ -1,5 +1,6 @@
 """design.json in a data folder: the study as it stood at its first participant, or at its last amendment."""
 
+import codecs
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,7 @@ def saved_design(out: Path) -> Design | None:
     if not (out / DESIGN).exists():
         return None
     try:
-        return Design.model_validate_json(read_bytes(out / DESIGN).removeprefix(b"\xef\xbb\xbf"))
+        return Design.model_validate_json(read_bytes(out / DESIGN).removeprefix(codecs.BOM_UTF8))
     except ValidationError:
         raise NumboothError(
             f"{out / DESIGN} is damaged. Restore it from a backup, or delete it to go on with the study as it is now."
