@@ -26,8 +26,8 @@ def runs_sentences(tasks: Sequence[TaskCohort], simulated: int) -> Iterator[str]
         yield f"All {total} runs counted." if total > 1 else "The one run counted."
     if accuracy_only:
         yield (
-            f"Of {counted_as(sum(accuracy_only.values()), 'run')} that counted, only the accuracy was used, and no "
-            f"times, slopes or fits: {_listed(accuracy_only)}."
+            f"In {counted_as(sum(accuracy_only.values()), 'run')} only the accuracy counted, and no times, slopes or "
+            f"fits: {_listed(accuracy_only)}."
         )
 
 

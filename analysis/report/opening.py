@@ -109,9 +109,9 @@ def flow(comparison: Comparison) -> Flow:
             stages.append((span(series), boxes))
     stages.append(("Counted", [counted(arm) for arm in groups]))
     analysed = [
-        Box(str(len(contrast.of(arm))), losses(comparison, contrast, arm))
+        Box(str(len(contrast.of(arm))), lost and f"Left out: {lost}.")
         for contrast in comparison.with_role("primary")[:1]
-        for arm in groups
+        for arm, lost in ((arm, losses(comparison, contrast, arm)) for arm in groups)
     ]
     outside = int(sample.people["arm"].isna().sum()) if sample.arms else 0
     note = f"Not shown: {counted_as(outside, 'participant')} in no arm, or in more than one." if outside else ""
