@@ -23,7 +23,8 @@ from conditions.study.fingerprints import table_fingerprint
 NO_PART_OF_IT = ("key_mapping", "show_results", "suggest_next", "source")
 # A questionnaire's scoring can be mended afterwards, and is applied to all its runs.
 _QUESTIONNAIRE_SCORING = ("reversed", "scale")
-_FILE, _CODE, _ALL_CODE = "the conditions file", "the task's code", "the task's code or its scoring"
+# These facts are checksums, whose values would tell a reader nothing.
+_FILE, _OF_THE_TASK, _ALL_CODE = "the conditions file", "the task's file ", "the task's code or its scoring"
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,16 @@ class Procedure:
         """Say in words how this one differs from another that was found together with it."""
         usual_values = dict(usual.facts)
         return [
-            name if name in (_FILE, _CODE, _ALL_CODE) else f"{name} = {value} in place of {usual_values[name]}"
+            name
+            if name.startswith((_FILE, _OF_THE_TASK, _ALL_CODE))
+            else f"{name} = {value} in place of {usual_values[name]}"
             for name, value in self.facts
             if value != usual_values[name]
         ]
 
 
 class _Code(BaseModel):
-    procedure_sha256: str | None = None
+    task_files_sha256: dict[str, str] | None = None
     task_code_sha256: str | None = None
 
 
@@ -66,7 +69,7 @@ def find_procedures(scorer: Scorer, files: Sequence[str], run_ids: Sequence[obje
             numbers.append(None)
             continue
         code = saved.segments[-1]
-        kind = (saved.conditions_sha256, saved.protocol, saved.settings, code.procedure_sha256, code.task_code_sha256)
+        kind = (saved.conditions_sha256, saved.protocol, saved.settings, code.task_files_sha256, code.task_code_sha256)
         if kind not in kinds:
             kinds.append(kind)
             examples.append((file, saved))
@@ -101,7 +104,8 @@ def _content_of(scorer: Scorer, copy: Path) -> str | None:
     with contextlib.suppress(NumboothError):
         if isinstance(scorer, Questionnaire):
             headings = tuple(column.name for column in QUESTIONNAIRE_COLUMNS)
-            return table_fingerprint(copy, headings, in_order=False, without=_QUESTIONNAIRE_SCORING)
+            shown = set(headings) - set(_QUESTIONNAIRE_SCORING)
+            return table_fingerprint(copy, headings, in_order=False, only=shown)
         return table_fingerprint(copy, tuple(column.name for column in scorer.columns), in_order=False)
     return None
 
@@ -112,8 +116,8 @@ def _facts(scorer: Scorer, saved: _Saved, contents: Mapping[str, str | None]) ->
     facts = {name: value for name, value in settings.items() if not (name in passed_over or name.endswith("_key"))}
     facts[_FILE] = contents.get(saved.conditions_sha256 or "") or saved.conditions_sha256
     code = saved.segments[-1]
-    if code.procedure_sha256:
-        facts[_CODE] = code.procedure_sha256
+    if code.task_files_sha256:
+        facts |= {_OF_THE_TASK + name: sha256 for name, sha256 in code.task_files_sha256.items()}
     elif code.task_code_sha256:
         facts[_ALL_CODE] = code.task_code_sha256  # Numbooth 1 saved only this.
     return {name: json.dumps(_plain(value), sort_keys=True, ensure_ascii=False) for name, value in facts.items()}

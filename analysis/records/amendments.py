@@ -1,7 +1,8 @@
 """amendments.tsv in a data folder: each change to the study's design since its first participant, with the reason."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from conditions.columns import column, columns_of
@@ -40,10 +41,22 @@ def open_amendments(path: Path) -> EditedTable:
 
 
 def read_amendments(logs: Iterable[Path]) -> list[Amendment]:
-    """Join several logs, oldest row first. A row that stands in two copies is taken once."""
-    every: list[Amendment] = []
+    """Join several logs, oldest row first. A row that stands in two copies is taken once.
+
+    A change that each booth logged in its own folder is one amendment, with the people of all of them.
+    """
+    folders: dict[Amendment, Path] = {}
     for log in logs:
         file = open_amendments(log)
         with naming(log):
-            every += rows_of([file.table()], Amendment).values()
-    return sorted(dict.fromkeys(every), key=lambda amendment: amendment.time)
+            for amendment in rows_of([file.table()], Amendment).values():
+                folders.setdefault(amendment, log.parent)
+
+    joined: dict[tuple[str, int], Amendment] = {}
+    times_logged: Counter[tuple[Path, str]] = Counter()  # A change may be undone, and then made again.
+    for amendment in sorted(folders, key=lambda amendment: amendment.time):
+        times_logged[folders[amendment], amendment.changes] += 1
+        which = (amendment.changes, times_logged[folders[amendment], amendment.changes])
+        first = joined.get(which)
+        joined[which] = replace(first, enrolled=first.enrolled + amendment.enrolled) if first else amendment
+    return list(joined.values())

@@ -139,24 +139,37 @@ class DataFolder:
     def place_of(self, participant: str) -> Entry | None:
         return self.roster.get(folded(participant))
 
+    @property
+    def folders_with_a_roster(self) -> list[Path]:
+        """This folder and those of booths inside it, as far as they have given out a place."""
+        return [folder for folder in _folders_inside(self.path, set()) if read_roster(folder)]
+
     @functools.cached_property
     def places(self) -> dict[str, tuple[Entry, Path]]:
         """Everyone's place and its folder, with those of booths inside. Of copies, the row that got furthest counts."""
         self.records.refuse_forked_rosters()
         found: dict[str, tuple[Entry, Path]] = {}
-        for folder in _folders_inside(self.path, set()):
+        for folder in self.folders_with_a_roster:
             for who, entry in self.records.roster_in(folder).items():
                 if who not in found or entry.visits_done > found[who][0].visits_done:
                     found[who] = (entry, folder)
         return found
 
     @functools.cached_property
+    def ids_with_a_place(self) -> dict[str, Path]:
+        """Each enrolled ID and its folder: here, and in every other booth's folder in the study's data folder."""
+        found: dict[str, Path] = {}
+        for folder in (self.path, *_folders_inside(data_folder_around(self.path) or self.path, set())):
+            with contextlib.suppress(NumboothError):  # A damaged roster stops that booth's visits, but nothing else.
+                for entry in read_roster(folder).values():
+                    if not entry.is_anonymous:
+                        found.setdefault(entry.participant, folder)
+        return found
+
+    @functools.cached_property
     def ids(self) -> list[str]:
-        """Every ID with a place or a folder of runs here, as it is spelt."""
-        listed = []
-        with contextlib.suppress(NumboothError):  # A damaged roster stops a visit, but no single run.
-            listed = [entry.participant for entry in read_roster(self.path).values() if not entry.is_anonymous]
-        return [*listed, *sorted(ids_with_a_folder(self.path))]
+        """Every ID with a place in the study or a folder of runs here, as it is spelt."""
+        return [*self.ids_with_a_place, *sorted(ids_with_a_folder(self.path))]
 
     def spelling_of(self, participant: str) -> str:
         """Give an ID as this folder already spells it. P01 and p01 are one person."""

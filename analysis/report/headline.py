@@ -54,6 +54,8 @@ def primary_sentences(comparison: Comparison) -> list[str]:
     if primary := comparison.with_role("primary"):
         return [sentence(comparison, contrast) for contrast in primary]
     if outcome := comparison.sample.plan.written.primary:
+        if outcome in comparison.unmet:
+            return [f"There is no contrast for the primary outcome, {outcome}: too few of its scores count."]
         return [f"The data give no single contrast for the primary outcome, {outcome}."]
     return [
         "No primary outcome was named, so every contrast is secondary. To name one, give the study file an [analysis] "

@@ -54,8 +54,11 @@ def spearman_brown(r: Array) -> Array:
     return stepped
 
 
-def _split_halves(scorer: Scorer, runs: Runs, wanted: list[Score], times_count: Array) -> dict[str, Array]:
-    """The correlation between halves for each random split, scored by the task's own scorer."""
+def _split_halves(scorer: Scorer, runs: Runs, wanted: list[Score], counted: pd.DataFrame) -> dict[str, Array]:
+    """The correlation between halves for each random split, scored by the task's own scorer.
+
+    `counted` has a row for each run. Someone whose score is empty there is in neither half.
+    """
     rng, rows = np.random.default_rng(SEED), len(runs.index)
     cells = (
         runs.trials.assign(_run=runs.index)
@@ -71,8 +74,8 @@ def _split_halves(scorer: Scorer, runs: Runs, wanted: list[Score], times_count: 
         scores = scorer.main_scores(runs.repeated(splits).regrouped(np.concatenate(index), 2 * runs.size * splits))
         for score in wanted:
             by_split = np.reshape(scores[score.name], (splits, runs.size, 2))
-            counted = by_split[:, times_count | score.counts_for_a_guesser]
-            found[score.name] += [correlation(*halves.T) for halves in counted]
+            has_score = counted[score.name].notna().to_numpy()
+            found[score.name] += [correlation(*halves.T) for halves in by_split[:, has_score]]
     return {name: np.array(values) for name, values in found.items()}
 
 
@@ -107,8 +110,7 @@ def reliability(task: TaskCohort) -> Iterator[dict[str, Any]]:
                 }
             continue
         scores = [one for one in scorer.scores if one.main and one.has_reliability and group[one.name].notna().any()]
-        times_count = group["times_count"].to_numpy(dtype=bool)
-        for name, r in (_split_halves(scorer, runs, scores, times_count) if scores else {}).items():
+        for name, r in (_split_halves(scorer, runs, scores, group) if scores else {}).items():
             result = row | {"score": name, "n": group[name].notna().sum(), "method": "split_half"}
             if len(r := r[~np.isnan(r)]) >= SPLITS / 2:
                 low, high = np.percentile(spearman_brown(r), [2.5, 97.5])

@@ -217,7 +217,7 @@ class Sample:
 
     @property
     def _control_asked(self) -> str:
-        return self.plan.control or DEFAULT_CONTROL
+        return self.plan.control or self.identities.records.arm_now(DEFAULT_CONTROL)
 
     @property
     def control(self) -> str | None:

@@ -17,10 +17,11 @@ MAX_STATEMENT = 400
 # Such as [ ] or [optional], also as an item of a list, or a word processor's box.
 _BOX = re.compile(r"(?:[-*•]\s*|\d+[.)]\s*)?(?:\[\s*(\w{0,10}|[✓✔?])\s*\]|[☐□])\s*(.*)")
 # How people mark a statement as optional when they do not know of [optional], in the languages that we ship.
-_OPTIONAL_WORD = "(?:optional|voluntary|freiwillig)"
-_OPTIONAL_MARK = rf"[(\[]\s*{_OPTIONAL_WORD}\s*[)\]]"
-_OPTIONAL_FIRST = re.compile(rf"^(?:[-*•]\s*)?(?:{_OPTIONAL_MARK}:?|{_OPTIONAL_WORD}\s*(?::|[-–—]\s|$))", re.IGNORECASE)
-_OPTIONAL_LAST = re.compile(rf"\s*{_OPTIONAL_MARK}(?=\.?$)", re.IGNORECASE)
+# "Voluntary:" without brackets is no such mark, since it often heads the statement that one may leave at any time.
+_OPTIONAL_MARK = r"[(\[]\s*(?:optional\b[^()\[\]]*|voluntary|freiwillig)\s*[)\]]"
+_OPTIONAL_FIRST = re.compile(rf"^(?:[-*•]\s*)?(?:{_OPTIONAL_MARK}:?|optional\s*(?:[:.]|[-–—]\s|$))", re.IGNORECASE)
+_OPTIONAL_LAST = re.compile(rf"\s*(?:{_OPTIONAL_MARK}|\s[-–—]\s*optional)(?=\.?$)", re.IGNORECASE)
+_OPTIONAL_IN_BRACKETS = re.compile(rf"{_OPTIONAL_MARK}|\([^()]*\boptional\b[^()]*\)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _with_optional_mark_read(statement: Statement) -> Statement:
     text = _OPTIONAL_LAST.sub("", _OPTIONAL_FIRST.sub("", statement.text)).strip()
     if text != statement.text:
         return Statement(statement.number, text, is_required=False)
-    if statement.is_required and re.search(_OPTIONAL_MARK, text, re.IGNORECASE):
+    if statement.is_required and _OPTIONAL_IN_BRACKETS.search(text):
         raise NumboothError(
             f"Statement {statement.number} must be ticked, but has 'optional' in brackets inside it. Make the optional "
             "part a statement of its own, and begin that line with [optional]."

@@ -51,7 +51,7 @@ class Segment(_Record):
     trigger_device: str | None
     stimulus: dict[str, float | None]
     task_code_sha256: str | None = None  # Of a lab's own task.
-    procedure_sha256: str | None = None  # The same without its scoring and comments.
+    task_files_sha256: dict[str, str] | None = None  # Of each of its files that can change the procedure.
     timing_caveats: list[str] = []
     sound: dict[str, Any] | None = None  # The output, and the SHA-256 of each file, in a run that has sound.
 

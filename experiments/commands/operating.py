@@ -197,7 +197,7 @@ def _amend(study: "Study", out: Path, reason: str, same_arms: list[str], closed_
     from experiments.study.amending import amend
 
     if changes := amend(study, out, reason, {**arm_pairs(same_arms), **dict.fromkeys(closed_arms)}):
-        print(f"Logged in {out / AMENDMENTS}:", *changes, sep="\n  ", flush=True)
+        print(f"Logged in {AMENDMENTS}:", *changes, sep="\n  ", flush=True)
     else:
         print("The study has not changed since its participants began, so nothing was logged.", file=sys.stderr)
 

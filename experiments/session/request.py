@@ -23,7 +23,7 @@ from conditions.run_format.versions import LISTS_STEER_SINCE
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import TaskSettings, load_settings
 from conditions.speech.sounds import Sound
-from conditions.study.fingerprints import procedure_fingerprint
+from conditions.study.fingerprints import procedure_fingerprints
 from conditions.study.ids import valid_id
 from conditions.study.lab_code import code_sha256, mistakes_named
 from conditions.tables.decoding import read_bytes
@@ -65,7 +65,7 @@ class Prepared:
     task: AnyTask
     scorer: Scorer
     code_sha256: str | None  # Of a lab's own task.
-    procedure_sha256: str | None  # The same without its scoring and comments.
+    task_files_sha256: dict[str, str] | None  # Of each of its files that can change the procedure.
     out: Path
     lab: Path | None
     meta: Meta
@@ -175,7 +175,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         task=task,
         scorer=scorer,
         code_sha256=code_sha256(folder) if folder else None,
-        procedure_sha256=procedure_fingerprint(folder) if folder else None,
+        task_files_sha256=procedure_fingerprints(folder) if folder else None,
         out=request.out,
         lab=request.lab,
         meta=meta,

@@ -58,17 +58,18 @@ def refuse_changes(files: RunFiles, saved: Meta, wanted: Meta, standard: Mapping
         return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | settings
 
     before, now = facts(saved), facts(wanted)
+    afresh = "do the step again with --restart" if saved.step else "start a new run"
     for name in before:
         if before[name] != now.get(name):
             raise NumboothError(
                 f"The run cannot be resumed under changed settings: {name} was {before[name]!r} and is now "
-                f"{now.get(name)!r}. Put it back, or start a new run."
+                f"{now.get(name)!r}. Put it back, or {afresh}."
             )
     if saved.conditions_sha256 != wanted.conditions_sha256:
         copy = files.conditions(saved.conditions_file or "")
         kept = f" from {copy}" if copy.is_file() else ""
         raise NumboothError(
-            f"The run cannot be resumed with a changed conditions file. Put it back{kept}, or start a new run."
+            f"The run cannot be resumed with a changed conditions file. Put it back{kept}, or {afresh}."
         )
 
 

@@ -92,7 +92,7 @@ def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
         sound={**station.speaker.describe(), "files": files} if station.speaker else None,
         segment=len(prepared.meta.segments) + 1,
         task_code_sha256=prepared.code_sha256,
-        procedure_sha256=prepared.procedure_sha256,
+        task_files_sha256=prepared.task_files_sha256,
         started_at=now(),
         versions=versions(),
         booth_name=booth.name,

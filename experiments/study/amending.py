@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from analysis.records.amendments import Amendment, open_amendments
+from analysis.records.amendments import Amendment, open_amendments, read_amendments
 from analysis.records.data_folder import DataFolder
-from analysis.records.files import AMENDMENTS, ROSTER
+from analysis.records.files import AMENDMENTS, DESIGN, ROSTER, versions_of
 from analysis.records.roster import open_roster
 from analysis.statistics.timepoints import numbered_repeats
 from conditions.errors import NumboothError, in_words, nearest
@@ -14,6 +14,7 @@ from conditions.study.study_file import Study, Visit
 from experiments.study.corrections.log import moment, tidy_reason
 from experiments.study.design import Design, design_of, save_design, saved_design
 from experiments.study.design_changes import changes_between
+from experiments.study.kept_names import refuse_new_names
 from experiments.study.roster import editing
 from experiments.study.steps import try_every_step
 
@@ -74,44 +75,59 @@ def unchanged_design(study: Study, out: Path) -> Design:
 def amend(study: Study, out: Path, reason: str, same_arms: Mapping[str, str | None]) -> list[str]:
     """Log what has changed, and hold the study to its new design. Returns the changes, or nothing if there are none.
 
-    `same_arms` gives the new name of an arm that was renamed, or None for one that was closed.
+    `same_arms` gives the new name of an arm that was renamed, or None for one that was closed. The folders of booths
+    inside `out` are amended too.
     """
     if not (why := tidy_reason(reason)):
         raise NumboothError("An amendment needs a reason, which the report's Method section will give.")
     try_every_step(study, None)  # A mistake is not worth logging.
-    folder, pending = DataFolder(out), pending_changes(study, out)
-    renamed = _renamed_arms(pending, same_arms, folder)
+    pendings = {folder: pending_changes(study, folder) for folder in DataFolder(out).folders_with_a_roster}
+    for old, new in same_arms.items():
+        if not any(old in pending.lost_arms for pending in pendings.values()):
+            raise NumboothError(f"No arm '{old}' has gone from the study file. Write --same-arm OLD=NEW.")
+        if new and new not in study.file.arms:
+            raise NumboothError(f"The study file has no arm '{new}'. {nearest(new, study.file.arms)}")
+    # Everything that can be refused comes before anything is written.
+    renamed = {}
+    for folder, pending in pendings.items():
+        refuse_new_names(pending.before, pending.now, folder)
+        renamed[folder] = _renamed_arms(pending, same_arms, DataFolder(folder))
+    changes = []
+    for folder, pending in pendings.items():
+        changes += _amend_folder(folder, pending, why, renamed[folder])
+    return list(dict.fromkeys(changes))
+
+
+def _amend_folder(out: Path, pending: Pending, reason: str, renamed: Mapping[str, str]) -> list[str]:
     closed = [arm for arm in pending.lost_arms if arm not in renamed]
     changes = changes_between(pending.before, pending.now, renamed)
     changes += [f"The arm {arm} was taken out." for arm in closed if arm not in pending.before.arms]
+    if not (changes or (out / DESIGN).exists()):
+        changes = ["The design before that is not on file, so the changes cannot be listed."]  # Numbooth 1 saved none.
     if not changes:
         return []
     amendment = Amendment(
         time=moment(),
-        reason=why,
+        reason=reason,
         changes=" ".join(changes),
-        enrolled=len(folder.roster),
+        enrolled=len(DataFolder(out).roster),
         arms_renamed=" ".join(f"{old}={new}" for old, new in renamed.items()) or None,
         arms_closed=" ".join(closed) or None,
     )
     # The design is saved last. If a file is open in a spreadsheet, the study stays stopped and this can be done again.
-    if amendment.changes not in [one.changes for one in folder.records.amendments[-1:]]:
+    if amendment.changes not in [one.changes for one in read_amendments(versions_of(AMENDMENTS, out))[-1:]]:
         with editing(out / AMENDMENTS):
             file = open_amendments(out / AMENDMENTS)
             file.add({name: "" if value is None else str(value) for name, value in asdict(amendment).items()})
             file.save()
-    _update_roster(out, pending, renamed)
+    for roster in versions_of(ROSTER, out):  # A sync tool's copy would otherwise seem to differ from it.
+        _update_roster(roster, pending, renamed)
     save_design(out, pending.now)
     return changes
 
 
 def _renamed_arms(pending: Pending, same_arms: Mapping[str, str | None], folder: DataFolder) -> dict[str, str]:
-    for old, new in same_arms.items():
-        if old not in pending.lost_arms:
-            raise NumboothError(f"No arm '{old}' has gone from the study file. Write --same-arm OLD=NEW.")
-        if new and new not in pending.now.arms:
-            raise NumboothError(f"The study file has no arm '{new}'. {nearest(new, pending.now.arms)}")
-    decided = {**pending.renamed, **same_arms}
+    decided = {**pending.renamed, **{old: new for old, new in same_arms.items() if old in pending.lost_arms}}
     renamed = {old: new for old, new in decided.items() if new}
     unclaimed = [arm for arm in pending.new_arms if arm not in renamed.values()]
     for old in (arm for arm in pending.lost_arms if arm not in decided and unclaimed):
@@ -127,12 +143,12 @@ def _renamed_arms(pending: Pending, same_arms: Mapping[str, str | None], folder:
     return renamed
 
 
-def _update_roster(out: Path, pending: Pending, renamed: Mapping[str, str]) -> None:
+def _update_roster(path: Path, pending: Pending, renamed: Mapping[str, str]) -> None:
     """Everyone keeps their arm and the visits that they have done, whatever those are now called or numbered."""
-    records = DataFolder(out).records
+    records = DataFolder(path.parent).records
     visits_before = {renamed.get(arm, arm): visits for arm, visits in pending.before.arms.items()}
-    with editing(out / ROSTER):
-        file, roster = open_roster(out / ROSTER)
+    with editing(path):
+        file, roster = open_roster(path)
         for row, entry in roster.values():
             arm = records.arm_now(entry.arm)
             file.set(row, "arm", arm)
@@ -145,9 +161,5 @@ def _update_roster(out: Path, pending: Pending, renamed: Mapping[str, str]) -> N
 def _renumbered(visits_done: int, before: Sequence[Visit], now: Sequence[Visit]) -> int:
     """The place, among today's visits, of the last that someone did."""
     names_before, names_now = (numbered_repeats([visit.timepoint for visit in visits]) for visits in (before, now))
-    for at, name in reversed(list(enumerate(names_before[:visits_done]))):
-        if name in names_now:
-            return names_now.index(name) + 1
-        if at < len(names_now) and names_now[at] not in names_before:
-            return at + 1  # It has only been given another name.
-    return 0
+    still_there = [name for name in names_before[:visits_done] if name in names_now]
+    return names_now.index(still_there[-1]) + 1 if still_there else 0

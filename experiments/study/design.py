@@ -13,7 +13,7 @@ from conditions.errors import NumboothError, reason
 from conditions.forms.questionnaire import COLUMNS as QUESTIONNAIRE_COLUMNS
 from conditions.registry import lab_tasks
 from conditions.settings import load_settings
-from conditions.study.fingerprints import SCORING_FILE, file_fingerprint, table_fingerprint
+from conditions.study.fingerprints import file_fingerprint, table_fingerprint, task_files
 from conditions.study.study_file import Study, Visit
 from conditions.tables.decoding import read_bytes
 from conditions.tables.reading import names_of
@@ -69,7 +69,8 @@ def _step_design(study: Study, name: str) -> StepDesign:
 
 def _content_of(file: Path, task: AnyTask, is_questionnaire: bool) -> str:
     if is_questionnaire:
-        return table_fingerprint(file, names_of(QUESTIONNAIRE_COLUMNS), in_order=True)
+        headings = names_of(QUESTIONNAIRE_COLUMNS)
+        return table_fingerprint(file, headings, in_order=True, only=headings)
     if task.lists:
         return table_fingerprint(file, names_of(columns_of(task.lists.row)), in_order=True)
     return file_fingerprint(file)
@@ -79,9 +80,7 @@ def _shared_files(study: Study, tasks: set[str]) -> dict[str, str]:
     conditions = study.folder / "conditions"
     paths = [*conditions.glob("language/*.toml"), *conditions.glob("speech/*/*.wav")]
     for folder in (folder for task, folder in lab_tasks(study.folder).items() if task in tasks):
-        # Its settings are compared one by one, and its scoring can be mended at any time.
-        passed_over = (SCORING_FILE, "settings.toml")
-        paths += [path for path in folder.rglob("*") if path.suffix != ".pyc" and path.name not in passed_over]
+        paths += task_files(folder)
     files = sorted(path for path in paths if path.is_file() and not path.name.startswith((".", "~$")))
     return {path.relative_to(study.folder).as_posix(): file_fingerprint(path) for path in files}
 

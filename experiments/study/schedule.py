@@ -149,9 +149,9 @@ def _refuse_a_second_place(folder: DataFolder, participant: str, metas: Sequence
             f"{participant} has data from arm {arms[0]} but is not in {folder.path / ROSTER}. Restore the roster, "
             "so that they are not allocated again."
         )
-    if elsewhere := folder.places.get(folded(participant)):
+    if elsewhere := [path for known, path in folder.ids_with_a_place.items() if folded(known) == folded(participant)]:
         raise NumboothError(
-            f"{participant} already has a place in {elsewhere[1] / ROSTER}. For that person, name its folder with "
+            f"{participant} already has a place in {elsewhere[0] / ROSTER}. For that person, name its folder with "
             "--out. Give a new person another ID."
         )
 

@@ -77,7 +77,7 @@ def status_of(study: Study, out: Path) -> Status:
         Table("Who is due, unfinished or withdrawn", ["ID", "State", "", "Last seen"], rows, 4),
         Table("Runs that are flagged or do not count", ["ID", "Visit", "Task", "Run", "Why"], _flagged(cohort), 5),
     ]
-    troubles = [*_unlogged_changes(study, out), *(f"{one.file}: {one.message}" for one in problems.errors)]
+    troubles = [*_unlogged_changes(study, folder), *(f"{one.file}: {one.message}" for one in problems.errors)]
     return Status(lines, [table for table in tables if table.rows], troubles)
 
 
@@ -100,9 +100,10 @@ def _counted_ids(cohort: Cohort, simulated: bool) -> set[str]:
     return {folded(participant) for own in runs for participant in own["participant"]}
 
 
-def _unlogged_changes(study: Study, out: Path) -> list[str]:
+def _unlogged_changes(study: Study, folder: DataFolder) -> list[str]:
     try:
-        if (out / DESIGN).exists() and (changes := pending_changes(study, out).changes):
+        held = [out for out in folder.folders_with_a_roster if (out / DESIGN).exists()]
+        if changes := dict.fromkeys(change for out in held for change in pending_changes(study, out).changes):
             return [f"No visit can begin until this is changed back, or logged as an amendment. {' '.join(changes)}"]
     except NumboothError as error:
         return [str(error)]
@@ -118,11 +119,13 @@ def _person(
         metas = study_runs(out, entry.participant, simulated)
         person = folder.records.person(entry.participant, decisions_of(out, entry.participant, simulated))
         last_seen = max((segment.started_at[:10] for meta in metas for segment in meta.segments), default="")
-        for slot in timetable(study, entry.arm, metas) if entry.arm in study.file.arms else []:
+        slots = timetable(study, entry.arm, metas) if entry.arm in study.file.arms else []
+        furthest = max([entry.visits_done, *(slot.number for slot in slots if steps_done(metas, slot.session))])
+        for slot in slots:
             has_earlier_runs = any(meta.session < slot.session for meta in metas)
             if not steps_left(study, entry, slot, metas):
                 done.add(slot.number)
-            elif slot.number < entry.visits_done and has_earlier_runs and not steps_done(metas, slot.session):
+            elif slot.number < furthest and has_earlier_runs and not steps_done(metas, slot.session):
                 done.discard(slot.number)  # It was skipped with --session, or added when they were already past it.
         data = "their data count" if person.allows_use else "their data do not count"
         if person.withdrawal:

@@ -1,6 +1,7 @@
 """What counts in a figure across people when the analyst asks for nothing."""
 
 import json
+import shutil
 from pathlib import Path
 from random import Random
 
@@ -255,3 +256,22 @@ def test_covariates_with_no_contrast_are_refused(cli):
     edit("study.toml", '"dots"] }]', '"dots"] }]\n[analysis]\ncovariates = ["age"]')
     status, said = cli("analyze", "data", "--out", "out")
     assert (status, "take the covariates out of the plan" in said) == (2, True)
+
+
+def test_reliability_is_of_the_people_who_have_the_score(cli):
+    def backward():
+        return analysis.load("data").reliability().query("score == 'backward_mean_span'").iloc[0]
+
+    assert cli("simulate", "digitspan", "--participants", 8, "--seed", 1, "--out", "data")[0] == 0
+    weak = sorted(Path("data").glob("*/*_trials.csv"))[-2:]
+    for path in weak:
+        shutil.move(path.parent, path.parent.name)
+    without_them = backward()
+    for path in weak:
+        shutil.move(path.parent.name, path.parent)
+        rows = read_csv(path)
+        write_csv(
+            path, [row | {"recalled": "0", "correct": "0"} if row["direction"] == "backward" else row for row in rows]
+        )
+    assert (backward()["n"], without_them["n"]) == (6, 6)
+    assert backward()["reliability"] == pytest.approx(without_them["reliability"], abs=0.05)

@@ -104,8 +104,16 @@ def test_a_labs_task_may_gain_comments_and_new_scoring_but_not_another_procedure
     assert cli("init", ".")[0] == cli("new-task", "parity")[0] == 0
     play("parity", participant="a", protocol="demo", lab=Path())
     edit("tasks/parity/scoring.py", '"Parity judgement"', '"Odd or even"')
-    edit("tasks/parity/procedure.py", "def procedure(", "# A remark.\ndef procedure(")
+    edit("tasks/parity/procedure.py", "def procedure(", '# A remark.\n"""And\nanother."""\ndef procedure(')
     play("parity", participant="b", protocol="demo", lab=Path())
     edit("tasks/parity/procedure.py", "def procedure(", "CHANGED = True\ndef procedure(")
     play("parity", participant="c", protocol="demo", lab=Path())
+    assert counted("parity") == ["a", "b"]
+
+
+def test_a_labs_task_with_another_stimulus_file_is_not_pooled(cli):
+    assert cli("init", ".")[0] == cli("new-task", "parity")[0] == 0
+    for participant, digits in (("a", "1 2"), ("b", "1 2"), ("c", "1 3")):
+        Path("tasks/parity/items.txt").write_text(digits, encoding="utf-8")
+        play("parity", participant=participant, protocol="demo", lab=Path())
     assert counted("parity") == ["a", "b"]

@@ -84,6 +84,9 @@ def test_a_questionnaire_can_have_a_column_of_comments():
         "[ ] (optional) You may share my data.",
         "[ ] Optional: You may share my data.",
         "[] You may share my data (Optional).",
+        "[ ] (optional, tick if you wish) You may share my data.",
+        "[ ] Optional. You may share my data.",
+        "[ ] You may share my data - optional.",
     ],
 )
 def test_a_statement_that_calls_itself_optional_is(line):
@@ -95,6 +98,16 @@ def test_a_statement_that_calls_itself_optional_is(line):
 def test_an_optional_mark_that_fits_no_one_statement_is_refused(start):
     with pytest.raises(NumboothError, match=r"with \[optional\]"):
         read_consent(written("c.txt", CONSENT.replace("[optional] ", start)))
+
+
+def test_the_word_voluntary_makes_nothing_optional():
+    text = read_consent(written("c.txt", "Title\nVoluntary\nVoluntary: you can stop.\n[ ] Voluntary: I can leave."))
+    assert [(one.text, one.is_required) for one in text.statements] == [("Voluntary: I can leave.", True)]
+
+
+def test_a_required_statement_that_calls_itself_optional_in_passing_is_refused():
+    with pytest.raises(NumboothError, match=r"with \[optional\]"):
+        read_consent(written("c.txt", "Title\n[ ] I agree.\n[ ] You may share my data (this is optional)."))
 
 
 def test_a_consent_text_has_one_checksum_however_it_is_saved():

@@ -1,5 +1,6 @@
 """A study under way changes only on purpose, and the change is logged and reported."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -173,3 +174,66 @@ def test_after_a_visit_is_taken_out_nobody_skips_the_next(cli, monkeypatch):
     assert (due.describe(), due.session) == ("visit 2 of 2 (post)", 3)
     assert visit(monkeypatch, "a")[1].caption == "a, visit 2 (post)"
     assert analysis.load("data").summary("feelings")["timepoint"].tolist() == ["pre", "mid", "post"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [("about_you", "mood", "Call it about_you again"), ('"post"', '"end"', "Call it post again")],
+)
+def test_a_step_or_visit_that_people_have_done_keeps_its_name(old, new, said, lab, cli):
+    study = Path("study.toml")
+    study.write_text(study.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+    status, message = amend(cli)
+    assert (status, said in message, Path("data/amendments.tsv").exists()) == (2, True, False)
+
+
+def test_a_visit_that_nobody_has_done_may_be_renamed(cli, monkeypatch):
+    make_lab(study=FORMS_ONLY)
+    visit(monkeypatch, "a")
+    make_lab(study=FORMS_ONLY.replace('"post"', '"end"'))
+    assert (amend(cli)[0], visit(monkeypatch, "a")[1].caption) == (0, "a, visit 2 (end)")
+
+
+def test_the_control_arm_stays_the_control_under_its_new_name(lab, cli, monkeypatch):
+    edit("study.toml", "arms.control", "arms.waiting")
+    amend(cli)
+    assert set(analysis.load("data").contrasts()["control"]) == {"waiting"}
+
+
+def test_a_column_of_remarks_is_no_change_to_a_questionnaire(lab, monkeypatch):
+    write_csv("feelings.csv", [row | {"comment_source": "our own"} for row in read_csv("feelings.csv")])
+    assert visit(monkeypatch, "c")[0]
+    assert set(analysis.load("data").summary("feelings")["run_counts"]) == {1}
+
+
+def test_one_amendment_holds_for_every_booths_folder(cli, monkeypatch):
+    for booth, people in (("b1", "ab"), ("b2", "cde")):
+        make_lab(study=f'data = "data/{booth}"\n' + FORMS_ONLY)
+        for participant in people:
+            visit(monkeypatch, participant)
+    make_lab(study=FORMS_ONLY.replace("seed = 5", "seed = 6"))
+    assert "seed was 5 and is now 6" in cli("status", "study.toml")[1]
+    assert (amend(cli)[0], cli("status", "study.toml")[0]) == (0, 0)
+    assert (method().count("The study was amended"), "when 5 participants had a place" in method()) == (1, True)
+    status, said = cli("study", "study.toml", "--participant", "c", "--out", "data/b1")
+    assert (status, "already has a place in" in said) == (2, True)
+
+
+def test_a_study_with_no_saved_design_can_be_amended_and_nobody_has_done_the_new_visit(cli, monkeypatch):
+    make_lab(study=FORMS_ONLY)
+    visit(monkeypatch, "a")
+    visit(monkeypatch, "a")
+    Path("data/design.json").unlink()
+    make_lab(study=FORMS_ONLY.replace(POST, MID + POST))
+    assert (amend(cli)[0], "the committee asked" in method()) == (0, True)
+    cli("status", "study.toml")
+    assert re.search(r"Did mid\D+0\D+0", cli.stdout)
+
+
+def test_a_copy_of_the_roster_is_amended_with_it(cli, monkeypatch):
+    make_lab(study=FORMS_ONLY.replace(POST, MID + POST))
+    visit(monkeypatch, "a")
+    visit(monkeypatch, "a")
+    shutil.copy("data/roster.tsv", "data/roster-B2.tsv")
+    make_lab(study=FORMS_ONLY)
+    assert (amend(cli)[0], cli("status", "study.toml")[0]) == (0, 0)
