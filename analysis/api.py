@@ -18,6 +18,7 @@ from analysis.reading.column_map import load_map
 from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records.data_folder import records_for
+from analysis.records.location import data_in
 from analysis.scorer import Score, Scorer
 from analysis.statistics import groups
 from analysis.statistics.accounting import explain_group_tables
@@ -160,7 +161,7 @@ def _load(
     progress: bool,
 ) -> Results:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    problems = Problems()
+    given, problems = [data_in(path) for path in given], Problems()
     scorers = usable_scorers(study_folder_for(Path(study) if study else None), problems)
     found, study_file = find_study(given, Path(study) if study else None, problems)
     plan = plan_for(found, study_file, flags, scorers, control=control, by=by)

@@ -105,6 +105,11 @@ class Scorer(ABC):
         """The `task` of its runs' files."""
         return self.name
 
+    @property
+    def has_results(self) -> bool:
+        """False for a task such as rest, which has nothing to average or to show a participant."""
+        return any(score.label or score.is_answer for score in self.scores)
+
     @functools.cached_property
     def columns(self) -> tuple[Column, ...]:
         return trial_columns(self.row)

@@ -1,4 +1,4 @@
-"""Presses, reaction times and triggers as the outside rig sees them, beside three peers. About eight minutes.
+"""Presses, reaction times and triggers as the outside rig sees them, beside three peers. About eleven minutes.
 
 Needs the `benchmark` extra. An optional argument gives the number of rounds.
 """
@@ -22,6 +22,19 @@ WATCH_S = 0.00005
 LOST_AFTER_S = 0.15
 RESPONSE_CODES = (201, 202)
 SUMMARIES = {"median": np.median, "SD": np.std, "worst": lambda values: max(values, key=abs)}
+# Numbooth, with each write to the port that SLOW_PORT names taking 20 ms, as behind a poor USB adapter.
+WITH_A_SLOW_PORT = """
+import os, time, serial
+from experiments.cli import main
+write = serial.Serial.write
+def slowly(port, data):
+    if port.port == os.environ["SLOW_PORT"]:
+        time.sleep(0.02)
+    return write(port, data)
+serial.Serial.write = slowly
+main()
+"""
+PAUSE_CODE = 253
 Figures = dict[str, list[float]]
 
 
@@ -110,6 +123,35 @@ def numbooth(figures: Figures, rng: Random, span: bool) -> None:
         compare(figures, seen, [float(row["rt_ms"]) for row in rows if row.get("kind") != "recall"], box, codes)
 
 
+def beside_a_second_output(figures: Figures, rng: Random, is_lost: bool) -> None:
+    """The figures are of the sound output. The other is slow throughout, or is unplugged half way."""
+    with bench() as (rig, box):
+        other = TriggerBox()
+        if not is_lost:
+            rig.program = (sys.executable, "-c", WITH_A_SLOW_PORT)
+        quick = sets(operations=["addition", "subtraction"], practice_problems=0, fixation_ms=117, countdown_s=1)
+        outputs = ("--trigger", f"serial:{other.path}", "--trigger", f"serial:{box.path}")
+        rig.run("arithmetic", *outputs, *quick, *sets(show_results=False), SLOW_PORT=other.path)
+        rig.turn_page()
+        rig.turn_page()
+        seen = []
+        for at in range(TRIALS):
+            is_unplugged_now = is_lost and at == TRIALS // 2
+            if is_unplugged_now:
+                time.sleep(0.04)  # The last trial's response code has gone out by then.
+                other.unplug()
+            seen.append(watch_trial(rig, HOLDS_MS[at % 3], rng))
+            if is_unplugged_now:
+                rig.until(lambda: PAUSE_CODE in box.codes)
+                time.sleep(0.5)
+                rig.press("c")  # The operator carries on without it.
+        rig.finish()
+        if not is_lost:
+            other.unplug()
+        compare_stamps(figures, seen, rig, box, range(20, 80))
+        compare(figures, seen, [float(row["rt_ms"]) for row in trials(rig.folder)], box, range(20, 80))
+
+
 def peer(figures: Figures, rng: Random, script: str) -> None:
     with bench() as (rig, box):
         rig.start(TRIALS, box.path, "times.json", program=(sys.executable, PEERS / script))
@@ -123,6 +165,8 @@ def main(rounds: int) -> None:
     programs = {
         "Numbooth": lambda figures, rng: numbooth(figures, rng, span=False),
         "Numbooth, span bar moving": lambda figures, rng: numbooth(figures, rng, span=True),
+        "Numbooth, beside a slow output": lambda figures, rng: beside_a_second_output(figures, rng, is_lost=False),
+        "Numbooth, beside a lost output": lambda figures, rng: beside_a_second_output(figures, rng, is_lost=True),
         "PsychoPy loop": lambda figures, rng: peer(figures, rng, "psychopy_loop.py"),
         "Bare key thread": lambda figures, rng: peer(figures, rng, "key_thread_loop.py"),
         "Expyriment": lambda figures, rng: peer(figures, rng, "expyriment_loop.py"),

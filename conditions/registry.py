@@ -5,6 +5,7 @@ from pathlib import Path
 from conditions.errors import NumboothError, nearest
 
 # A task's name, which its `conditions` folder and `analysis` module share, and its script in `experiments`.
+# A task's place here gives the trigger code of its start, so add a new one at the end.
 SCRIPTS = {
     "arithmetic": "arithmetic_verification",
     "ospan": "operation_span",
@@ -18,6 +19,7 @@ SCRIPTS = {
     "nback": "n_back",
     "fluency": "mental_arithmetic",
     "switching": "task_switching",
+    "rest": "resting_state",
 }
 # Where a table fits several tasks and names none, these come first.
 FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")

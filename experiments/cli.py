@@ -24,8 +24,26 @@ BY_USER = {
 }
 
 
+def _refuse_repeats(command: Any, arguments: Sequence[str]) -> None:
+    """Typer would take the last of two values without a word."""
+    given = [argument.partition("=")[0] for argument in arguments]
+    for option in command.params:
+        takes_one_value = option.param_type_name == "option" and not (option.multiple or option.is_flag)
+        if takes_one_value and sum(given.count(name) for name in option.opts) > 1:
+            raise NumboothError(f"{option.opts[0]} takes one value, and was given more than once. Keep one of them.")
+
+
 class _GroupedByUser(TyperGroup):
     """Typer's own headings need Rich, whose import would slow `--help`."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        inner: Any = command
+        if isinstance(inner, TyperGroup) and rest and rest[0] in inner.commands:
+            _refuse_repeats(inner.commands[rest[0]], rest[1:])
+        elif inner:
+            _refuse_repeats(inner, rest)
+        return name, command, rest
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))

@@ -21,7 +21,7 @@ from experiments.booth.card import Card, Tile, accuracy_and_time
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Responder
 from experiments.booth.screens import Element
-from experiments.booth.triggers import CODES, TASK_CODES
+from experiments.booth.triggers import CODES, TASK_CODES, TASK_START
 from experiments.session.history import History
 
 
@@ -105,7 +105,7 @@ def _mistakes(task: AnyTask, name: str) -> Iterator[str]:
         yield "lists must be ListRules, with a row that is based on Listable."
     names: dict[int, str] = {}
     for code_name, code in task.codes.items():
-        if code_name in CODES:
+        if code_name in (*CODES, TASK_START):
             yield f"the code name '{code_name}' is Numbooth's own."
         if not isinstance(code, int) or code not in TASK_CODES:
             yield f"the code '{code_name}' is {code!r}. A task's codes run from 1 to 99, and in practice 100 higher."

@@ -21,7 +21,7 @@ from experiments.task import load_task
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("analysis", "conditions", "experiments")
-TASKS = tuple(SCRIPTS)
+TASKS = tuple(name for name in SCRIPTS if name != "rest")  # Those that take answers.
 
 
 # `numbooth`, with a booth check that spends little time on each task's frames.

@@ -177,3 +177,11 @@ def test_clicking_gives_the_same_answers_as_keys(task):
 
 def test_the_script_is_under_150_lines(task):
     assert len(inspect.getsource(inspect.getmodule(load_task(task, LAB).procedure)).splitlines()) < 150
+
+
+def test_every_tasks_scores_are_the_same_from_an_exported_dataset(cohort, cohort_bids):
+    ours, theirs = analysis.load(cohort / "sub-sim001"), analysis.load(cohort_bids)
+    for task in ours.tasks:
+        pd.testing.assert_frame_equal(
+            *(one.summary(task).drop(columns=["file", "started_at"]) for one in (ours, theirs))
+        )

@@ -1,45 +1,33 @@
-"""`numbooth bids`: data folders as a BIDS dataset."""
+"""`numbooth bids`: data folders as a BIDS dataset that can be shared as it is."""
 
-import shutil
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.bids.behaviour import files_of, label_for, runs_of, sites_of
-from analysis.bids.sidecars import MISSING
-from analysis.cohort.identities import Identities, Who, identify, who_of
+from analysis.bids import overview, source_study
+from analysis.bids.behaviour import behaviour_files
+from analysis.bids.dataset import Dataset
+from analysis.bids.details import shared_details
+from analysis.bids.runs import BidsRun, date_shift_for, label_for, refuse_collisions, runs_to_export
+from analysis.bids.sharing import count_left_out, people_left_out, with_their_consent
+from analysis.bids.source_runs import LIST_NAME, source_files, source_names
+from analysis.cohort.identities import Identities, Who, identify
 from analysis.forms.definitions import questionnaires_of
 from analysis.output.progress import track
-from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import data_folders
 from analysis.reading.problems import Problem, Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records import participants
 from analysis.records.data_folder import records_for
+from analysis.scorer import Scorer
 from analysis.study.plan import find_study
-from conditions.errors import NumboothError, counted_as, reason
+from conditions.errors import NumboothError, counted_as, in_words
 from conditions.study.folder import study_folder_for
-from conditions.tables.writing import spreadsheet_safe
+from conditions.study.study_file import Sharing, Study
+from conditions.tables.lab_columns import tidy_name
 
-BIDS_VERSION = "1.10.0"
-_README = """\
-# {name}
-
-Data exported by Numbooth {version}: {tasks}.
-
-Each table under beh has one row per trial, practice included, and its JSON sidecar describes every column. Runs
-without onsets are stored as beh tables. The original files are under sourcedata, and participants.tsv maps labels to
-their IDs. Onsets count from the start of the run, not from an EEG recording. {eeg}
-
-{simulated}
-"""
-_ABOUT_EEG = """\
-Those under eeg count from the recording's first
-sample, with one row per trigger. Use them, and not the markers inside the recordings, which are as the amplifier
-saved them. The recordings were written with MNE-BIDS, and sourcedata has each one's alignment."""
+UNNAMED = "Numbooth study"
 
 
 def export(
@@ -53,128 +41,103 @@ def export(
     free_text: bool = False,
 ) -> tuple[list[str], list[Problem]]:
     """Returns what was written, and the errors and warnings about the input. `channel` is the photodiode's."""
-    if channel and not eeg:
-        raise NumboothError("--photodiode names a channel of the recordings, so it needs --eeg.")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise NumboothError(f"{out} is not an empty folder, and nothing is overwritten. Choose another --out.")
-    problems, lab = Problems(), study_folder_for(study_file)
+    dataset, problems, lab = Dataset(out), Problems(), study_folder_for(study_file)
+    _refuse_what_cannot_work(dataset, eeg, channel)
     study, study_file = find_study(paths, study_file, problems, strict=False)
+    sharing, scorers = study.file.share if study else Sharing(), usable_scorers(lab, problems)
     read = read_trials(
-        paths,
-        usable_scorers(lab, problems),
+        with_their_consent(paths),
+        scorers,
         problems,
         progress=True,
         questionnaires=questionnaires_of(study, problems),
         free_text=free_text,
     )
-    records = records_for(paths, study_file)
-    identities = identify(read, paths, records, problems, study=study)
-    left_out = _left_out(identities)
-    tasks = {
-        name: data.only([who not in left_out for who in who_of(data.runs)]) for name, data in identities.tasks.items()
-    }
-    tasks = {name: data for name, data in tasks.items() if len(data.runs)}
+    identities = identify(read, paths, records_for(paths, study_file), problems, study=study)
+    left_out = people_left_out(identities, read, study)
     said = [f"Left out: {participant}, {why}." for (participant, _), why in left_out.items()]
-    if not tasks:
-        what = "Nobody's trials can be exported from" if left_out else "No trials were found in"
-        causes = [*said, *(one.message for one in problems.errors[:1])]
-        raise NumboothError(" ".join([f"{what} {', '.join(map(str, paths))}.", *causes]))
-    runs = pd.concat([data.runs for data in tasks.values()])
-    _refuse_collisions(sorted(set(runs["participant"])))
-    simulated = bool(runs["simulated"].any())
-    name = "Numbooth study"
-    if simulated:
-        name = f"SIMULATED {name}" if runs["simulated"].all() else f"Partly SIMULATED {name}"
-    description = {
-        "Name": name,
-        "BIDSVersion": BIDS_VERSION,
-        "DatasetType": "raw",
-        "GeneratedBy": [{"Name": "Numbooth", "Version": version("numbooth")}],
-    }
-    note = "Rows with simulated = 1 come from model participants, not people." if simulated else ""
-    about_eeg = _ABOUT_EEG if eeg else "`numbooth align` gives those."
-    readme = _README.format(
-        name=name, version=version("numbooth"), tasks=", ".join(tasks), eeg=about_eeg, simulated=note
-    )
-    details = participants.details_in(data_folders(paths, runs), problems)
-    people = _participants(runs, identities, details, with_notes)
-    lines = [f"Wrote {counted_as(len(runs), 'run')} to {out}.", *said]
-    # A combined file can hold the rows of someone who is left out, too.
-    withheld = {
-        Path(file)
-        for data in identities.tasks.values()
-        for who, file in zip(who_of(data.runs), data.runs["file"], strict=True)
-        if who in left_out
-    }
-    if eeg:
-        from analysis.bids.recordings import recordings_in, write_recordings
+    if not identities.tasks:
+        causes = [one.message for one in problems.errors[:1]]
+        raise NumboothError(" ".join([f"No trials were found in {', '.join(map(str, paths))}.", *causes]))
 
-        recordings = recordings_in(eeg, problems)
-    try:
-        write_files(out, {"dataset_description.json": json_text(description), "README": readme, **people})
-        sites = sites_of(runs["file"].unique())
-        placed = [run for data in tasks.values() for run in runs_of(data, sites, problems)]
-        for run in track(placed, "Writing"):
-            write_files(out, files_of(run, withheld, problems))
-        if any(run.withholds_text for run in placed):
-            lines.append("What participants typed is withheld, and so are the files that hold it. --free-text adds it.")
+    dates = date_shift_for(identities.tasks)
+    every = list(runs_to_export(identities, dates, [tidy_name(one) for one in sharing.trial_columns], problems))
+    runs = [run for run in every if run.who not in left_out]
+    if not runs and not dataset.labels & {label_for(participant) for participant, _ in left_out}:
+        raise NumboothError(" ".join([f"Nobody's trials can be exported from {', '.join(map(str, paths))}.", *said]))
+    people = sorted({run.who for run in runs})
+    refuse_collisions(participant for participant, _ in people)
+    shared, columns_withheld = shared_details(_details_of(people, paths, identities, problems), sharing, with_notes)
+    name = study.file.name if study else UNNAMED
+    files = {
+        **overview.description_files(
+            runs, name, dataset.description, left_out=count_left_out(left_out), has_eeg=bool(eeg)
+        ),
+        **overview.participants_files(people, identities.arms, shared),
+        **source_study.record_files(runs, identities.records, problems),
+        **_study_folder(study, lab, runs, scorers, problems),
+    }
+    dataset.refuse_long_paths([*files, *(source_names(run).conditions(LIST_NAME).as_posix() for run in runs)])
+
+    lines = [f"Wrote {counted_as(len(runs), 'run')} to {out}.", *said]
+    lines += _what_stays(runs, columns_withheld, study)
+    with dataset.drafting():
+        dataset.write(files)
+        scans = {}
+        for run in track(runs, "Writing"):
+            table, *_ = beh = behaviour_files(run)
+            dataset.write(beh | source_files(run, dates, problems))
+            scans[table] = run
         if eeg:
-            matches = write_recordings(
-                [run for run in placed if run.scorer.is_timed], recordings, out, channel, problems
-            )
-            lines += [f"Of these, {len(matches)} with EEG:", *matches]
-    except (NumboothError, OSError, KeyboardInterrupt) as error:
-        shutil.rmtree(out, ignore_errors=True)  # It was empty, and half a dataset would pass for a whole one.
-        if isinstance(error, OSError):
-            raise NumboothError(f"{out} cannot be written: {reason(error)}.") from None
-        raise
+            from analysis.bids.recordings import RecordingWriter
+
+            writer = RecordingWriter(dataset, channel, study.folder if study else lab, problems)
+            writer.write_all(eeg, runs, withheld=[run for run in every if run.who in left_out])
+            scans |= writer.scans
+            lines += writer.said
+        dataset.write(overview.scans_files(scans))
+        lines += dataset.put_in_place()
     return lines, [problem for problem in problems.found if problem.severity != "note"]
 
 
-def _left_out(identities: Identities) -> dict[Who, str]:
-    """Those with data who are not exported, each with the reason."""
-    tested = {who for data in identities.tasks.values() for who in who_of(data.runs)}
-    reasons = {}
-    for who in sorted(tested):
-        person = identities.people[who]
-        if who in identities.shared_ids:
-            reasons[who] = "whose ID seems to be more than one person's"
-        elif person.has_left:
-            reasons[who] = "who withdrew" if person.withdrawal else "who declined a consent form"
-    return reasons
+def _refuse_what_cannot_work(dataset: Dataset, eeg: Path | None, channel: str | None) -> None:
+    if channel and not eeg:
+        raise NumboothError("--photodiode names a channel of the recordings, so it needs --eeg.")
+    if eeg and not eeg.is_dir():
+        raise NumboothError(f"There is no folder {eeg}. --eeg names the folder that holds the recordings.")
+    if dataset.has_eeg and not eeg:
+        raise NumboothError(
+            f"{dataset.folder} holds EEG, which would be removed. Give --eeg again, or choose another --out."
+        )
 
 
-def _refuse_collisions(ids: list[str]) -> None:
-    sharing = defaultdict(list)
-    for participant in ids:
-        sharing[label_for(participant).casefold()].append(participant)
-    for same in sharing.values():
-        if len(same) > 1:
-            raise NumboothError(
-                f"The IDs {' and '.join(same)} would collide as sub-{label_for(same[0])}, because BIDS labels hold "
-                "only letters and digits, whatever their case. Export them separately, or rename one."
-            )
+def _details_of(
+    people: Sequence[Who], paths: Sequence[Path], identities: Identities, problems: Problems
+) -> dict[str, dict[str, str]]:
+    runs = pd.concat([data.runs for data in identities.tasks.values()])
+    shared = runs[runs["participant"].isin([participant for participant, _ in people])]
+    return participants.details_in(data_folders(paths, shared), problems)
 
 
-def _participants(
-    runs: pd.DataFrame, identities: Identities, details: Mapping[str, Mapping[str, str]], with_notes: bool
+def _study_folder(
+    study: Study | None, lab: Path | None, runs: Sequence[BidsRun], scorers: Mapping[str, Scorer], problems: Problems
 ) -> dict[str, str]:
-    runs = runs.assign(arm=[identities.arms.get(who) for who in who_of(runs)])
-    people = runs.groupby("participant").agg({"arm": "first", "simulated": "max"}).astype({"simulated": int})
-    given = pd.DataFrame.from_dict(details, orient="index")
-    if not with_notes:
-        # An operator's notes can name people.
-        given = given.assign(**{name: MISSING for name in given if participants.NOTES.fullmatch(name)})
-    given = given.rename(columns={name: f"lab_{name}" for name in (*people, "source_id")})
-    table = people.join(given).reset_index(names="source_id")
-    table.insert(0, participants.KEY, [f"sub-{label_for(one)}" for one in table["source_id"]])
-    about = {
-        "source_id": "The ID in the original files.",
-        "arm": "Study arm.",
-        "simulated": "1 for a model participant.",
-    }
-    described = {
-        spreadsheet_safe(name): {"Description": (about | participants.DETAILS).get(name, name)}
-        for name in table.columns[1:]
-    }
-    return {"participants.tsv": table_text(table, "\t", MISSING), "participants.json": json_text(described)}
+    tasks = {run.scorer.saved_as for run in runs}
+    if not study:
+        return source_study.task_sources(lab, tasks) if lab else {}
+    steps = (name for arm in study.file.arms for visit in study.visits(arm) for name in visit.steps)
+    tasks |= {study.step(name).task for name in (*steps, *study.file.steps)}
+    return source_study.study_files(study, scorers, problems) | source_study.task_sources(study.folder, tasks)
+
+
+def _what_stays(runs: Sequence[BidsRun], details: Sequence[str], study: Study | None) -> Iterator[str]:
+    """Say what was not exported, and how to add it."""
+    if details:
+        yield f"Not shared, of participants.tsv: {in_words(details)}. The study file's [share] columns names what is."
+    plan = study.file.analysis if study else None
+    for name in (name for name in details if plan and tidy_name(name) in map(tidy_name, plan.covariates)):
+        yield f"The plan's covariate {name} is among them, so the contrasts cannot be repeated from the dataset."
+    if columns := dict.fromkeys(name for run in runs for name in run.columns_withheld):
+        yield f"Not shared, of the trials: {in_words(columns)}. The study file's [share] trial_columns adds them."
+    if any(run.withholds_text for run in runs):
+        yield "What participants typed is withheld. --free-text adds it."

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.bids.behaviour import BidsRun
+from analysis.bids.runs import BidsRun
 from analysis.eeg.locating import Found, find_in
 from analysis.eeg.recording import Recording
 from analysis.output.progress import track
 from analysis.reading.problems import Problems
+from analysis.runs import Array
+from conditions.run_format.meta import moment_of
 
 ACCOUNTED_FOR_FROM = 0.95  # A share of a recording's triggers.
 
@@ -25,22 +27,55 @@ def holders_of(
     for recording in track(recordings, "Matching"):
         order = sorted(events, key=lambda run: (not _is_named_for(recording, run), bool(holders[run])))
         fits = _fits(recording, {run: events[run] for run in order})
-        while fits:
-            best = max(fits, key=lambda run: (fits[run].rests_on_presses, fits[run].matched))
-            rivals = [run for run in fits if _share_pulses(fits[run], fits[best])]
-            alike = [run for run in rivals if fits[run].matched == fits[best].matched]
-            chosen = alike if len(alike) == 1 else [run for run in alike if _is_named_for(recording, run)]
-            if len(chosen) == 1:
-                holders[chosen[0]].append(recording)
-            else:
-                doubtful.add(recording)
-                message = (
-                    f"This recording fits {' and '.join(run.stem for run in alike)} alike, since no presses tell them "
-                    "apart, and was given to none. Put the participant's ID in its name, or use numbooth align."
-                )
-                problems.add("error", recording.path, message)
-            fits = {run: found for run, found in fits.items() if run not in rivals}
+        sure = _chosen({run: found for run, found in fits.items() if found.rests_on_presses}, recording)[0]
+        # A run with few presses, such as rest, fits anyone's recording. The visit's other runs say whose this is.
+        by_visit = _placed_by_the_visit(recording, sure, events)
+        known = sure | by_visit
+        left = {run: found for run, found in fits.items() if run not in known and not _is_taken(found, known)}
+        others, ties = _chosen(left, recording)
+        for run, found in (known | others).items():
+            holders[run].append(found.recording)
+        for alike in ties:
+            doubtful.add(recording)
+            message = (
+                f"This recording fits {' and '.join(run.stem for run in alike)} alike, since no presses tell them "
+                "apart, and was given to none. Put the participant's ID in its name, or use numbooth align."
+            )
+            problems.add("error", recording.path, message)
     return holders, doubtful
+
+
+def _chosen(fits: Mapping[BidsRun, Found], recording: Recording) -> tuple[dict[BidsRun, Found], list[list[BidsRun]]]:
+    """Of runs that claim the same pulses, the one that fits best. Also each set of runs that fit alike."""
+    chosen, ties = {}, []
+    while fits:
+        best = max(fits.values(), key=lambda found: found.matched)
+        rivals = [run for run in fits if _share_pulses(fits[run], best)]
+        alike = [run for run in rivals if fits[run].matched == best.matched]
+        named = alike if len(alike) == 1 else [run for run in alike if _is_named_for(recording, run)]
+        if len(named) == 1:
+            chosen[named[0]] = fits[named[0]]
+        else:
+            ties.append(alike)
+        fits = {run: found for run, found in fits.items() if run not in rivals}
+    return chosen, ties
+
+
+def _placed_by_the_visit(
+    recording: Recording, sure: Mapping[BidsRun, Found], events: Mapping[BidsRun, pd.DataFrame]
+) -> dict[BidsRun, Found]:
+    """Look for each other run of these runs' visits, between the runs that came before it and after it."""
+    found = dict(sure)
+    visits = {run.visit for run in sure}
+    began = {run: moment_of(run.meta.started_at) for run in events if run.visit in visits and run.meta}
+    for run in sorted((run for run in began if run not in sure), key=began.__getitem__):
+        neighbours = [other for other in found if other.visit == run.visit and other in began]
+        before = [_own_times_s(found[other]).min() for other in neighbours if began[other] > began[run]]
+        after = [_own_times_s(found[other]).max() for other in neighbours if began[other] < began[run]]
+        window = recording.between(max(after, default=-np.inf), min(before, default=np.inf))
+        if (fit := find_in(window, events[run])) and not _is_taken(fit, found):
+            found[run] = fit
+    return {run: fit for run, fit in found.items() if run not in sure}
 
 
 def _fits(recording: Recording, events: Mapping[BidsRun, pd.DataFrame]) -> dict[BidsRun, Found]:
@@ -49,7 +84,7 @@ def _fits(recording: Recording, events: Mapping[BidsRun, pd.DataFrame]) -> dict[
     for run, coded in events.items():
         if sure := [found for found in fits.values() if found.rests_on_presses]:
             codes = sure[0].reading.codes
-            claimed_s = np.concatenate([found.reading.codes.times_s[~found.unclaimed] for found in sure])
+            claimed_s = np.concatenate([_own_times_s(found) for found in sure])
             is_claimed = np.isin(codes.times_s, claimed_s)
             if (
                 is_claimed.mean() >= ACCOUNTED_FOR_FROM
@@ -61,8 +96,17 @@ def _fits(recording: Recording, events: Mapping[BidsRun, pd.DataFrame]) -> dict[
     return fits
 
 
+def _own_times_s(found: Found) -> Array:
+    times_s: Array = found.reading.codes.times_s[~found.unclaimed]
+    return times_s
+
+
+def _is_taken(found: Found, known: Mapping[BidsRun, Found]) -> bool:
+    return any(_share_pulses(found, other) for other in known.values())
+
+
 def _share_pulses(one: Found, other: Found) -> bool:
-    mine, theirs = (found.reading.codes.times_s[~found.unclaimed] for found in (one, other))
+    mine, theirs = _own_times_s(one), _own_times_s(other)
     return bool(2 * np.isin(mine, theirs).sum() > min(len(mine), len(theirs)))
 
 

@@ -1,45 +1,47 @@
-"""`bids --eeg`: finding each run's recording by its triggers, and writing it through mne-bids."""
+"""`bids --eeg`: finding each run's recording by its triggers, and writing the run's stretch of it."""
 
-import contextlib
-import re
-import shutil
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.bids.behaviour import BidsRun
+from analysis.bids import edf
+from analysis.bids.behaviour import trials_for_bids
+from analysis.bids.dataset import Dataset
+from analysis.bids.eeg_files import channels_not_found, write_eeg
 from analysis.bids.pairing import holders_of
+from analysis.bids.runs import BidsRun
 from analysis.bids.sidecars import MISSING
+from analysis.bids.stretches import stretch_of
 from analysis.eeg.aligned_run import AlignedRun
 from analysis.eeg.locating import Found, find_run
-from analysis.eeg.recording import Recording, library, opened, read_recording
+from analysis.eeg.recording import Recording, library, read_recording
 from analysis.eeg.residuals import residual_plot
 from analysis.output.progress import track
-from analysis.output.writing import json_text, table_text, write_files
-from analysis.reading.events import read_events
+from analysis.output.writing import json_text, table_text
 from analysis.reading.problems import Problems
-from conditions.errors import NumboothError
-from conditions.run_format.names import RunFiles
+from analysis.records.location import is_an_export
+from conditions.config.booth_file import BoothFile, EegSetup, load_booth
+from conditions.errors import NumboothError, in_words
 
-COPIED = (".vhdr", ".bdf", ".edf", ".set")  # BIDS takes these as they are. The rest become BrainVision.
-CONVERTED = (".fif", ".fif.gz", ".xdf", ".xdfz", ".xdf.gz", ".cnt", ".gdf", ".mff")
+FORMATS = (".vhdr", ".bdf", ".edf", ".set", ".fif", ".fif.gz", ".xdf", ".xdfz", ".xdf.gz", ".cnt", ".gdf", ".mff")
 HEADERS = {".eeg": ".vhdr", ".dat": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
+_NAMELESS_BOOTHS = (BoothFile().name, "simulated")
 
 
 def recordings_in(folder: Path, problems: Problems) -> list[Recording]:
-    if not folder.is_dir():
-        raise NumboothError(f"There is no folder {folder}. --eeg names the folder that holds the recordings.")
+    """Read the triggers of every recording in a folder. An exported dataset inside it is passed over."""
     library("mne_bids")
+    exports = [path for path in folder.rglob("*") if path.is_dir() and is_an_export(path)]
     paths = [path for path in sorted(folder.rglob("*")) if not path.name.startswith(".")]
+    paths = [path for path in paths if not any(path.is_relative_to(export) for export in exports)]
     headed = {(path.parent, path.stem, path.suffix.lower()) for path in paths}
     for path in paths:
         if (header := HEADERS.get(path.suffix.lower())) and (path.parent, path.stem, header) not in headed:
             problems.add("warning", path, f"No {header} file of its name is beside it.")
-    paths = [path for path in paths if path.name.lower().endswith((*COPIED, *CONVERTED))]
+    paths = [path for path in paths if path.name.lower().endswith(FORMATS)]
     if not paths:
-        raise NumboothError(f"{folder} holds no recordings. They end in one of {', '.join((*COPIED, *CONVERTED))}.")
+        raise NumboothError(f"{folder} holds no recordings. They end in one of {', '.join(FORMATS)}.")
     recordings = []
     for path in track(paths, "Reading recordings"):
         try:
@@ -49,116 +51,87 @@ def recordings_in(folder: Path, problems: Problems) -> list[Recording]:
     return recordings
 
 
-def write_recordings(
-    runs: Sequence[BidsRun], recordings: Sequence[Recording], out: Path, channel: str | None, problems: Problems
-) -> list[str]:
-    """Returns a line for each run that got one."""
-    events = {run: coded for run in runs if (coded := _coded_events(run)) is not None}
-    (holders, doubtful), lines, used = holders_of(events, recordings, problems), [], set()
-    unmatched = [one for one in recordings if one not in doubtful and not any(one in own for own in holders.values())]
-    for run in track(runs, "Writing recordings"):
-        # A file with only the last few triggers of a run can be known only beside the rest.
-        parts = find_run(events[run], [*holders[run], *unmatched]) if holders[run] else []
-        if not parts:
-            was_recorded = run in events and events[run]["trigger_s"].notna().any()
-            why = "" if was_recorded else " It sent no triggers."
-            problems.add(
-                "error" if was_recorded else "warning", run.source, f"No recording of this run was found.{why}"
-            )
-            continue
-        parts.sort(key=lambda part: part.placed.index.min())
-        used |= {part.recording for part in parts}
+class RecordingWriter:
+    def __init__(self, dataset: Dataset, channel: str | None, lab: Path | None, problems: Problems) -> None:
+        """`channel` is the photodiode's, and `lab` is the study folder."""
+        self._dataset, self._channel, self._problems = dataset, channel, problems
+        self._booth = load_booth(None, lab)
+        self._matches: list[str] = []
+        self._remarks: list[str] = []
+        self.scans: dict[str, BidsRun] = {}  # By the path of each recording in the dataset.
+
+    @property
+    def said(self) -> list[str]:
+        """What the lab should be told."""
+        return [f"Of these, {len(self._matches)} with EEG:", *self._matches, *dict.fromkeys(self._remarks)]
+
+    def write_all(self, folder: Path, runs: Sequence[BidsRun], withheld: Sequence[BidsRun]) -> None:
+        """Write the recordings of `runs`. The `withheld` runs are matched too, so that theirs go to nobody else."""
+        recordings = recordings_in(folder, self._problems)
+        events = {run: run.events.dropna(subset="trigger") for run in (*runs, *withheld) if run.events is not None}
+        holders, doubtful = holders_of(events, recordings, self._problems)
+        held = {one.path for own in holders.values() for one in own}
+        unmatched = [one for one in recordings if one not in doubtful and one.path not in held]
+        used = {one.path for run in withheld for one in holders[run]}
+        for run in track([run for run in runs if run.scorer.is_timed], "Writing recordings"):
+            # A file with only the last few triggers of a run can be known only beside the rest.
+            if parts := find_run(events[run], [*holders[run], *unmatched]) if holders[run] else []:
+                parts.sort(key=lambda part: part.placed.index.min())
+                used |= {part.recording.path for part in parts}
+                self._write(run, events[run], parts)
+            elif run in events and events[run]["trigger_s"].notna().any():
+                self._problems.add("error", run.source, "No recording of this run was found.")
+            else:
+                self._problems.add("warning", run.source, "No recording of this run was found. It sent no triggers.")
+        for recording in (one for one in recordings if one.path not in used and one not in doubtful):
+            again = [run.stem for run in runs if recording.path in [one.path for one in holders[run]]]
+            what = f"holds {again[0]}, which was taken from another file" if again else "matches no run"
+            self._problems.add("error", recording.path, f"This recording {what}, and is not in the dataset.")
+
+    def _write(self, run: BidsRun, events: pd.DataFrame, parts: Sequence[Found]) -> None:
+        first, setup = parts[0].recording, self._setup_of(run)
         try:
-            aligned = _aligned(events[run], parts, channel, problems)
-            _write(run, aligned, out)
+            spans, as_edf = [stretch_of(part) for part in parts], None
+            if len(parts) == 1 and first.path.suffix.lower() in edf.SUFFIXES:
+                as_edf = edf.EdfRecording(first.path, first.hz)
+                spans = [as_edf.whole_records(spans[0])]
+            aligned = self._aligned(events, parts, spans)
+            path, channels = write_eeg(run, aligned, as_edf, setup, self._dataset.draft)
         except NumboothError as error:
-            problems.add("error", parts[0].recording.path, f"It holds {run.stem}, but was not written. {error}")
-            continue
+            self._problems.add("error", first.path, f"It holds {run.stem}, but was not written. {error}")
+            return
+        table, described = aligned.table(trials_for_bids(run), run.scorer, run.meta)
+        self._dataset.write(
+            {
+                f"{run.folder}/eeg/{run.stem}_events.tsv": table_text(table, "\t", MISSING),
+                f"{run.folder}/eeg/{run.stem}_events.json": json_text(described),
+                f"sourcedata/alignment/{run.stem}_alignment.json": json_text(aligned.record()),
+                f"sourcedata/alignment/{run.stem}_residuals.png": residual_plot(aligned, run.stem),
+            }
+        )
+        self.scans[path] = run
+        self._matches.append(f"{run.stem}: {', '.join(part.recording.path.name for part in parts)}")
         for trouble in aligned.troubles():
-            problems.add("error", parts[0].recording.path, trouble)
-        lines.append(f"{run.stem}: {', '.join(part.recording.path.name for part in parts)}")
-    for recording in (one for one in recordings if one not in used | doubtful):
-        again = [run.stem for run in runs if recording in holders[run]]
-        what = f"holds {again[0]}, which was taken from another file" if again else "matches no run"
-        problems.add("error", recording.path, f"This recording {what}, and is not in the dataset.")
-    return lines
+            self._problems.add("error", first.path, trouble)
+        if lacking := [name for name in ("reference", "ground", "mains_hz") if not getattr(setup, name)]:
+            self._remarks.append(f"Give {in_words(lacking)} under [eeg] in booth.toml, or the sidecars say n/a.")
+        if unknown := channels_not_found(setup, channels):
+            self._remarks.append(f"The booth file names {in_words(unknown)}, which {first.path.name} lacks.")
 
+    def _aligned(self, events: pd.DataFrame, parts: Sequence[Found], spans: Sequence[range]) -> AlignedRun:
+        """One recording that lacks the photodiode's channel is still written."""
+        plain = AlignedRun.of(events, parts, None, spans)
+        try:
+            return AlignedRun.of(events, parts, self._channel, spans) if self._channel else plain
+        except NumboothError as error:
+            self._problems.add("error", parts[0].recording.path, f"Its onsets were not corrected. {error}")
+            return plain
 
-def _coded_events(run: BidsRun) -> pd.DataFrame | None:
-    """The export has already reported a file that cannot be read."""
-    if (named := RunFiles.of(run.source)) and named.events.exists():
-        with contextlib.suppress(NumboothError):
-            return read_events(named.events, Problems()).dropna(subset="trigger")
-    return None
-
-
-def _aligned(events: pd.DataFrame, parts: Sequence[Found], channel: str | None, problems: Problems) -> AlignedRun:
-    """One recording that lacks the photodiode's channel is still written."""
-    plain = AlignedRun.of(events, parts, None)
-    try:
-        return AlignedRun.of(events, parts, channel) if channel else plain
-    except NumboothError as error:
-        problems.add("error", parts[0].recording.path, f"Its onsets were not corrected. {error}")
-        return plain
-
-
-def _write(run: BidsRun, aligned: AlignedRun, out: Path) -> None:
-    folder = f"sub-{run.label}/ses-{run.session}/eeg"
-    with _staged(run, aligned, out / ".staging") as staged:
-        (out / folder).mkdir(parents=True, exist_ok=True)
-        for path in (staged / folder).iterdir():
-            path.replace(out / folder / path.name)
-    table, described = aligned.table(run.trials, run.scorer, run.meta)
-    files: dict[str, str | bytes] = {
-        f"{folder}/{run.stem}_events.tsv": table_text(table, "\t", MISSING),
-        f"{folder}/{run.stem}_events.json": json_text(described),
-        f"{run.sources}/{run.stem}_alignment.json": json_text(aligned.record()),
-        f"{run.sources}/{run.stem}_residuals.png": residual_plot(aligned, run.stem),
-    }
-    write_files(out, files)
-
-
-@contextlib.contextmanager
-def _staged(run: BidsRun, aligned: AlignedRun, root: Path) -> Iterator[Path]:
-    """mne-bids writes a whole dataset, with files that are ours to write. Only its EEG folder is kept."""
-    mne, mne_bids, paths = library("mne"), library("mne_bids"), [part.recording.path for part in aligned.parts]
-    where = mne_bids.BIDSPath(
-        subject=run.label,
-        session=str(run.session),
-        task=run.scorer.name,
-        run=str(run.number),
-        datatype="eeg",
-        root=root,
-    )
-    is_copied = len(paths) == 1 and paths[0].suffix.lower() in COPIED
-    try:
-        with contextlib.ExitStack() as stack, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            raws = [stack.enter_context(opened(path)) for path in paths]
-            try:
-                raw = raws[0] if is_copied else mne.concatenate_raws([one.load_data() for one in raws])
-                raw.set_annotations(None)
-                if (montage := raw.get_montage()) and montage.get_positions()["nasion"] is None:
-                    raw.set_montage(None)  # BIDS takes electrode positions only with the head's landmarks.
-                diode = [name for name in raw.ch_names if name.casefold() == (aligned.channel or "").casefold()]
-                raw.set_channel_types(dict.fromkeys(diode, "misc"))
-                options = {} if is_copied else {"format": "BrainVision", "allow_preload": True}
-                written = mne_bids.write_raw_bids(raw, where, **options).fpath
-                if is_copied and written.suffix == ".vhdr":
-                    _mend_links(paths[0], written)
-                mne.io.read_raw(written)  # A dataset that cannot be read must not pass for done.
-            except Exception as error:  # Its checks and its writers share no exception type.
-                raise NumboothError(f"MNE says: {' '.join(str(error).split())}") from None
-        yield root
-    finally:
-        shutil.rmtree(root, ignore_errors=True)
-
-
-def _mend_links(source: Path, header: Path) -> None:
-    """mne-bids replaces the old name wherever it stands in these lines, which spoils them for a file called eeg."""
-    for suffix in (".vhdr", ".vmrk"):
-        content = source.with_suffix(suffix).read_bytes()
-        for key, linked in (("DataFile", ".eeg"), ("MarkerFile", ".vmrk")):
-            line = f"{key}={header.with_suffix(linked).name}".encode("ascii")
-            content = re.sub(rf"(?m)^{key}=[^\r\n]*".encode("ascii"), line, content)
-        header.with_suffix(suffix).write_bytes(content)
+    def _setup_of(self, run: BidsRun) -> EegSetup:
+        """What the booth file said when the run was made. What it left open comes from that booth's file today."""
+        segment = run.meta.segments[-1] if run.meta and run.meta.segments else None
+        is_this_booth = not segment or segment.booth_name in (self._booth.name, *_NAMELESS_BOOTHS)
+        today = self._booth.eeg.model_dump() if is_this_booth else {}
+        then = segment.booth.get("eeg", {}) if segment else {}
+        values = today | {name: value for name, value in then.items() if value}
+        return EegSetup(**values | {"not_eeg": today.get("not_eeg", {}) | then.get("not_eeg", {})})

@@ -7,12 +7,18 @@ import pandas as pd
 
 from analysis.scorer import Scorer
 from conditions.columns import Column
-from conditions.run_format.meta import Meta
+from conditions.run_format.meta import Meta, Segment
 from conditions.run_format.versions import lab_column
 from conditions.tables.table import unused_name
 
 MISSING = "n/a"
 _RESERVED = ("stim_file", "description", "ch_names", "hed_string")  # BIDS or MNE gives these a meaning of its own.
+EXCLUDED = Column("excluded_by_lab", bool, "1 if the lab excluded the run, or all of this person's.")
+
+
+def system_of(segment: Segment) -> str:
+    """Give the operating system without its build, which can name a computer."""
+    return segment.versions.get("system", MISSING).split("-")[0]
 
 
 def without_reserved_names(trials: pd.DataFrame) -> pd.DataFrame:
@@ -23,12 +29,12 @@ def sidecar(
     scorer: Scorer | None, meta: Meta | None, names: Iterable[str], own: Mapping[str, Column]
 ) -> dict[str, Any]:
     """A description of every named column: `own` ones first, the rest from the task's declaration."""
-    declared = {column.name: column for column in (scorer.columns if scorer else ())}
+    declared = {column.name: column for column in (EXCLUDED, *(scorer.columns if scorer else ()))}
     described: dict[str, Any] = {"TaskName": scorer.name} if scorer else {}
     if meta and meta.segments:
         versions, booth = meta.segments[0].versions, meta.segments[0].booth
         described["StimulusPresentation"] = {
-            "OperatingSystem": versions["system"],
+            "OperatingSystem": system_of(meta.segments[0]),
             "SoftwareName": "PsychoPy",
             "SoftwareVersion": versions["psychopy"],
             "Code": f"pkg:generic/numbooth@{versions['numbooth']}",  # It must be a URI, so this is a package URL.

@@ -9,12 +9,14 @@ import pandas as pd
 
 from analysis.bids.sidecars import sidecar
 from analysis.eeg import photodiode
+from analysis.eeg.code_meanings import describe_code
 from analysis.eeg.locating import Found
 from analysis.eeg.wiring import Fault
 from analysis.scorer import Scorer
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError, counted_as
+from conditions.run_format.events import TRIGGER_STATUSES
 from conditions.run_format.meta import Meta
 
 MISSING_IS_A_FAULT_FROM = 0.1
@@ -26,7 +28,7 @@ COLUMNS = (
     Column("trial_type", str, "The code's name in the task's table."),
     Column("event", str, "stimulus, response, or a plain name for another screen or press."),
     Column("recorded", bool, "1 if the recording has this trigger."),
-    Column("trigger_status", str, "Whether the code went out on time.", levels=("sent", "deferred", "failed")),
+    Column("trigger_status", str, "Whether the code went out on time.", levels=TRIGGER_STATUSES),
     Column("segment", int, "1, then one more after each resume."),
     Column("trial", int, "Trial number, from 1 through the whole run."),
 )
@@ -48,13 +50,18 @@ class AlignedRun:
     left_out: int
     channel: str | None
     lag: photodiode.Lag | None
+    spans: Sequence[range]  # The samples of each part that onsets count through.
+    is_cut: bool  # Whether those become a file of their own, which does not name the recordings.
 
     @classmethod
-    def of(cls, events: pd.DataFrame, parts: Sequence[Found], channel: str | None) -> "AlignedRun":
-        """`events` are those that have a code."""
+    def of(
+        cls, events: pd.DataFrame, parts: Sequence[Found], channel: str | None, cut_to: Sequence[range] = ()
+    ) -> "AlignedRun":
+        """`events` are those that have a code. Without `cut_to`, onsets count through the whole recordings."""
+        spans = cut_to or [range(part.recording.samples) for part in parts]
         hz, frames, samples_before = parts[0].recording.hz, [], 0
         lights = photodiode.follows_darkness(events)
-        for part in parts:
+        for part, span in zip(parts, spans, strict=True):
             recording, rows = part.recording, part.placed.assign(display_lag_ms=np.nan, lights=lights)
             if recording.hz != hz:
                 raise NumboothError(
@@ -65,10 +72,9 @@ class AlignedRun:
                 onsets_s = rows.loc[rows["lights"], "onset"].to_numpy()
                 rows.loc[rows["lights"], "display_lag_ms"] = photodiode.lags_ms(recording, channel, onsets_s)
             rows = rows.assign(recording=recording.path.name, recording_sample=rows["sample"])
-            frames.append(
-                rows.assign(onset=rows["onset"] + samples_before / hz, sample=rows["sample"] + samples_before)
-            )
-            samples_before += recording.samples
+            shift = samples_before - span.start
+            frames.append(rows.assign(onset=rows["onset"] + shift / hz, sample=rows["sample"] + shift))
+            samples_before += len(span)
         placed = pd.concat(frames).sort_values("onset", kind="stable")
         lags = placed.loc[placed["lights"], "display_lag_ms"].to_numpy()
         if lag := photodiode.summary_of(channel, lags) if channel else None:
@@ -76,7 +82,7 @@ class AlignedRun:
             corrected = placed["onset"] + placed["display_lag_ms"].fillna(lag.median_ms).where(is_screen, 0) / 1000
             samples = (corrected * hz).round().where(is_screen, placed["sample"])
             placed = placed.assign(corrected_onset=corrected, corrected_sample=samples)
-        return cls(parts, placed, len(events) - len(placed), channel, lag)
+        return cls(parts, placed, len(events) - len(placed), channel, lag, spans, is_cut=bool(cut_to))
 
     @property
     def faults(self) -> list[Fault]:
@@ -89,11 +95,12 @@ class AlignedRun:
     @property
     def extra(self) -> list[dict[str, float]]:
         found, before_s = [], 0.0
-        for part in self.parts:
+        for part, span in zip(self.parts, self.spans, strict=True):
+            start_s, length_s = span.start / part.recording.hz, len(span) / part.recording.hz
             codes = part.reading.codes.where(part.unclaimed)
-            pairs = zip((before_s + codes.times_s).tolist(), codes.values.tolist(), strict=True)
-            found += [{"onset": onset, "value": value} for onset, value in pairs]
-            before_s += part.recording.length_s
+            pairs = zip((codes.times_s - start_s).tolist(), codes.values.tolist(), strict=True)
+            found += [{"onset": before_s + at_s, "value": value} for at_s, value in pairs if 0 <= at_s < length_s]
+            before_s += length_s
         return found
 
     def troubles(self) -> Iterator[str]:
@@ -121,7 +128,7 @@ class AlignedRun:
         names = {code: name for name, code in meta.trigger_codes.items()} if meta else {}
         columns = [
             *COLUMNS,
-            *(OF_SEVERAL_FILES if len(self.parts) > 1 else ()),
+            *(OF_SEVERAL_FILES if len(self.parts) > 1 and not self.is_cut else ()),
             *(OF_THE_PHOTODIODE if self.lag else ()),
         ]
         placed = self.placed.assign(
@@ -136,14 +143,20 @@ class AlignedRun:
             clashing = {name: f"trial_{name}" for name in trials if name in table and name not in ("segment", "trial")}
             # A trial that a break interrupted has events in one segment and its row in the next, and they stay apart.
             table = table.merge(trials.rename(columns=clashing), "left", ["segment", "trial"])
-        return table, sidecar(scorer, meta, table.columns, {column.name: column for column in columns})
+        described = sidecar(scorer, meta, table.columns, {column.name: column for column in columns})
+        codes = table.drop_duplicates(["value", "trial_type"]).sort_values("value")
+        meanings = [describe_code(*row) for row in zip(codes["trial_type"], codes["event"], strict=True)]
+        described["value"]["Levels"] = dict(zip(map(str, codes["value"]), meanings, strict=True))
+        described["trial_type"]["Levels"] = dict(zip(codes["trial_type"], meanings, strict=True))
+        return table, described
 
     def record(self) -> dict[str, Any]:
         missing = self.missing.rename(columns={"value": "meaning", "trigger": "value"})
         missing = typed(missing, [column for column in COLUMNS if column.name in ("onset", "value", "trial")])
+        names = [part.recording.path.name for part in self.parts]
+        cuts = [{"first_sample": span.start, "samples": len(span)} for span in self.spans]
         return {
-            "recording": self.parts[0].recording.path.name,
-            "recordings": [part.recording.path.name for part in self.parts],
+            **({"cut_from_the_recordings": cuts} if self.is_cut else {"recording": names[0], "recordings": names}),
             "sampling_hz": self.parts[0].recording.hz,
             "simulated": bool(self.placed["simulated"].any()),
             "segments": [asdict(fit) for part in self.parts for fit, _ in part.stretches],

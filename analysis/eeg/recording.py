@@ -2,9 +2,10 @@
 
 import contextlib
 import importlib
+import importlib.util
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,12 @@ from analysis.eeg.xdf import read_xdf
 from conditions.errors import NumboothError
 
 MOST_LABELS_NAMED = 8
+# What MNE needs for some files of these kinds, and does not install.
+READERS = {
+    ".mff": ("EGI's files", "mffpy"),
+    ".cnt": ("ANT's files", "antio"),
+    ".set": ("files saved as MATLAB 7.3", "pymatreader"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,15 @@ class Recording:
     labels: Sequence[str]  # Of its markers, the commonest first.
     hz: float
     samples: int
+    whole: "Recording | None" = None  # If this one has only the codes of one stretch of it.
+
+    def between(self, start_s: float, end_s: float) -> "Recording":
+        """Give the same recording with only the codes between two times."""
+        readings = []
+        for reading in self.readings:
+            is_inside = (start_s < reading.codes.times_s) & (reading.codes.times_s < end_s)
+            readings.append(replace(reading, codes=reading.codes.where(is_inside)))
+        return replace(self, readings=readings, whole=self)
 
     @property
     def length_s(self) -> float:
@@ -55,6 +71,9 @@ def opened(path: Path) -> Iterator[Any]:
         raise
     except Exception as error:  # Each of MNE's readers fails in its own way.
         hint = " For BrainVision, name the .vhdr file." if path.suffix.lower() in (".eeg", ".vmrk") else ""
+        kind, package = READERS.get(path.suffix.lower(), ("", "mne"))
+        if not importlib.util.find_spec(package):
+            hint = f" For {kind}, install the package {package}: pip install {package}"
         raise NumboothError(f"MNE cannot read {path}: {' '.join(str(error).split()).rstrip('.')}.{hint}") from None
 
 

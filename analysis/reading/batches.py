@@ -4,16 +4,19 @@ ten thousand of them quick, however they were saved."""
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 from analysis.reading.checked_rows import CheckedRows
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import Source
+from analysis.reading.empty_runs import finished_without_trials
 from analysis.reading.problems import Problems
 from analysis.reading.validation import without_summary_rows
 from analysis.reading.which_task import TaskFinder
 from analysis.records.files import is_our_trials_table
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
+from conditions.run_format.meta import Meta
 from conditions.run_format.names import PREFIX
 from conditions.run_format.torn_rows import open_line, text_of, torn_message, whole_pieces
 from conditions.tables import eprime, workbooks
@@ -49,6 +52,7 @@ class Batches:
         self._seen: set[int] = set()  # Files with a task's header.
         self.checked = CheckedRows(sources, scorers, self._finder, every_column)  # Until `finish`, the helper's.
         self.refused: dict[int, NumboothError] = {}
+        self.empty_runs: dict[str, dict[Path, Meta]] = defaultdict(dict)  # By task and trials file.
         self.totals: dict[str, Mapping[str, float]] = {}  # By file, the scores that its own program gave.
 
     def read(self, index: int) -> None:
@@ -70,7 +74,11 @@ class Batches:
         for index, error in self.refused.items():
             self._problems.add("error", self._sources[index].path, str(error))
         for index in sorted(self._seen - self.checked.with_rows - self.refused.keys()):
-            self._problems.add("warning", self._sources[index].path, "It has a header but no trials.")
+            path = self._sources[index].path
+            if meta := finished_without_trials(path):
+                self.empty_runs[meta.task][path] = meta
+            else:
+                self._problems.add("warning", path, "It has a header but no trials.")
         if self._map and self._matched:
             matched = set[str]().union(*self._matched.values())
             for words in (words for words in self._map.choices if words not in matched):

@@ -12,6 +12,7 @@ from analysis.output.writing import FIGURES, earlier_outputs
 from analysis.reading.problems import Problems, Severity
 from analysis.records.data_folder import data_folder_of
 from analysis.records.files import JOURNAL, is_study_record
+from analysis.records.location import is_an_export
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 
@@ -69,6 +70,8 @@ def _walk(folder: Path, real: str, visited: set[str], problems: Problems) -> Ite
             has_trials = stem == name or f"{stem}_trials.csv" in entries
             if not (has_trials or any(f"{stem}_trials{suffix}" in entries for suffix in TABLE_SUFFIXES)):
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
+        elif entry.is_dir() and not name.startswith(PREFIX) and is_an_export(folder / name):
+            problems.add("note", folder / name, "Skipped: a dataset that was exported. Name it to read it.")
         elif entry.is_dir():
             if not name.startswith(".") and not (results and name == FIGURES):
                 yield from _walk(

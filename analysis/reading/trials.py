@@ -15,6 +15,7 @@ from analysis.reading.batches import Batches
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import discover
 from analysis.reading.doubts import warn_of_differences, warn_of_odd_times, warn_of_scorers_doubts
+from analysis.reading.empty_runs import no_trials, table_of_runs
 from analysis.reading.identity import IDENTITY, distinct_runs
 from analysis.reading.problems import Problems
 from analysis.reading.spoilt_runs import report_spoilt, spoil_neighbours
@@ -25,6 +26,7 @@ from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import Item
 from conditions.registry import FORMS, task_folder, task_names
+from conditions.run_format.meta import Meta
 from conditions.run_format.versions import lab_column
 from conditions.study.lab_code import is_labs, mistakes_named
 from conditions.tables.table import unused_name
@@ -47,6 +49,12 @@ class TaskData:
         """The trials, ready for `columns` to be picked from them."""
         own = {name: name.removeprefix(LAB) for name in self.trials if name.startswith(LAB)}
         return self.trials.drop(columns=list(own.values()), errors="ignore").rename(columns=own)
+
+    @property
+    def needs_no_trials(self) -> Array:
+        """For each run, whether it ended properly without any."""
+        found: Array = self.runs.reindex(columns=["has_no_trials"])["has_no_trials"].notna().to_numpy()
+        return found
 
     def only(self, kept: Sequence[bool]) -> "TaskData":
         """Keep some of the runs, given a yes or no for each."""
@@ -110,10 +118,22 @@ def read_trials(
         except NumboothError as error:
             problems.add("error", name, f"No {name} run was scored. {error}")
     found = {name: data for name, data in read.items() if data}
+    for name, metas in batches.empty_runs.items():
+        if name in scorers and scorers[name].is_timed:
+            found[name] = _with_empty_runs(found.get(name), scorers[name], metas)
     if KIND in found and isinstance(found[KIND].scorer, Questionnaire):
         for own in _by_questionnaire(found.pop(KIND), questionnaires or {}, scorers, free_text, problems):
             found[own.scorer.name] = own
     return found
+
+
+def _with_empty_runs(data: TaskData | None, scorer: Scorer, metas: Mapping[Path, Meta]) -> TaskData:
+    if not data:
+        trials = no_trials(scorer)
+        with mistakes_named(scorer.derive):
+            data = TaskData(scorer, pd.DataFrame(), trials.assign(**scorer.derive(trials)))
+    runs = pd.concat([data.runs, table_of_runs(metas).assign(has_no_trials=True)], ignore_index=True)
+    return replace(data, runs=runs)
 
 
 def _by_questionnaire(

@@ -11,7 +11,7 @@ from analysis.records.amendments import Amendment, read_amendments
 from analysis.records.consent import Decision, decisions_of, sessions_declined
 from analysis.records.corrections import InForce, Withdrawal, follow_corrections
 from analysis.records.files import AMENDMENTS, CORRECTIONS, versions_of
-from analysis.records.location import data_folder_around
+from analysis.records.location import data_folder_around, is_an_export
 from analysis.records.roster import Entry, read_roster, refuse_a_forked_roster
 from analysis.records.saved_runs import ids_with_a_folder
 from conditions.errors import NumboothError
@@ -117,7 +117,8 @@ def _folders_inside(folder: Path, visited: set[Path]) -> Iterator[Path]:
     yield folder
     _, names, _ = next(os.walk(folder), ("", [], []))
     for name in sorted(name for name in names if not name.startswith((PREFIX, "."))):
-        yield from _folders_inside(folder / name, visited)
+        if not is_an_export(folder / name):
+            yield from _folders_inside(folder / name, visited)
 
 
 class DataFolder:

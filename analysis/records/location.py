@@ -7,6 +7,20 @@ from conditions.errors import NumboothError
 from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
 from conditions.study.study_file import USUAL_DATA_FOLDER, data_folder_named_in
 
+# In a dataset that `bids` wrote: the data folder, and the list of the files that it wrote.
+DATA_IN_AN_EXPORT = Path("sourcedata/data")
+EXPORT_LIST = "sourcedata/exported.json"
+
+
+def is_an_export(folder: Path) -> bool:
+    """Whether a folder is a dataset that `bids` wrote."""
+    return (folder / EXPORT_LIST).is_file()
+
+
+def data_in(path: Path) -> Path:
+    """Give the data folder inside a dataset that `bids` wrote. Any other path stays as it is."""
+    return path / DATA_IN_AN_EXPORT if is_an_export(path) else path
+
 
 def find_data_folder(study_file: Path | None = None) -> Path:
     """Give the data folder of a study file, or else of the study folder that we are in. Outside any, it is `data`."""

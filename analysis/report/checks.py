@@ -1,5 +1,6 @@
 """The report's tables of what was read, how well it was timed, and what was flagged."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -58,6 +59,14 @@ def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table
     ]
     note = "These figures cover the software only. A monitor and a keyboard add lag of their own."
     return Table("Timing quality, as the runs measured it", header, rows, note=note)
+
+
+def flag_counts(sections: Sequence[Section]) -> Table:
+    rows = []
+    for section in sections:
+        counts = Counter(flag for flags in section.measure.every["flags"].dropna() for flag in flags.split())
+        rows += [[section.name, flag.replace("_", " "), count] for flag, count in counts.most_common()]
+    return Table("Flagged runs", ["Task", "Flag", "Runs"], rows, 2)
 
 
 def flagged(sections: Sequence[Section]) -> Table:

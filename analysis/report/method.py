@@ -1,7 +1,8 @@
 """The Method section: what was done, as the study file, the roster and the runs record it."""
 
 import itertools
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
@@ -84,8 +85,15 @@ def _amendments(sample: Sample) -> Iterator[str]:
     for amendment in sample.identities.records.amendments:
         yield (
             f"The study was amended on {amendment.time[:10]}, when {counted_as(amendment.enrolled, 'participant')} had "
-            f"a place ({amendment.reason.rstrip('.')}). {amendment.changes}"
+            f"a place ({_without_ids(amendment.reason, sample).rstrip('.')}). {amendment.changes}"
         )
+
+
+def _without_ids(text: str, sample: Sample) -> str:
+    """An amendment's reason is written for the paper, but may still mention the participant who prompted it."""
+    ids = {*sample.people.index, *(participant for participant, _ in sample.identities.people)}
+    any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:sub-)?(?:{any_id})(?!\w)", "[ID]", text, flags=re.IGNORECASE)
 
 
 def _randomisation(sample: Sample) -> str:
@@ -218,11 +226,10 @@ def _exclusions(comparison: Comparison, flags: Mapping[str, str]) -> Iterator[st
     yield from runs_sentences(sample.tasks, sample.simulated)
     yield " ".join(times_sentences(sample.tasks, sample.simulated)) or "No time was left out as a lapse or by trimming."
     by_hand = sample.runs[sample.runs["not_counted_because"] == "excluded_by_lab"]
-    single = by_hand.loc[~by_hand["participant"].isin(list(sample.excluded_people)), "_details"]
-    for noun, reasons in (("participant", Counter(sample.excluded_people.values())), ("run", Counter(single))):
-        if reasons:
-            why = "; ".join(f"{reason.rstrip('.')} ({count})" for reason, count in reasons.items())
-            yield f"The lab excluded {counted_as(reasons.total(), noun)}: {why}."
+    single = by_hand[~by_hand["participant"].isin(list(sample.excluded_people))]
+    for noun, count in (("participant", len(sample.excluded_people)), ("run", len(single))):
+        if count:
+            yield f"The lab excluded {counted_as(count, noun)}."
     if (sample.runs["not_counted_because"] == "repeat").any():
         yield "Where a task was run more than once in a visit, the first complete run that was not excluded counted."
     for contrast in comparison.with_role("primary")[:1]:

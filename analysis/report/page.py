@@ -58,7 +58,7 @@ def render(
     problems: Problems,
     progress: bool,
 ) -> dict[str, str | bytes]:
-    """report.html and the figures, by file name."""
+    """Give report.html, participants.html and the figures, by file name."""
     samples = [comparison.sample for comparison in comparisons]
     sections = [Section(one, measure) for one in comparisons for measure in one.sample.measures]
     # The tests come before the training, which has no baseline.
@@ -98,23 +98,31 @@ def render(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    page = environment.get_template("report.html").render(
-        name=next((sample.study.file.name for sample in samples if sample.study), "Numbooth report"),
-        made=f"Numbooth {version('numbooth')}, {date.today().isoformat()}",
-        simulated=[sample.simulated for sample in samples],
+    on_both = {
+        "name": next((sample.study.file.name for sample in samples if sample.study), "Numbooth report"),
+        "made": f"Numbooth {version('numbooth')}, {date.today().isoformat()}",
+        "simulated": [sample.simulated for sample in samples],
+        "flags": all_flags(section.measure.scorer for section in sections),
+    }
+    # The report is forwarded, so it is given nothing that names a person or that was typed about one.
+    report = environment.get_template("report.html").render(
+        on_both,
         departures=plan.departures,
         studies=studies,
         sections=parts,
         runs_read=checks.runs_read(sections),
         timing=checks.timing(sections, metas),
-        flags=all_flags(section.measure.scorer for section in sections),
+        flag_counts=checks.flag_counts(sections),
+        errors=len(problems.errors),
+    )
+    for_the_lab = environment.get_template("participants.html").render(
+        on_both,
+        problems=checks.troubles(problems),
         flagged=checks.flagged(sections),
         excluded=checks.excluded(samples),
-        problems=checks.troubles(problems),
-        errors=len(problems.errors),
         people=people.pages(sections),
     )
-    return {"report.html": page, **figures.files}
+    return {"report.html": report, "participants.html": for_the_lab, **figures.files}
 
 
 def _opening(comparison: Comparison, figures: Figures, looks: Mapping[str, Look]) -> dict[str, Any]:

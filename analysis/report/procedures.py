@@ -146,8 +146,8 @@ def apparatus(metas: Sequence[Meta]) -> str:
     for name, caveat in CAVEATS.items():
         if count := sum(any(name in _caveats(one) for one in meta.segments) for meta in metas):
             text += f" In {counted_as(count, 'run')} {caveat.for_methods}."
-    if devices := [one.trigger_device for one in segments if one.trigger_device]:
-        text += f" Event triggers were sent ({_distinct(device.partition(':')[0] for device in devices)})."
+    if devices := [kind for one in segments for kind in one.trigger_kinds]:
+        text += f" Event triggers were sent ({_distinct(devices)})."
     return text
 
 

@@ -25,7 +25,7 @@ def explain_group_tables(tasks: Iterable[TaskCohort], problems: Problems) -> Non
 
 
 def _explain_runs_without_scores(task: TaskCohort, included: pd.DataFrame, problems: Problems) -> None:
-    if any(score.is_answer for score in task.scorer.scores):
+    if not task.scorer.has_results or any(score.is_answer for score in task.scorer.scores):
         return  # A questionnaire may have no scale, and its answers count all the same.
     for run in task.counted[included[groups.labelled_scores(task)].isna().all(axis=1)].itertuples():
         who = f"Participant {run.participant}'s {task.scorer.name} run {run.run} of session {run.session}"

@@ -116,9 +116,10 @@ def compare(sample: Sample, problems: Problems) -> Comparison:
     try:
         covariates = covariates_of(sample)
     except Unsupported as refusal:
-        why_none = f"The arms were not compared, because {str(refusal).removesuffix('.')}"
-        why_none += "" if why_none.endswith("?") else "."
-        problems.add("error", sample.plan.path or "contrasts", why_none)
+        message = f"The arms were not compared, because {str(refusal).removesuffix('.')}"
+        problems.add("error", sample.plan.path or "contrasts", message if message.endswith("?") else f"{message}.")
+        # The message can name a participant, and this sentence goes into the report.
+        why_none = "The arms were not compared, because a covariate cannot be used. problems.csv says why."
         return Comparison(sample, why_none=why_none)
     contrasts = [one for measure in sample.measures for one in _contrasts_of(sample, measure, covariates)]
     unmet = [one for one in sample.plan.written.outcomes if not any(contrast.is_of(one) for contrast in contrasts)]

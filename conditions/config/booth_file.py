@@ -10,6 +10,16 @@ from conditions.config.toml_files import Model, read_toml, validated
 from conditions.keys import Key
 
 
+class EegSetup(Model):
+    """What a recording cannot say about itself. `bids` writes it into the sidecars."""
+
+    reference: str | None = None
+    ground: str | None = None
+    mains_hz: Literal[50, 60] | None = None
+    manufacturer: str | None = None
+    not_eeg: dict[str, Literal["eog", "ecg", "emg", "resp", "gsr", "misc"]] = Field(default_factory=dict)
+
+
 class BoothFile(Model):
     name: str = "unnamed"
     screen: int = Field(default=0, ge=0)
@@ -24,9 +34,10 @@ class BoothFile(Model):
     right_key: Key | None = None
     next_key: Key | None = None
     sound_device: str | None = None
-    trigger: str | None = None
+    trigger: str | tuple[str, ...] | None = None
     baud: int | None = Field(default=None, gt=0)
     pulse_ms: int = Field(default=10, ge=1, le=100)
+    eeg: EegSetup = Field(default_factory=EegSetup)
 
     @model_validator(mode="after")
     def _pairs_are_whole(self) -> "BoothFile":
@@ -37,7 +48,16 @@ class BoothFile(Model):
             raise ValueError("left_key and right_key must differ")
         if self.baud == 1200:
             raise ValueError("baud cannot be 1200, which puts many Arduinos into their bootloader")
+        if len(set(self.triggers)) < len(self.triggers):
+            raise ValueError("trigger names one output twice")
         return self
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        """Each trigger output, as DEVICE:PORT."""
+        if isinstance(self.trigger, str):
+            return (self.trigger,) if self.trigger else ()
+        return self.trigger or ()
 
     def screen_share(self, degrees: float) -> float | None:
         """The share of the screen's height that subtends this angle; None without the geometry."""

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from conditions.errors import NumboothError
@@ -29,6 +29,7 @@ class Statement:
     number: int
     text: str
     is_required: bool
+    allows_sharing: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def read_consent(path: Path) -> FormText:
                     "statement with [optional], in place of [ ]."
                 )
             elif line and isinstance(last, Statement):
-                parts[-1] = Statement(last.number, f"{last.text} {line}".strip(), last.is_required)
+                parts[-1] = replace(last, text=f"{last.text} {line}".strip())
             else:
                 waiting.append(line)
         parts = [_with_optional_mark_read(part) if isinstance(part, Statement) else part for part in parts]
@@ -85,16 +86,19 @@ def read_consent(path: Path) -> FormText:
 
 
 def _statement(number: int, mark: str, text: str) -> Statement:
-    if mark.casefold() not in ("", "optional"):
-        raise NumboothError(f"Statement {number} begins with [{mark}]. Write [ ], or [optional] if it may stay empty.")
-    return Statement(number, text, is_required=not mark)
+    if mark.casefold() not in ("", "optional", "share"):
+        raise NumboothError(
+            f"Statement {number} begins with [{mark}]. Write [ ], or [optional] if it may stay empty, or [share] if it "
+            "allows sharing."
+        )
+    return Statement(number, text, is_required=not mark, allows_sharing=mark.casefold() == "share")
 
 
 def _with_optional_mark_read(statement: Statement) -> Statement:
     """A statement that begins or ends with (optional) is optional. The screen adds that word by itself."""
     text = _OPTIONAL_LAST.sub("", _OPTIONAL_FIRST.sub("", statement.text)).strip()
     if text != statement.text:
-        return Statement(statement.number, text, is_required=False)
+        return replace(statement, text=text, is_required=False)
     if statement.is_required and _OPTIONAL_IN_BRACKETS.search(text):
         raise NumboothError(
             f"Statement {statement.number} must be ticked, but has 'optional' in brackets inside it. Make the optional "

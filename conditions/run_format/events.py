@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from conditions.columns import column, columns_of
 
+TRIGGER_STATUSES = ("sent", "deferred", "failed", "partial")
+
 
 @dataclass(kw_only=True)
 class Event:
@@ -18,7 +20,9 @@ class Event:
     frames_shown: int | None = column("The refreshes that passed.", default=None)
     trigger: int | None = column("Its trigger code.", "needed", default=None)
     trigger_s: float | None = column("When the code went out; empty with no port.", default=None)
-    trigger_status: str | None = column("Empty with no port.", levels=("sent", "deferred", "failed"), default=None)
+    trigger_status: str | None = column(
+        "Empty with no port. partial: it reached only some of several outputs.", levels=TRIGGER_STATUSES, default=None
+    )
     value: str | None = column(
         "What a press meant; for an uncounted one, its key or place; a sound's name.", default=None
     )
@@ -29,5 +33,5 @@ class Event:
 EVENT_COLUMNS = columns_of(Event)
 
 
-# A code, no time of sending, and the status. Searching for it is far quicker than reading every file as a table.
-FAILED_TRIGGER = re.compile(rb"\d\W\Wfailed\b")
+# The status of a code that was lost. Searching for it is far quicker than reading every file as a table.
+FAILED_TRIGGER = re.compile(rb"\d\W\Wfailed\b|\d\Wpartial\b")

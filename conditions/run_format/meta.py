@@ -17,7 +17,9 @@ from conditions.trial import Trial
 def moment_of(text: str) -> datetime:
     """One that was typed without a zone is taken as local time."""
     try:
-        return datetime.fromisoformat(text.replace("Z", "+00:00")).astimezone()
+        moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
+        # Windows knows no local time before 1970, and a shared dataset's dates are earlier.
+        return moment if moment.tzinfo and moment.year <= 1970 else moment.astimezone()
     except (ValueError, OSError):
         raise ValueError(f"'{text}' should be of the form 2026-03-01T09:30:00+01:00") from None
 
@@ -54,6 +56,11 @@ class Segment(_Record):
     task_files_sha256: dict[str, str] | None = None  # Of each of its files that can change the procedure.
     timing_caveats: list[str] = []
     sound: dict[str, Any] | None = None  # The output, and the SHA-256 of each file, in a run that has sound.
+
+    @property
+    def trigger_kinds(self) -> list[str]:
+        """The kind of each trigger output, such as serial, without its port."""
+        return [output.partition(":")[0] for output in (self.trigger_device or "").split(" and ") if output]
 
 
 class ListDesign(_Record):

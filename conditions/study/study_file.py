@@ -61,6 +61,13 @@ class Arm(Model):
     visits: tuple[Visit, ...] = Field(min_length=1)
 
 
+class Sharing(Model):
+    """What `bids` may export beside the tasks' own columns."""
+
+    columns: tuple[str, ...] = ("age", "sex", "handedness")  # Of participants.tsv.
+    trial_columns: tuple[str, ...] = ()  # Of other programs' files.
+
+
 class StudyFile(Model):
     name: str
     seed: int
@@ -72,6 +79,7 @@ class StudyFile(Model):
     steps: dict[str, Step] = Field(default_factory=dict)
     arms: dict[Name, Arm] = Field(min_length=1)
     analysis: AnalysisPlan | None = None
+    share: Sharing = Field(default_factory=Sharing)
 
 
 @dataclass(frozen=True)

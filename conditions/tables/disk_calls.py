@@ -1,6 +1,7 @@
-"""Two things that the standard library does badly on Windows."""
+"""A few things that the standard library does badly on Windows."""
 
 import contextlib
+import os
 import secrets
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from conditions.errors import NumboothError, reason
 
 HELD_FOR_S = 2.0
+LONGEST_PATH = 259 if os.name == "nt" else 4095
 _HELD_ERRORS = (5, 32)  # Windows' "access is denied" and "in use by another process".
 
 
@@ -25,6 +27,11 @@ def _once_released(action: Callable[[], object]) -> None:
             if getattr(error, "winerror", None) not in _HELD_ERRORS or time.monotonic() > give_up_s:
                 raise
         time.sleep(0.02)
+
+
+def is_too_long(path: Path) -> bool:
+    """Whether the system, or a program on it, would refuse a path."""
+    return len(str(path.absolute())) > LONGEST_PATH
 
 
 def move(path: Path, onto: Path) -> None:

@@ -26,7 +26,7 @@ from experiments.booth.stage import Stage
 from experiments.booth.station import Station
 from experiments.booth.stream_ledger import StreamLedger
 from experiments.booth.timing.frame_loop import Finished, FrameLoop, Interrupted
-from experiments.booth.triggers import CODES
+from experiments.booth.triggers import TASK_START
 
 __all__ = ["NO_ANSWER", "Answer", "Booth", "NoAnswer", "TimeLimit", "stimulus_size"]
 
@@ -72,8 +72,8 @@ class Booth:
         """A run that is not timed is a form. It sends no codes, and its keys stay out of events.csv."""
         self._is_timed = is_timed
         self._station, self._recorder, self._look = station, recorder, settings.look
-        self._codes, self._saved = {**codes, **CODES}, saved
-        self._stage = Stage(station, text, recorder.settled)
+        self._codes, self._saved = codes, saved
+        self._stage = Stage(station, text, recorder.settled, marks_pauses=is_timed)
         self._log = RunLog(station, recorder, stamp, keeps_presses=is_timed)
         self._phase, self._in_trial, self._may_pause = "test", False, True
         self._listing = UNLISTED  # That of the trial in progress.
@@ -83,6 +83,7 @@ class Booth:
 
     def __enter__(self) -> "Booth":
         self._mark("run_start")
+        self._mark(TASK_START)
         return self
 
     def __exit__(
@@ -343,7 +344,7 @@ class Booth:
 
     def _mark(self, name: str) -> None:
         if self._is_timed:
-            self._stage.loop.mark(name, CODES[name])
+            self._stage.loop.mark(name, self._codes[name])
 
     def _check(
         self, screens: Sequence[Screen], others: Sequence[Element], response: Response[Any] | None = None

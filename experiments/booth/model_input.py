@@ -31,8 +31,10 @@ class ModelInput:
         self._due: deque[Press] = deque()
 
     def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
-        turn_page = Reply([response.all[0].value], READING_MS)
-        reply = self.responder(about) if self.responder and about is not None else turn_page
+        if self.responder and about is not None:
+            reply = self.responder(about)
+        else:
+            reply = Reply([option.value for option in response.all[:1]], READING_MS)  # It turns the page.
         moves = () if reply.entries is None else response.moves(reply.entries, reply.click)
         self._due = deque(
             Press(

@@ -36,6 +36,7 @@ class RunLog:
         if self._station.caveats != self._caveats:
             self._caveats, self._stamp = list(self._station.caveats), replace(self._stamp, frame_locked=False)
             self._recorder.unlock_frames(self._caveats)
+        self._station.line.mark_lost_codes()
         self._events.sort(key=_when)
         held = [event for event in self._events if _when(event) >= self.hold_from_s]
         events = [self._cells(event) for event in self._events[: len(self._events) - len(held)]]

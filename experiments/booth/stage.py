@@ -12,6 +12,7 @@ from experiments.booth.responses.listener import Collected, Question
 from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
 from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import FrameLoop, Interrupted, Shown
+from experiments.booth.triggers import CODES
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,11 @@ class Played:
 
 
 class Stage:
-    def __init__(self, station: Station, text: Wording, ready: Callable[[], bool] = lambda: True) -> None:
-        """`ready` holds every sequence back until the rows before it are on disk."""
+    def __init__(
+        self, station: Station, text: Wording, ready: Callable[[], bool] = lambda: True, marks_pauses: bool = False
+    ) -> None:
+        """`ready` holds every sequence back until the rows before it are on disk. `marks_pauses` sends their codes."""
+        self._marks_pauses = marks_pauses
         self._station, self._text, self._ready = station, text, ready
         mark = [Text(text("simulated"), y=-0.483, size=0.012, colour="caution")] if station.model else []
         self.loop = FrameLoop(station, mark)
@@ -77,11 +81,11 @@ class Stage:
         """Deal with a lost port, and with the pause key where a pause would not spoil anything."""
         station, text = self._station, self._text
         cause = station.line.failure
-        while station.line.failure and not station.given_up_on_port:
+        while station.line.failure not in (None, station.accepted_failure):
             # Giving up has a key but no button, which a participant's next tap might hit.
             choices = Choices((*self.layout.onward(text("port_retry")).options, Option("skip", ("c",))))
             if self._pause("port", "port_title", text("port_body", cause=cause), choices) == "skip":
-                station.given_up_on_port = True
+                station.accepted_failure = station.line.failure
                 continue
             try:
                 station.line.replace(station.reopen_port)
@@ -98,10 +102,14 @@ class Stage:
             raise Interrupted
         self.interrupted, self.answered_s = True, None
         self._station.note.set(pause=cause)
-        screen = prompt("pause", *self.layout.page(self._text(title), body))
+        screen = prompt(
+            "pause", *self.layout.page(self._text(title), body), trigger=CODES["pause"] if self._marks_pauses else None
+        )
         question = Question(choices or self.layout.onward())
         _, collected = self.loop.play([screen], question, ready=self._ready, heed_focus=False)
         self._station.display.lost_focus = not self._station.display.focused
         self._station.note.set(pause=None)
+        if self._marks_pauses:
+            self.loop.mark("pause_end", CODES["pause_end"])
         assert collected
         return str(collected.response.value)

@@ -19,7 +19,7 @@ from experiments.booth.model_input import ModelInput
 from experiments.booth.photodiode import patch
 from experiments.booth.responses.listener import Listener
 from experiments.booth.timing.refresh import Refresh, measure, objection
-from experiments.booth.triggers.devices import LslPort, open_port
+from experiments.booth.triggers.devices import has_unheard_stream, open_port
 from experiments.booth.triggers.line import TriggerLine
 
 # By default a busy frame loop could keep the key thread waiting for 5 ms. Windows waits in whole milliseconds, so
@@ -40,7 +40,7 @@ class Station:
     model: ModelInput | None = None
     durable: bool = True  # Whether rows are synced to disk, which a simulation can do without.
     warnings: list[str] = field(default_factory=list)  # For the operator, before the first run.
-    given_up_on_port: bool = False
+    accepted_failure: str | None = None  # The loss of an output that the operator chose to go on with.
     caveats: list[str] = field(default_factory=list)  # Names in CAVEATS.
     may_lose_sync: bool = False  # True of a real display that has it.
     speaker: Speaker | None = None  # Open only during a run that has sound.
@@ -120,7 +120,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
                 f"Hardware keyboard timing is unavailable: {why_not}. Presses will be timed by the window, up to a "
                 "frame late, and the data will say so."
             )
-        if isinstance(line.port, LslPort) and not line.port.has_listener:
+        if has_unheard_stream(line.port):
             station.warnings.append("Nothing is recording the LSL marker stream yet. Start the recorder, then go on.")
         yield station
 

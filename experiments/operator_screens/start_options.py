@@ -206,7 +206,9 @@ class StartOptions:
         try:
             if booth.trigger:
                 try_port(booth)
-            yield Status("Triggers", True, f"{booth.trigger} opens" if booth.trigger else "not used")
+            yield Status(
+                "Triggers", True, ", ".join(f"{one} opens" for one in booth.triggers) if booth.trigger else "not used"
+            )
         except NumboothError as error:
             yield Status("Triggers", False, str(error))
         yield Status("Last check", *last_check(self.out))

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -13,20 +12,19 @@ from filelock import FileLock, Timeout
 from analysis.records.saved_runs import runs_of
 from conditions.errors import NumboothError, reason
 from conditions.run_format.names import RunFiles, folder_of
-from conditions.tables.disk_calls import delete
+from conditions.tables.disk_calls import delete, is_too_long
 from conditions.tables.writing import draft_of
 from experiments.booth.disk import within_patience
 
 CHECKS = "checks"  # The folder with the records of booth checks.
 MIN_FREE_MB = 20
-WINDOWS_MAX_PATH = 259
 
 
 def check_writable(out: Path, participant: str | None = None, task: str = "") -> int:
     """Refuse a folder that cannot take a run. Returns its free megabytes."""
     own = folder_of(out, participant or "")
     late_run = RunFiles(own.resolve(), participant or "", session=100, task=task, run=100)
-    if os.name == "nt" and len(str(draft_of(late_run.meta))) > WINDOWS_MAX_PATH:
+    if is_too_long(draft_of(late_run.meta)):
         raise NumboothError(f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path.")
 
     def probe() -> int:

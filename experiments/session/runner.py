@@ -28,6 +28,7 @@ from experiments.booth.screens import Element, Text, timed
 from experiments.booth.stage import Stage
 from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import Stopped
+from experiments.booth.triggers import runtime_codes
 from experiments.session.claims import claim_new_run
 from experiments.session.request import Prepared, now
 from experiments.session.resume import claim_unfinished
@@ -96,13 +97,13 @@ def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
         started_at=now(),
         versions=versions(),
         booth_name=booth.name,
-        booth=booth.model_dump(),
+        booth=booth.model_dump(mode="json"),
         screen=dict(screen),
         refresh_hz=round(station.refresh.hz, 3),
         frame_locked=station.frame_locked,
         timing_caveats=list(station.caveats),
         keyboard_backend=station.keyboard,
-        trigger_device=booth.trigger,
+        trigger_device=" and ".join(booth.triggers) or None,
         stimulus={
             "height": round(size, 5),
             "px": round(size * screen["unit_px"]) if "unit_px" in screen else None,
@@ -196,7 +197,11 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
                 copy = files.conditions(meta.conditions_file)
                 within_patience(lambda: replace_file(copy, prepared.conditions, station.durable))
         segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
-        meta = meta.model_copy(update={"run": files.run, "status": "running", "segments": segments})
+        # A run that an earlier version began lacks the codes that were added since.
+        codes = meta.trigger_codes | runtime_codes(meta.task, prepared.lab)
+        meta = meta.model_copy(
+            update={"run": files.run, "status": "running", "segments": segments, "trigger_codes": codes}
+        )
         recorder = within_patience(lambda: Recorder(files, meta, meta.columns(prepared.scorer.row), station.durable))
     except OSError as error:
         raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
@@ -206,7 +211,7 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
         stamp=_stamp(meta, prepared.plan.trials_planned),
         settings=run.settings,
         text=run.text,
-        codes=prepared.task.codes,
+        codes={**prepared.task.codes, **runtime_codes(meta.task, prepared.lab)},
         saved=run.saved,
         is_timed=prepared.scorer.is_timed,
     )

@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 
 from analysis.records.saved_runs import saved_runs
+from analysis.scorer import scorer_for
 from conditions.config.wording import Wording, load_wording
 from conditions.errors import NumboothError
 from conditions.registry import task_names
@@ -23,5 +24,6 @@ def suggestion(text: Wording, current: Meta, out: Path, lab: Path | None) -> str
     at = tasks.index(current.task)
     for task in (task for task in (*tasks[at + 1 :], *tasks[:at]) if task not in done):
         with contextlib.suppress(NumboothError):  # It has no title in this language.
-            return text("suggestion", title=load_wording(text.language, task, lab)("title"), task=task)
+            if scorer_for(task, lab).has_results:
+                return text("suggestion", title=load_wording(text.language, task, lab)("title"), task=task)
     return ""

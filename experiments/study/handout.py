@@ -44,7 +44,9 @@ def write_handout(
     if out.exists() and not (out.is_file() and MARK in read_bytes(out)):
         raise NumboothError(f"{out} exists and is not an earlier handout. Choose another --out.")
     problems = Problems()
-    results = [one for one in results_of(paths, participant, lab, problems) if one.scorer.is_timed]
+    results = [
+        one for one in results_of(paths, participant, lab, problems) if one.scorer.is_timed and one.scorer.has_results
+    ]
     errors = [f"{one.file}: {one.message}" for one in problems.errors if not _is_anothers(one.file, participant)]
     usable = [one for one in results if one.is_sound and one.score["protocol"] != "demo"]
     if not usable:

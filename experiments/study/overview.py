@@ -19,7 +19,8 @@ COLUMNS = 4
 def overview_steps(due: Appointment, steps: Sequence[Prepared]) -> list[Prepared]:
     """Those of this visit, if it ends on an overview. Children are shown no scores."""
     by_name = {step.meta.step: step for step in steps}
-    shown = [by_name[name] for name in due.visit.steps if by_name[name].scorer.is_timed] if due.visit.overview else []
+    of_the_visit = [by_name[name] for name in due.visit.steps] if due.visit.overview else []
+    shown = [step for step in of_the_visit if step.scorer.is_timed and step.scorer.has_results]
     return [] if any(step.run.settings.is_for_children for step in shown) else shown
 
 

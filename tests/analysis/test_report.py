@@ -50,11 +50,10 @@ def test_the_report_is_self_contained_and_true_to_the_settings(cohort):
         "Level across days",
     }
     assert ("Distance effect" in plots, "SNARC effect" in plots) == (True, False)
-    assert sum(tag == "article" for tag, _ in tags) == 6
+    for_the_lab = Path("out/participants.html").read_text(encoding="utf-8")
+    assert (for_the_lab.count("<article"), "spans a cut-off" in for_the_lab, "sim001" in page) == (6, True, False)
     assert re.search(r"In 1 of 5 runs: [^<]*After 650 ms of fixation", page)
-    assert all(
-        part in page for part in ("All of these data are simulated", "By category", "Timing quality", "spans a cut-off")
-    )
+    assert all(part in page for part in ("All of these data are simulated", "By category", "Timing quality"))
 
 
 def test_users_text_stays_text_in_the_report_and_the_tables():

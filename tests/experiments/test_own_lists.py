@@ -80,9 +80,10 @@ def test_blocks_practice_codes_timings_and_the_labs_columns(task, cli):
     assert cli("analyze", "data", "--out", "out")[0] == cli("bids", "data", "--out", "bids")[0] == 0
     assert read_csv("out/problems.csv") == []
     assert "12 test rows in 2 blocks" in Path("out/report.html").read_text(encoding="utf-8")
-    for table in (read_csv(f"out/{task}_trials.csv"), read_csv(only("bids/sub-P1", "*.tsv"), "\t")):
+    for table in (read_csv(f"out/{task}_trials.csv"), read_csv(only("bids/sub-P1", "*_events.tsv"), "\t")):
         assert [row["item_id"] for row in table if row["item_id"].startswith("i")] == [row["item_id"] for row in rows]
-    assert only("bids", "*_conditions.csv").read_bytes() == Path("own.csv").read_bytes()
+    shared, own = read_csv(only("bids", "*_conditions.csv")), read_csv("own.csv")
+    assert [list(row.values()) for row in shared] == [list(row.values()) for row in own]
 
 
 @pytest.mark.parametrize("task", OWN)
@@ -252,7 +253,9 @@ def test_a_run_that_the_release_began_keeps_its_old_plan(task):
     names = ("operand1", "operand2", "shown") if task == "arithmetic" else ("problem", "shown", "presented")
     assert json.loads(Path("continued.json").read_bytes())[task] == {
         "trials": [[row[name] for name in ("phase", "block", *names)] for row in read_csv(files.trials)],
-        "triggers": [row["trigger"] for row in read_csv(files.events) if row["trigger"]],
+        "triggers": [
+            row["trigger"] for row in read_csv(files.events) if row["trigger"] and row["event"] != "task_start"
+        ],
     }
 
 

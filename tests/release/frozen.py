@@ -19,8 +19,8 @@ def with_the_releases_text():
 
 
 def assert_same_cells(paths, frozen):
-    """Only the release's columns count. Presses that count for nothing had no rows then."""
-    rows = [row for path in paths for row in read_csv(path) if row.get("event") != "uncounted"]
+    """Only the release's columns count. Presses that count for nothing, and a task's start, had no rows then."""
+    rows = [row for path in paths for row in read_csv(path) if row.get("event") not in ("uncounted", "task_start")]
     cells = [[row[name] for name in frozen["columns"].split()] for row in rows]
     assert hashlib.sha256(json.dumps(cells).encode()).hexdigest() == frozen["sha256"], paths[0].name
 

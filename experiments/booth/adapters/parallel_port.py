@@ -1,18 +1,40 @@
 """The parallel port, through PsychoPy's drivers."""
 
+import re
 from typing import Any
 
 from psychopy import parallel
 
+ADDRESS_FORM = (
+    "on Windows, write the port's address as in parallel:0x0378. Device Manager shows it, as the start of the first "
+    "I/O range under the port's Resources. On Linux, write parallel:/dev/parport0"
+)
+
+
+def _address(text: str) -> int | str:
+    """Windows takes a number and Linux a device's path. A wrong number would be written to without any error."""
+    if text.startswith("/"):
+        return text
+    # 378 could be meant as decimal or as hexadecimal, and a card's LPT1 can lie at any address.
+    if not re.fullmatch(r"0x[0-9a-f]{3,4}|(?=.*[a-f])[0-9a-f]{4}", text, re.IGNORECASE):
+        raise OSError(ADDRESS_FORM)
+    return int(text, 16)
+
 
 def driver_for(address: str) -> Any:
+    """Open PsychoPy's driver for a port, or raise OSError where its writes would go nowhere."""
+    where = _address(address)
     if parallel.ParallelPort is None:
         raise OSError("no parallel port driver is installed; on Windows, install InpOut")
     try:
-        # Not `setPortAddress`, which hides a failure. Windows takes a number and Linux a device's path.
-        return parallel.ParallelPort(int(address, 16) if address.lower().startswith("0x") else address)
+        driver = parallel.ParallelPort(where)  # Not `setPortAddress`, which hides a failure.
     except Exception as error:  # The drivers share no exception type.
         raise OSError(str(error)) from None
+    # InpOut's library loads without its kernel driver, and then drops every write.
+    is_running = getattr(getattr(driver, "port", None), "IsInpOutDriverOpen", None)
+    if is_running and not is_running():
+        raise OSError("the InpOut driver is not running. Run its InstallDriver.exe once, as an administrator")
+    return driver
 
 
 class ParallelPort:

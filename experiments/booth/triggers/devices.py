@@ -1,6 +1,8 @@
 """Trigger devices, chosen as DEVICE:PORT. None has been tried on hardware; docs/eeg.md gives the sources."""
 
 import contextlib
+import functools
+import re
 import struct
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +15,7 @@ from serial.tools import list_ports
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, nearest, reason
 from experiments.booth.hardware import Port
+from experiments.booth.triggers.group import PortGroup
 
 WRITE_TIMEOUT_S = 0.1
 REPLY_TIMEOUT_S = 1.0
@@ -150,41 +153,62 @@ def ports_present() -> list[str]:
 
 
 @contextlib.contextmanager
-def _reaching(booth: BoothFile) -> Iterator[tuple[str, str]]:
-    """Gives the device and its address, and words any failure."""
-    name, _, address = (booth.trigger or "").partition(":")
+def _reaching(trigger: str, booth: BoothFile) -> Iterator[tuple[str, str, int | None]]:
+    """Gives the device, its address and any baud rate, and words any failure."""
+    name, _, address = trigger.partition(":")
     if name not in DEVICES:
         raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{name}'. {nearest(name, DEVICES)}")
+    baud = booth.baud
+    if name in SERIAL_DEVICES and (own := re.fullmatch(r"(.*)@(\d+)", address)):
+        address, baud = own[1], int(own[2])
+    if baud == 1200:
+        raise NumboothError(f"{trigger} cannot be opened at 1200 baud, which puts many Arduinos into their bootloader.")
+    if booth.baud and sum(one.partition(":")[0] in SERIAL_DEVICES for one in booth.triggers) > 1:
+        raise NumboothError("With several serial outputs, remove baud, and write a rate as in serial:COM3@9600.")
     try:
         if not address and name != "lsl":
             raise OSError(f"no port is named after '{name}:'")
-        yield name, address
+        yield name, address, baud
     except _WrongDevice as error:
-        raise NumboothError(f"The trigger device {booth.trigger} cannot be used: {error}.") from None
+        raise NumboothError(f"The trigger device {trigger} cannot be used: {error}.") from None
     except (OSError, ValueError) as error:
         present = f" Serial ports present: {', '.join(ports_present()) or 'none'}." if name in SERIAL_DEVICES else ""
-        raise NumboothError(f"The trigger port {booth.trigger} is missing or busy: {reason(error)}.{present}") from None
+        raise NumboothError(f"The trigger port {trigger} is missing or busy: {reason(error)}.{present}") from None
 
 
 def open_port(booth: BoothFile) -> Port:
-    with _reaching(booth) as (name, address):
+    """Open the booth's trigger output. Several are opened as one group."""
+    if len(booth.triggers) == 1:
+        return _open_one(booth.triggers[0], booth)
+    return PortGroup({trigger: functools.partial(_open_one, trigger, booth) for trigger in booth.triggers})
+
+
+def _open_one(trigger: str, booth: BoothFile) -> Port:
+    with _reaching(trigger, booth) as (name, address, baud):
         if name == "lsl":
             return LslPort(address or "Numbooth", booth.name)
         if name == "parallel":
             from experiments.booth.adapters.parallel_port import ParallelPort
 
             return ParallelPort(address, booth.pulse_ms)
-        return SerialPort(SERIAL_DEVICES[name], address, booth.baud, booth.pulse_ms)
+        return SerialPort(SERIAL_DEVICES[name], address, baud, booth.pulse_ms)
+
+
+def has_unheard_stream(port: Port | None) -> bool:
+    """Whether some output is an LSL stream that nothing is recording."""
+    ports = port.ports if isinstance(port, PortGroup) else [port]
+    return any(isinstance(one, LslPort) and not one.has_listener for one in ports)
 
 
 def try_port(booth: BoothFile) -> None:
-    """Refuse a port that would not open. No byte goes to it, since a recording may be running."""
-    with _reaching(booth) as (name, address):
-        if name == "lsl":
-            _pylsl()
-        elif name == "parallel":
-            from experiments.booth.adapters.parallel_port import driver_for
+    """Refuse any output that would not open. No byte goes to it, since a recording may be running."""
+    for trigger in booth.triggers:
+        with _reaching(trigger, booth) as (name, address, baud):
+            if name == "lsl":
+                _pylsl()
+            elif name == "parallel":
+                from experiments.booth.adapters.parallel_port import driver_for
 
-            driver_for(address)
-        else:
-            serial.Serial(address, booth.baud or SERIAL_DEVICES[name].baud, exclusive=True).close()
+                driver_for(address)
+            else:
+                serial.Serial(address, baud or SERIAL_DEVICES[name].baud, exclusive=True).close()

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from conditions.errors import reason
 from conditions.run_format.events import Event
 from experiments.booth.hardware import Port
+from experiments.booth.triggers.group import PortGroup
 
 # A pulse ends at a poll, a millisecond or so late, and a flip can come a little early.
 MARGIN_S = 0.003
@@ -17,12 +18,26 @@ MARGIN_S = 0.003
 class TriggerLine:
     def __init__(self, port: Port | None, now: Callable[[], float]) -> None:
         self.port, self._now = port, now
-        self.failure: str | None = None
+        self._failure: str | None = None
+        self._latest: deque[Event] = deque(maxlen=100)  # The events whose codes went out last.
         self._lock = threading.Lock()
         self._waiting: deque[Event] = deque()
         self._clear_at: float | None = None
         self._idle_at = -math.inf
         self.reserved_s = math.inf  # The next scheduled onset, which no other code may crowd.
+
+    @property
+    def failure(self) -> str | None:
+        """Why the port, or one of several outputs, has stopped working."""
+        return self.port.failure if isinstance(self.port, PortGroup) else self._failure
+
+    def mark_lost_codes(self) -> None:
+        """Correct the status of codes that an output lost. Its thread finds that out after they were handed over."""
+        if isinstance(self.port, PortGroup) and (lost := self.port.codes_lost):
+            with self._lock:
+                for event in list(self._latest)[-lost:]:
+                    if event.trigger_status in ("sent", "deferred"):
+                        event.trigger_status = "partial"
 
     def onset(self, event: Event) -> None:
         """Send at once, ahead of anything waiting, unless the line is still busy."""
@@ -66,10 +81,14 @@ class TriggerLine:
 
     def replace(self, open_port: Callable[[], Port]) -> None:
         """Swap a failed port for a newly opened one."""
+        if isinstance(self.port, PortGroup):
+            self.mark_lost_codes()
+            self.port.reconnect()
+            return
         self.close()
         port = open_port()
         with self._lock:
-            self.port, self.failure, self._idle_at = port, None, self._now() + port.rest_s
+            self.port, self._failure, self._idle_at = port, None, self._now() + port.rest_s
 
     def close(self) -> None:
         with self._lock, contextlib.suppress(OSError):
@@ -87,10 +106,12 @@ class TriggerLine:
     def _send(self, event: Event, status: str) -> None:
         assert self.port and event.trigger
         port, code, now = self.port, event.trigger, self._now()
-        if not self._attempt(lambda: port.send(code, now - event.onset_s)):
+        has_output = not isinstance(port, PortGroup) or port.has_working_output
+        if not (has_output and self._attempt(lambda: port.send(code, now - event.onset_s))):
             event.trigger_status = "failed"
             return
         event.trigger_s, event.trigger_status = now, status
+        self._latest.append(event)
         if port.pulse_s:
             self._clear_at = self._now() + port.pulse_s
 
@@ -100,9 +121,9 @@ class TriggerLine:
             self._clear_at, self._idle_at = None, self._now() + self.port.rest_s
 
     def _attempt(self, write: Callable[[], None]) -> bool:
-        if self.failure is None:
+        if self._failure is None:
             try:
                 write()
             except OSError as error:
-                self.failure = reason(error)
-        return self.failure is None
+                self._failure = reason(error)
+        return self._failure is None

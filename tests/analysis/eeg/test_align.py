@@ -95,7 +95,7 @@ def test_a_resumed_run_in_one_recording_and_in_two(cli):
     table, report = aligned(cli, save(amplifier(first + second), "vhdr"))
     assert (len(report["segments"]), table["rt_ms"].notna().sum()) == (2, 2 * 96)
     table, report = aligned(cli, save(amplifier(second), "vhdr"), "second", status=1)
-    assert (set(table["segment"]), report["not_in_recording"]) == ({2}, 2 * 40 + 2)
+    assert (set(table["segment"]), report["not_in_recording"]) == ({2}, 2 * 40 + 3)
 
 
 def test_a_recording_of_another_run_is_refused(cli):

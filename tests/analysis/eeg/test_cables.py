@@ -67,7 +67,7 @@ def test_one_garbled_code_is_no_dead_line_and_many_lost_ones_are_no_success(cli)
     for at in range(2, len(true) - 1, 5):
         patchy[true[at, 0] : true[at + 1, 0]] = 0
     table, report = aligned(cli, save(patchy, "bdf"), "patchy", 1)
-    assert (named(report), "39 of 194 triggers never arrived" in cli.stdout) == ([], True)
+    assert (named(report), "39 of 195 triggers never arrived" in cli.stdout) == ([], True)
     assert_recovered(table, lines)
     with Image.open(only("patchy", "*_residuals.png")) as plot:
         assert (0xD5, 0x5E, 0, 255) in {colour for _, colour in plot.getcolors(10**6)}
@@ -117,7 +117,7 @@ def test_a_recording_in_two_files_is_one_command_and_one_table(cli, at):
     )
     table, _ = aligned(cli, [first, second])
     assert_recovered(table, lines)
-    assert table["recording"].tolist() == [first] * at + [second] * (194 - at)
+    assert table["recording"].tolist() == [first] * at + [second] * (195 - at)
     assert table["recording_sample"].iloc[at] == 20
     assert table["onset"].to_numpy() == pytest.approx(table["sample"] / HZ, abs=1 / HZ)
     assert aligned(cli, [second, first], "reversed")[0]["sample"].iloc[0] == 20

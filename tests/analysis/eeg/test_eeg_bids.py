@@ -27,6 +27,7 @@ from tests.analysis.eeg.amplifier import (
 )
 from tests.helpers import assert_valid_bids, call, edit, events, only, play, read_csv, trials, write_csv
 
+VISIT = ("rest", "arithmetic", "symbolic")
 SHORT = {"overrides": {"problems_per_operation": 12}}
 
 
@@ -74,23 +75,13 @@ def test_each_run_finds_its_recording_whatever_the_names_and_the_rest_are_listed
     assert_valid_bids("bids")
     for who in "ABCDEF":
         onsets = read_back(who).annotations.onset
-        assert onsets == pytest.approx(changes(lines[who])[:, 0] / HZ, abs=1 / HZ)
+        assert np.diff(onsets) == pytest.approx(np.diff(changes(lines[who])[:, 0]) / HZ, abs=2 / HZ)
+        assert onsets[0] == pytest.approx(5, abs=1 if who == "B" else 1 / HZ)  # BDF has whole seconds.
     assert read_back("F").get_data()[0, 0] == pytest.approx(7e-6)
     assert not any(b"Ann was" in path.read_bytes() for path in Path("bids").rglob("*") if path.is_file())
-    assert [read_csv("bids/participants.tsv", "\t")[0][name] for name in ("age", "notes")] == ["23", "n/a"]
+    assert [read_csv("bids/participants.tsv", "\t")[0].get(name) for name in ("age", "notes")] == ["23", None]
     code = json.loads(only("bids/sub-A/ses-1/eeg", "*events.json").read_bytes())["StimulusPresentation"]["Code"]
     assert (urlparse(code).scheme, " " in code) == ("pkg", False)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_one_recording_of_a_whole_visit_serves_each_of_its_runs(cli):
-    first = recorded_run(**SHORT)
-    second = [(time_s + first[-1][0] + 20, code) for time_s, code in recorded_run("subitizing")]
-    lines = amplifier(first + second)
-    brainvision("eeg/visit", len(lines), changes(lines))
-    assert cli("bids", "data", "--eeg", "eeg", "--out", "bids") == (0, "")
-    onsets = [onset for task in ("arithmetic", "subitizing") for onset in read_back("P1", task).annotations.onset]
-    assert onsets == pytest.approx(changes(lines)[:, 0] / HZ, abs=1 / HZ)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -140,17 +131,36 @@ def test_the_templates_list_is_what_its_study_file_says(cli):
         (np.abs(unrelated).mean(), (unrelated % 2).sum()), abs=0.2
     )
     assert cli("study", "study.toml", "--simulate", 1)[0] == 0
-    assert Counter(row["block"] for row in trials("simulated-data")) == {"": 8, "1": 40, "2": 40, "3": 40, "4": 40}
+    assert Counter(row["block"] for row in trials("simulated-data", "arithmetic")) == {
+        "": 8,
+        "1": 40,
+        "2": 40,
+        "3": 40,
+        "4": 40,
+    }
 
 
-def test_from_the_template_in_a_real_window_to_the_planted_n400(rig, box, cli):
+def test_from_the_template_in_a_real_window_to_the_planted_n400(rig, box, card, cli):
     cli("init", ".", "--template", "erp")
     rows = read_csv("lists/relatedness.csv")
     rows = rows[:2] + rows[8:16] + rows[48:56]
     write_csv("lists/relatedness.csv", rows)
     quick = "part_ms = 100, part_blank_ms = 50, fixation_ms = 100, blank_after_ms = 400, countdown_s = 0"
     edit("study.toml", "deadline_ms = 2500", f"deadline_ms = 2500, {quick}")
-    rig.start("study", "study.toml", "--participant", "001", "--trigger", f"serial:{box.path}")
+    edit("study.toml", "block_s = 60", 'block_s = 1, settle_ms = 300, eyes = ["open", "closed"]')
+    edit("study.toml", 'task = "symbolic"', 'task = "symbolic"\nprotocol = "demo"')
+    edit("study.toml", "rest_s = 30", "rest_s = 0")
+    for line in ("reference", "ground", "mains_hz", "not_eeg"):
+        edit("booth.toml", f"# {line} =", f"{line} =")
+    rig.start("study", "study.toml", "--participant", "001", "--trigger", f"serial:{box.path}", **card.environment)
+    for name in ("rest-instructions", "rest-open"):
+        rig.turn_page(name)
+    rig.until(lambda: 91 in box.codes)
+    rig.snap("rest-cross")
+    rig.turn_page("rest-closed")
+    rig.until(lambda: box.codes.count(93) == 2)
+    rig.snap("rest-open-now")
+    rig.until(lambda: 251 in box.codes)
     for at in range(len(rows)):
         rig.next_stimulus()
         rig.until(lambda at=at: sum(code % 100 in (81, 82, 83) for code in box.codes) == at + 1)
@@ -159,24 +169,33 @@ def test_from_the_template_in_a_real_window_to_the_planted_n400(rig, box, cli):
             "swapped" in Path("data/roster.tsv").read_text(encoding="utf-8"),
         )
         rig.answer("f" if is_true != is_swapped else "j", after_s=0.1 + 0.013 * at)
-    assert rig.finish() == 0, rig.console
+    assert rig.press_until_it_ends("space", "f") == 0, rig.console
     assert "Only carried into the data: item, relatedness" in rig.console
-    assert {row["correct"] for row in trials()} == {"1"}
+    assert {row["correct"] for row in trials(which="arithmetic")} == {"1"}
+    assert [code for code in box.codes if code > 220] == [250, 233, 251, 250, 221, 251, 250, 226, 251]
 
     # The light comes 10 samples after each trigger. The N400 follows it, and is 3 microvolts larger when unrelated.
     lines = amplifier(as_received(box))
     brain, diode = np.random.default_rng(1).normal(0, 3e-7, (2, len(lines)))
     wave = np.exp(-0.5 * ((np.arange(HZ) / HZ - 0.4) / 0.05) ** 2)
-    for sample, code in changes(lines):
-        if code % 100 in (81, 82, 83):
+    sent = [one for task in VISIT for one in events(which=task) if one["trigger"]]
+    for (sample, code), event in zip(changes(lines), sent, strict=True):
+        if event["event"] == "stimulus":
             diode[sample + 10 : sample + 40] += 1e-3
+        if code % 100 in (81, 82, 83):
             brain[sample + 10 : sample + 10 + HZ] -= wave * {81: 0, 82: 2e-6, 83: 5e-6}[code % 100]
-    brainvision("eeg/recording", len(lines), changes(lines), Cz=brain, Photo=diode)
+    brainvision("eeg/recording", len(lines), changes(lines), Cz=brain, Photo=diode, VEOG=brain, IO1=brain)
     assert cli("bids", "data", "--eeg", "eeg", "--photodiode", "Photo", "--out", "dataset") == (0, "")
     assert_valid_bids("dataset")
-    table = read_csv(only("dataset/sub-001/ses-1/eeg", "*events.tsv"), "\t")
-    assert len(table) == sum(bool(event["trigger"]) for event in events())
-    lag = json.loads(only("dataset", "*alignment.json").read_bytes())["photodiode"]
+    for task in VISIT:
+        table = read_csv(only("dataset/sub-001/ses-1/eeg", f"*{task}*events.tsv"), "\t")
+        assert len(table) == sum(bool(event["trigger"]) for event in events(which=task))
+        described = json.loads(only("dataset", f"*{task}*_eeg.json").read_bytes())
+        said = [
+            described[name] for name in ("EEGReference", "PowerLineFrequency", "EEGChannelCount", "EOGChannelCount")
+        ]
+        assert said == ["FCz", 50, 1, 2]
+    lag = json.loads(only("dataset", "*arithmetic*alignment.json").read_bytes())["photodiode"]
     assert lag["median_ms"] == pytest.approx(40, abs=1000 / HZ)
 
     call(sys.executable, "-X", "utf8", "difference_wave.py", "dataset")

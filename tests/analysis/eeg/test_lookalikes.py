@@ -39,6 +39,6 @@ def test_with_no_press_at_all_only_a_name_tells_them_apart(cli):
         record(who, file, deadline_ms=100)
     status, said = cli("bids", "data", "--eeg", "eeg", "--out", "bids")
     assert (status, "P22.vhdr: This recording fits sub-P" in said, "given to none" in said) == (1, True, True)
-    assert cli.stdout.splitlines()[1:] == ["Of these, 1 with EEG:", "sub-P1_ses-1_task-arithmetic_run-1: day1_p1.vhdr"]
+    assert cli.stdout.splitlines()[1:3] == ["Of these, 1 with EEG:", "sub-P1_ses-1_task-arithmetic_run-1: day1_p1.vhdr"]
     cli("align", "eeg/P22.vhdr", only("data/sub-P1", "*events.csv"), "--out", "aligned")
     assert "may fit someone else's run too" in cli.stdout

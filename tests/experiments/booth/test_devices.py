@@ -3,12 +3,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
-from experiments.booth.triggers.devices import DEVICES, open_port
+from experiments.booth.triggers.devices import DEVICES, open_port, try_port
 from experiments.operator_screens.start_options import StartOptions
 from tests.helpers import ROOT
 
@@ -164,3 +165,29 @@ def test_lsl_markers_carry_the_events_own_time():
         [*isolated, raise_loopback + LSL_SCRIPT], capture_output=True, check=True, timeout=90, cwd=ROOT
     ).stdout
     assert json.loads(printed) == [False, "Markers", 1, 0, "numbooth-b1-Test", ["200"], pytest.approx(5, abs=0.5)]
+
+
+@pytest.mark.parametrize(
+    ("address", "number"), [("0x0378", 0x378), ("D010", 0xD010), ("LPT1", None), ("888", None), ("0378", None)]
+)
+def test_a_parallel_address_works_or_the_message_shows_its_form(monkeypatch, address, number):
+    from psychopy import parallel
+
+    opened = []
+    monkeypatch.setattr(parallel, "ParallelPort", lambda where: opened.append(where) or SimpleNamespace(setData=str))
+    if number:
+        open_port(BoothFile(trigger=f"parallel:{address}")).close()
+        assert opened == [number]
+    else:
+        with pytest.raises(NumboothError, match="as in parallel:0x0378"):
+            open_port(BoothFile(trigger=f"parallel:{address}"))
+
+
+def test_a_parallel_port_whose_driver_is_not_running_is_refused(monkeypatch):
+    from psychopy import parallel
+
+    driver = SimpleNamespace(setData=str, port=SimpleNamespace(IsInpOutDriverOpen=lambda: 0))
+    monkeypatch.setattr(parallel, "ParallelPort", lambda _: driver)
+    for attempt in (open_port, try_port):
+        with pytest.raises(NumboothError, match="driver is not running"):
+            attempt(BoothFile(trigger="parallel:0x0378"))

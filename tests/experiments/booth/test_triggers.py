@@ -81,7 +81,7 @@ def test_a_lost_port_pauses_marks_its_codes_and_loses_no_trial():
     assert play("arithmetic", station=station, overrides=SHORT).complete
     log = events()
     failed = [event for event in log if event["trigger_status"] == "failed"]
-    assert len({event["trial"] for event in failed}) == 1
+    assert len({event["trial"] for event in failed if event["event"] not in ("pause", "pause_end")}) == 1
     assert sum(event["event"] == "pause" for event in log) == 3
     assert [row["trial"] for row in trials() if row["interrupted"] == "1"] == [str(int(failed[0]["trial"]) + 1)]
     assert len(trials()) == 18

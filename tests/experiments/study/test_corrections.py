@@ -268,7 +268,9 @@ def test_an_exclusion_reaches_the_report_and_can_be_undone(lab, cli, monkeypatch
     assert participant(cli, "rename", "AB01", "CD01")[0] == 0
     results = analysis.analyze("data", "out")
     report = Path("out/report.html").read_text(encoding="utf-8")
-    assert "The lab excluded 1 participant: =fell &lt;asleep&gt; (1). The lab excluded 1 run: fire alarm (1)." in report
+    assert "The lab excluded 1 participant. The lab excluded 1 run." in report
+    for_the_lab = Path("out/participants.html").read_text(encoding="utf-8")
+    assert ("=fell &lt;asleep&gt;" in for_the_lab, "fire alarm" in for_the_lab) == (True, True)
     assert "No runs were excluded" not in report
     assert any("excluded by the lab (fire alarm)" in message for message in results.problems["message"])
 

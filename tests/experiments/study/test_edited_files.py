@@ -78,12 +78,14 @@ def test_a_note_with_one_quote_is_refused_by_row_and_nothing_changes(study, whos
     assert PEOPLE.read_bytes() == before
 
 
-def test_a_total_is_nobody_and_bids_gets_every_column_as_text(study, cli):
+def test_a_total_is_nobody_and_bids_gets_the_shared_columns_as_text(study, cli):
+    with Path("study.toml").open("a", encoding="utf-8") as file:
+        file.write('\n[share]\ncolumns = ["z", "column_5", "score", "score_2", "=sum"]\n')
     PEOPLE.write_bytes(f"{EDITED}Total\t54\n".encode())
     play("subitizing", participant="001", overrides={"trials": 2})
     assert (details_of(study.data, "Total"), cli("bids", "data", "--out", "bids")) == ({}, (0, ""))
     (person,) = read_csv("bids/participants.tsv", "\t")
-    assert [person[name] for name in ("z", "column_5", "score", "score_2", "'=sum")] == ["-1.5", "x", "3", "30", "1"]
+    assert [person[name] for name in ("z", "column_5", "score", "score_2", "sum")] == ["-1.5", "x", "3", "30", "1"]
     assert_valid_bids("bids")
 
 

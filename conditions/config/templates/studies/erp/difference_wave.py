@@ -15,17 +15,14 @@ COLUMN, FIRST, SECOND = "relatedness", "unrelated", "related"  # The wave is FIR
 WINDOW_S = (0.3, 0.5)
 BAND_HZ = (0.1, 30)
 REJECT_VOLTS = 200e-6
-NOT_EEG: list[str] = []  # Such as eye channels, which many files list as EEG.
 
 mne.set_log_level("ERROR")
 dataset, waves, means, is_simulated = Path(sys.argv[1] if len(sys.argv) > 1 else "dataset"), [], [], False
-found = mne_bids.find_matching_paths(
-    dataset, tasks="arithmetic", suffixes="eeg", extensions=[".vhdr", ".bdf", ".edf", ".set"]
-)
+found = mne_bids.find_matching_paths(dataset, tasks="arithmetic", suffixes="eeg", extensions=[".vhdr", ".bdf", ".edf"])
 for subject in sorted({path.subject for path in found}):
     runs = []
     for path in (path for path in found if path.subject == subject):
-        raw = mne_bids.read_raw_bids(path).load_data().drop_channels(NOT_EEG).pick("eeg").filter(*BAND_HZ)
+        raw = mne_bids.read_raw_bids(path).load_data().pick("eeg").filter(*BAND_HZ)
         table = pandas.read_csv(path.copy().update(suffix="events", extension=".tsv").fpath, sep="\t")
         table = table.query("event == 'stimulus' and phase == 'test' and correct == 1")
         is_simulated |= bool(table["simulated"].any())

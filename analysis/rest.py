@@ -1,0 +1,37 @@
+"""Rest has no scores. Its summary says how much of it was recorded."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from analysis.runs import Array, Runs
+from analysis.scorer import Score, Scorer, counted_as, listed
+from conditions.rest.row import EYES, Row
+
+
+class Rest(Scorer):
+    name = "rest"
+    title = "Rest"
+    row = Row
+    counted_as_words = "Blocks"
+    scores = tuple(Score(f"eyes_{eyes}_s", f"Time in whole blocks with the eyes {eyes}.") for eyes in EYES)
+
+    def score(self, runs: Runs) -> Mapping[str, Array]:
+        return {f"eyes_{eyes}_s": runs.sum(runs["rested_s"], runs.has("eyes", eyes)) for eyes in EYES}
+
+    def not_done(self, runs: Runs) -> Array:
+        """Only the EEG can show whether someone rested."""
+        return np.zeros(runs.size, dtype=bool)
+
+    def methods(self, settings: Mapping[str, Any]) -> str:
+        blocks = counted_as(len(settings["eyes"]), "block")
+        text = f"Participants rested for {blocks} of {settings['block_s']:g} s, with eyes {listed(settings['eyes'])}."
+        if "open" in settings["eyes"]:
+            text += " With open eyes they looked at a cross."
+        if "closed" in settings["eyes"] and settings["tone"]:
+            text += " A tone told them when to open their eyes."
+        return text
+
+
+SCORER = Rest()

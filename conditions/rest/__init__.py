@@ -1,0 +1,1 @@
+"""Rest with the eyes open and closed."""
