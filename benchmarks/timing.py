@@ -22,14 +22,14 @@ WATCH_S = 0.00005
 LOST_AFTER_S = 0.15
 RESPONSE_CODES = (201, 202)
 SUMMARIES = {"median": np.median, "SD": np.std, "worst": lambda values: max(values, key=abs)}
-# Numbooth, with each write to the port that SLOW_PORT names taking 20 ms, as behind a poor USB adapter.
+# Numbooth, with each write to the port that SLOW_PORT names taking 10 ms, as behind a poor USB adapter.
 WITH_A_SLOW_PORT = """
 import os, time, serial
 from experiments.cli import main
 write = serial.Serial.write
 def slowly(port, data):
     if port.port == os.environ["SLOW_PORT"]:
-        time.sleep(0.02)
+        time.sleep(0.01)
     return write(port, data)
 serial.Serial.write = slowly
 main()

@@ -111,6 +111,9 @@ def renew_the_manual() -> None:
             trials.append(shoot(screens.stimuli[which]))
             results = max(screens.every[-3:], key=len)
             save_grid([trials[-1], shoot(results)], 2, 640, DOCS / "tasks" / f"{task}.png")
+        rest = screens_of("rest", "demo", "en", aspect)
+        closing = next(one for one in rest.every if ("Text", "Eyes closed") in kind_of(one))
+        save_grid([shoot(closing), shoot(rest.stimuli[0])], 2, 640, DOCS / "tasks" / "rest.png")
     save_grid(trials, 6, 260, DOCS / "tasks.png")
 
 

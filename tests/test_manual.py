@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 from typer.main import get_group
 
+from conditions.registry import SCRIPTS
 from docs import make_tables
-from experiments.booth.triggers import CODES
+from experiments.booth.triggers import CODES, runtime_codes
 from experiments.booth.triggers.devices import DEVICES
 from experiments.cli import app
 from experiments.task import load_task
-from tests.helpers import ROOT, TASKS, blocks, read_csv, settings
+from tests.helpers import ROOT, blocks, read_csv, settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WALKTHROUGH = ROOT / "docs" / "walkthrough.md"
@@ -72,12 +73,13 @@ def test_help_has_every_command_once_under_who_uses_it(cli):
 def test_the_eeg_page_has_every_device_and_code():
     page = (ROOT / "docs" / "eeg.md").read_text(encoding="utf-8")
     assert all(f"| `{device}` |" in page for device in DEVICES)
-    for task, table in (("all", CODES), *((task, load_task(task).codes) for task in TASKS)):
+    for task, table in (("all", CODES), *((task, load_task(task).codes) for task in SCRIPTS)):
         ranges = re.findall(
             r"(\d+)(?: to (\d+))?", " , ".join(re.findall(rf"^\| {task} \| (.*?) \|", page, re.MULTILINE))
         )
         documented = {code for low, high in ranges for code in range(int(low), int(high or low) + 1)}
         assert documented == {code for name, code in table.items() if not name.startswith("practice/")}
+    assert all(f"{runtime_codes(task, None)['task_start']} {task}" in page for task in SCRIPTS)
 
 
 def test_the_walkthrough_from_an_empty_folder_to_a_report(rig, cli):
@@ -104,7 +106,7 @@ def test_the_walkthrough_from_an_empty_folder_to_a_report(rig, cli):
     assert "Warm-up" in Path("results/report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", SCRIPTS)
 def test_a_tasks_page_is_up_to_date_and_explains_every_setting(task):
     page = (make_tables.PAGES / f"{task}.md").read_text(encoding="utf-8")
     assert page == make_tables.renewed(task), "Run: python -m docs.make_tables"
