@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import analysis
+from tests.experiments.forms.lab import visit
 from tests.helpers import meta, read_csv
 from tests.release.frozen import RELEASE
 
@@ -42,3 +43,17 @@ def test_the_whole_study_can_be_rehearsed_in_both_languages(folder, cli):
         Path("study.toml").write_text(study.replace('"en"', f'"{language}"'), encoding="utf-8")
         assert cli("study", "study.toml", "--simulate", 1, "--out", language) == (0, "")
         assert meta(language, "ses-2_task-relational_run-1")["language"] == language
+
+
+def test_a_study_that_version_2_holds_to_its_design_goes_on_unchanged(cli, monkeypatch):
+    shutil.copytree(RELEASE.with_name("release-2") / "study", Path(), dirs_exist_ok=True)
+    assert visit(monkeypatch, "p1")[1].caption == "p1, visit 2 (post)"
+    summary = analysis.load("data").summary("feelings")
+    assert summary[["participant", "arm", "unease", "run_counts"]].to_numpy().tolist() == [
+        ["p1", "control", 4.5, 1],
+        ["p1", "control", 4.5, 1],
+        ["p2", "control", 4.5, 1],
+        ["p3", "active", 4.5, 0],
+    ]
+    assert cli("bids", "data", "--out", "bids")[0] == 0
+    assert [row["participant_id"] for row in read_csv("bids/participants.tsv", "\t")] == ["sub-p1"]
