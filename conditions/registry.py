@@ -6,7 +6,6 @@ from conditions.errors import NumboothError, nearest
 
 # A task's name, which its `conditions` folder and `analysis` module share, and its script in `experiments`.
 # A task's place here gives the trigger code of its start, so add a new one at the end.
-# A new task goes last, since its place here gives the trigger code that marks its start.
 SCRIPTS = {
     "arithmetic": "arithmetic_verification",
     "ospan": "operation_span",

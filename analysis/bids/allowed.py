@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+import pandas as pd
+
 # Of a run's meta.json. Its ID, dates and conditions file are given anew.
 RUN = (
     "format_version",
@@ -52,6 +54,7 @@ TASK_FILES = (".py", ".toml")
 
 OUR_RUN_ID = re.compile(r"r[0-9a-f]{16}")  # Another program's can hold a date or a name.
 _REMARKS = re.compile(r"comment|remark|notes?(_|$)")
+_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\\w|(~|\.\.)[\\/]\w|/[\w.-]+/|file:/")  # How one that leaves its folder begins.
 _FONT_FILES = (".ttf", ".otf", ".ttc")
 
 
@@ -66,7 +69,7 @@ def is_list_column(name: str) -> bool:
 
 
 def without_paths(value: Any) -> Any:
-    """Put a short checksum in the place of each file that a setting names. Settings that were alike stay alike."""
+    """Put a short checksum in the place of each path in a setting or a cell. Those that were alike stay alike."""
     if isinstance(value, Mapping):
         return {name: without_paths(one) for name, one in value.items()}
     if isinstance(value, list | tuple):
@@ -74,7 +77,16 @@ def without_paths(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     path = PureWindowsPath(value)  # It knows both kinds of slash.
-    is_a_path = len(path.parts) > 1 and (path.anchor or path.parts[0] in ("~", ".."))
-    if is_a_path or path.suffix.lower() in _FONT_FILES:
+    if _PATH.match(value) or path.suffix.lower() in _FONT_FILES:
         return f"file-{hashlib.sha256(path.name.encode('utf-8')).hexdigest()[:8]}"
     return value
+
+
+def cells_without_paths(table: pd.DataFrame) -> pd.DataFrame:
+    """Do the same for the text in a table."""
+    table = table.copy()
+    for name in (name for name in table if not pd.api.types.is_numeric_dtype(table[name])):
+        paths = {cell: shared for cell in table[name].dropna().unique() if (shared := without_paths(cell)) != cell}
+        if paths:
+            table[name] = table[name].replace(paths)
+    return table

@@ -3,12 +3,14 @@
 import contextlib
 import hashlib
 import json
+import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from analysis.output.writing import json_text
+from analysis.reading.problems import Problems
 from analysis.records.location import EXPORT_LIST
 from conditions.errors import NumboothError, counted_as, in_words, reason
 from conditions.run_format.names import PREFIX
@@ -20,8 +22,12 @@ DESCRIPTION = "dataset_description.json"
 README = "README"
 DRAFT = ".draft"
 _LONGER_IN_THE_DRAFT = 30  # In characters, at most.
-_EDITABLE = ("", ".tsv", ".json", ".toml", ".csv", ".py")  # Of other files, no checksum is kept.
+_EDITABLE = ("", ".tsv", ".json", ".toml", ".csv", ".py", ".vhdr", ".vmrk")  # Of other files, no checksum is kept.
 _OF_NUMBOOTH_1 = (PREFIX, "sourcedata", "participants.")  # It kept no list of its files.
+_README_OF_NUMBOOTH_1 = re.compile(
+    rb"# [\w ]+\s+Data exported by Numbooth [^#]* maps labels [^#]*(gives those|one's alignment|not people)\.\s*"
+)
+_TEXT = ("", ".tsv", ".csv", ".json", ".txt", ".md", ".html")
 
 
 class Dataset:
@@ -82,12 +88,14 @@ class Dataset:
             (self.draft / name).parent.mkdir(parents=True, exist_ok=True)
             (self.draft / name).write_bytes(content if isinstance(content, bytes) else content.encode("utf-8"))
 
-    def put_in_place(self) -> list[str]:
-        """Make the draft the dataset. Returns what the lab should be told."""
+    def put_in_place(self, left_out: Collection[str], problems: Problems) -> list[str]:
+        """Make the draft the dataset. Returns what the lab should be told. `left_out` are labels that it must lack."""
         if any(self.folder.glob(f"{README}.*")):  # BIDS allows only one, and the lab has written its own.
             delete(self.draft / README)
         fresh = {name: _checksum(self.draft / name) for name in _files_in(self.draft)}
-        gone = self.labels - {name.split("/")[0].removeprefix(PREFIX) for name in fresh}
+        present = {name.split("/")[0].removeprefix(PREFIX) for name in fresh}
+        removed = self.labels - present
+        gone = removed | (set(left_out) - present)
         kept, set_aside = set(), []
         for name in _files_in(self.folder):
             match self._fate_of(name, fresh, gone):
@@ -105,7 +113,12 @@ class Dataset:
             move(self.draft / name, self.folder / name)
         self._remove_empty_folders()
 
-        said = [f"Removed from the dataset: {in_words(sorted(gone))}."] if gone else []
+        for path in (self.folder / name for name in sorted(kept) if Path(name).suffix in _TEXT):
+            if named := _named_in(path.read_bytes().decode("latin-1"), gone, bare=False):
+                message = f"This file of yours mentions {in_words(named)}, who may not be shared. Take that out."
+                problems.add("error", path, message)
+
+        said = [f"Removed from the dataset: {in_words(sorted(removed))}."] if removed else []
         if set_aside:
             said.append(
                 f"{counted_as(len(set_aside), 'file')} that may hold your own work could not stay, and "
@@ -121,9 +134,8 @@ class Dataset:
             return "replace" if name in fresh else "delete"
         # The lab added or edited it.
         if name == README:
-            return "keep"
-        is_of_someone_gone = any(f"{PREFIX}{label}" in name.replace("_", "/").split("/") for label in gone)
-        if is_of_someone_gone or (not self._earlier and name.startswith(_OF_NUMBOOTH_1)):
+            return "set aside" if _README_OF_NUMBOOTH_1.fullmatch((self.folder / name).read_bytes()) else "keep"
+        if _named_in(name, gone, bare=True) or (not self._earlier and name.startswith(_OF_NUMBOOTH_1)):
             return "set aside"
         # An edit, such as a channel marked as bad, stands as long as we would write the same file as before.
         return "keep" if fresh.get(name) == self._earlier.get(name) else "set aside"
@@ -141,6 +153,12 @@ class Dataset:
             is_hidden = path.relative_to(self.folder).parts[0].startswith(".")
             if not is_hidden and path.is_dir() and not any(path.iterdir()):
                 path.rmdir()
+
+
+def _named_in(text: str, labels: Collection[str], bare: bool) -> list[str]:
+    """Those that stand in a text as sub-LABEL. With `bare`, also without sub-, unless the label is only a number."""
+    words = re.findall(rf"({PREFIX})?([A-Za-z0-9]+)", text)
+    return sorted({word for prefix, word in words if word in labels and (prefix or (bare and not word.isdecimal()))})
 
 
 def _files_in(folder: Path) -> list[str]:

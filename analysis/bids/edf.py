@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 from analysis.eeg.recording import library
 from conditions.errors import NumboothError
@@ -19,6 +18,7 @@ class EdfRecording:
             self._file = read(path, header_encoding="latin-1")
         except ValueError as error:
             raise NumboothError(f"Its header cannot be read: {error}") from None
+        self._hz = hz
         self._per_record = round(hz * self._file.data_record_duration)
 
     def whole_records(self, samples: range) -> range:
@@ -28,20 +28,10 @@ class EdfRecording:
 
     def write(self, path: Path, samples: range) -> None:
         """Write whole records, with the very numbers that the amplifier stored."""
-        signals = [self._cut(signal, samples) for signal in self._file.signals]
+        for signal in self._file.signals:
+            signal.transducer_type = signal.prefiltering = ""  # These can hold any text.
         kind = self._edfio.Bdf if self._is_bdf else self._edfio.Edf
-        kind(signals, data_record_duration=self._file.data_record_duration).write(path)
-
-    def _cut(self, signal: Any, samples: range) -> Any:
-        # A channel may have a rate of its own.
-        start, stop = (
-            end // self._per_record * signal.samples_per_data_record for end in (samples.start, samples.stop)
-        )
-        return type(signal).from_digital(
-            signal.digital[start:stop],
-            signal.sampling_frequency,
-            label=signal.label,
-            physical_dimension=signal.physical_dimension.replace("\N{MICRO SIGN}", "u"),
-            physical_range=tuple(signal.physical_range),
-            digital_range=tuple(signal.digital_range),
-        )
+        # The signals keep their own headers, since edfio would round a range that it was given anew.
+        clean = kind(self._file.signals, data_record_duration=self._file.data_record_duration)
+        clean.slice_between_seconds(samples.start / self._hz, min(samples.stop / self._hz, clean.duration))
+        clean.write(path)

@@ -63,7 +63,8 @@ def export(
     dates = date_shift_for(identities.tasks)
     every = list(runs_to_export(identities, dates, [tidy_name(one) for one in sharing.trial_columns], problems))
     runs = [run for run in every if run.who not in left_out]
-    if not runs and not dataset.labels & {label_for(participant) for participant, _ in left_out}:
+    labels_left_out = {label_for(participant) for participant, _ in left_out}
+    if not runs and not dataset.labels & labels_left_out:
         raise NumboothError(" ".join([f"Nobody's trials can be exported from {', '.join(map(str, paths))}.", *said]))
     people = sorted({run.who for run in runs})
     refuse_collisions(participant for participant, _ in people)
@@ -96,7 +97,7 @@ def export(
             scans |= writer.scans
             lines += writer.said
         dataset.write(overview.scans_files(scans))
-        lines += dataset.put_in_place()
+        lines += dataset.put_in_place(labels_left_out, problems)
     return lines, [problem for problem in problems.found if problem.severity != "note"]
 
 

@@ -1,4 +1,8 @@
-"""Which recordings belong to which run. A pulse belongs to one run, and names count only where triggers cannot tell."""
+"""Which recordings belong to which run.
+
+Presses are a person's own, so a run with enough of them is known by its triggers alone. A run without them, such as
+rest, fits anyone's recording. It is known by the other runs of its visit, or else by the file's name.
+"""
 
 import re
 from collections import defaultdict
@@ -7,7 +11,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.bids.runs import BidsRun
+from analysis.bids.runs import BidsRun, label_for
+from analysis.eeg.evidence import PRESSES
 from analysis.eeg.locating import Found, find_in
 from analysis.eeg.recording import Recording
 from analysis.output.progress import track
@@ -21,33 +26,46 @@ ACCOUNTED_FOR_FROM = 0.95  # A share of a recording's triggers.
 def holders_of(
     events: Mapping[BidsRun, pd.DataFrame], recordings: Sequence[Recording], problems: Problems
 ) -> tuple[dict[BidsRun, list[Recording]], set[Recording]]:
-    """Each run's recordings, and those that fit several runs alike."""
+    """Give each run's recordings, and those that fit some run but cannot be told to be its own."""
     holders: dict[BidsRun, list[Recording]] = defaultdict(list)
-    doubtful = set()
+    with_few_presses = {}
     for recording in track(recordings, "Matching"):
         order = sorted(events, key=lambda run: (not _is_named_for(recording, run), bool(holders[run])))
         fits = _fits(recording, {run: events[run] for run in order})
-        sure = _chosen({run: found for run, found in fits.items() if found.rests_on_presses}, recording)[0]
-        # A run with few presses, such as rest, fits anyone's recording. The visit's other runs say whose this is.
-        by_visit = _placed_by_the_visit(recording, sure, events)
-        known = sure | by_visit
-        left = {run: found for run, found in fits.items() if run not in known and not _is_taken(found, known)}
-        others, ties = _chosen(left, recording)
-        for run, found in (known | others).items():
+        sure = _chosen({run: found for run, found in fits.items() if found.rests_on_presses}, recording)
+        known = sure | _placed_by_the_visit(recording, sure, events)
+        for run, found in known.items():
             holders[run].append(found.recording)
-        for alike in ties:
+        with_few_presses[recording] = {run: found for run, found in fits.items() if not _is_taken(found, known)}
+
+    placed = {run for run, own in holders.items() if own}
+    doubtful = set()
+    for recording, fits in with_few_presses.items():
+        # A run that is already placed takes a further file only if that has presses of its own, or its name.
+        fits = {
+            run: found for run, found in fits.items() if _may_be_its_own(recording, run, found) or run not in placed
+        }
+        chosen = _chosen({run: one for run, one in fits.items() if _may_be_its_own(recording, run, one)}, recording)
+        for run in chosen:
+            holders[run].append(recording)
+        if unsure := [run.stem for run, found in fits.items() if not _is_taken(found, chosen)]:
             doubtful.add(recording)
             message = (
-                f"This recording fits {' and '.join(run.stem for run in alike)} alike, since no presses tell them "
-                "apart, and was given to none. Put the participant's ID in its name, or use numbooth align."
+                f"This recording fits {' and '.join(unsure)}, but no presses show whose it is, so it was given to "
+                "none. Put the participant's ID in its name, as in sub-01_ses-1_run-1, or use numbooth align."
             )
             problems.add("error", recording.path, message)
     return holders, doubtful
 
 
-def _chosen(fits: Mapping[BidsRun, Found], recording: Recording) -> tuple[dict[BidsRun, Found], list[list[BidsRun]]]:
-    """Of runs that claim the same pulses, the one that fits best. Also each set of runs that fit alike."""
-    chosen, ties = {}, []
+def _may_be_its_own(recording: Recording, run: BidsRun, found: Found) -> bool:
+    placed = found.placed
+    return bool((placed["event"].isin(PRESSES) & placed["recorded"]).any()) or _is_named_for(recording, run)
+
+
+def _chosen(fits: Mapping[BidsRun, Found], recording: Recording) -> dict[BidsRun, Found]:
+    """Of runs that claim the same pulses, the one that fits best. Where several fit alike, only a name decides."""
+    chosen = {}
     while fits:
         best = max(fits.values(), key=lambda found: found.matched)
         rivals = [run for run in fits if _share_pulses(fits[run], best)]
@@ -55,10 +73,8 @@ def _chosen(fits: Mapping[BidsRun, Found], recording: Recording) -> tuple[dict[B
         named = alike if len(alike) == 1 else [run for run in alike if _is_named_for(recording, run)]
         if len(named) == 1:
             chosen[named[0]] = fits[named[0]]
-        else:
-            ties.append(alike)
         fits = {run: found for run, found in fits.items() if run not in rivals}
-    return chosen, ties
+    return chosen
 
 
 def _placed_by_the_visit(
@@ -111,5 +127,14 @@ def _share_pulses(one: Found, other: Found) -> bool:
 
 
 def _is_named_for(recording: Recording, run: BidsRun) -> bool:
-    """The ID is a whole word of the file's name, or of its folder's."""
-    return run.label.casefold() in re.split(r"[\W_]+", " ".join(recording.path.parts[-2:]).casefold())
+    """The ID stands whole in the name of the file or its folder. Any session or run that is named there is this one."""
+    name = " ".join(recording.path.parts[-2:]).casefold()
+    for word, number in (("ses(?:sion)?", run.session), ("run", run.number)):
+        if any(int(said) != number for said in re.findall(rf"(?<![a-z]){word}[-_ ]?(\d+)", name)):
+            return False
+    words = [
+        label_for(word) for word in re.findall(r"[^\W_]+", re.sub(r"(?<![a-z])(ses|session|run)[-_ ]?\d+", "", name))
+    ]
+    # P-01 is two words of a name, and one label.
+    joined = {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
+    return label_for(run.who[0].casefold()) in joined

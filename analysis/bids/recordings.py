@@ -74,8 +74,13 @@ class RecordingWriter:
         unmatched = [one for one in recordings if one not in doubtful and one.path not in held]
         used = {one.path for run in withheld for one in holders[run]}
         for run in track([run for run in runs if run.scorer.is_timed], "Writing recordings"):
-            # A file with only the last few triggers of a run can be known only beside the rest.
-            if parts := find_run(events[run], [*holders[run], *unmatched]) if holders[run] else []:
+            parts = find_run(events[run], holders[run]) if holders[run] else []
+            if any(part.rests_on_presses for part in parts) and sum(len(one.placed) for one in parts) < len(
+                events[run]
+            ):
+                # A file with only the last few triggers of a run can be known only beside the rest.
+                parts = find_run(events[run], [*holders[run], *unmatched])
+            if parts:
                 parts.sort(key=lambda part: part.placed.index.min())
                 used |= {part.recording.path for part in parts}
                 self._write(run, events[run], parts)

@@ -119,7 +119,7 @@ def runs_to_export(
                 is_excluded=bool(identities.people[who].exclusion)
                 or run["run_id"] in identities.records.corrections.excluded_runs,
                 scorer=data.scorer,
-                trials=trials[[name for name in trials if name in kept]],
+                trials=allowed.cells_without_paths(trials[[name for name in trials if name in kept]]),
                 columns_withheld=[name for name in trials if name not in kept and trials[name].notna().any()],
                 source=source,
                 meta=meta,

@@ -58,7 +58,7 @@ def shared_list(path: Path, headings: Collection[str], is_questionnaire: bool) -
         columns = {name: table.texts(at) for at, name in enumerate(table.names) if name}
         kept = [name for name in columns if (name in known if is_questionnaire else allowed.is_list_column(name))]
         frames.append(pd.DataFrame(columns, dtype=object)[kept])
-    return table_text(pd.concat(frames))
+    return table_text(allowed.cells_without_paths(pd.concat(frames)))
 
 
 def _conditions(run: BidsRun, meta: Meta, problems: Problems) -> str | None:

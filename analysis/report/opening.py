@@ -28,6 +28,7 @@ _RUN_LOSSES = {
 }
 MOST_CATEGORIES = 8
 MOST_CORRELATED = 16
+_ONE_OR_TWO_WORDS = r"[^\s,;(]+( [^\s,;(]+)?"
 EVERYONE = "All"
 
 
@@ -161,8 +162,10 @@ def described(comparison: Comparison) -> dict[str, pd.Series]:
 
 
 def categories(values: pd.Series) -> pd.Series:
-    """Spellings that differ only in letter case are one."""
-    return values.groupby(values.str.casefold()).transform("first").reindex(values.index)
+    """Spellings that differ only in letter case are one. A remark about one person is no category, and is not shown."""
+    values = values.groupby(values.str.casefold()).transform("first").reindex(values.index)
+    is_a_remark = ~values.str.fullmatch(_ONE_OR_TWO_WORDS, na=True) & ~values.duplicated(keep=False)
+    return values.mask(is_a_remark, "another")
 
 
 def baseline_table(comparison: Comparison) -> Table:

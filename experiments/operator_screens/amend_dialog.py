@@ -23,7 +23,7 @@ class AmendDialog(QDialog):
         self.changes.setReadOnly(True)
         self.changes.setHtml(paragraphs(pending.changes))
         self.reason = QLineEdit()
-        self.reason.setPlaceholderText("Needed. The report's Method section gives it.")
+        self.reason.setPlaceholderText("Needed. The report's Method section gives it, so name nobody.")
         self.notice = label(style="notice")
         self.notice.setMinimumHeight(48)
         self.apply = QPushButton("&Log the change")

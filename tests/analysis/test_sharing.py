@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis.bids import allowed
 from conditions.config.booth_file import BoothFile
 from conditions.tables import disk_calls
 from tests.analysis.tables import subitizing_rows
@@ -64,9 +65,11 @@ def marked(tmp_path_factory):
         book = openpyxl.Workbook()
         book.properties.creator = "MARKER_author"
         book.active.title = "MARKER_sheet"
-        book.active.append(["operation", "operand1", "operand2", "shown", "kind", "comment"])
+        book.active.append(["operation", "operand1", "operand2", "shown", "kind", "comment", "picture"])
         for number in range(2, 8):
-            book.active.append(["addition", number, 2, number + 2, "easy", "MARKER_cell"])
+            book.active.append(
+                ["addition", number, 2, number + 2, "easy", "MARKER_cell", r"C:\Users\MARKER_user\a.png"]
+            )
         book.save("MARKER_list.xlsx")
         shutil.copy(next(ROOT.rglob("NotoSans-Regular.ttf")), "MARKER_font.ttf")
         make_lab(study=f"# MARKER_studycomment\n{study.replace('2.1', 'MARKER_version')}{PLAN}")
@@ -155,7 +158,7 @@ def test_the_dataset_gives_the_labs_figures_anywhere(lab, cli, tmp_path_factory,
 
 
 def test_the_report_has_no_id_and_nothing_typed_about_anyone(lab):
-    edit("data/participants.tsv", "sub-zq13\t26", "sub-zq13\t1999")
+    edit("data/participants.tsv", "sub-zq13\t26\tw\trechts", "sub-zq13\t1999\tw\tleft (MARKER_doctor says)")
     analysis.analyze("data", "out")
     report, for_the_lab = (Path("out", name).read_bytes() for name in ("report.html", "participants.html"))
     report = re.sub(rb"base64,[^\"]+", b"", report)
@@ -173,7 +176,7 @@ def test_a_second_export_brings_it_up_to_date_and_keeps_what_the_lab_wrote(lab, 
     description = json.loads(Path("bids/dataset_description.json").read_bytes())
     description |= {"Name": "Ours", "Authors": ["The lab"], "License": "CC0"}
     Path("bids/dataset_description.json").write_text(json.dumps(description), encoding="utf-8-sig")
-    for name in ("README", "LICENSE", "code/run.py", "sub-zq13/ses-1/beh/notes.txt", "derivatives/sub-zq14_erp.txt"):
+    for name in ("README", "LICENSE", "code/run.py", "sub-zq13/ses-1/beh/notes.txt", "derivatives/sub-zq14.html"):
         Path("bids", name).parent.mkdir(exist_ok=True)
         Path("bids", name).write_text("Written by the lab.", encoding="utf-8")
     cli("participant", "withdraw", "study.toml", "zq14", "--reason", "asked", "--keep-data")
@@ -187,9 +190,12 @@ def test_a_second_export_brings_it_up_to_date_and_keeps_what_the_lab_wrote(lab, 
             "run.py",
             "notes.txt",
         }
-    assert [path.name for path in files_in("bids-set-aside")] == ["sub-zq14_erp.txt"]
+    assert [path.name for path in files_in("bids-set-aside")] == ["sub-zq14.html"]
     now = json.loads(Path("bids/dataset_description.json").read_bytes())
     assert [now[name] for name in ("Name", "Authors", "License")] == ["Ours", ["The lab"], "CC0"]
+    Path("bids/code/iq.tsv").write_text("participant_id\tiq\nsub-zq14\t100\n", encoding="utf-8")
+    status, said = cli("bids", "data", "--out", "bids")
+    assert (status, "iq.tsv: This file of yours mentions zq14" in said) == (1, True)
 
 
 def test_when_the_last_person_withdraws_the_dataset_is_emptied(cli, monkeypatch):
@@ -204,11 +210,14 @@ def test_a_dataset_of_numbooth_1_loses_what_may_not_leave(cli):
     play("dots", protocol="demo")
     old = {"dataset_description.json": '{"Name": "S", "GeneratedBy": [{"Name": "Numbooth"}], "License": "CC0"}'}
     old |= dict.fromkeys(("participants.tsv", "sourcedata/sub-P1/a.json", "sub-P1/ses-1/beh/a.tsv"), "MARKER_old")
+    old["README"] = (
+        "# S\n\nData exported by Numbooth 1.0.0: dots.\n\nMARKER_old maps labels to IDs. `numbooth align` gives those.\n\n"
+    )
     for name, text in old.items():
         Path("bids", name).parent.mkdir(parents=True, exist_ok=True)
         Path("bids", name).write_text(text, encoding="utf-8")
     assert (cli("bids", "data", "--out", "bids")[0], "bids-set-aside" in cli.stdout) == (0, True)
-    assert (found_in("bids", MARKER), len(files_in("bids-set-aside"))) == (set(), 3)
+    assert (found_in("bids", MARKER), len(files_in("bids-set-aside"))) == (set(), 4)
 
 
 @pytest.mark.parametrize(
@@ -291,3 +300,8 @@ def test_a_path_that_windows_would_not_take_is_refused_before_anything_is_writte
     monkeypatch.setattr(disk_calls, "LONGEST_PATH", len(str(Path.cwd())) + 80)
     status, said = cli("bids", "data", "--out", "bids")
     assert (status, "too long for Windows" in said, Path("bids").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("text", ["Q: is it odd?", "/ or z", "3/4", "/", "pictures/three.png"])
+def test_text_that_is_no_path_of_this_computer_stays_as_it_is(text):
+    assert allowed.without_paths({"prompt": [text]}) == {"prompt": [text]}

@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+import shutil
 from pathlib import Path
 
 import edfio
@@ -157,6 +158,42 @@ def test_rests_with_the_same_timing_are_matched_through_the_visit_and_a_withdraw
     assert cli("bids", "data", "--eeg", "eeg", "--out", "bids") == (0, "")
     assert (list(Path("bids").rglob("*P2*")), len(list(Path("bids").rglob("*.eeg")))) == ([], 6)
 
+    # Once their data are deleted, their recording still fits the others' rests.
+    shutil.rmtree("data/sub-P2")
+    status, said = cli("bids", "data", "--eeg", "eeg", "--out", "bids")
+    assert (status, "y.vhdr: This recording matches no run" in said, "y.vhdr" in cli.stdout) == (1, True, False)
+
+
+def test_a_rest_is_never_taken_from_a_strangers_recording(cli):
+    """The stranger's data were deleted, and their recordings were not."""
+    for who, level in (("gone", 1), ("P-01", 2), ("P-02", 3)):
+        lines = visit(who, ["rest"])
+        brainvision(f"eeg/{who}_rest", len(lines), changes(lines), Cz=np.full(len(lines), level * 1e-6))
+    visit("P-03", ["rest"])
+    shutil.rmtree("data/sub-gone")
+    status, said = cli("bids", "data", "--eeg", "eeg", "--out", "bids")
+    assert (status, "gone_rest.vhdr: This recording fits" in said) == (1, True)
+    assert [exported("rest", who)[0].get_data().mean() for who in ("P01", "P02")] == pytest.approx([2e-6, 3e-6])
+    assert not Path("bids/sub-P03/ses-1/eeg").exists()
+
+
+def test_a_range_that_fills_its_field_and_a_label_that_is_not_ascii_are_kept(cli):
+    Path("eeg").mkdir()
+    lines = visit(tasks=["arithmetic"])
+    path = Path(as_edf(lines, noise(lines), is_bdf=False))
+    content = bytearray(path.read_bytes().replace(b"Pulse", b"h\xf6her", 1))
+    minima = 256 + (len(CHANNELS) + 1) * (16 + 80 + 8)  # After each signal's label, transducer and unit.
+    content[minima : minima + 8] = b"-.008192"
+    path.write_bytes(content)
+    original = mne.io.read_raw(path, verbose="error").get_data()
+    assert cli("bids", "data", "--eeg", "eeg", "--out", "bids") == (0, "")
+    raw, table = exported("arithmetic")
+    start = changes(lines)[0, 0] - int(table[0]["sample"])
+    assert (np.array_equal(raw.get_data(), original[:, start : start + raw.n_times]), raw.ch_names[2]) == (
+        True,
+        "höher",
+    )
+
 
 def test_the_sidecars_say_what_the_booth_file_says_and_what_each_code_means(cli):
     Path("eeg").mkdir()
@@ -179,8 +216,10 @@ def test_the_sidecars_say_what_the_booth_file_says_and_what_each_code_means(cli)
     # A channel that the lab marks as bad stays marked.
     channels = only("bids", "*rest*_channels.tsv")
     edit(channels, "good", "bad")
+    edit(only("bids", "*rest*.vmrk"), "[Marker Infos]", "; Checked.\n[Marker Infos]")
     assert cli("bids", "data", "--eeg", "eeg", "--out", "bids")[0] == 0
     assert exported("rest")[0].info["bads"] == CHANNELS
+    assert b"Checked" in only("bids", "*rest*.vmrk").read_bytes()
 
 
 @pytest.mark.parametrize(("name", "package"), [("a.mff", "mffpy"), ("a.cnt", "antio"), ("a.set", "pymatreader")])
