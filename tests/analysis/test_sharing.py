@@ -211,7 +211,7 @@ def test_a_dataset_of_numbooth_1_loses_what_may_not_leave(cli):
     old = {"dataset_description.json": '{"Name": "S", "GeneratedBy": [{"Name": "Numbooth"}], "License": "CC0"}'}
     old |= dict.fromkeys(("participants.tsv", "sourcedata/sub-P1/a.json", "sub-P1/ses-1/beh/a.tsv"), "MARKER_old")
     old["README"] = (
-        "# S\n\nData exported by Numbooth 1.0.0: dots.\n\nMARKER_old maps labels to IDs. `numbooth align` gives those.\n\n"
+        "# S\n\nData exported by Numbooth 1.0.0: dots.\n\nMARKER_old maps labels to IDs. It gives those.\n\n"
     )
     for name, text in old.items():
         Path("bids", name).parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,8 @@ import pytest
 
 import analysis
 from conditions.run_format.versions import FORMAT_VERSION
-from tests.helpers import ROOT, blocks, copy_runs, play, tries
+from tests.analysis.eeg.amplifier import HZ, aligned, brainvision
+from tests.helpers import ROOT, blocks, copy_runs, events, play, tries
 from tests.release.frozen import FORMAT_1, RELEASE, assert_every_cell_is_read, assert_same_cells, with_the_releases_text
 
 CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
@@ -60,3 +61,13 @@ def test_a_stopped_run_and_the_next_day_go_as_they_did(task):
     assert_same_cells([resumed.files.trials, next_day.files.trials], CONTINUED[task])
     results = analysis.load("data", include=["other_procedure"])  # The frozen runs were shortened.
     assert (results.summary(task)["complete"].tolist(), results.problems.empty) == ([1, 1, 1], True)
+
+
+def test_a_recording_of_the_releases_codes_still_aligns(cli):
+    Path("data").mkdir()
+    for path in (RELEASE.parent / "format-3").rglob("*ses-1_task-arithmetic*"):
+        shutil.copy(path, "data")
+    coded = [(float(event["onset_s"]), int(event["trigger"])) for event in events() if event["trigger"]]
+    markers = [(round((time_s + 3) * HZ), code) for time_s, code in coded]
+    table, report = aligned(cli, brainvision("old", markers[-1][0] + HZ, markers))
+    assert (table["value"].tolist(), report["not_in_recording"]) == ([code for _, code in coded], 0)
