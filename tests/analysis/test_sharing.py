@@ -10,6 +10,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 
 import analysis
 from analysis.bids import allowed
@@ -17,7 +18,7 @@ from conditions.config.booth_file import BoothFile
 from conditions.tables import disk_calls
 from tests.analysis.tables import subitizing_rows
 from tests.experiments.forms.lab import CONSENT, FORMS_ONLY, STUDY, make_lab, visit
-from tests.helpers import ROOT, assert_valid_bids, edit, only, play, read_csv, write_csv
+from tests.helpers import assert_valid_bids, edit, only, play, read_csv, write_csv
 
 PLAN = '[analysis]\nprimary = { task = "feelings", score = "unease", timepoint = "post" }\ncovariates = ["age"]\n'
 PEOPLE = [f"zq{number}" for number in range(11, 21)]
@@ -71,7 +72,7 @@ def marked(tmp_path_factory):
                 ["addition", number, 2, number + 2, "easy", "MARKER_cell", r"C:\Users\MARKER_user\a.png"]
             )
         book.save("MARKER_list.xlsx")
-        shutil.copy(next(ROOT.rglob("NotoSans-Regular.ttf")), "MARKER_font.ttf")
+        shutil.copy(font_manager.findfont("DejaVu Sans"), "MARKER_font.ttf")
         make_lab(study=f"# MARKER_studycomment\n{study.replace('2.1', 'MARKER_version')}{PLAN}")
         edit("consent.txt", "We save", "Write to MARKER_researcher. We save")
         Path("welcome.txt").write_text("Welcome\n\nAsk MARKER_page.", encoding="utf-8")

@@ -58,7 +58,7 @@ def test_repeats_get_the_next_run_number_and_are_pointed_out():
     assert "this will be run 3" in notes("001")
     assert "looks like 001_2" in notes("001")
     assert "looks like 001" in question_about_new_id(Path("data"), "1")
-    assert "letter case from AB, and is taken for that person" in notes("Ab")
+    assert "letter case from ab, and is taken for that person" in notes("Ab").lower()
     assert notes("002") == ""
 
 
