@@ -124,7 +124,7 @@ def numbooth(figures: Figures, rng: Random, span: bool) -> None:
 
 
 def beside_a_second_output(figures: Figures, rng: Random, is_lost: bool) -> None:
-    """The figures are of the sound output. The other is slow throughout, or is unplugged half way."""
+    """The figures are of the working output. The other is slow throughout, or is unplugged half way."""
     with bench() as (rig, box):
         other = TriggerBox()
         if not is_lost:

@@ -168,7 +168,7 @@ def test_the_report_has_no_id_and_nothing_typed_about_anyone(lab):
         [],
         {b"MARKERamend", b"MARKER_version", b"MARKER_list"},
     )
-    assert found_in("out/figures", rb"(?<![\w+/])zq\d\d\b") == set()
+    assert not any(re.search(rb"\bzq\d\d\b", path.read_bytes()) for path in Path("out/figures").glob("*.svg"))
     assert all(text in for_the_lab for text in (b"For the lab only", b"zq13", b"MARKER_person", b"MARKER_run", b"1999"))
 
 

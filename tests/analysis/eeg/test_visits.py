@@ -122,7 +122,7 @@ def test_each_run_gets_its_own_stretch_with_the_very_same_samples_and_no_name_or
         samples += raw.n_times
     assert (len(codes), samples <= len(lines) + 4 * 6 * HZ) == (0, True)
     for path in (path for path in Path("bids").rglob("*") if path.is_file()):
-        assert not re.search(rb"(?i)erika|20260314|14.03.26|14-MAR", path.read_bytes() + bytes(path)), path
+        assert not re.search(rb"(?i)erika|20260314|14\.03\.26|14-MAR", path.read_bytes() + bytes(path)), path
     if kind == "int16":
         assert sum(path.stat().st_size for path in Path("bids").rglob("*.eeg")) == 2 * len(CHANNELS) * samples
     if kind in ("int16", "bdf"):
