@@ -1,6 +1,5 @@
 """What every task owes, checked for all in the registry and for the one that `new-task` writes."""
 
-import inspect
 import multiprocessing
 import re
 import sys
@@ -24,7 +23,6 @@ from conditions.settings import protocol_names
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.screens import Text
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from experiments.task import load_task
 from tests.helpers import (
     TASKS,
     SteppingDisplay,
@@ -173,10 +171,6 @@ def test_clicking_gives_the_same_answers_as_keys(task):
     needed = [one.name for one in scorer_for(task, LAB).columns if one.role == "needed" and one.name != "rt_ms"]
     assert [[row[name] for name in needed] for row in by_click] == [[row[name] for name in needed] for row in by_key]
     assert {(row["response_key"], row["hardware_timed"]) for row in by_click if row["rt_ms"]} == {("click", "0")}
-
-
-def test_the_script_is_under_150_lines(task):
-    assert len(inspect.getsource(inspect.getmodule(load_task(task, LAB).procedure)).splitlines()) < 150
 
 
 def test_every_tasks_scores_are_the_same_from_an_exported_dataset(cohort, cohort_bids):

@@ -26,16 +26,31 @@ def as_ms(seconds: float) -> float:
 
 @dataclass(frozen=True)
 class Answer(Generic[V]):
-    value: V | None  # None if the time ran out.
-    correct: bool | None  # None if it has no right or wrong.
+    """What `booth.ask` returns. Give it to `booth.record` with the trial's row.
+
+    Attributes:
+        value: What was answered, or None if the time ran out.
+        correct: Whether it was right, or None if nothing is right or wrong.
+        onset_s: When answers began to count, in seconds on the booth's clock.
+        rt_ms: The time from then to the first press.
+        submit_ms: The time from then to the last press. It differs from `rt_ms` where an answer takes several.
+        first: The first press.
+        last: The last press.
+        shown: The screens, as they were really shown.
+        repeated: Whether the screens began again because the window lost the focus.
+        interval_ms: The time from the previous answer to this onset, or None if a page or a pause came between.
+    """
+
+    value: V | None
+    correct: bool | None
     onset_s: float
-    rt_ms: float | None  # To the first press.
-    submit_ms: float | None  # To the last.
+    rt_ms: float | None
+    submit_ms: float | None
     first: Press | None
     last: Press | None
     shown: Sequence[Shown]
-    repeated: bool  # Whether lost focus made the sequence start again.
-    interval_ms: float | None = None  # From the last answer to this onset. None if a page or pause came between.
+    repeated: bool
+    interval_ms: float | None = None
 
     def exposure(self, event: str) -> tuple[float, bool]:
         """How long a screen was up in ms, and whether it was shown once with no frame dropped."""

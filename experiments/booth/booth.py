@@ -42,6 +42,8 @@ def stimulus_size(station: Station, settings: TaskSettings) -> float:
 
 @dataclass(frozen=True)
 class TimeLimit:
+    """What `booth.time_limit` gives: `is_up` says whether the time has run out, and `share_left` falls from 1 to 0."""
+
     _loop: FrameLoop
     _frames: float
 
@@ -55,7 +57,23 @@ class TimeLimit:
 
 
 class Booth:
-    """One run. Leaving the `with` block, in any way, saves everything and idles the trigger lines."""
+    """Shows screens, takes answers and saves rows, for one run. A task's `procedure` is given one.
+
+    However the run ends, everything is saved and the trigger lines are cleared.
+
+    Attributes:
+        layout: Ready-made screens and ways to answer, in the participant's language and with the booth's keys.
+        stimulus_size: How high a stimulus should be, as a share of the window's height.
+        voided: How often a `voiding` block was given up since the run began or was resumed.
+
+    Example:
+        def procedure(booth, run, plan):
+            booth.page("Odd or even", "Press F for odd and J for even.")
+            for digit in plan.digits[len(run.saved) :]:
+                screen = prompt("stimulus", Text(str(digit)))
+                answer = booth.ask(screen, choices=ODD_OR_EVEN, expected=digit % 2, about=digit)
+                booth.record(Row(digit=digit, response=answer.value), answer)
+    """
 
     def __init__(
         self,
@@ -71,13 +89,18 @@ class Booth:
     ) -> None:
         """A run that is not timed is a form. It sends no codes, and its keys stay out of events.csv."""
         self._is_timed = is_timed
-        self._station, self._recorder, self._look = station, recorder, settings.look
-        self._codes, self._saved = codes, saved
+        self._station = station
+        self._recorder = recorder
+        self._look = settings.look
+        self._codes = codes
+        self._saved = saved
         self._stage = Stage(station, text, recorder.settled, marks_pauses=is_timed)
         self._log = RunLog(station, recorder, stamp, keeps_presses=is_timed)
-        self._phase, self._in_trial, self._may_pause = "test", False, True
+        self._phase = "test"
+        self._in_trial = False
+        self._may_pause = True
         self._listing = UNLISTED  # That of the trial in progress.
-        self.voided = 0  # How often `voiding` has, in this segment. It can seed what is drawn afresh.
+        self.voided = 0
         self.layout = replace(self._stage.layout, large=settings.is_for_children)
         self.stimulus_size = stimulus_size(station, settings)
 
@@ -98,7 +121,17 @@ class Booth:
             self._recorder.close("aborted" if kind else "complete", len(self._saved))
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), after: Trial | None = None) -> None:
-        """Text that stays until Space or a click. With `after`, it is that trial's review."""
+        """Show a page of text until the participant presses Space or clicks Continue.
+
+        Args:
+            title: The heading.
+            body: The text. It wraps, and shrinks if it must.
+            illustration: Elements to show under the text, between y = −0.3 and y = 0.1.
+            after: A row that was just recorded. The page is then logged as the review of that trial.
+
+        Example:
+            booth.page(run.text("title"), run.text("instructions"))
+        """
         with self._events_of(after.trial if after else None, pause_first=not after):
             self._stage.page(title, body, illustration, "review" if after else "instructions")
             if not after:
@@ -106,18 +139,28 @@ class Booth:
                 self._stage.warn_operator()
 
     def rest(self) -> None:
+        """Offer a break, which lasts until the participant presses Space."""
         with self._events_of(None, pause_first=True):
             self._stage.rest()
             self._stage.probe_again()
             self._stage.warn_operator()
 
     def countdown(self, seconds: int) -> None:
-        self.show(
-            *(timed("countdown", Text(str(left), size=0.1, colour="muted"), ms=1000) for left in range(seconds, 0, -1))
-        )
+        """Count down from this many seconds, one number each second. With 0, nothing is shown."""
+        numbers = [Text(str(left), size=0.1, colour="muted") for left in range(seconds, 0, -1)]
+        self.show(*(timed("countdown", number, ms=1000) for number in numbers))
 
     def show(self, *screens: Screen, backdrop: Sequence[Element] = (), after: Trial | None = None) -> None:
-        """Timed screens that take no answer. They belong to the trial in progress, or to the one named."""
+        """Show timed screens one after another, and take no answer.
+
+        Args:
+            screens: Made with `timed`.
+            backdrop: Elements that lie under every screen, and stay up afterwards.
+            after: The row of the trial that these screens belong to. Without it, that is the trial in progress.
+
+        Example:
+            booth.show(timed("feedback", *booth.layout.verdict(row.correct), ms=700), after=row)
+        """
         if any(screen.ms for screen in screens):
             in_progress = len(self._saved) + 1 if self._in_trial else None
             with self._events_of(after.trial if after else in_progress, pause_first=not after):
@@ -132,21 +175,31 @@ class Booth:
         about: object,
         backdrop: Sequence[Element] = (),
     ) -> Answer[V]:
-        """Show screens and take one answer.
+        """Show screens one after another, and take one answer. Save it afterwards with `record`.
 
-        `choices` is a `Choices`, `TypedText`, `ItemSequence` or `LinePosition`. `expected` is the right answer, a test
-        for it, NO_ANSWER where holding back is right, or None where nothing is right or wrong. `about` is for a model
-        participant; one from a conditions file also brings its trigger and columns. The backdrop lies under every
-        screen and stays up afterwards.
+        Args:
+            screens: Made with `timed` or `prompt`. Answers count from the prompt, or from a screen with `listen=True`.
+            choices: The way to answer: a `Choices`, `TypedText`, `ItemSequence` or `LinePosition`.
+            expected: The right answer, or a function that tests an answer. Give NO_ANSWER where holding back is right,
+                and None where nothing is right or wrong.
+            about: What a model participant is told of this trial. An item from a conditions file also brings its
+                trigger code and its columns.
+            backdrop: Elements that lie under every screen, and stay up afterwards.
+
+        Example:
+            fixation = timed("fixation", FIXATION, ms=500)
+            stimulus = prompt("stimulus", Text("3 + 4 = 7"), limit_ms=2000, trigger=booth.code("sum"))
+            answer = booth.ask(fixation, stimulus, choices=booth.layout.either(settings), expected="T", about=item)
         """
         if not any(screen.listens and screen.ms != 0 for screen in screens):
             raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
         if isinstance(choices, Choices):
-            choices = choices.in_booth(self._station.booth.left_key, self._station.booth.right_key)
+            choices = choices.on_button_box(self._station.booth.left_key, self._station.booth.right_key)
 
         self._check(screens, (*backdrop, *choices.buttons), choices)
         if isinstance(about, Listable) and about.listing not in (self._listing, UNLISTED):
-            self._listing, screens = about.listing, _with_trigger(screens, about.listing.trigger)
+            self._listing = about.listing
+            screens = _with_trigger(screens, about.listing.trigger)
 
         def code(response: Response[V]) -> int:
             if not response.finished:
@@ -165,7 +218,8 @@ class Booth:
         answer = answer_of(
             value, presses, expected=expected, onset_s=now.open_s, shown=played.shown, repeated=played.repeated
         )
-        before_s, self._stage.answered_s = self._stage.answered_s, presses[1].time_s if presses else None
+        before_s = self._stage.answered_s
+        self._stage.answered_s = presses[1].time_s if presses else None
         return answer if before_s is None else replace(answer, interval_ms=as_ms(now.open_s - before_s))
 
     def wait_from_answer(self, ms: float, backdrop: Sequence[Element] = ()) -> None:
@@ -186,10 +240,20 @@ class Booth:
         lead_in: Screen,
         backdrop: Sequence[Element] = (),
     ) -> list[R]:
-        """Show trials on a fixed schedule, whatever the participant does, and record them.
+        """Show trials on a fixed schedule, whatever the participant does, and record them. Returns their rows.
 
-        Each of the `channels` can be answered once in each trial, and gets a row: `row(beat, channel, answer)` is given
-        their indices. A stream cannot be shown again, so it must be inside `voiding`.
+        A stream cannot be shown a second time, so it must be inside `voiding`.
+
+        Args:
+            beats: One `Beat` for each trial.
+            channels: What can be answered, once in each trial. Dual n-back has two channels: position and letter.
+            row: Makes the row for one trial and channel. It is given their indices, and the answer.
+            lead_in: A timed screen that comes before the first trial.
+            backdrop: Elements that lie under every screen.
+
+        Example:
+            with booth.voiding():
+                booth.stream(beats, channels=[same], row=make_row, lead_in=timed("fixation", FIXATION, ms=1000))
         """
         left, right = self._station.booth.left_key, self._station.booth.right_key
         response = Channels(tuple(one.on_button_box(left, right) for one in channels))
@@ -201,7 +265,9 @@ class Booth:
         if any(len(beat.expected) != len(channels) or not any(one.ms for one in beat.screens) for beat in beats):
             raise TaskMistake("Each Beat needs a screen that lasts, and one `expected` for each channel.")
         self._check(screens, (*backdrop, *response.buttons), response)
-        ledger, loop, listener = StreamLedger(beats, response, self.code), self._stage.loop, self._station.listener
+        ledger = StreamLedger(beats, response, self.code)
+        loop = self._stage.loop
+        listener = self._station.listener
         first_row = len(self._saved)
 
         def finished(trial: Finished) -> None:
@@ -239,7 +305,15 @@ class Booth:
         return self._saved[first_row:]
 
     def record(self, row: R, answer: Answer[Any]) -> R:
-        """Complete the row from the answer and save it. No later screen appears until it is on disk."""
+        """Save one trial's row, and return it. No later screen appears until it is on disk.
+
+        Args:
+            row: The task's own columns. The common ones, such as `correct` and `rt_ms`, are filled in here.
+            answer: What `ask` returned.
+
+        Example:
+            row = booth.record(Row(digit=digit, response=answer.value), answer)
+        """
         first, last = answer.first, answer.last
         row = replace(
             row,
@@ -267,7 +341,7 @@ class Booth:
         self._stage.loop.prepare(list(elements))
 
     def code(self, name: str) -> int:
-        """A code from the task's table; during practice, its practice twin."""
+        """Give the trigger code of this name from the task's table. During practice, it is the practice code."""
         if name not in self._codes:
             raise TaskMistake(f"The task's codes have no '{name}'. {nearest(name, self._codes)}")
         if self._phase == "practice" and f"practice/{name}" not in self._codes:
@@ -281,7 +355,7 @@ class Booth:
 
     @contextlib.contextmanager
     def practice(self) -> Iterator[None]:
-        """Save the rows of this block as practice."""
+        """Save the rows that are recorded inside `with booth.practice():` as practice. They are never scored."""
         phase_before = self._phase
         self._phase = "practice"
         try:
@@ -291,7 +365,7 @@ class Booth:
 
     @contextlib.contextmanager
     def unbroken(self) -> Iterator[None]:
-        """Hold the operator's pause until these trials are over."""
+        """Make the operator's pause key wait until the trials inside `with booth.unbroken():` are over."""
         could_pause = self._may_pause
         with self._events_of(None, pause_first=True):
             self._may_pause = False
@@ -302,8 +376,17 @@ class Booth:
 
     @contextlib.contextmanager
     def voiding(self) -> Iterator[None]:
-        """For what must not be shown twice. A pause or lost focus leaves the block at once, keeping the rows that were
-        recorded. The script sees from `run.saved` what is still to do, and draws it afresh."""
+        """Put this around anything that the participant must remember, and so must not see twice.
+
+        If the run is paused or loses the focus inside it, the block is left at once. The rows that were recorded stay.
+        The task then sees from `run.saved` what is still to do, and draws new trials.
+
+        Example:
+            while len(run.saved) < settings.trials:
+                rng = stream(seed, len(run.saved), run.attempt, booth.voided)
+                with booth.voiding():
+                    present_and_recall(booth, rng.sample(range(10), 5))
+        """
         with self._events_of(None, pause_first=True):
             self._stage.regain_focus()
         was_voiding = self._stage.voids
@@ -315,13 +398,23 @@ class Booth:
                 raise  # The outer block holds something that must not be shown twice, too.
             self._claim(None)
             self._log.void_after(len(self._saved))
-            self._listing, self._in_trial, self.voided = UNLISTED, False, self.voided + 1
+            self._listing = UNLISTED
+            self._in_trial = False
+            self.voided += 1
         finally:
             self._stage.voids = was_voiding
 
     @contextlib.contextmanager
     def time_limit(self, seconds: float) -> Iterator[TimeLimit]:
-        """One limit over many trials. A prompt ends when it runs out. It stands still in pauses and while saving."""
+        """Give many trials one time limit, in seconds. A prompt ends with no answer when the limit runs out.
+
+        The time stands still during pauses, and while a row is being saved.
+
+        Example:
+            with booth.time_limit(60) as limit:
+                while not limit.is_up:
+                    ask_next_problem(booth)
+        """
         loop = self._stage.loop
         outer_frames = loop.frames_left  # Endless, unless this limit lies inside another.
         allowed_frames = min(loop.frames(1000 * seconds), max(1, outer_frames))

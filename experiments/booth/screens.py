@@ -28,7 +28,7 @@ __all__ = [
     "timed",
 ]
 
-# Tasks written for Numbooth 1.0 could not say `lit`, and rely on these names to light the patch.
+# Screens with these names make the photodiode patch white, unless `lit` says otherwise.
 _LIT_UNLESS_SAID = ("stimulus", "question")
 
 
@@ -66,12 +66,36 @@ def timed(
     lit: bool | None = None,
     sound: Sound | None = None,
 ) -> Screen:
-    """A screen of fixed length. With `listen`, answers count from here, ahead of the prompt."""
+    """Make a screen that lasts a fixed time.
+
+    Args:
+        event: Its name in events.csv.
+        elements: What it shows. With none, it is blank.
+        ms: How long it lasts, in milliseconds. That is rounded to whole refreshes, and a screen of 0 ms is skipped.
+        trigger: The code to send at its onset, from `booth.code`.
+        listen: Whether answers count from this screen on, ahead of the prompt.
+        lit: Whether the photodiode patch is white. By default it is for a screen called stimulus or question.
+        sound: A sound that begins with it.
+
+    Example:
+        timed("fixation", FIXATION, ms=500)
+    """
     return Screen(event, elements, ms=ms, trigger=trigger, listens=listen, waits=False, lit=lit, sound=sound)
 
 
 def prompt(
     event: str, *elements: Element, limit_ms: float | None = None, trigger: int | None = None, lit: bool | None = None
 ) -> Screen:
-    """A screen that lasts until the answer. It is skipped if the answer has already come."""
+    """Make a screen that lasts until the answer. It is skipped if the answer has already come.
+
+    Args:
+        event: Its name in events.csv.
+        elements: What it shows.
+        limit_ms: The time allowed, in milliseconds. By default there is no limit.
+        trigger: The code to send at its onset, from `booth.code`.
+        lit: Whether the photodiode patch is white. By default it is for a screen called stimulus or question.
+
+    Example:
+        prompt("stimulus", Text("7", size=booth.stimulus_size), limit_ms=2000)
+    """
     return Screen(event, elements, ms=limit_ms, trigger=trigger, listens=True, waits=True, lit=lit)

@@ -13,19 +13,35 @@ from conditions.marks import Drawing
 
 @dataclass(frozen=True)
 class Text:
+    """Some text, centred on x and y.
+
+    Attributes:
+        size: The height of a capital or a digit.
+        box: A width and a height. With a box, the text wraps, and shrinks if it must. Without one, it is a single line
+            of exactly `size`.
+
+    Example:
+        Text("RED", size=0.1, colour="#00aa00")
+    """
+
     text: str
     x: float = 0
     y: float = 0
-    size: float = 0.024  # The height of a capital or digit.
+    size: float = 0.024
     colour: str = "text"
     bold: bool = False
     align: Literal["left", "centre", "right"] = "centre"
-    # With a box the text wraps, and shrinks if it must. Without one it is a single line of exactly `size`.
     box: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
 class Box:
+    """A filled rectangle, centred on x and y. Its `opacity` runs from 0, invisible, to 1.
+
+    Example:
+        Box(x=0, y=0, width=0.2, height=0.2, colour="accent")
+    """
+
     x: float
     y: float
     width: float
@@ -36,11 +52,23 @@ class Box:
 
 @dataclass(frozen=True)
 class TimeBar(Box):
-    """Shrinks towards its left end as the screen's time runs out."""
+    """A box that shrinks towards its left end as the screen's time runs out."""
 
 
 @dataclass(frozen=True)
 class Button:
+    """A button, centred on x and y. Give it to an `Option`, so that a click or a tap picks that option.
+
+    Attributes:
+        hint: Small text under the label, usually the key's name.
+        spent: Whether it is greyed out.
+        label_size: The height of the label's capitals. None gives the usual height.
+        chosen: Whether it is marked as the one picked.
+
+    Example:
+        Button("Red", x=-0.3, y=-0.39, width=0.2, height=0.1, hint="D")
+    """
+
     label: str
     x: float
     y: float
@@ -48,7 +76,7 @@ class Button:
     height: float
     hint: str = ""
     spent: bool = False
-    label_size: float | None = None  # None for the usual one.
+    label_size: float | None = None
     chosen: bool = False
 
     def holds(self, x: float, y: float) -> bool:
@@ -57,6 +85,11 @@ class Button:
 
 @dataclass(frozen=True)
 class Figure:
+    """A drawing in a square of side `size`, centred on x and y.
+
+    A drawing is any frozen dataclass whose `marks()` gives the `Dot`s, `Stroke`s and `Numeral`s of `conditions.marks`.
+    """
+
     drawing: Drawing
     size: float
     x: float = 0

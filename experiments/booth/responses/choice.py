@@ -4,26 +4,26 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Generic
 
-from experiments.booth.drawing.elements import Button, Element, Text
-from experiments.booth.responses.entries import TypedText
-from experiments.booth.responses.protocol import Move, Option, Press, Response, V_co, option_pressed, options_named
+from experiments.booth.drawing.elements import Button, Element
+from experiments.booth.responses.protocol import Move, Option, Press, V_co, option_pressed, options_named
 
 
 @dataclass(frozen=True)
 class Choices(Generic[V_co]):
+    """Answering by picking one of some options, with its key or its button. The answer is that option's value.
+
+    Example:
+        Choices((Option("odd", ("f",)), Option("even", ("j",))))
+    """
+
     options: tuple[Option[V_co], ...]
-    # Numbooth 1.0 took typed answers through these four. They still work, as a `TypedText`.
-    done: Option[Any] | None = None
-    undo: Option[Any] | None = None
-    lengths: tuple[int, int] = (1, 1)
-    echo: Text | None = None
     _: KW_ONLY
     chosen: Option[V_co] | None = None
     pointer_start: ClassVar[None] = None
 
     @property
     def all(self) -> tuple[Option[Any], ...]:
-        return (*self.options, *filter(None, (self.undo, self.done)))
+        return self.options
 
     @property
     def buttons(self) -> tuple[Button, ...]:
@@ -75,9 +75,3 @@ class Choices(Generic[V_co]):
                 option = replace(option, keys=(left_key if side == "left" else right_key, *own))
             options.append(option)
         return replace(self, options=tuple(options))
-
-    def in_booth(self, left_key: str | None, right_key: str | None) -> Response[Any]:
-        """The response that the listener is given."""
-        if self.done:
-            return TypedText(self.options, done=self.done, undo=self.undo, lengths=self.lengths, echo=self.echo)
-        return self.on_button_box(left_key, right_key)
