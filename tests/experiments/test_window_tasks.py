@@ -74,7 +74,7 @@ def test_arithmetic_all_96_problems(rig, box):
     assert analysis.load("data").summary("arithmetic")["accuracy_pct"][0] == pytest.approx(100 * right / 90)
     assert meta()["status"] == "complete"
     assert meta()["segments"][0]["keyboard_backend"] == "ptb"
-    assert len(box.codes) == 2 * 96 + 2
+    assert len(box.codes) == 2 * 96 + 3
     assert_port_matches_events(box)
 
 

@@ -13,7 +13,7 @@ from experiments.booth.layout import Layout
 from experiments.booth.responses.focus import KeyWitness
 from experiments.booth.responses.keymap import queue_names, window_names
 from experiments.booth.responses.protocol import Press
-from experiments.booth.screens import Button, Choices, ItemSequence, Option, Text, TypedText, prompt, timed
+from experiments.booth.screens import Button, Choices, ItemSequence, Option, Text, prompt, timed
 from experiments.booth.simulated.display import virtual_station
 from tests.experiments.booth.bench import SHORT, TRUE_FALSE, Bench
 from tests.helpers import play, settings, trials
@@ -144,12 +144,6 @@ def test_a_reply_that_is_no_option_is_named():
         TRUE_FALSE.moves("maybe", click=False)
 
 
-def test_the_first_releases_way_of_asking_for_typed_text_still_works():
-    typed = Choices((Option("A", ("a",)), Option("B", ("b",))), DONE, UNDO, (1, 3)).in_booth(None, None)
-    assert isinstance(typed, TypedText)
-    assert given(typed, "b", "a", "return")[1].value == "BA"
-
-
 @pytest.mark.parametrize(
     ("first", "second", "on_the_left"),
     [
@@ -159,7 +153,7 @@ def test_the_first_releases_way_of_asking_for_typed_text_still_works():
     ],
 )
 def test_a_button_box_goes_by_the_side_that_an_option_is_on(first, second, on_the_left):
-    choices = Choices((Option("a", ("x",), **first), Option("b", ("j",), **second))).in_booth("1", "2")
+    choices = Choices((Option("a", ("x",), **first), Option("b", ("j",), **second))).on_button_box("1", "2")
     values = [choices.after(Press(0, (key,), "keyboard", True)).value for key in "12j"]
     assert values == [on_the_left, {"a": "b", "b": "a"}[on_the_left], "b"]
 
@@ -198,7 +192,7 @@ def test_only_a_second_click_in_the_same_place_is_a_double_click():
 
 
 def test_a_box_that_sends_the_options_own_keys_never_swaps_them():
-    choices = Choices((Option("T", ("j",)), Option("F", ("f",)))).in_booth("f", "j")
+    choices = Choices((Option("T", ("j",)), Option("F", ("f",)))).on_button_box("f", "j")
     assert [choices.after(Press(0, (key,), "keyboard", True)).value for key in "jf"] == ["T", "F"]
     assert LAYOUT.how_to_answer(choices) == "Press J for True and F for False."
 

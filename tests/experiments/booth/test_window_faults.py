@@ -110,7 +110,8 @@ def test_an_unplugged_port_pauses_and_can_be_plugged_in_again(rig, make_box):
     assert rig.finish() == 0
     second.unplug()
     coded = [event for event in events() if event["trigger"]]
-    assert [event["trigger_status"] == "failed" for event in coded] == [False] * 4 + [True] + [False] * 9
+    outside_pauses = [event for event in coded if event["event"] not in ("pause", "pause_end")]
+    assert [event["trigger_status"] == "failed" for event in outside_pauses] == [False] * 5 + [True] + [False] * 9
     assert first.codes + second.codes == [
         int(event["trigger"]) for event in coded if event["trigger_status"] != "failed"
     ]
