@@ -10,26 +10,26 @@ import pandas as pd
 from analysis.cohort.cohort import Cohort, cohort_of
 from analysis.cohort.rules import Rules
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.forms.definitions import questionnaires_of
 from analysis.output.dictionary import data_dictionary
-from analysis.output.progress import track
 from analysis.output.writing import table_text, write_results
 from analysis.reading.column_map import load_map
-from analysis.reading.problems import Problems
+from analysis.reading.progress import track
+from analysis.reading.questionnaire_items import questionnaires_of
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records.data_folder import records_for
 from analysis.records.location import data_in
+from analysis.records.problems import Problems
 from analysis.scorer import Score, Scorer
+from analysis.scoring.quality import all_flags
 from analysis.statistics import groups
 from analysis.statistics.accounting import explain_group_tables
+from analysis.statistics.contrasts import CONTRAST_COLUMNS, compare
+from analysis.statistics.exports import CORRELATION_COLUMNS, correlations, long_table, people_table
 from analysis.statistics.levels import levels_by
-from analysis.statistics.quality import all_flags
+from analysis.statistics.plan import Plan, find_study, plan_for
 from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
+from analysis.statistics.sample import Sample, samples_of
 from analysis.statistics.wide import wide_table
-from analysis.study.contrasts import CONTRAST_COLUMNS, compare
-from analysis.study.plan import Plan, find_study, plan_for
-from analysis.study.sample import Sample, samples_of
-from analysis.study.tables import CORRELATION_COLUMNS, correlations, long_table, people_table
 from conditions.config.toml_files import read_toml
 from conditions.errors import NumboothError, nearest
 from conditions.study.folder import study_folder_for
@@ -135,7 +135,10 @@ class Results:
         return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
 
     def _task(self, task: str) -> TaskCohort:
-        known = [*(name for name, scorer in self._scorers.items() if scorer.is_timed), *self._tasks]
+        known = [
+            *(name for name, scorer in self._scorers.items() if scorer.step_kind.measures_performance),
+            *self._tasks,
+        ]
         if task not in known:
             raise NumboothError(f"There is no task '{task}'. {nearest(task, known)}")
         if task not in self._tasks:

@@ -23,7 +23,7 @@ from analysis.scorer import (
     time_curve,
     usual_scores,
 )
-from analysis.statistics.diffusion import EZ_SCORES, ez_scores
+from analysis.scoring.diffusion import EZ_SCORES, ez_scores
 from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
 
 STRENGTH_FROM_PCT = 85

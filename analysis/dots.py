@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from analysis import guessing
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import (
     BREAKDOWN,
@@ -20,9 +21,8 @@ from analysis.scorer import (
     time_curve,
     usual_scores,
 )
-from analysis.statistics import guessing
-from analysis.statistics.diffusion import EZ_SCORES, ez_scores
-from analysis.statistics.fits import Probit
+from analysis.scoring.diffusion import EZ_SCORES, ez_scores
+from analysis.scoring.fits import Probit
 from conditions.dots.row import Row
 
 CUES = ("area", "hull")

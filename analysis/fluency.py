@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from analysis import guessing
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import Curve, Score, Scorer, counted_as, listed
-from analysis.statistics import guessing
 from conditions.fluency.row import OPERATIONS, Row
 
 LUCKY_SHARE = 0.1  # Of typed guesses. The easiest problems have about ten different answers.

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from analysis import guessing
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import N_TRIALS, Curve, Score, Scorer, practice_methods, reasons
-from analysis.statistics import guessing
-from analysis.statistics.fits import line_fit
+from analysis.scoring.fits import line_fit
 from conditions.numberline.row import Row
 
 FEWEST_ESTIMATES = 4

@@ -1,22 +1,20 @@
 """What a task's scorer declares. Each `analysis/<task>.py` holds one, as `SCORER`."""
 
 import functools
-import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from analysis import guessing
 from analysis.runs import Array, Runs
-from analysis.statistics import guessing
 from conditions.columns import Column, unit_of
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
 from conditions.errors import in_words
-from conditions.registry import is_form, known_task, lab_tasks
+from conditions.step_kinds import TASK_STEP, StepKind
 from conditions.tables.importing import Importer
 from conditions.trial import Trial, trial_columns
 
@@ -98,7 +96,7 @@ class Scorer(ABC):
     caution = ""  # What the report must say beside the scores.
     uses_every_column = True  # False lets a big batch skip the columns that are neither `needed` nor `used`.
     counted_as_words = "Trials"  # What `trials_planned` counts, for the live view.
-    is_timed = True  # False for a form, which sends no triggers and gets no timing flags.
+    step_kind: StepKind = TASK_STEP
 
     @property
     def saved_as(self) -> str:
@@ -213,20 +211,6 @@ class Scorer(ABC):
     def items(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         """Runs by items, for scores whose reliability is Cronbach's alpha instead of split-half."""
         return {}
-
-
-def scorer_for(task: str, lab: Path | None = None) -> Scorer:
-    if is_form(task, lab):
-        from analysis.forms.questionnaire import Questionnaire
-        from analysis.forms.records import CONSENT, PAGE
-
-        return {scorer.name: scorer for scorer in (PAGE, CONSENT, Questionnaire())}[task]
-    if folder := lab_tasks(lab).get(known_task(task, lab)):
-        from analysis.reading.lab_scorers import load_lab_scorer
-
-        return load_lab_scorer(folder)
-    scorer: Scorer = importlib.import_module(f"analysis.{task}").SCORER
-    return scorer
 
 
 def is_complete(scorer: Scorer, runs: Runs) -> Array:

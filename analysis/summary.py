@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.output.summary_columns import VERDICT, summary_columns
-from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
+from analysis.records.problems import Problems
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, is_complete
-from analysis.statistics.quality import Quality, assess
-from analysis.statistics.trimming import Trimming, find_lapses
+from analysis.scoring.quality import Quality, assess
+from analysis.scoring.summary_columns import VERDICT, summary_columns
+from analysis.scoring.trimming import Trimming, find_lapses
 from conditions.columns import Column
 from conditions.errors import NumboothError, TaskMistake
 from conditions.study.lab_code import is_labs, mistakes_named
@@ -61,7 +61,7 @@ def score_task(data: TaskData, trimming: Trimming | None = None) -> Scored:
     runs = trimming.applied_to(untrimmed) if trimming else untrimmed
     complete = is_complete(scorer, untrimmed) | data.needs_no_trials
     scores = checked_scores(scorer, runs)
-    is_lapse = find_lapses(untrimmed) & scorer.is_timed
+    is_lapse = find_lapses(untrimmed) & scorer.step_kind.has_reaction_times
     quality = assess(scorer, untrimmed, complete, is_lapse)
     flags = {**quality.flags, **{name: scores[name] == 1 for name in scorer.own_flags}}
     raised = [[name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)]

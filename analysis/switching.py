@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.runs import Array, Runs
 from analysis.scorer import ACCURACY, BREAKDOWN, Score, Scorer, practice_methods, time_curve
-from analysis.statistics.diffusion import EZ_SCORES, ez_scores
+from analysis.scoring.diffusion import EZ_SCORES, ez_scores
 from conditions.switching.row import Row
 
 

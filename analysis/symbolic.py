@@ -19,8 +19,8 @@ from analysis.scorer import (
     time_curve,
     usual_scores,
 )
-from analysis.statistics.diffusion import EZ_SCORES, ez_scores
-from analysis.statistics.fits import line_fit
+from analysis.scoring.diffusion import EZ_SCORES, ez_scores
+from analysis.scoring.fits import line_fit
 from conditions.symbolic.row import Row
 
 FEWEST_SNARC_NUMBERS = 4

@@ -13,7 +13,7 @@ from scipy import stats
 
 import analysis
 from benchmarks.common import show
-from tests.analysis.study.studies import write_study
+from tests.analysis.statistics.studies import write_study
 from tests.helpers import ROOT, call
 
 STUDIES = 1000

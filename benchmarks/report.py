@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.batch import measured
 from benchmarks.common import show
 from conditions.study.study_file import load_study
-from experiments.study.new_study import make_study_folder
-from experiments.study.rehearsal import rehearse
+from experiments.scaffolding.new_study import make_study_folder
+from experiments.visits.rehearsal import rehearse
 from tests.helpers import read_csv, write_csv
 
 PARTICIPANTS = 200
@@ -33,14 +33,14 @@ def multiply(data: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        lab = Path(scratch)
-        make_study_folder(lab)
-        rehearse(load_study(lab / "study.toml"), SIMULATED, lab / "data")
-        multiply(lab / "data")
-        command = ("-m", "experiments", "analyze", lab / "data", "--out", lab / "results")
+        study_folder = Path(scratch)
+        make_study_folder(study_folder)
+        rehearse(load_study(study_folder / "study.toml"), SIMULATED, study_folder / "data")
+        multiply(study_folder / "data")
+        command = ("-m", "experiments", "analyze", study_folder / "data", "--out", study_folder / "results")
         (scoring_s, _), (report_s, peak_mb) = measured(*command, "--no-report"), measured(*command)
-        people = read_csv(lab / "results" / "people.csv")
-        runs = sum(len(read_csv(path)) for path in (lab / "results").glob("*_summary.csv"))
+        people = read_csv(study_folder / "results" / "people.csv")
+        runs = sum(len(read_csv(path)) for path in (study_folder / "results").glob("*_summary.csv"))
     header = ["participants", "runs", "with the report (s)", "without (s)", "ratio", "peak (MB)"]
     show(header, [[len(people), runs, report_s, scoring_s, report_s / scoring_s, round(peak_mb)]])
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_type_hints
 # `needed`: scoring cannot do without the column. `used`: scoring reads it where present. `extra`: a record.
 Role = Literal["needed", "used", "extra"]
 NO_COLUMN = {"is_column": False}  # The metadata of a field that is in no table.
+OTHER_DECIMALS = 6  # How many decimals are saved of a number that is not a time.
 _UNITS = {"_ms": "ms", "_s": "s", "_pct": "%"}
 
 

@@ -21,34 +21,32 @@ SCRIPTS = {
     "switching": "task_switching",
     "rest": "resting_state",
 }
-# Where a table fits several tasks and names none, these come first.
-FIRST_TASKS = ("arithmetic", "ospan", "subitizing", "relational")
 DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # Unless others are named.
 FORMS = ("page", "consent", "questionnaire")  # A study's steps that are not tasks. They are saved as runs too.
 LAB_TASKS = "tasks"
 LAB_SCRIPT = "procedure.py"
 
 
-def lab_tasks(lab: Path | None) -> dict[str, Path]:
+def lab_tasks(study_folder: Path | None) -> dict[str, Path]:
     """Each one's folder. It wins over a task of ours with its name, so that no later release can displace it."""
-    scripts = (lab / LAB_TASKS).glob(f"*/{LAB_SCRIPT}") if lab else ()
+    scripts = (study_folder / LAB_TASKS).glob(f"*/{LAB_SCRIPT}") if study_folder else ()
     return {script.parent.name: script.parent for script in sorted(scripts)}
 
 
-def task_names(lab: Path | None = None) -> list[str]:
-    return list({**SCRIPTS, **lab_tasks(lab)})
+def task_names(study_folder: Path | None = None) -> list[str]:
+    return list({**SCRIPTS, **lab_tasks(study_folder)})
 
 
-def is_form(name: str, lab: Path | None = None) -> bool:
-    return name in FORMS and name not in lab_tasks(lab)
+def is_form(name: str, study_folder: Path | None = None) -> bool:
+    return name in FORMS and name not in lab_tasks(study_folder)
 
 
-def known_task(name: str, lab: Path | None = None) -> str:
-    if name not in (names := task_names(lab)):
+def known_task(name: str, study_folder: Path | None = None) -> str:
+    if name not in (names := task_names(study_folder)):
         raise NumboothError(f"There is no task '{name}'. {nearest(name, names)}")
     return name
 
 
-def task_folder(name: str, lab: Path | None = None) -> Path:
+def task_folder(name: str, study_folder: Path | None = None) -> Path:
     """Where its settings and text are."""
-    return lab_tasks(lab).get(name) or Path(__file__).parent / name
+    return lab_tasks(study_folder).get(name) or Path(__file__).parent / name

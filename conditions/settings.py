@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
+from conditions.config.ids import folded
 from conditions.config.toml_files import SHIPPED, Model, flattened, merged, parse_value, path_from, read_toml, validated
 from conditions.errors import NumboothError, nearest
 from conditions.keys import Key
 from conditions.registry import SCRIPTS, lab_tasks
 from conditions.seeds import derive
-from conditions.study.ids import folded
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Ms = Annotated[int, Field(ge=0, le=600_000)]
@@ -159,33 +159,35 @@ def _with_font_found(table: Mapping[str, Any], *folders: Path, is_look: bool = F
     return found
 
 
-def _read(path: Path, lab: Path | None) -> Mapping[str, Any]:
-    return _with_font_found(read_toml(path), path.parent, lab or Path(), Path(), is_look=path.name == "look.toml")
+def _read(path: Path, study_folder: Path | None) -> Mapping[str, Any]:
+    return _with_font_found(
+        read_toml(path), path.parent, study_folder or Path(), Path(), is_look=path.name == "look.toml"
+    )
 
 
-def _layers(name: str, lab: Path | None) -> list[Mapping[str, Any]]:
+def _layers(name: str, study_folder: Path | None) -> list[Mapping[str, Any]]:
     """The shipped file, then a study folder's own copy where it has one."""
-    paths = [SHIPPED / name, *([lab / "conditions" / name] if lab else [])]
-    return [_read(path, lab) for path in paths if path.is_file()]
+    paths = [SHIPPED / name, *([study_folder / "conditions" / name] if study_folder else [])]
+    return [_read(path, study_folder) for path in paths if path.is_file()]
 
 
-def load_look(lab: Path | None = None) -> Look:
-    return validated(Look, merged(*_layers("look.toml", lab)), "look.toml")
+def load_look(study_folder: Path | None = None) -> Look:
+    return validated(Look, merged(*_layers("look.toml", study_folder)), "look.toml")
 
 
-def _task_tables(task: str, lab: Path | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def _task_tables(task: str, study_folder: Path | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """A task's standard values, and what each protocol changes."""
-    own = lab_tasks(lab).get(task)
-    layers = [_read(own / "settings.toml", lab)] if own else _layers(f"{task}/settings.toml", lab)
-    values = merged({"look": merged(*_layers("look.toml", lab))}, *layers)
+    own = lab_tasks(study_folder).get(task)
+    layers = [_read(own / "settings.toml", study_folder)] if own else _layers(f"{task}/settings.toml", study_folder)
+    values = merged({"look": merged(*_layers("look.toml", study_folder))}, *layers)
     protocols = values.pop("protocols", {})
     if not isinstance(protocols, Mapping) or not all(isinstance(one, Mapping) for one in protocols.values()):
         raise NumboothError(f"In the {task} settings, a protocol must be a table: [protocols.NAME].")
     return values, {"standard": {}, **protocols}
 
 
-def protocol_names(task: str, lab: Path | None = None) -> list[str]:
-    return list(_task_tables(task, lab)[1])
+def protocol_names(task: str, study_folder: Path | None = None) -> list[str]:
+    return list(_task_tables(task, study_folder)[1])
 
 
 def load_settings(
@@ -193,12 +195,12 @@ def load_settings(
     task: str,
     protocol: str = "standard",
     overrides: Mapping[str, Any] | None = None,
-    lab: Path | None = None,
+    study_folder: Path | None = None,
 ) -> S:
-    values, protocols = _task_tables(task, lab)
+    values, protocols = _task_tables(task, study_folder)
     if protocol not in protocols:
         raise NumboothError(f"{task} has no protocol '{protocol}'. {nearest(protocol, protocols)}")
-    own, changes = lab_tasks(lab).get(task), _with_font_found(overrides or {}, lab or Path(), Path())
+    own, changes = lab_tasks(study_folder).get(task), _with_font_found(overrides or {}, study_folder or Path(), Path())
     source = f"the {task} settings ({own / 'settings.toml'})" if own else f"the {task} settings"
     return validated(model, merged(values, protocols[protocol], changes), source)
 

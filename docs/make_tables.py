@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from analysis.scorer import Score, scorer_for
+from analysis.scorer import Score
+from analysis.scoring.loading import scorer_for
 from conditions.columns import Column, columns_of
 from conditions.config.toml_files import flattened, read_toml
 from conditions.registry import SCRIPTS, task_folder

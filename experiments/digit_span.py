@@ -49,7 +49,9 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
     digits = map(str, DIGITS if run.settings.spoken else ())
-    return Plan(run.settings, run.seed, load_speech(digits, run.text.language, run.lab, run.settings.item_every_ms))
+    return Plan(
+        run.settings, run.seed, load_speech(digits, run.text.language, run.study_folder, run.settings.item_every_ms)
+    )
 
 
 TASK = Task(

@@ -87,7 +87,9 @@ def plan_run(run: Run[Settings, Row]) -> Plan:
         earlier = run.history.read(lambda one: one.adaptive and one.carry_over and one.dual == settings.dual)
         carried_n = n_reached(earlier.runs)
         run.notes.append(run.text("training_day", day=earlier.day, level=carried_n or settings.levels[0]))
-    speech = load_speech(settings.letters if settings.dual else "", run.text.language, run.lab, settings.item_every_ms)
+    speech = load_speech(
+        settings.letters if settings.dual else "", run.text.language, run.study_folder, settings.item_every_ms
+    )
     plan = Plan(settings, run.seed, carried_n, speech)
     for n in range(1, MOST_N + 1) if settings.adaptive else set(settings.levels):  # To refuse an impossible design now.
         for is_practice in {False, bool(settings.practice_trials)}:

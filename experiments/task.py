@@ -22,7 +22,7 @@ from experiments.booth.layout import Layout
 from experiments.booth.model_input import Responder
 from experiments.booth.screens import Element
 from experiments.booth.triggers import CODES, TASK_CODES, TASK_START
-from experiments.session.history import History
+from experiments.history import History
 
 
 class Plan(Protocol):
@@ -46,7 +46,7 @@ class Run(Generic[S, R]):
     history: History[S, R]
     notes: list[str] = field(default_factory=list)  # For the operator, printed before the run.
     listed: TrialList[Any] | None = None  # The rows of `conditions`, in a task that has `lists`.
-    lab: Path | None = None  # The study folder.
+    study_folder: Path | None = None  # The study folder.
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,11 @@ class Task(Generic[S, R, P]):
 AnyTask = Task[Any, Any, Any]
 
 
-def load_task(name: str, lab: Path | None = None) -> AnyTask:
-    if is_form(name, lab):
-        form: AnyTask = importlib.import_module(f"experiments.forms.{name}").TASK
+def load_task(name: str, study_folder: Path | None = None) -> AnyTask:
+    if is_form(name, study_folder):
+        form: AnyTask = importlib.import_module(f"experiments.form_scripts.{name}").TASK
         return form
-    if folder := lab_tasks(lab).get(known_task(name, lab)):
+    if folder := lab_tasks(study_folder).get(known_task(name, study_folder)):
         task = load_declared(folder / LAB_SCRIPT, "TASK", Task)
         if mistake := next(_mistakes(task, name), None):
             raise NumboothError(f"{place_of(folder / LAB_SCRIPT, 'TASK')}: {mistake}")

@@ -128,7 +128,7 @@ def play(task, responder=None, *, station=None, participant="P1", out="data", ov
     """One run through the real script, answered by `responder` or by the task's own model."""
     request = Request(participant, Path(out), overrides=overrides or {}, simulated=True, **request)
     prepared = prepare(
-        load_task(task, request.lab), request if request.resume or request.seed else replace(request, seed=1)
+        load_task(task, request.study_folder), request if request.resume or request.seed else replace(request, seed=1)
     )
     Path(out).mkdir(parents=True, exist_ok=True)
     is_watched, station = station is not None, station or virtual_station()

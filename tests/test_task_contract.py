@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials
-from analysis.scorer import scorer_for
+from analysis.records.problems import Problems
+from analysis.scoring.loading import scorer_for
 from analysis.summary import score_task
 from conditions.config.booth_file import BoothFile
 from conditions.config.toml_files import flattened, read_toml
@@ -97,7 +97,7 @@ def run_slowly(task, resume):
 
     station = virtual_station(Unhurried())
     station.durable = True
-    play(task, station=station, resume=resume, lab=LAB)
+    play(task, station=station, resume=resume, study_folder=LAB)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -114,7 +114,7 @@ def test_killed_twice_and_resumed_it_keeps_every_row_and_completes(task):
         assert meta()["status"] == "running"
         assert only("data", "*_trials.csv").read_bytes().startswith(kept)
         kept = only("data", "*_trials.csv").read_bytes().rpartition(b"\n")[0]
-    assert play(task, resume=True, lab=LAB).files.trials.read_bytes().startswith(kept)
+    assert play(task, resume=True, study_folder=LAB).files.trials.read_bytes().startswith(kept)
     assert [int(row["trial"]) for row in trials()] == list(range(1, len(trials()) + 1))
     assert {row["segment"] for row in trials()} == {"1", "2", "3"}
     scored = scorer_for(task, LAB).counted(analysis.load("data")._tasks[task].runs)
@@ -131,7 +131,10 @@ def test_german_is_whole_drawable_marked_and_shown(task):
     for language in ("en", "de"):
         text, display = load_wording(language, task, LAB), SteppingDisplay()
         check_glyphs("Noto Sans", text.strings)
-        assert play(task, station=virtual_station(display), protocol="demo", language=language, lab=LAB).error is None
+        assert (
+            play(task, station=virtual_station(display), protocol="demo", language=language, study_folder=LAB).error
+            is None
+        )
         shown = {one.text for _, picture, _ in display.frames for one in picture if isinstance(one, Text)}
         assert {text("title"), text("simulated")} <= shown
 
@@ -139,7 +142,7 @@ def test_german_is_whole_drawable_marked_and_shown(task):
 def test_codes_are_distinct_and_each_is_sent_as_logged_with_the_patch_lit_for_stimuli(task):
     display = SteppingDisplay()
     port = VirtualPort(display)
-    play(task, station=virtual_station(display, port, BoothFile(photodiode=True)), protocol="demo", lab=LAB)
+    play(task, station=virtual_station(display, port, BoothFile(photodiode=True)), protocol="demo", study_folder=LAB)
     table, coded = meta()["trigger_codes"], [event for event in events() if event["trigger"]]
     assert len(set(table.values())) == len(table)
     assert {int(event["trigger"]) for event in coded} <= set(table.values()) <= set(range(1, 255))
@@ -165,7 +168,7 @@ def test_clicking_gives_the_same_answers_as_keys(task):
             station.model.responder = responder
 
         station.model.cue = cue_late
-        return read_csv(play(task, station=station, out=str(click), protocol="demo", lab=LAB).files.trials)
+        return read_csv(play(task, station=station, out=str(click), protocol="demo", study_folder=LAB).files.trials)
 
     by_key, by_click = answers(click=False), answers(click=True)
     needed = [one.name for one in scorer_for(task, LAB).columns if one.role == "needed" and one.name != "rt_ms"]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.bids.runs import BidsRun
-from analysis.bids.sidecars import MISSING, sidecar, without_reserved_names
+from analysis.output.sidecars import MISSING, sidecar, without_reserved_names
 from analysis.output.writing import json_text, table_text
+from analysis.records.run_format.meta import Meta, moment_of
 from conditions.columns import Column
-from conditions.run_format.meta import Meta, moment_of
 
 _LEADING = {
     "onset": Column("onset", float, "The flip that opened the response window, from the start of the run."),

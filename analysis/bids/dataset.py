@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from analysis.output.writing import json_text
-from analysis.reading.problems import Problems
 from analysis.records.location import EXPORT_LIST
+from analysis.records.problems import Problems
+from analysis.records.run_format.names import PREFIX
 from conditions.errors import NumboothError, counted_as, in_words, reason
-from conditions.run_format.names import PREFIX
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.disk_calls import delete, is_too_long, move
 from conditions.tables.table import unused_name

@@ -12,9 +12,9 @@ import pandas as pd
 from analysis.bids.brainvision import write_brainvision
 from analysis.bids.edf import EdfRecording
 from analysis.bids.runs import BidsRun, label_for
-from analysis.bids.sidecars import MISSING
 from analysis.eeg.aligned_run import AlignedRun
 from analysis.eeg.recording import library, opened
+from analysis.output.sidecars import MISSING
 from analysis.output.writing import json_text
 from conditions.config.booth_file import EegSetup
 from conditions.errors import NumboothError
@@ -40,7 +40,7 @@ def write_eeg(
             if edf:
                 edf.write(clean, aligned.spans[0])
             else:
-                write_brainvision(clean, paths[0], list(zip(raws, aligned.spans, strict=True)), aligned.placed)
+                write_brainvision(clean, paths[0], list(zip(raws, aligned.spans, strict=True)), aligned.aligned_events)
             raw = mne.io.read_raw(clean)
             _describe(raw, raws[0], setup, aligned.channel)
             written = _through_mne_bids(raw, run, scratch / "bids")

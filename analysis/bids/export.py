@@ -13,15 +13,15 @@ from analysis.bids.runs import BidsRun, date_shift_for, label_for, refuse_collis
 from analysis.bids.sharing import count_left_out, people_left_out, with_their_consent
 from analysis.bids.source_runs import LIST_NAME, source_files, source_names
 from analysis.cohort.identities import Identities, Who, identify
-from analysis.forms.definitions import questionnaires_of
-from analysis.output.progress import track
 from analysis.reading.discovery import data_folders
-from analysis.reading.problems import Problem, Problems
+from analysis.reading.progress import track
+from analysis.reading.questionnaire_items import questionnaires_of
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records import participants
 from analysis.records.data_folder import records_for
+from analysis.records.problems import Problem, Problems
 from analysis.scorer import Scorer
-from analysis.study.plan import find_study
+from analysis.statistics.plan import find_study
 from conditions.errors import NumboothError, counted_as, in_words
 from conditions.study.folder import study_folder_for
 from conditions.study.study_file import Sharing, Study
@@ -41,10 +41,10 @@ def export(
     free_text: bool = False,
 ) -> tuple[list[str], list[Problem]]:
     """Returns what was written, and the errors and warnings about the input. `channel` is the photodiode's."""
-    dataset, problems, lab = Dataset(out), Problems(), study_folder_for(study_file)
+    dataset, problems, study_folder = Dataset(out), Problems(), study_folder_for(study_file)
     _refuse_what_cannot_work(dataset, eeg, channel)
     study, study_file = find_study(paths, study_file, problems, strict=False)
-    sharing, scorers = study.file.share if study else Sharing(), usable_scorers(lab, problems)
+    sharing, scorers = study.file.share if study else Sharing(), usable_scorers(study_folder, problems)
     read = read_trials(
         with_their_consent(paths),
         scorers,
@@ -76,7 +76,7 @@ def export(
         ),
         **overview.participants_files(people, identities.arms, shared),
         **source_study.record_files(runs, identities.records, problems),
-        **_study_folder(study, lab, runs, scorers, problems),
+        **_study_folder(study, study_folder, runs, scorers, problems),
     }
     dataset.refuse_long_paths([*files, *(source_names(run).conditions(LIST_NAME).as_posix() for run in runs)])
 
@@ -92,7 +92,7 @@ def export(
         if eeg:
             from analysis.bids.recordings import RecordingWriter
 
-            writer = RecordingWriter(dataset, channel, study.folder if study else lab, problems)
+            writer = RecordingWriter(dataset, channel, study.folder if study else study_folder, problems)
             writer.write_all(eeg, runs, withheld=[run for run in every if run.who in left_out])
             scans |= writer.scans
             lines += writer.said
@@ -121,11 +121,15 @@ def _details_of(
 
 
 def _study_folder(
-    study: Study | None, lab: Path | None, runs: Sequence[BidsRun], scorers: Mapping[str, Scorer], problems: Problems
+    study: Study | None,
+    study_folder: Path | None,
+    runs: Sequence[BidsRun],
+    scorers: Mapping[str, Scorer],
+    problems: Problems,
 ) -> dict[str, str]:
     tasks = {run.scorer.saved_as for run in runs}
     if not study:
-        return source_study.task_sources(lab, tasks) if lab else {}
+        return source_study.task_sources(study_folder, tasks) if study_folder else {}
     steps = (name for arm in study.file.arms for visit in study.visits(arm) for name in visit.steps)
     tasks |= {study.step(name).task for name in (*steps, *study.file.steps)}
     return source_study.study_files(study, scorers, problems) | source_study.task_sources(study.folder, tasks)

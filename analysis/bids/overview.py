@@ -10,14 +10,14 @@ import pandas as pd
 from analysis.bids import details
 from analysis.bids.dataset import DESCRIPTION, README
 from analysis.bids.runs import BidsRun, label_for
-from analysis.bids.sidecars import EXCLUDED, MISSING
 from analysis.cohort.identities import Who
+from analysis.output.sidecars import EXCLUDED, MISSING
 from analysis.output.writing import json_text, table_text
 from analysis.records.files import PARTICIPANTS
 from analysis.records.location import DATA_IN_AN_EXPORT
 from analysis.records.participants import KEY
+from analysis.records.run_format.names import PREFIX
 from conditions.errors import counted_as
-from conditions.run_format.names import PREFIX
 
 BIDS_VERSION = "1.10.0"
 _MARKS = ("Partly SIMULATED ", "SIMULATED ")

@@ -15,10 +15,10 @@ from analysis.bids.runs import BidsRun, label_for
 from analysis.eeg.evidence import PRESSES
 from analysis.eeg.locating import Found, find_in
 from analysis.eeg.recording import Recording
-from analysis.output.progress import track
-from analysis.reading.problems import Problems
+from analysis.reading.progress import track
+from analysis.records.problems import Problems
+from analysis.records.run_format.meta import moment_of
 from analysis.runs import Array
-from conditions.run_format.meta import moment_of
 
 ACCOUNTED_FOR_FROM = 0.95  # A share of a recording's triggers.
 
@@ -59,7 +59,7 @@ def holders_of(
 
 
 def _may_be_its_own(recording: Recording, run: BidsRun, found: Found) -> bool:
-    placed = found.placed
+    placed = found.aligned_events
     return bool((placed["event"].isin(PRESSES) & placed["recorded"]).any()) or _is_named_for(recording, run)
 
 

@@ -11,16 +11,16 @@ from analysis.bids.dataset import Dataset
 from analysis.bids.eeg_files import channels_not_found, write_eeg
 from analysis.bids.pairing import holders_of
 from analysis.bids.runs import BidsRun
-from analysis.bids.sidecars import MISSING
 from analysis.bids.stretches import stretch_of
 from analysis.eeg.aligned_run import AlignedRun
 from analysis.eeg.locating import Found, find_run
 from analysis.eeg.recording import Recording, library, read_recording
 from analysis.eeg.residuals import residual_plot
-from analysis.output.progress import track
+from analysis.output.sidecars import MISSING
 from analysis.output.writing import json_text, table_text
-from analysis.reading.problems import Problems
+from analysis.reading.progress import track
 from analysis.records.location import is_an_export
+from analysis.records.problems import Problems
 from conditions.config.booth_file import BoothFile, EegSetup, load_booth
 from conditions.errors import NumboothError, in_words
 
@@ -52,10 +52,10 @@ def recordings_in(folder: Path, problems: Problems) -> list[Recording]:
 
 
 class RecordingWriter:
-    def __init__(self, dataset: Dataset, channel: str | None, lab: Path | None, problems: Problems) -> None:
-        """`channel` is the photodiode's, and `lab` is the study folder."""
+    def __init__(self, dataset: Dataset, channel: str | None, study_folder: Path | None, problems: Problems) -> None:
+        """`channel` is the photodiode's, and `study_folder` holds the lab's own tasks."""
         self._dataset, self._channel, self._problems = dataset, channel, problems
-        self._booth = load_booth(None, lab)
+        self._booth = load_booth(None, study_folder)
         self._matches: list[str] = []
         self._remarks: list[str] = []
         self.scans: dict[str, BidsRun] = {}  # By the path of each recording in the dataset.
@@ -73,15 +73,15 @@ class RecordingWriter:
         held = {one.path for own in holders.values() for one in own}
         unmatched = [one for one in recordings if one not in doubtful and one.path not in held]
         used = {one.path for run in withheld for one in holders[run]}
-        for run in track([run for run in runs if run.scorer.is_timed], "Writing recordings"):
+        for run in track([run for run in runs if run.scorer.step_kind.sends_triggers], "Writing recordings"):
             parts = find_run(events[run], holders[run]) if holders[run] else []
-            if any(part.rests_on_presses for part in parts) and sum(len(one.placed) for one in parts) < len(
+            if any(part.rests_on_presses for part in parts) and sum(len(one.aligned_events) for one in parts) < len(
                 events[run]
             ):
                 # A file with only the last few triggers of a run can be known only beside the rest.
                 parts = find_run(events[run], [*holders[run], *unmatched])
             if parts:
-                parts.sort(key=lambda part: part.placed.index.min())
+                parts.sort(key=lambda part: part.aligned_events.index.min())
                 used |= {part.recording.path for part in parts}
                 self._write(run, events[run], parts)
             elif run in events and events[run]["trigger_s"].notna().any():

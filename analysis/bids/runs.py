@@ -11,15 +11,15 @@ import pandas as pd
 from analysis.bids import allowed
 from analysis.bids.dates import DateShift
 from analysis.cohort.identities import Identities, Who, who_of
-from analysis.forms.questionnaire import WITHHELD
 from analysis.reading.events import read_events
-from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData
+from analysis.records.problems import Problems
+from analysis.records.run_format.meta import Meta, meta_beside
+from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
+from analysis.scoring.questionnaire import WITHHELD, Questionnaire
 from analysis.summary import typed
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta, meta_beside
-from conditions.run_format.names import RunFiles
 
 
 def label_for(participant: str) -> str:
@@ -77,7 +77,7 @@ class BidsRun:
 
     @property
     def withholds_text(self) -> bool:
-        return not self.scorer.is_timed and bool((self.trials["free_text"] == WITHHELD).any())
+        return isinstance(self.scorer, Questionnaire) and bool((self.trials["free_text"] == WITHHELD).any())
 
 
 def date_shift_for(tasks: Mapping[str, TaskData]) -> DateShift:
@@ -134,7 +134,7 @@ def _companions(
     meta, events, named = None, None, RunFiles.of(source)
     try:
         meta = meta_beside(source, run_id)
-        if named and scorer.is_timed and named.events.exists():
+        if named and scorer.step_kind.logs_presses and named.events.exists():
             events = read_events(named.events, problems)
     except NumboothError as error:
         problems.add("error", source, str(error))

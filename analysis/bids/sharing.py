@@ -7,14 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.cohort.identities import Identities, Who, who_of
-from analysis.forms.records import CONSENT
 from analysis.reading.trials import TaskData
 from analysis.records.data_folder import data_folder_of
+from analysis.records.run_format.meta import meta_beside
+from analysis.records.run_format.names import RunFiles
 from analysis.records.saved_runs import runs_of
+from analysis.scoring.unscored_forms import CONSENT
 from conditions.errors import NumboothError
 from conditions.forms.texts import Statement, read_consent
-from conditions.run_format.meta import meta_beside
-from conditions.run_format.names import RunFiles
 from conditions.study.study_file import Study
 
 SIMULATED = "who is simulated, beside real people"

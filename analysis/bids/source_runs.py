@@ -10,16 +10,17 @@ import pandas as pd
 from analysis.bids import allowed
 from analysis.bids.dates import DateShift
 from analysis.bids.runs import BidsRun
-from analysis.bids.sidecars import system_of
+from analysis.output.sidecars import system_of
 from analysis.output.writing import json_text, table_text
-from analysis.reading.problems import Problems
 from analysis.records.location import DATA_IN_AN_EXPORT
+from analysis.records.problems import Problems
+from analysis.records.run_format.events import EVENT_COLUMNS
+from analysis.records.run_format.meta import Meta, Segment
+from analysis.records.run_format.names import RunFiles, folder_of
+from analysis.scoring.questionnaire import Questionnaire
 from analysis.summary import typed
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import COLUMNS as QUESTIONNAIRE_COLUMNS
-from conditions.run_format.events import EVENT_COLUMNS
-from conditions.run_format.meta import Meta, Segment
-from conditions.run_format.names import RunFiles, folder_of
 from conditions.tables.reading import names_of, read_tables
 
 LIST_NAME = "conditions.csv"
@@ -66,7 +67,7 @@ def _conditions(run: BidsRun, meta: Meta, problems: Problems) -> str | None:
     if not (named and meta.conditions_file and (copy := named.conditions(meta.conditions_file)).exists()):
         return None
     try:
-        return shared_list(copy, names_of(run.scorer.columns), is_questionnaire=not run.scorer.is_timed)
+        return shared_list(copy, names_of(run.scorer.columns), is_questionnaire=isinstance(run.scorer, Questionnaire))
     except NumboothError as error:
         problems.add("warning", copy, f"{error} It is not in the dataset.")
         return None

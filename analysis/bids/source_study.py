@@ -13,20 +13,20 @@ from analysis.bids.dates import EARLIEST
 from analysis.bids.runs import BidsRun
 from analysis.bids.source_runs import shared_list
 from analysis.output.writing import table_text
-from analysis.reading.problems import Problems
 from analysis.records.amendments import Amendment
 from analysis.records.corrections import Correction
 from analysis.records.data_folder import Records
 from analysis.records.files import AMENDMENTS, CORRECTIONS, ROSTER
 from analysis.records.location import DATA_IN_AN_EXPORT
+from analysis.records.problems import Problems
+from analysis.records.run_format.names import PREFIX
 from analysis.scorer import Scorer
+from conditions.config.ids import folded
 from conditions.config.toml_files import path_from, read_toml
 from conditions.errors import NumboothError
 from conditions.registry import lab_tasks
-from conditions.run_format.names import PREFIX
 from conditions.study.fingerprints import task_files
 from conditions.study.folder import STUDY_FILE
-from conditions.study.ids import folded
 from conditions.study.study_file import Step, Study
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.reading import names_of
@@ -67,23 +67,25 @@ def _list_of(step: Step, name: str, study: Study, scorers: Mapping[str, Scorer],
         return {}
 
 
-def task_sources(lab: Path, tasks: Collection[str]) -> dict[str, str]:
+def task_sources(study_folder: Path, tasks: Collection[str]) -> dict[str, str]:
     """Give the study folder's settings for these tasks, and the code of those that are the lab's own."""
-    paths = [lab / "conditions" / task / "settings.toml" for task in tasks]
-    for folder in (folder for task, folder in lab_tasks(lab).items() if task in tasks):
+    paths = [study_folder / "conditions" / task / "settings.toml" for task in tasks]
+    for folder in (folder for task, folder in lab_tasks(study_folder).items() if task in tasks):
         paths += [*task_files(folder), folder / "scoring.py", folder / "settings.toml"]
     files = {}
     for path in (path for path in paths if path.is_file() and path.suffix in allowed.TASK_FILES):
         is_code = path.suffix == ".py"
-        text = _code(path, lab) if is_code else tomlkit.dumps(allowed.without_paths(read_toml(path)))
-        files[f"{SOURCE}/{path.relative_to(lab).as_posix()}"] = text
+        text = _code(path, study_folder) if is_code else tomlkit.dumps(allowed.without_paths(read_toml(path)))
+        files[f"{SOURCE}/{path.relative_to(study_folder).as_posix()}"] = text
     return files
 
 
-def _code(path: Path, lab: Path) -> str:
+def _code(path: Path, study_folder: Path) -> str:
     """Code cannot be rewritten safely, so code that names one of the lab's folders is refused."""
     text = decode(read_bytes(path))[0]
-    folders = [folder.as_posix().casefold() for folder in (lab.resolve(), Path.home()) if len(folder.parts) > 2]
+    folders = [
+        folder.as_posix().casefold() for folder in (study_folder.resolve(), Path.home()) if len(folder.parts) > 2
+    ]
     for number, line in enumerate(text.splitlines(), 1):
         if any(folder in line.replace("\\\\", "/").replace("\\", "/").casefold() for folder in folders):
             raise NumboothError(

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from analysis.cohort.counting import judge, reason_in_words
 from analysis.cohort.identities import Identities, identify
-from analysis.cohort.placing import place_runs
 from analysis.cohort.rules import Rules
 from analysis.cohort.task_cohort import TaskCohort, task_cohort
-from analysis.reading.problems import Problems
+from analysis.cohort.visit_columns import visit_columns
 from analysis.reading.trials import TaskData
 from analysis.records.data_folder import Records
+from analysis.records.problems import Problems
 from analysis.summary import compare_totals, score_task
 from conditions.errors import NumboothError, counted_as
 from conditions.study.lab_code import mistakes_named
@@ -35,7 +35,7 @@ def cohort_of(
 ) -> Cohort:
     """Score the runs that were read from these paths, and decide which count. `problems` is told of the others."""
     identities = identify(read, paths, records, problems, study=study, trust_ids="shared_id" in rules.include)
-    places = place_runs(identities.tasks, study)
+    places = visit_columns(identities.tasks, study)
     baseline = study.file.analysis.baseline if study and study.file.analysis else None
     tasks = {}
     for name, data in identities.tasks.items():

@@ -25,7 +25,7 @@ def why_person_does_not_count(who: Who, identities: Identities) -> tuple[str, st
 
 
 def judge(scored: Scored, places: pd.DataFrame, identities: Identities, rules: Rules) -> pd.DataFrame:
-    """Decide for each run of a task whether it counts. `places` are from `place_runs`.
+    """Decide for each run of a task whether it counts. `places` are from `visit_columns`.
 
     The result has the columns VERDICT, and `_details`, which says more about the reason.
     """
@@ -103,7 +103,7 @@ def _repeats(runs: pd.DataFrame) -> pd.Series:
         ["incomplete", "outside_study", "session", "run"], kind="stable"
     )
     repeats: dict[int, str] = {}
-    for visit in (["session", "strand"], ["occasion", "pooled_strand"]):
+    for visit in (["session", "step_in_arm"], ["visit_name", "step_in_any_arm"]):
         keys = [*_ONE_VISIT, *visit]
         for _, own in in_turn[in_turn.duplicated(keys, keep=False)].groupby(keys, dropna=False):
             first = own.iloc[0]

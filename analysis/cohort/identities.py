@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.forms.consent_table import consent_table
-from analysis.forms.records import PAGE, Record, warn_of_missing_consent
+from analysis.cohort.consent_table import consent_table, warn_of_missing_consent
 from analysis.reading.identity import SHORTEST_UNIQUE_ID
-from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData
 from analysis.records.consent import Decision, decisions_of
 from analysis.records.data_folder import Person, Records, data_folder_of
 from analysis.records.files import CORRECTIONS
+from analysis.records.problems import Problems
+from analysis.records.run_format.names import RunFiles
 from analysis.records.shared_ids import PERSON, RUN_FACTS, SharedId, find_shared_ids
+from analysis.scoring.unscored_forms import PAGE, Record
+from conditions.config.ids import folded, lookalikes, skeleton
 from conditions.errors import in_words
-from conditions.run_format.names import RunFiles
-from conditions.study.ids import folded, lookalikes, skeleton
 from conditions.study.study_file import Study
 
 Who = tuple[str, int]  # An ID, and 1 if it is a model's.

@@ -11,11 +11,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from analysis.forms.questionnaire import Questionnaire
+from analysis.records.run_format.names import RunFiles, meta_named_after
 from analysis.scorer import Scorer
+from analysis.scoring.questionnaire import Questionnaire
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import COLUMNS as QUESTIONNAIRE_COLUMNS
-from conditions.run_format.names import RunFiles, meta_named_after
 from conditions.settings import comparable_settings
 from conditions.study.fingerprints import table_fingerprint
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from analysis.statistics.trimming import Trimming
+from analysis.scoring.trimming import Trimming
 from conditions.errors import NumboothError, nearest
 
 # The values of not_counted_because, each with its words. A run gets the first that applies.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.cohort.rules import Rules
-from analysis.output.summary_columns import TRIAL_VERDICT, VERDICT, breakdown_columns, summary_columns
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
+from analysis.scoring.summary_columns import TRIAL_VERDICT, VERDICT, breakdown_columns, summary_columns
 from analysis.summary import Scored, checked_scores, typed
 from conditions.study.lab_code import mistakes_named
 
@@ -38,7 +38,7 @@ class TaskCohort:
     @property
     def paired_steps(self) -> frozenset[str]:
         """The steps that share a visit with another of the same protocol, and so must be told apart by name."""
-        return frozenset(self.every["pooled_strand"]) - {""}
+        return frozenset(self.every["step_in_any_arm"]) - {""}
 
     @functools.cached_property
     def counted_times(self) -> Runs:
@@ -58,7 +58,7 @@ class TaskCohort:
         """For each test trial, whether its time counts unless it is a lapse or is trimmed."""
         untrimmed = self.scored.untrimmed
         with mistakes_named(self.scorer.in_mean_time):
-            in_mean = self.scorer.in_mean_time(untrimmed) & self.scorer.is_timed
+            in_mean = self.scorer.in_mean_time(untrimmed) & self.scorer.step_kind.has_reaction_times
             eligible: Array = in_mean & ~np.isnan(untrimmed["rt_ms"]) & self._of_each_trial("times_count")
         return eligible
 
@@ -88,7 +88,7 @@ class TaskCohort:
 def task_cohort(
     scored: Scored, places: pd.DataFrame, verdict: pd.DataFrame, rules: Rules, baseline: str | None
 ) -> TaskCohort:
-    """Work out the scores that count. `places` are from `place_runs`, and `verdict` is from `judge`."""
+    """Work out the scores that count. `places` are from `visit_columns`, and `verdict` is from `judge`."""
     scorer = scored.scorer
     every = pd.concat([scored.summary, typed(verdict, VERDICT), verdict["_details"], places], axis=1)
     counted = every.copy()

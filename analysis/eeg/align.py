@@ -3,24 +3,28 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.bids.sidecars import MISSING, without_reserved_names
 from analysis.eeg.aligned_run import AlignedRun
 from analysis.eeg.locating import find_run
 from analysis.eeg.recording import Recording, read_recording
 from analysis.eeg.residuals import residual_plot
+from analysis.output.sidecars import MISSING, without_reserved_names
 from analysis.output.writing import json_text, table_text, write_files
 from analysis.reading.discovery import TABLE_SUFFIXES
 from analysis.reading.events import read_events
-from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
+from analysis.records.problems import Problems
+from analysis.records.run_format.meta import meta_beside
+from analysis.records.run_format.names import RunFiles
 from analysis.summary import typed
 from conditions.errors import NumboothError
-from conditions.run_format.meta import meta_beside
-from conditions.run_format.names import RunFiles
 
 
 def align_recording(
-    recording_files: Sequence[Path], events_file: Path, out: Path, lab: Path | None = None, channel: str | None = None
+    recording_files: Sequence[Path],
+    events_file: Path,
+    out: Path,
+    study_folder: Path | None = None,
+    channel: str | None = None,
 ) -> tuple[list[str], bool]:
     """Write the table. Returns the report's lines, and whether all was well. `channel` is the photodiode's."""
     problems, meta, named = Problems(), meta_beside(events_file), RunFiles.of(events_file)
@@ -35,7 +39,7 @@ def align_recording(
     unusable += [
         f"{one.path.name} holds no further part of this run, and was not used." for one in recordings if one not in used
     ]
-    run, data = AlignedRun.of(events, parts, channel), _trials_beside(events_file, lab, problems)
+    run, data = AlignedRun.of(events, parts, channel), _trials_beside(events_file, study_folder, problems)
     trials = without_reserved_names(typed(data.with_lab_names(), data.columns)) if data else None
     table, described = run.table(trials, data.scorer if data else None, meta)
 
@@ -78,17 +82,17 @@ def _not_this_run(recording: Recording, sent: int, events_file: Path) -> str:
     ).strip()
 
 
-def _trials_beside(events_file: Path, lab: Path | None, problems: Problems) -> TaskData | None:
+def _trials_beside(events_file: Path, study_folder: Path | None, problems: Problems) -> TaskData | None:
     named = RunFiles.of(events_file)
     beside = [path for suffix in TABLE_SUFFIXES if named and (path := named.trials.with_suffix(suffix)).exists()]
     if not beside:
         problems.add("error", events_file, "The run's trials file is not beside it, so the table has no trial columns.")
         return None
-    return next(iter(read_trials(beside[:1], usable_scorers(lab, problems), problems).values()), None)
+    return next(iter(read_trials(beside[:1], usable_scorers(study_folder, problems), problems).values()), None)
 
 
 def _figures(run: AlignedRun) -> Iterator[str]:
-    if run.placed["simulated"].any():
+    if run.aligned_events["simulated"].any():
         yield "These are simulated data."
     for part in run.parts:
         where = f" in {part.recording.path.name}" if len(run.parts) > 1 else ""

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.bids.sidecars import sidecar
 from analysis.eeg import photodiode
 from analysis.eeg.code_meanings import describe_code
 from analysis.eeg.locating import Found
 from analysis.eeg.wiring import Fault
+from analysis.output.sidecars import sidecar
+from analysis.records.run_format.events import TRIGGER_STATUSES
+from analysis.records.run_format.meta import Meta
 from analysis.scorer import Scorer
 from analysis.summary import typed
 from conditions.columns import Column
 from conditions.errors import NumboothError, counted_as
-from conditions.run_format.events import TRIGGER_STATUSES
-from conditions.run_format.meta import Meta
 
 MISSING_IS_A_FAULT_FROM = 0.1
 COLUMNS = (
@@ -46,7 +46,7 @@ OF_THE_PHOTODIODE = (
 @dataclass(frozen=True)
 class AlignedRun:
     parts: Sequence[Found]
-    placed: pd.DataFrame
+    aligned_events: pd.DataFrame
     left_out: int
     channel: str | None
     lag: photodiode.Lag | None
@@ -62,7 +62,7 @@ class AlignedRun:
         hz, frames, samples_before = parts[0].recording.hz, [], 0
         lights = photodiode.follows_darkness(events)
         for part, span in zip(parts, spans, strict=True):
-            recording, rows = part.recording, part.placed.assign(display_lag_ms=np.nan, lights=lights)
+            recording, rows = part.recording, part.aligned_events.assign(display_lag_ms=np.nan, lights=lights)
             if recording.hz != hz:
                 raise NumboothError(
                     f"{parts[0].recording.path.name} is sampled at {hz:g} Hz and {recording.path.name} at "
@@ -90,7 +90,7 @@ class AlignedRun:
 
     @property
     def missing(self) -> pd.DataFrame:
-        return self.placed[~self.placed["recorded"]]
+        return self.aligned_events[~self.aligned_events["recorded"]]
 
     @property
     def extra(self) -> list[dict[str, float]]:
@@ -109,8 +109,8 @@ class AlignedRun:
             yield fault.message
         if self.faults:
             yield "The recording's own codes are wrong. The table has those that were sent, placed by their timing."
-        if (lost := int((self.missing["expected"] > 0).sum())) >= MISSING_IS_A_FAULT_FROM * len(self.placed):
-            yield f"{lost} of {len(self.placed)} triggers never arrived. Check the cable, and raise pulse_ms."
+        if (lost := int((self.missing["expected"] > 0).sum())) >= MISSING_IS_A_FAULT_FROM * len(self.aligned_events):
+            yield f"{lost} of {len(self.aligned_events)} triggers never arrived. Check the cable, and raise pulse_ms."
         if self.left_out:
             yield f"{counted_as(self.left_out, 'event')} of the run could not be found in the recording."
         if self.channel and not self.lag:
@@ -131,10 +131,10 @@ class AlignedRun:
             *(OF_SEVERAL_FILES if len(self.parts) > 1 and not self.is_cut else ()),
             *(OF_THE_PHOTODIODE if self.lag else ()),
         ]
-        placed = self.placed.assign(
-            duration=self.placed["duration_s"].fillna(0),
-            value=self.placed["trigger"],
-            trial_type=self.placed["trigger"].map(names).fillna(self.placed["event"]),
+        placed = self.aligned_events.assign(
+            duration=self.aligned_events["duration_s"].fillna(0),
+            value=self.aligned_events["trigger"],
+            trial_type=self.aligned_events["trigger"].map(names).fillna(self.aligned_events["event"]),
         )
         table = typed(placed, columns)
         if trials is not None:
@@ -158,7 +158,7 @@ class AlignedRun:
         return {
             **({"cut_from_the_recordings": cuts} if self.is_cut else {"recording": names[0], "recordings": names}),
             "sampling_hz": self.parts[0].recording.hz,
-            "simulated": bool(self.placed["simulated"].any()),
+            "simulated": bool(self.aligned_events["simulated"].any()),
             "segments": [asdict(fit) for part in self.parts for fit, _ in part.stretches],
             "faults": [asdict(fault) for fault in self.faults],
             "photodiode": asdict(self.lag) if self.lag else None,

@@ -34,7 +34,7 @@ class Found:
     faults: Sequence[Fault] = ()
 
     @property
-    def placed(self) -> pd.DataFrame:
+    def aligned_events(self) -> pd.DataFrame:
         return pd.concat([rows for _, rows in self.stretches])
 
     @property
@@ -57,7 +57,7 @@ def find_run(events: pd.DataFrame, recordings: Sequence[Recording]) -> list[Foun
     for recording in sorted(recordings, key=lambda one: -max(len(way.codes.values) for way in one.readings)):
         if is_left.any() and (part := find_in(recording, events, is_left)):
             found[recording] = part
-            is_left[part.placed.index] = False
+            is_left[part.aligned_events.index] = False
     return [found[recording] for recording in recordings if recording in found]
 
 
@@ -139,6 +139,6 @@ def _by_timing(recording: Recording, reading: Reading, events: pd.DataFrame, bes
     needed = min(BEYOND_DOUBT, events["is_left"].sum() / 2, len(reading.codes.values) / 2)
     if not found or found.matched < max(FEWEST_BY_TIMING, needed, best.matched + 1 if best else 0):
         return None
-    pairs = found.placed.query("recorded")
+    pairs = found.aligned_events.query("recorded")
     sent = wiring.expected(pairs["trigger"].to_numpy(dtype=int))
     return replace(found, faults=list(faults_seen(sent, reading.codes.values[pairs["pulse"]])))

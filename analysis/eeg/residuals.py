@@ -13,7 +13,7 @@ BLUE, RED, GREEN, GREY = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[-1]
 
 def residual_plot(run: AlignedRun, title: str) -> bytes:
     """As PNG."""
-    placed, half_sample_ms = run.placed, 500 / run.parts[0].recording.hz
+    placed, half_sample_ms = run.aligned_events, 500 / run.parts[0].recording.hz
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(8, 5.4 if run.lag else 3.4), layout="constrained")
         panels = figure.subplots(2 if run.lag else 1, sharex=True, squeeze=False)[:, 0]

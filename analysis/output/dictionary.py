@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.forms.records import CONSENT_COLUMNS
-from analysis.output.summary_columns import TRIAL_VERDICT, breakdown_columns, summary_columns
-from analysis.reading.problems import PROBLEM_COLUMNS
+from analysis.records.problems import PROBLEM_COLUMNS
+from analysis.records.run_format.events import EVENT_COLUMNS
 from analysis.scorer import Score
+from analysis.scoring.summary_columns import TRIAL_VERDICT, breakdown_columns, summary_columns
+from analysis.scoring.unscored_forms import CONSENT_COLUMNS
+from analysis.statistics.contrasts import CONTRAST_COLUMNS
+from analysis.statistics.exports import CORRELATION_COLUMNS, LONG_COLUMNS
 from analysis.statistics.groups import CHANGE_COLUMNS, GROUP_COLUMNS, RETEST_COLUMNS
 from analysis.statistics.levels import Levels
 from analysis.statistics.reliability import RELIABILITY_COLUMNS
 from analysis.statistics.wide import wide_columns
-from analysis.study.contrasts import CONTRAST_COLUMNS
-from analysis.study.tables import CORRELATION_COLUMNS, LONG_COLUMNS
 from conditions.columns import Column, unit_of
-from conditions.run_format.events import EVENT_COLUMNS
 
 _TYPES = {str: "text", int: "whole number", float: "number", bool: "1 or 0"}
 COLUMNS = (

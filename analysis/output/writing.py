@@ -12,26 +12,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.records.results_folder import MANIFEST, earlier_outputs
 from conditions.errors import NumboothError, reason
 from conditions.tables.disk_calls import delete, move
 from conditions.tables.writing import csv_line, draft_of, spreadsheet_safe
 
-MANIFEST = "analysis.json"
-FIGURES = "figures"
 _PLAIN = re.compile(r"([\w/][\w /\\.:+-]*)?", re.ASCII)  # Text that needs no quotes and no apostrophe.
 _P_VALUES = ("p", "p_holm")  # Rounded, a small one would read as 0.
-
-
-def earlier_outputs(folder: Path, names: Collection[str] = (MANIFEST,)) -> set[str]:
-    """The files in a folder that an earlier analysis wrote."""
-    if MANIFEST not in names:
-        return set()
-    try:
-        paths = [Path(name) for name in json.loads((folder / MANIFEST).read_bytes())["files"]]
-        # Whatever the manifest says, nothing outside the folder counts.
-        return {MANIFEST, *(f"{FIGURES}/{path.name}" if path.parent.name == FIGURES else path.name for path in paths)}
-    except (OSError, ValueError, LookupError, TypeError):
-        return set()
 
 
 def table_text(frame: pd.DataFrame, delimiter: str = ",", missing: str = "") -> str:

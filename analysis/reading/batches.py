@@ -10,15 +10,15 @@ from analysis.reading.checked_rows import CheckedRows
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import Source
 from analysis.reading.empty_runs import finished_without_trials
-from analysis.reading.problems import Problems
 from analysis.reading.validation import without_summary_rows
 from analysis.reading.which_task import TaskFinder
 from analysis.records.files import is_our_trials_table
+from analysis.records.problems import Problems
+from analysis.records.run_format.meta import Meta
+from analysis.records.run_format.names import PREFIX
+from analysis.records.run_format.torn_rows import open_line, text_of, torn_message, whole_pieces
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta
-from conditions.run_format.names import PREFIX
-from conditions.run_format.torn_rows import open_line, text_of, torn_message, whole_pieces
 from conditions.tables import eprime, workbooks
 from conditions.tables.decoding import read_bytes
 from conditions.tables.importing import Imported

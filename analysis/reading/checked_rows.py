@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from analysis.reading.discovery import Source
-from analysis.reading.problems import Problems
 from analysis.reading.validation import FAULTY, BadCell, first_bad_cells, lab_values, validated, without_summary_rows
 from analysis.reading.which_task import TaskFinder
+from analysis.records.problems import Problems
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
 from conditions.tables.reading import names_of, refuse_doubles

@@ -13,9 +13,9 @@ from pydantic import Field
 
 from analysis.scorer import Scorer
 from conditions.columns import Column
+from conditions.config.ids import folded, skeleton
 from conditions.config.toml_files import Model, flattened, read_toml, validated
 from conditions.errors import NumboothError, closest, nearest
-from conditions.study.ids import folded, skeleton
 from conditions.tables.cells import MISSING, convert
 from conditions.tables.table import Table, plain, unused_name
 

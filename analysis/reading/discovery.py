@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.output.writing import FIGURES, earlier_outputs
-from analysis.reading.problems import Problems, Severity
 from analysis.records.data_folder import data_folder_of
 from analysis.records.files import JOURNAL, is_study_record
 from analysis.records.location import is_an_export
+from analysis.records.problems import Problems, Severity
+from analysis.records.results_folder import FIGURES, earlier_outputs
+from analysis.records.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 from conditions.errors import NumboothError, reason
-from conditions.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.reading.problems import Problems
 from analysis.reading.validation import by_source
+from analysis.records.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
 
@@ -22,7 +22,10 @@ def _warn(trials: pd.DataFrame, mask: Array, what: str, files: Array, problems: 
 
 
 def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:
-    if not (scorer.is_timed and any(one.name == "rt_ms" and one.role == "needed" for one in scorer.columns)):
+    if not (
+        scorer.step_kind.has_reaction_times
+        and any(one.name == "rt_ms" and one.role == "needed" for one in scorer.columns)
+    ):
         return
     if scorer.answer in trials:
         untimed = (trials["rt_ms"].isna() & trials[scorer.answer].notna()).to_numpy()

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.reading.identity import RUN_COLUMNS, WHERE_EMPTY
+from analysis.records.run_format.meta import Meta, meta_beside
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta, meta_beside
 
 
 def finished_without_trials(trials_file: Path) -> Meta | None:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
+from analysis.records.run_format.events import EVENT_COLUMNS
+from analysis.records.run_format.torn_rows import torn_message, whole_tables
 from conditions.errors import NumboothError
-from conditions.run_format.events import EVENT_COLUMNS
-from conditions.run_format.torn_rows import torn_message, whole_tables
 from conditions.tables.reading import names_of, naming, values_of
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
+from analysis.records.run_format.meta import meta_beside
+from analysis.records.run_format.names import is_original_name
 from analysis.runs import Array
 from analysis.scorer import Scorer
 from conditions.columns import columns_of
 from conditions.errors import NumboothError
-from conditions.run_format.meta import meta_beside
-from conditions.run_format.names import is_original_name
 from conditions.trial import Stamp
 
 IDENTITY = ["participant", "session", "run", "run_id", "protocol", "simulated", "arm", "timepoint"]

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from analysis.reading.discovery import Source
-from analysis.reading.problems import Problems
-from conditions.study.ids import folded
+from analysis.records.problems import Problems
+from conditions.config.ids import folded
 from conditions.tables.numerals import readings
 from conditions.tables.table import Array
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.reading.problems import Problems
 from analysis.reading.validation import FAULTY, NAMELESS, SOUND, UNOWNED, BadCell
+from analysis.records.problems import Problems
 from analysis.runs import Array
 
 _PLACE = ["participant", "session", "run"]

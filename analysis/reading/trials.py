@@ -8,26 +8,27 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.forms.definitions import has_one_form, items_in, rekeyed
-from analysis.forms.questionnaire import KIND, WITHHELD, Questionnaire
-from analysis.output.progress import track
 from analysis.reading.batches import Batches
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import discover
 from analysis.reading.doubts import warn_of_differences, warn_of_odd_times, warn_of_scorers_doubts
 from analysis.reading.empty_runs import no_trials, table_of_runs
 from analysis.reading.identity import IDENTITY, distinct_runs
-from analysis.reading.problems import Problems
+from analysis.reading.progress import track
+from analysis.reading.questionnaire_items import has_one_form, items_in, rekeyed
 from analysis.reading.spoilt_runs import report_spoilt, spoil_neighbours
 from analysis.reading.validation import FAULTY, LAB, SOUND, BadCell, by_source, first_bad_cells
+from analysis.records.problems import Problems
+from analysis.records.run_format.meta import Meta
+from analysis.records.run_format.versions import lab_column
 from analysis.runs import Array, Runs
-from analysis.scorer import Scorer, scorer_for
+from analysis.scorer import Scorer
+from analysis.scoring.loading import scorer_for
+from analysis.scoring.questionnaire import KIND, WITHHELD, Questionnaire
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import Item
 from conditions.registry import FORMS, task_folder, task_names
-from conditions.run_format.meta import Meta
-from conditions.run_format.versions import lab_column
 from conditions.study.lab_code import is_labs, mistakes_named
 from conditions.tables.table import unused_name
 
@@ -78,14 +79,14 @@ class TaskData:
         return Runs(test, test["run_index"].to_numpy(), len(self.runs), declared=declared)
 
 
-def usable_scorers(lab: Path | None, problems: Problems) -> dict[str, Scorer]:
+def usable_scorers(study_folder: Path | None, problems: Problems) -> dict[str, Scorer]:
     """A mistake in a lab's own task keeps only that task out."""
     scorers = {}
-    for task in dict.fromkeys([*task_names(lab), *FORMS]):
+    for task in dict.fromkeys([*task_names(study_folder), *FORMS]):
         try:
-            scorers[task] = scorer_for(task, lab)
+            scorers[task] = scorer_for(task, study_folder)
         except NumboothError as error:
-            problems.add("error", task_folder(task, lab), f"No {task} run can be scored. {error}")
+            problems.add("error", task_folder(task, study_folder), f"No {task} run can be scored. {error}")
     return scorers
 
 
@@ -119,7 +120,7 @@ def read_trials(
             problems.add("error", name, f"No {name} run was scored. {error}")
     found = {name: data for name, data in read.items() if data}
     for name, metas in batches.empty_runs.items():
-        if name in scorers and scorers[name].is_timed:
+        if name in scorers and scorers[name].step_kind.measures_performance:
             found[name] = _with_empty_runs(found.get(name), scorers[name], metas)
     if KIND in found and isinstance(found[KIND].scorer, Questionnaire):
         for own in _by_questionnaire(found.pop(KIND), questionnaires or {}, scorers, free_text, problems):

@@ -10,7 +10,7 @@ from analysis.reading.discovery import Source
 from analysis.reading.identity import IDENTITY
 from analysis.reading.mangled_ids import restored
 from analysis.reading.missing_labels import rows_without_an_id, without_na_labels
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
 from conditions.columns import Column
 from conditions.tables.cells import convert
 from conditions.tables.lab_columns import lab_name, lab_texts

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from analysis.reading.discovery import Source
-from analysis.reading.problems import Severity
 from analysis.records.files import is_our_trials_table
+from analysis.records.problems import Severity
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError, nearest
-from conditions.registry import FIRST_TASKS, SCRIPTS
 from conditions.tables.table import Table, plain
 
 
@@ -19,10 +18,6 @@ def _unknown(task: str) -> str:
         f"There is no task '{task}' here. For a lab's own task, work inside its study folder or name its study file "
         "with --study."
     )
-
-
-def _gives_way(task: str, fitting: Sequence[str]) -> bool:
-    return task in SCRIPTS and task not in FIRST_TASKS and any(other in FIRST_TASKS for other in fitting)
 
 
 class TaskFinder:
@@ -36,7 +31,7 @@ class TaskFinder:
             for task, scorer in scorers.items()
         }
         # Another program's "consent" or "page" is none of ours, and no table is nearly one.
-        self._tasks = [task for task, scorer in scorers.items() if scorer.is_timed]
+        self._tasks = [task for task, scorer in scorers.items() if scorer.step_kind.measures_performance]
         self.fitting = functools.cache(self._fitting)
 
     def lacking(self, task: str, names: Sequence[str]) -> list[str]:
@@ -51,7 +46,6 @@ class TaskFinder:
         for said in (named_for, self._preferred):
             if said and said in fitting:
                 return (said,)
-        fitting = [task for task in fitting if not _gives_way(task, fitting)]
         # A task that needs only some of another's columns fits all of that one's files too.
         needs = {task: set(self._needed[task]) for task in fitting}
         return tuple(task for task in fitting if not any(needs[task] < other for other in needs.values()))
@@ -78,8 +72,8 @@ class TaskFinder:
         return ("warning", message) if share(task) >= 0.5 else ("note", f"Skipped. {message}")
 
     def _is_mislabelled(self, task: str, table: Table, fitting: Sequence[str]) -> bool:
-        """A lab may well have called its subitizing task "dots"."""
-        return task in self._needed and _gives_way(task, fitting) and bool(self.lacking(task, table.names))
+        """A lab may well have called its subitizing task "dots". Then `--task` overrules its task column."""
+        return task in self._needed and self._preferred in fitting and bool(self.lacking(task, table.names))
 
     def rows_by_task(self, table: Table, fitting: Sequence[str]) -> Iterator[tuple[str | NumboothError, Table]]:
         """A `task` column decides where it names a task. Rows that have no task come with the reason."""
@@ -100,6 +94,8 @@ class TaskFinder:
                 reason = _unknown(task)
             elif lacking := self.lacking(task, table.names):
                 reason = f"To be scored as {task} it needs the column(s) {', '.join(lacking)}."
+                if len(fitting) == 1:
+                    reason += f" Its columns fit {fitting[0]}: if that is the task, give --task {fitting[0]}."
             else:
                 yield task, rows
                 continue

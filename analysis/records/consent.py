@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.records.files import is_consent
+from analysis.records.run_format.meta import Meta
+from analysis.records.run_format.names import RunFiles
+from analysis.records.run_format.saved_run import saved_rows
 from analysis.records.saved_runs import saved_runs
 from conditions.forms.rows import ConsentRow
-from conditions.run_format.meta import Meta
-from conditions.run_format.names import RunFiles
-from conditions.run_format.saved_run import saved_rows
 
 
 @dataclass(frozen=True)

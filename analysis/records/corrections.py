@@ -7,11 +7,11 @@ from datetime import datetime, timezone
 from operator import itemgetter
 from pathlib import Path
 
+from analysis.records.run_format.meta import moment_of
+from analysis.records.run_format.names import PREFIX
 from conditions.columns import column, columns_of
+from conditions.config.ids import folded
 from conditions.errors import NumboothError
-from conditions.run_format.meta import moment_of
-from conditions.run_format.names import PREFIX
-from conditions.study.ids import folded
 from conditions.tables.editing import EditedTable
 from conditions.tables.reading import naming, rows_of
 

@@ -13,10 +13,10 @@ from analysis.records.corrections import InForce, Withdrawal, follow_corrections
 from analysis.records.files import AMENDMENTS, CORRECTIONS, versions_of
 from analysis.records.location import data_folder_around, is_an_export
 from analysis.records.roster import Entry, read_roster, refuse_a_forked_roster
+from analysis.records.run_format.names import PREFIX
 from analysis.records.saved_runs import ids_with_a_folder
+from conditions.config.ids import folded, lookalikes
 from conditions.errors import NumboothError
-from conditions.run_format.names import PREFIX
-from conditions.study.ids import folded, lookalikes
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from conditions.run_format.meta import Meta
-from conditions.run_format.names import PREFIX, RunFiles, is_conditions_name
-from conditions.study.ids import folded
+from analysis.records.run_format.meta import Meta
+from analysis.records.run_format.names import PREFIX, RunFiles, is_conditions_name
+from conditions.config.ids import folded
 from conditions.tables.decoding import decode, read_bytes
 
 ROSTER = "roster.tsv"

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from analysis.reading.problems import Problems
 from analysis.records.files import PARTICIPANTS, versions_of
+from analysis.records.problems import Problems
+from analysis.records.run_format.names import PREFIX
+from conditions.config.ids import folded, lookalikes
 from conditions.errors import NumboothError
-from conditions.run_format.names import PREFIX
-from conditions.study.ids import folded, lookalikes
 from conditions.tables.editing import EditedTable, Row
 from conditions.tables.table import unused_name
 from conditions.tables.writing import unescaped

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from analysis.records import participants
 from analysis.records.files import ROSTER, versions_of
+from analysis.records.run_format.names import PREFIX
 from conditions.columns import column, columns_of
 from conditions.errors import NumboothError, in_words
-from conditions.run_format.names import PREFIX
 from conditions.study.allocation import KEY_MAPPINGS
 from conditions.tables.editing import EditedTable, Row
 from conditions.tables.reading import naming, rows_of

@@ -4,11 +4,11 @@ import contextlib
 import os
 from pathlib import Path
 
+from analysis.records.run_format.meta import Meta, read_meta
+from analysis.records.run_format.names import PREFIX, RunFiles, folder_of
+from analysis.records.run_format.saved_run import never_began, way_past
+from conditions.config.ids import folded
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta, read_meta
-from conditions.run_format.names import PREFIX, RunFiles, folder_of
-from conditions.run_format.saved_run import never_began, way_past
-from conditions.study.ids import folded
 
 
 def ids_with_a_folder(out: Path) -> list[str]:

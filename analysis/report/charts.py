@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
+from analysis.cohort.timepoints import FEWEST_IN_A_SERIES, stem_and_number
 from analysis.report.formatting import heading
 from analysis.report.style import Chart, Look, Panels, panels, shortened
 from analysis.scorer import Curve, Score
 from analysis.statistics.groups import mean_interval, numbers
-from analysis.statistics.timepoints import FEWEST_IN_A_SERIES, stem_and_number
 
 MOST_VECTOR_POINTS = 3000
 FEWEST_FOR_A_BAND = 3

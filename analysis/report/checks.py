@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
 from analysis.report.formatting import DASH, Table, number
 from analysis.report.procedures import Metas, failed_triggers
 from analysis.report.section import Section
-from analysis.study.sample import Measure, Sample
+from analysis.statistics.sample import Measure, Sample
 
 MOST_LISTED = 200
 
@@ -35,7 +35,7 @@ def runs_read(sections: Sequence[Section]) -> Table:
 
 def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table:
     rows = []
-    for section in (one for one in sections if one.measure.scorer.is_timed):
+    for section in (one for one in sections if one.measure.scorer.step_kind.has_reaction_times):
         runs = section.measure.every
         rates = sorted({round(one.refresh_hz) for meta in metas[section.measure].values() for one in meta.segments})
         rows.append(
@@ -74,7 +74,7 @@ def flagged(sections: Sequence[Section]) -> Table:
         [
             run.participant,
             section.name,
-            run.occasion,
+            run.visit_name,
             run.flags.replace(" ", ", ").replace("_", " "),
             run.run,
             "all" if run.times_count else "accuracy only" if run.run_counts else "nothing",
@@ -93,7 +93,7 @@ def excluded(samples: Sequence[Sample]) -> Table:
         for measure in sample.measures:
             for run in measure.every[measure.every["not_counted_because"] == "excluded_by_lab"].to_dict("records"):
                 if run["participant"] not in sample.excluded_people:
-                    what = f"{measure.title} at {run['occasion']}, run {run['run']}"
+                    what = f"{measure.title} at {run['visit_name']}, run {run['run']}"
                     rows.append([run["participant"], what, run["_details"]])
     caption = _capped("Excluded by the lab", len(rows), "problems.csv")
     return Table(caption, ["Participant", "What", "Reason"], rows[:MOST_LISTED], 3)

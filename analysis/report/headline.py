@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from analysis.cohort.tally import runs_sentences, times_sentences
 from analysis.report.formatting import decimals_for, in_a_sentence, label_of, number, p_value
+from analysis.statistics.contrasts import Comparison, Contrast
 from analysis.statistics.groups import numbers
-from analysis.study.contrasts import Comparison, Contrast
-from analysis.study.plan import Plan
-from analysis.study.sample import Sample
+from analysis.statistics.plan import Plan
+from analysis.statistics.sample import Sample
 from conditions.columns import unit_of
 from conditions.errors import counted_as, in_words
 

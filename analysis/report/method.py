@@ -8,16 +8,16 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from analysis.cohort import timepoints
 from analysis.cohort.rules import Rules
 from analysis.cohort.tally import runs_sentences, times_sentences
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
 from analysis.report import opening, procedures
 from analysis.report.formatting import in_a_sentence, number
 from analysis.report.headline import has_unused_covariates, outcome_name
-from analysis.statistics import timepoints
-from analysis.statistics.trimming import LAPSE_OVER_MEDIANS, LAPSE_OVER_S
-from analysis.study.contrasts import Comparison
-from analysis.study.sample import Measure, Sample
+from analysis.scoring.trimming import LAPSE_OVER_MEDIANS, LAPSE_OVER_S
+from analysis.statistics.contrasts import Comparison
+from analysis.statistics.sample import Measure, Sample
 from conditions.errors import counted_as, in_words
 from conditions.study.allocation import arm_sequence
 from conditions.study.study_file import Study, Visit
@@ -172,7 +172,7 @@ def _intervals(sample: Sample) -> Iterator[str]:
         return
     runs = sample.runs[sample.runs["run_counts"] == 1]
     started = pd.to_datetime(runs["started_at"], errors="coerce", utc=True, format="ISO8601")
-    first = started.groupby([runs["participant"], runs["occasion"]]).min().unstack()
+    first = started.groupby([runs["participant"], runs["visit_name"]]).min().unstack()
     for name in (series[-1] for series in timepoints.in_series(sample.later)):
         if name not in first or sample.baseline not in first:
             continue
@@ -186,7 +186,7 @@ def _devices(sample: Sample) -> str:
     used = []
     for measure in sample.measures:
         runs = measure.cohort.runs
-        if "response_device" in runs.trials and measure.scorer.is_timed:
+        if "response_device" in runs.trials and measure.scorer.step_kind.has_reaction_times:
             used.append(
                 runs.trials.loc[pd.Index(runs.index).isin(measure.runs.index), "response_device"].astype(object)
             )

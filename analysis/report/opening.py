@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.cohort import timepoints
 from analysis.cohort.tally import runs_sentences
 from analysis.records.participants import DETAILS
 from analysis.report.formatting import DASH, Table, decimals_for, heading, label_of, number, span
-from analysis.statistics import timepoints
+from analysis.statistics.contrasts import Comparison, Contrast
+from analysis.statistics.exports import baseline_scores, reliability_of
 from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation, numbers
-from analysis.study.contrasts import Comparison, Contrast
-from analysis.study.people import impossible_numbers, slips_among_numbers
-from analysis.study.sample import WHY_NOT_IN_THE_SAMPLE, Sample
-from analysis.study.tables import baseline_scores, reliability_of
+from analysis.statistics.people import impossible_numbers, slips_among_numbers
+from analysis.statistics.sample import WHY_NOT_IN_THE_SAMPLE, Sample
 from conditions.errors import counted_as, in_words
 
 # Why someone's run at a timepoint gives no score, in words that follow a number and come before "at pre".
@@ -48,7 +48,7 @@ class Flow:
 
 def schedules(sample: Sample) -> dict[str, list[str]]:
     """Each arm's timepoints: as planned, or else as found."""
-    found = {arm: set(runs["occasion"]) for arm, runs in sample.runs.groupby("arm")}
+    found = {arm: set(runs["visit_name"]) for arm, runs in sample.runs.groupby("arm")}
     return {
         arm: timepoints.planned(sample.study, arm)
         if sample.study and arm in sample.study.file.arms
@@ -78,7 +78,7 @@ def groups_of(sample: Sample) -> dict[str, pd.Index]:
 
 def flow(comparison: Comparison) -> Flow:
     sample, groups = comparison.sample, groups_of(comparison.sample)
-    came = {name: set(runs["participant"]) for name, runs in sample.runs.groupby("occasion")}
+    came = {name: set(runs["participant"]) for name, runs in sample.runs.groupby("visit_name")}
     planned = schedules(sample)
 
     def attendance(arm: str, series: list[str]) -> Box | None:
@@ -131,7 +131,7 @@ def losses(comparison: Comparison, contrast: Contrast, arm: str) -> str:
             reasons[words] = people[sample.why_not_counted[people] == reason]
     for name in (sample.baseline, contrast.timepoint):
         unscored = people.difference(measure.values(contrast.score.name, name).index)
-        runs = measure.every[(measure.every["occasion"] == name) & measure.every["participant"].isin(unscored)]
+        runs = measure.every[(measure.every["visit_name"] == name) & measure.every["participant"].isin(unscored)]
         for words, own in runs.groupby(runs["not_counted_because"].map(_RUN_LOSSES)):
             reasons[f"{words} at {name}"] = pd.Index(own["participant"])
         reasons[f"who withdrew with no score at {name}"] = unscored.intersection(list(sample.withdrawn))

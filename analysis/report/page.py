@@ -11,17 +11,17 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from analysis.output.progress import track
-from analysis.output.writing import FIGURES
-from analysis.reading.problems import Problems
+from analysis.reading.progress import track
+from analysis.records.problems import Problems
+from analysis.records.results_folder import FIGURES
 from analysis.report import by_level, checks, headline, opening, people, procedures, task_plots, task_tables
 from analysis.report.method import method
 from analysis.report.section import NO_ARM, Section
 from analysis.report.style import Chart, Look, arm_looks
+from analysis.scoring.quality import all_flags
+from analysis.statistics.contrasts import Comparison
 from analysis.statistics.levels import Levels
-from analysis.statistics.quality import all_flags
-from analysis.study.contrasts import Comparison
-from analysis.study.plan import Plan
+from analysis.statistics.plan import Plan
 from conditions.tables.lab_columns import tidy_name
 from conditions.tables.table import unused_name
 

@@ -70,7 +70,7 @@ def _card(title: str, runs: Sequence[Mapping[str, Any]], decimals: Mapping[Score
 
 
 def _name(run: Mapping[str, Any]) -> str:
-    return str(run["occasion"]) + (f", run {run['run']}" if run["run"] > 1 else "")
+    return str(run["visit_name"]) + (f", run {run['run']}" if run["run"] > 1 else "")
 
 
 def _cell(run: Mapping[str, Any], score: Score, decimals: int) -> str:

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.reading.problems import Problems
+from analysis.cohort.timepoints import in_series
+from analysis.records.problems import Problems
+from analysis.records.run_format.caveats import CAVEATS
+from analysis.records.run_format.events import FAILED_TRIGGER
+from analysis.records.run_format.meta import Meta, Segment, meta_beside
+from analysis.records.run_format.names import RunFiles
 from analysis.report.formatting import in_a_sentence, span
 from analysis.runs import Array
 from analysis.scorer import Scorer, counted_as, listed
-from analysis.statistics.timepoints import in_series
 from conditions.errors import NumboothError, in_words
 from conditions.keys import key_label
-from conditions.run_format.caveats import CAVEATS
-from conditions.run_format.events import FAILED_TRIGGER
-from conditions.run_format.meta import Meta, Segment, meta_beside
-from conditions.run_format.names import RunFiles
 from conditions.study.lab_code import located
 
 Metas = Mapping[int, Meta]  # By the run's row in its summary.
@@ -69,14 +69,14 @@ def procedure(scorer: Scorer, runs: pd.DataFrame, metas: Metas, problems: Proble
 
 def _which(runs: pd.DataFrame, is_chosen: Array) -> str:
     """By arm, timepoint or step, where that picks out exactly these runs. Otherwise empty."""
-    facts = runs[["arm", "occasion", "_step"]].astype(object)
-    for names in (["arm"], ["occasion"], ["_step"], ["arm", "occasion"]):
+    facts = runs[["arm", "visit_name", "_step"]].astype(object)
+    for names in (["arm"], ["visit_name"], ["_step"], ["arm", "visit_name"]):
         values = {name: list(facts.loc[is_chosen, name].unique()) for name in names}
         is_named = facts.loc[is_chosen, names].notna().all(axis=None)
         if is_named and (facts[names].isin(values).all(axis=1) == is_chosen).all():
             words = {
                 "arm": lambda own: f"in the {in_words(own)} arm{'s' if len(own) > 1 else ''}",
-                "occasion": lambda own: f"at {in_words(map(span, in_series(own)))}",
+                "visit_name": lambda own: f"at {in_words(map(span, in_series(own)))}",
                 "_step": lambda own: f"in step {in_words(own)}",
             }
             text = " ".join(words[name](own) for name, own in values.items())

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from analysis.cohort.timepoints import in_series
 from analysis.report.formatting import decimals_for
 from analysis.scorer import Score
+from analysis.statistics.contrasts import Comparison
 from analysis.statistics.groups import numbers
-from analysis.statistics.timepoints import in_series
-from analysis.study.contrasts import Comparison
-from analysis.study.sample import Measure, Sample
+from analysis.statistics.sample import Measure, Sample
 
 NO_ARM = "no arm"
 MOST_TIMEPOINTS = 6
@@ -56,7 +56,7 @@ class Section:
     def groups(self) -> dict[str, dict[str, pd.DataFrame]]:
         """The runs by key timepoint, and then by arm."""
         return {
-            name: {arm: own for arm, runs in self.arms.items() if len(own := runs[runs["occasion"] == name])}
+            name: {arm: own for arm, runs in self.arms.items() if len(own := runs[runs["visit_name"] == name])}
             for name in self.key_timepoints
         }
 

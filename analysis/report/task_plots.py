@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.cohort.timepoints import in_series
 from analysis.report import charts
 from analysis.report.formatting import heading
 from analysis.report.section import Section
 from analysis.report.style import Chart, Look, series_looks
 from analysis.scorer import Curve, Score
 from analysis.statistics.groups import numbers
-from analysis.statistics.timepoints import in_series
 
 
 def plots(section: Section, looks: Mapping[str, Look]) -> Iterator[Chart]:
@@ -34,7 +34,7 @@ def score_plot(section: Section, score: Score, looks: Mapping[str, Look]) -> Cha
     arms = {}
     for arm, runs in section.arms.items():
         table = runs.assign(value=numbers(runs[score.name])).pivot(
-            index="participant", columns="occasion", values="value"
+            index="participant", columns="visit_name", values="value"
         )
         if len(table := table.reindex(columns=shown).dropna(how="all")):
             arms[arm] = table
@@ -48,7 +48,7 @@ def _progress(section: Section, score: Score, looks: Mapping[str, Look]) -> Char
     curve = Curve(f"{score.label} across days", "", "place", score.name, x_label=x_label, y_label=heading(score))
     lines = {}
     for arm, runs in section.arms.items():
-        x = runs["occasion"].map(dict(zip(section.timepoints, places, strict=True)))
+        x = runs["visit_name"].map(dict(zip(section.timepoints, places, strict=True)))
         lines[arm] = runs.assign(place=x if x_label else pd.Categorical(x, places))
     return charts.curves(curve, {"": lines}, looks, section.sample.simulated, is_whole=score.kind is int)
 

@@ -18,8 +18,8 @@ from analysis.report.formatting import (
 from analysis.report.headline import adjustment
 from analysis.report.section import NO_ARM, Section
 from analysis.scorer import Score
+from analysis.statistics.contrasts import Contrast
 from analysis.statistics.groups import mean_interval, numbers
-from analysis.study.contrasts import Contrast
 
 
 def tables(section: Section, results: Mapping[str, pd.DataFrame]) -> Iterator[Table]:

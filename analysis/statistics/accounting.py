@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
 from analysis.statistics import groups
 from conditions.errors import in_words
 
@@ -38,7 +38,7 @@ def _explain_change(task: TaskCohort, included: pd.DataFrame, problems: Problems
         return
     visits = included.groupby(["protocol", "simulated", "arm"], dropna=False)["session"].transform("nunique")
     for keys, arm in groups.split_by(included, [*groups.COHORT, "arm"]):
-        which = ", ".join(str(keys[name]) for name in ("protocol", "strand") if keys[name])
+        which = ", ".join(str(keys[name]) for name in ("protocol", "step_in_arm") if keys[name])
         where = f"In arm {keys['arm']} ({which})" if which else f"In arm {keys['arm']}"
         if len(sessions := groups.compared_sessions(task, arm)) < 2:
             if task.paired_steps and visits[arm.index].max() > 1:

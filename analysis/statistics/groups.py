@@ -3,7 +3,6 @@
 Simulated and real runs, protocols, arms, sessions and a visit's like steps are never pooled.
 """
 
-import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -13,13 +12,13 @@ import pandas as pd
 import scipy
 
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.output.summary_columns import CONTEXT, WHO
 from analysis.runs import Array
 from analysis.scorer import Score
+from analysis.scoring.summary_columns import CONTEXT, WHO
 from analysis.summary import typed
 from conditions.columns import Column
 
-COHORT = ["protocol", "simulated", "strand"]
+COHORT = ["protocol", "simulated", "step_in_arm"]
 MIN_FOR_CORRELATION = 4
 MOST_IDS_NAMED = 20
 
@@ -89,7 +88,7 @@ def main_sessions(runs: pd.DataFrame, latest: bool = True) -> list[int]:
 
 def compared_sessions(task: TaskCohort, runs: pd.DataFrame) -> list[int]:
     """The main ones, from the plan's baseline on."""
-    at_baseline = runs.loc[runs["occasion"] == task.baseline, "session"]
+    at_baseline = runs.loc[runs["visit_name"] == task.baseline, "session"]
     return main_sessions(runs[runs["session"] >= at_baseline.min()] if len(at_baseline) else runs)
 
 
@@ -190,25 +189,32 @@ def retest(task: TaskCohort) -> Iterator[dict[str, Any]]:
 
 
 def change_by_arm(tasks: Iterable[TaskCohort]) -> list[dict[str, Any]]:
-    """The main scores from each arm's first session to its last. Below them come training levels, and the named
-    visits between, so that a program which takes the first row of an arm and score gets the whole change."""
-    whole: list[dict[str, Any]] = []
-    more: list[dict[str, Any]] = []
+    """Give each arm's change from its first session to its last, and to the named visits between."""
+    rows: list[dict[str, Any]] = []
     for task in tasks:
         for cohort_keys, cohort in split_by(included(task), COHORT):
-            level, names = training_level(task, cohort), main_scores(task)
+            level = training_level(task, cohort)
             for arm_name, arm in cohort.groupby("arm"):
-                first, *later = compared_sessions(task, arm)
-                if not later:
-                    continue
-                changes = functools.partial(_changes, task, cohort_keys | {"arm": arm_name}, arm)
-                whole += changes((first, later[-1]), names, comparable=not level)
-                if level:
-                    more += changes((first, later[-1]), [level.name], comparable=True)
-                else:
-                    between = [one for one in later[:-1] if arm.loc[arm["session"] == one, "timepoint"].notna().any()]
-                    more += [row for one in between for row in changes((first, one), names, comparable=True)]
-    return whole + more
+                rows += _changes_of_arm(task, cohort_keys | {"arm": arm_name}, arm, level)
+    return rows
+
+
+def _changes_of_arm(
+    task: TaskCohort, keys: Mapping[str, Any], arm: pd.DataFrame, level: Score | None
+) -> Iterator[dict[str, Any]]:
+    first, *later = compared_sessions(task, arm)
+    if not later:
+        return
+    last = later[-1]
+    if level:
+        # The difficulty adapted, so only the level that was reached can be compared across days.
+        yield from _changes(task, keys, arm, (first, last), main_scores(task), comparable=False)
+        yield from _changes(task, keys, arm, (first, last), [level.name], comparable=True)
+        return
+    for session in later:
+        is_named_visit = arm.loc[arm["session"] == session, "timepoint"].notna().any()
+        if is_named_visit or session == last:
+            yield from _changes(task, keys, arm, (first, session), main_scores(task), comparable=True)
 
 
 def _changes(

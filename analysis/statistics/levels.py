@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.output.summary_columns import CONTEXT, STEP, WHO, breakdown_columns
-from analysis.reading.problems import Problems
 from analysis.reading.validation import LAB
+from analysis.records.problems import Problems
 from analysis.scorer import BREAKDOWN, Score
+from analysis.scoring.summary_columns import CONTEXT, STEP, WHO, breakdown_columns
 from conditions.errors import NumboothError, nearest
 from conditions.tables.lab_columns import tidy_name
 

@@ -89,9 +89,9 @@ def _random_halves(cells: Array, rng: np.random.Generator) -> Array:
 
 def reliability(task: TaskCohort) -> Iterator[dict[str, Any]]:
     scorer, chosen = task.scorer, included(task)
-    chosen = chosen.assign(strand=chosen["pooled_strand"])
+    chosen = chosen.assign(step_in_arm=chosen["step_in_any_arm"])
     for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
-        group = cohort[cohort["occasion"] == task.baseline]
+        group = cohort[cohort["visit_name"] == task.baseline]
         if group.empty:
             group = cohort[cohort["session"] == main_sessions(cohort, latest=False)[0]]
         if len(group) < MIN_FOR_CORRELATION:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.output.summary_columns import CONTEXT, NOT_COUNTED_BECAUSE, WHO, summary_columns
 from analysis.scorer import Score
+from analysis.scoring.summary_columns import CONTEXT, NOT_COUNTED_BECAUSE, WHO, summary_columns
 
 _KEYS = ["participant", "session", "simulated"]
 _LABELS = ["arm", "timepoint"]
@@ -26,7 +26,7 @@ def _blocks(tasks: Iterable[TaskCohort]) -> Iterator[tuple[str, list[Score], pd.
         for protocol, runs in every.groupby("protocol"):
             prefix = task.scorer.name + ("" if protocol == "standard" else f"_{protocol}")
             yield f"{prefix}_", scores, _one_per_session(runs)
-            for step, of_step in runs[runs["pooled_strand"] != ""].groupby("pooled_strand"):
+            for step, of_step in runs[runs["step_in_any_arm"] != ""].groupby("step_in_any_arm"):
                 yield f"{prefix}_step_{step}_", scores, _one_per_session(of_step)
 
 

@@ -66,9 +66,9 @@ class BoothFile(Model):
         return 2 * self.distance_cm * math.tan(math.radians(degrees) / 2) / self.screen_height_cm
 
 
-def load_booth(path: Path | None, lab: Path | None = None, **flags: object) -> BoothFile:
+def load_booth(path: Path | None, study_folder: Path | None = None, **flags: object) -> BoothFile:
     """The named file, else the study folder's `booth.toml`, else defaults; flags that were given win."""
-    if path is None and lab and (lab / "booth.toml").is_file():
-        path = lab / "booth.toml"
+    if path is None and study_folder and (study_folder / "booth.toml").is_file():
+        path = study_folder / "booth.toml"
     values = {**(read_toml(path) if path else {}), **{name: value for name, value in flags.items() if value}}
     return validated(BoothFile, values, str(path or "the booth settings"))

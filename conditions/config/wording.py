@@ -53,10 +53,10 @@ class Wording:
 
 
 def load_wording(
-    language: str, task: str | None = None, lab: Path | None = None, for_children: bool = False
+    language: str, task: str | None = None, study_folder: Path | None = None, for_children: bool = False
 ) -> Wording:
-    lab_folder = [lab / "conditions" / "language"] if lab else []
-    own_folder = [task_folder(task, lab)] if task else []
+    lab_folder = [study_folder / "conditions" / "language"] if study_folder else []
+    own_folder = [task_folder(task, study_folder)] if task else []
     files = [path for folder in (SHIPPED / "language", *own_folder, *lab_folder) for path in folder.glob("*.toml")]
     if language not in (languages := sorted({path.stem for path in files} - {"settings"})):
         raise NumboothError(f"There is no text for the language '{language}'. {nearest(language, languages)}")
@@ -64,8 +64,8 @@ def load_wording(
     strings: Strings = {}
     notices, untranslated = [], []
     for section in (COMMON, task) if task else (COMMON,):
-        english, shipped = (_shipped(code, section, lab) for code in ("en", language))
-        edited = _section(lab_folder[0] / f"{language}.toml", section) if lab else {}
+        english, shipped = (_shipped(code, section, study_folder) for code in ("en", language))
+        edited = _section(lab_folder[0] / f"{language}.toml", section) if study_folder else {}
         if english and not (shipped or edited) and section not in _SHARED:
             raise NumboothError(
                 f"{task} has no text in the language '{language}'. Translate {own_folder[0] / 'en.toml'}, and put "
@@ -80,8 +80,8 @@ def load_wording(
         strings |= english | given
     if for_children:
         strings |= {name.removeprefix(CHILD): string for name, string in strings.items() if name.startswith(CHILD)}
-    if lab:
-        notices += _unused_sections(lab_folder[0] / f"{language}.toml", lab)
+    if study_folder:
+        notices += _unused_sections(lab_folder[0] / f"{language}.toml", study_folder)
     if untranslated:
         notices.append(
             f"These strings have no '{language}' text, and will be in English: {_some(untranslated)}. Add them to the "
@@ -110,10 +110,11 @@ def _section(path: Path, section: str | None) -> Strings:
     return {name: (string, path) for name, string in flattened(table).items()} if isinstance(table, Mapping) else {}
 
 
-def _shipped(language: str, section: str, lab: Path | None) -> Strings:
+def _shipped(language: str, section: str, study_folder: Path | None) -> Strings:
     """What comes with Numbooth, or with a lab's own task."""
-    own = {} if section in _SHARED else _section(task_folder(section, lab) / f"{language}.toml", None)
-    return _section(SHIPPED / "language" / f"{language}.toml", section) | own
+    if section in _SHARED:
+        return _section(SHIPPED / "language" / f"{language}.toml", section)
+    return _section(task_folder(section, study_folder) / f"{language}.toml", None)
 
 
 def _check(given: Strings, english: Strings) -> None:
@@ -135,8 +136,8 @@ def _unused(layer: Strings, english: Strings, section: str) -> list[str]:
     return [f"In {layer[unknown[0]][1]}, nothing uses these strings of [{section}]: {_some(unknown)}."]
 
 
-def _unused_sections(path: Path, lab: Path) -> list[str]:
-    unknown = [name for name in _tables(path) if name not in (*_SHARED, *task_names(lab))]
+def _unused_sections(path: Path, study_folder: Path) -> list[str]:
+    unknown = [name for name in _tables(path) if name not in (*_SHARED, *task_names(study_folder))]
     return [f"In {path}, these are neither [common] nor a task, and are not used: {_some(unknown)}."] if unknown else []
 
 

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from random import Random
 
+from conditions.columns import OTHER_DECIMALS
 from conditions.dots.arrays import DENSEST, LARGEST_HULL, DotArray
 from conditions.dots.settings import Settings
 from conditions.ordering import limited_order, no_order
-from conditions.run_format.rows import OTHER_DECIMALS
 from conditions.seeds import SEED_LIMIT, stream
 
 

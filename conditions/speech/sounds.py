@@ -58,10 +58,10 @@ def load_sound(path: Path) -> Sound:
     return Sound(path.stem.upper(), trimmed_and_level(samples), hashlib.sha256(data).hexdigest())
 
 
-def load_speech(items: Iterable[str], language: str, lab: Path | None, longest_ms: float) -> dict[str, Sound]:
+def load_speech(items: Iterable[str], language: str, study_folder: Path | None, longest_ms: float) -> dict[str, Sound]:
     """By item. A study folder that has speech in this language must have all of it, so that voices are never mixed."""
-    own = (lab or Path()) / "conditions" / "speech" / language
-    folder = own if lab and own.is_dir() else Path(__file__).parent / language
+    own = (study_folder or Path()) / "conditions" / "speech" / language
+    folder = own if study_folder and own.is_dir() else Path(__file__).parent / language
     files = {path.stem.casefold(): path for path in folder.glob("*") if path.suffix.lower() == ".wav"}
     sounds = {}
     for item in items:

@@ -12,6 +12,7 @@ from conditions.errors import NumboothError, nearest
 from conditions.forms.naming import name_of
 from conditions.registry import FORMS, is_form, task_names
 from conditions.settings import Count
+from conditions.step_kinds import FORM_STEP, TASK_STEP, StepKind
 from conditions.study.analysis_plan import AnalysisPlan
 
 USUAL_DATA_FOLDER = "data"
@@ -42,6 +43,10 @@ class Step(Model):
     @property
     def is_form(self) -> bool:
         return any(getattr(self, kind) is not None for kind in FORMS)
+
+    @property
+    def kind(self) -> StepKind:
+        return FORM_STEP if self.is_form else TASK_STEP
 
     @property
     def scored_as(self) -> str:
@@ -102,7 +107,7 @@ class Study:
 
     def tasks_of(self, visit: Visit) -> list[str]:
         """Its steps that are not forms. Only these change places."""
-        return [name for name in visit.steps if not self.step(name).is_form]
+        return [name for name in visit.steps if self.step(name).kind.is_counterbalanced]
 
     def opening(self, arm: str | None = None) -> tuple[str, ...]:
         """The first visit up to its last consent. It comes before the allocation, so it is the same in every arm."""

@@ -7,24 +7,25 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Any, TypeVar
 
+from analysis.records.run_format.rows import DECIMALS, check_row
 from conditions.config.wording import Wording
 from conditions.errors import TaskMistake, nearest
 from conditions.listing import UNLISTED, Listable
-from conditions.run_format.rows import DECIMALS, check_row
 from conditions.settings import TaskSettings
+from conditions.step_kinds import TASK_STEP, StepKind
 from conditions.study.lab_code import is_labs
 from conditions.trial import Stamp, Trial
-from experiments.booth.answers import NO_ANSWER, Answer, NoAnswer, answer_of, as_ms, code_name
 from experiments.booth.drawing.checking import check_elements
-from experiments.booth.garbage import collector_paused
-from experiments.booth.recorder import Recorder
+from experiments.booth.equipment.garbage import collector_paused
+from experiments.booth.equipment.listener import Question
+from experiments.booth.equipment.station import Station
+from experiments.booth.playing.answers import NO_ANSWER, Answer, NoAnswer, answer_of, as_ms, code_name
+from experiments.booth.playing.run_log import RunLog
+from experiments.booth.playing.stage import Stage
+from experiments.booth.playing.stream_ledger import StreamLedger
 from experiments.booth.responses.channels import Channels
-from experiments.booth.responses.listener import Question
-from experiments.booth.run_log import RunLog
+from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Beat, Choices, Element, Response, Screen, Text, timed
-from experiments.booth.stage import Stage
-from experiments.booth.station import Station
-from experiments.booth.stream_ledger import StreamLedger
 from experiments.booth.timing.frame_loop import Finished, FrameLoop, Interrupted
 from experiments.booth.triggers import TASK_START
 
@@ -85,17 +86,16 @@ class Booth:
         text: Wording,
         codes: Mapping[str, int],
         saved: list[Any],
-        is_timed: bool = True,
+        step_kind: StepKind = TASK_STEP,
     ) -> None:
-        """A run that is not timed is a form. It sends no codes, and its keys stay out of events.csv."""
-        self._is_timed = is_timed
+        self._step_kind = step_kind
         self._station = station
         self._recorder = recorder
         self._look = settings.look
         self._codes = codes
         self._saved = saved
-        self._stage = Stage(station, text, recorder.settled, marks_pauses=is_timed)
-        self._log = RunLog(station, recorder, stamp, keeps_presses=is_timed)
+        self._stage = Stage(station, text, recorder.settled, marks_pauses=step_kind.sends_triggers)
+        self._log = RunLog(station, recorder, stamp, keeps_presses=step_kind.logs_presses)
         self._phase = "test"
         self._in_trial = False
         self._may_pause = True
@@ -209,8 +209,10 @@ class Booth:
         with self._events_of(len(self._saved) + 1, pause_first=True):
             if not self._in_trial:
                 self._in_trial, self._stage.loop.dropped = True, 0
-            self._station.note.set(activity="trials" if self._is_timed else "form")
-            played = self._stage.play(screens, Question(choices, about, code if self._is_timed else None), backdrop)
+            self._station.note.set(activity=self._step_kind.activity)
+            played = self._stage.play(
+                screens, Question(choices, about, code if self._step_kind.sends_triggers else None), backdrop
+            )
         assert played.collected
         now = played.collected
         presses = (now.first, now.last) if now.first and now.last and now.response.finished else None
@@ -427,7 +429,7 @@ class Booth:
 
     @contextlib.contextmanager
     def _events_of(self, trial: int | None, pause_first: bool) -> Iterator[None]:
-        if pause_first and not (self._in_trial and self._is_timed):
+        if pause_first and (self._step_kind.pauses_within_trials or not self._in_trial):
             self._stage.between_trials(self._may_pause)
         self._claim(None)
         try:
@@ -436,7 +438,7 @@ class Booth:
             self._claim(trial)
 
     def _mark(self, name: str) -> None:
-        if self._is_timed:
+        if self._step_kind.sends_triggers:
             self._stage.loop.mark(name, self._codes[name])
 
     def _check(

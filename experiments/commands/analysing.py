@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from conditions.study.folder import study_folder_for
-from experiments.booth.garbage import loading
+from experiments.booth.equipment.garbage import loading
 from experiments.commands.options import (
     DiodeChannel,
     FreeText,

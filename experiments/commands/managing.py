@@ -12,7 +12,7 @@ from conditions.errors import NumboothError
 
 if TYPE_CHECKING:
     from conditions.study.study_file import Study
-    from experiments.study.corrections.common import Done
+    from experiments.visits.corrections.common import Done
 
 app = typer.Typer()
 participant_app = typer.Typer(help="Correct a participant's ID, or their place in the study.", rich_markup_mode=None)
@@ -48,8 +48,8 @@ def _report(done: "Done") -> NoReturn:
 @app.command()
 def status(file: StudyPath, out: DataFolder = None) -> None:
     """Say how a study stands, and who is due."""
-    from experiments.study.printing import print_table
-    from experiments.study.status import status_of
+    from experiments.visits.printing import print_table
+    from experiments.visits.status import status_of
 
     if out and not out.is_dir():
         raise NumboothError(f"There is no data folder {out}.")
@@ -74,7 +74,7 @@ def rename(
     out: DataFolder = None,
 ) -> None:
     """Correct a mistyped ID in every file."""
-    from experiments.study.corrections import rename as correction
+    from experiments.visits.corrections import rename as correction
 
     _report(correction.rename(*_opened(file, out), old, new, reason))
 
@@ -91,7 +91,7 @@ def withdraw(
     out: DataFolder = None,
 ) -> None:
     """Take someone out of the study. Their data then count nowhere, and their place in the allocation is kept."""
-    from experiments.study.corrections import withdraw as correction
+    from experiments.visits.corrections import withdraw as correction
 
     def confirm(going: Sequence[str]) -> bool:
         print(*going, sep="\n", flush=True)
@@ -127,7 +127,7 @@ def exclude(
     out: DataFolder = None,
 ) -> None:
     """Keep a person, or some of their runs, out of group figures."""
-    from experiments.study.corrections import exclude as correction
+    from experiments.visits.corrections import exclude as correction
 
     _report(
         correction.exclude(*_opened(file, out), participant, reason, session=session, task=task, run=run, undo=undo)
@@ -139,6 +139,6 @@ def one_person(
     file: StudyOrFolder, participant: Who, reason: Reason = None, undo: Undo = False, out: DataFolder = None
 ) -> None:
     """Say that an ID which was run on two computers is one person."""
-    from experiments.study.corrections.one_person import declare_one_person
+    from experiments.visits.corrections.one_person import declare_one_person
 
     _report(declare_one_person(_opened(file, out)[1], participant, reason, undo))

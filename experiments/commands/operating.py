@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from conditions.errors import NumboothError, in_words
 from conditions.registry import known_task
 from conditions.study.folder import study_folder_for
-from experiments.booth.garbage import loading
+from experiments.booth.equipment.garbage import loading
 from experiments.commands.options import (
     BoothPath,
     Conditions,
@@ -50,16 +50,16 @@ def check(
     from conditions.config.booth_file import load_booth
     from experiments.operator_screens.booth_check import check_booth
 
-    lab, out = folders(study, out)
+    study_folder, out = folders(study, out)
     hardware = load_booth(
         booth,
-        lab,
+        study_folder,
         trigger=trigger,
         photodiode=photodiode,
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    finish(check_booth(hardware, out, lab))
+    finish(check_booth(hardware, out, study_folder))
 
 
 @app.command()
@@ -89,14 +89,14 @@ def run(
         from experiments.session.admission import admit, refuse_runs_left_behind
         from experiments.session.request import Request
         from experiments.session.run_command import run_single
-        from experiments.study.corrections.journal import settle_before_run
         from experiments.task import load_task
+        from experiments.visits.corrections.journal import settle_before_run
 
     is_out_given = out is not None
-    lab, out = folders(study, out)
-    script, changes = load_task(known_task(task, lab), lab), parse_overrides(overrides or [])
+    study_folder, out = folders(study, out)
+    script, changes = load_task(known_task(task, study_folder), study_folder), parse_overrides(overrides or [])
     hardware = load_booth(
-        booth, lab, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
+        booth, study_folder, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
     )
     if participant is None:
         from experiments.operator_screens.participant_dialog import ask_participant
@@ -107,7 +107,7 @@ def run(
         print(note, file=sys.stderr)
     participant = admit(out, participant, confirm_new_id(new))
     if not is_out_given:
-        refuse_runs_left_behind(lab, out, participant)
+        refuse_runs_left_behind(study_folder, out, participant)
     request = Request(
         participant,
         out,
@@ -117,7 +117,7 @@ def run(
         overrides=changes,
         conditions=conditions,
         language=language,
-        lab=lab,
+        study_folder=study_folder,
         resume=resume,
     )
     finish(run_single(script, request, hardware))
@@ -145,9 +145,9 @@ def study(
     with loading():
         from conditions.config.booth_file import load_booth
         from conditions.study.study_file import load_study
-        from experiments.study.printing import print_table
-        from experiments.study.rehearsal import rehearse
-        from experiments.study.visits import run_visit
+        from experiments.visits.printing import print_table
+        from experiments.visits.rehearsal import rehearse
+        from experiments.visits.visit_command import run_visit
 
     plan = load_study(file)
     if (same_arm or closed_arm) and amend is None:
@@ -194,7 +194,7 @@ def study(
 def _amend(study: "Study", out: Path, reason: str, same_arms: list[str], closed_arms: list[str]) -> None:
     from analysis.records.amendments import arm_pairs
     from analysis.records.files import AMENDMENTS
-    from experiments.study.amending import amend
+    from experiments.visits.amending import amend
 
     if changes := amend(study, out, reason, {**arm_pairs(same_arms), **dict.fromkeys(closed_arms)}):
         print(f"Logged in {AMENDMENTS}:", *changes, sep="\n  ", flush=True)
@@ -223,7 +223,7 @@ def handout(
     study: StudyFile = None,
 ) -> None:
     """Write one printable page of one participant's results."""
-    from experiments.study.handout import write_handout
+    from experiments.visits.handout import write_handout
 
     notes, whole = write_handout(paths, participant.strip(), out, study_folder_for(study), language)
     print(f"Wrote {out}. Open it in a browser to print it.")

@@ -53,10 +53,10 @@ def folders(study: Path | None, out: Path | None) -> tuple[Path | None, Path]:
     """Give the study folder and the data folder."""
     from analysis.records.location import find_data_folder
 
-    lab = study_folder_for(study)
+    study_folder = study_folder_for(study)
     out = out or find_data_folder(study)
-    if (owner := study_file_above(out)) and not (lab and lab.samefile(owner.parent)):
+    if (owner := study_file_above(out)) and not (study_folder and study_folder.samefile(owner.parent)):
         print(
             f"{out} is in a study folder whose settings are not in use. For them, add --study {owner}.", file=sys.stderr
         )
-    return lab, out
+    return study_folder, out

@@ -31,7 +31,7 @@ def demo(
     out: OutFolder = Path("demo-output"),
 ) -> None:
     """Watch a model participant, then see the data scored."""
-    from experiments.study.demo import run_demo
+    from experiments.commands.demo import run_demo
 
     finish(run_demo(out, tasks or []))
 
@@ -42,7 +42,7 @@ def init(
     template: Annotated[str, Option(metavar="NAME", help="To begin from: training, visit, check or erp.")] = "training",
 ) -> None:
     """Make a study folder with editable settings and a launcher."""
-    from experiments.study.new_study import make_study_folder
+    from experiments.scaffolding.new_study import make_study_folder
 
     launcher = make_study_folder(folder, template)
     print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}.")
@@ -51,7 +51,7 @@ def init(
 @app.command()
 def new_task(name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters and digits.")]) -> None:
     """Start a task of your own in this study folder."""
-    from experiments.study.new_task import make_task
+    from experiments.scaffolding.new_task import make_task
 
     folder = make_task(name, find_study_folder())
     print(f"Made {folder}, a small working task to change into yours. Begin with procedure.py.")
@@ -77,7 +77,7 @@ def simulate(
     from experiments.session.request import Request
     from experiments.task import load_task
 
-    lab, out = folders(study, out)
+    study_folder, out = folders(study, out)
     request = Request(
         "",
         out,
@@ -87,9 +87,14 @@ def simulate(
         overrides=parse_overrides(overrides or []),
         conditions=conditions,
         language=language,
-        lab=lab,
+        study_folder=study_folder,
     )
-    runs = sum(1 for _ in simulation.simulate(load_task(known_task(task, lab), lab), request, participants, sessions))
+    runs = sum(
+        1
+        for _ in simulation.simulate(
+            load_task(known_task(task, study_folder), study_folder), request, participants, sessions
+        )
+    )
     print(f"Wrote {counted_as(runs, f'simulated {task} run')} to {out}.")
 
 
@@ -105,10 +110,10 @@ def power(
     covariate_terms: Annotated[int | None, Option(metavar="N", min=0, max=100, help="Default: one each.")] = None,
 ) -> None:
     """Say how many people the plan's primary contrast needs."""
-    from analysis.study.sample_size import sample_size
+    from analysis.statistics.sample_size import sample_size
 
-    if not file and (lab := find_study_folder()) and (lab / STUDY_FILE).is_file():
-        file = lab / STUDY_FILE
+    if not file and (study_folder := find_study_folder()) and (study_folder / STUDY_FILE).is_file():
+        file = study_folder / STUDY_FILE
     lines = sample_size(
         file,
         effect=effect,

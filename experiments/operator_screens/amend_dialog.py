@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLineEdit, QPushB
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.operator_screens.qt import label, menu, paragraphs
-from experiments.study.amending import Pending, amend
+from experiments.visits.amending import Pending, amend
 
 CLOSED = "closed"
 UNDECIDED = ""

@@ -13,8 +13,8 @@ from conditions.errors import NumboothError
 from conditions.registry import lab_tasks, task_names
 from conditions.settings import load_look
 from conditions.tables.disk_calls import scratch_folder
-from experiments.booth.stage import Stage
-from experiments.booth.station import open_station
+from experiments.booth.equipment.station import open_station
+from experiments.booth.playing.stage import Stage
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens import booth_probes
@@ -25,14 +25,16 @@ from experiments.session.runner import tell, versions
 from experiments.task import load_task
 
 
-def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding]:
+def _findings(booth: BoothFile, out: Path, study_folder: Path | None) -> Iterator[Finding]:
     prepared = []
     with scratch_folder() as nowhere:
-        for name in task_names(lab):
+        for name in task_names(study_folder):
             try:
-                prepared.append(prepare(load_task(name, lab), Request("check", nowhere, lab=lab)))
+                prepared.append(
+                    prepare(load_task(name, study_folder), Request("check", nowhere, study_folder=study_folder))
+                )
             except NumboothError as error:
-                if name not in lab_tasks(lab):
+                if name not in lab_tasks(study_folder):
                     raise
                 yield Finding(f"Frames: {name}", "fail", "the task cannot be loaded", str(error))
     yield booth_probes.data_folder(out)
@@ -43,7 +45,7 @@ def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding
     except NumboothError as error:
         port_missing, booth = True, booth.model_copy(update={"trigger": None})
         yield Finding("Triggers", "fail", "the port cannot be opened", str(error))
-    with open_station(booth, load_look(lab), refuse=False) as station:
+    with open_station(booth, load_look(study_folder), refuse=False) as station:
         stage = Stage(station, load_wording("en"))
         yield from booth_probes.refresh(station)
         yield from booth_probes.screen(station)
@@ -52,7 +54,7 @@ def _findings(booth: BoothFile, out: Path, lab: Path | None) -> Iterator[Finding
         if not port_missing:
             yield booth_probes.triggers(station, stage)
         yield from booth_probes.keyboard(station, stage, prepared)
-        yield booth_probes.sound(station, stage, lab)
+        yield booth_probes.sound(station, stage, study_folder)
 
 
 def _plot(findings: Sequence[Finding]) -> bytes:
@@ -77,11 +79,11 @@ def _plot(findings: Sequence[Finding]) -> bytes:
     return picture.getvalue()
 
 
-def check_booth(booth: BoothFile, out: Path, lab: Path | None) -> bool:
+def check_booth(booth: BoothFile, out: Path, study_folder: Path | None) -> bool:
     """True unless something failed."""
     findings = []
     try:
-        for finding in _findings(booth, out, lab):
+        for finding in _findings(booth, out, study_folder):
             findings.append(finding)
             print(f"{finding.verdict.upper():5} {finding.name}: {finding.measured}", flush=True)
             if finding.remedy:

@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from analysis.records.run_format.caveats import CAVEATS
 from conditions.errors import NumboothError
-from conditions.run_format.caveats import CAVEATS
 from conditions.speech.sounds import load_speech
 from conditions.tables.disk_calls import scratch_folder
 from conditions.tables.writing import replace_file
-from experiments.booth.responses.listener import POLL_S, Question
+from experiments.booth.equipment.listener import POLL_S, Question
+from experiments.booth.equipment.refresh import VARIABLE, flip_intervals, is_still_fixed, objection, regular_share
+from experiments.booth.equipment.station import Station
+from experiments.booth.playing.stage import Stage
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
-from experiments.booth.stage import Stage
-from experiments.booth.station import Station
-from experiments.booth.timing.refresh import VARIABLE, flip_intervals, is_still_fixed, objection, regular_share
 from experiments.session.claims import check_writable
 from experiments.session.request import Prepared
 from experiments.session.runner import heaviest_screen
@@ -190,7 +190,7 @@ def triggers(station: Station, stage: Stage) -> Finding:
     return Finding("Triggers", "pass", f"sent {', '.join(map(str, WALK))}; see that the recorder shows exactly these")
 
 
-def sound(station: Station, stage: Stage, lab: Path | None) -> Finding:
+def sound(station: Station, stage: Stage, study_folder: Path | None) -> Finding:
     """Only a person can say that it reaches the ears, so they are asked which digit they heard."""
     digit = secrets.choice("123456789")
     page = stage.layout.page(
@@ -207,7 +207,7 @@ def sound(station: Station, stage: Stage, lab: Path | None) -> Finding:
                 "Sound", "pass", "there is no output, so spoken protocols would be refused; no other needs one"
             )
         try:
-            spoken = timed("sound_test", *page, ms=1, sound=load_speech(digit, "en", lab, math.inf)[digit])
+            spoken = timed("sound_test", *page, ms=1, sound=load_speech(digit, "en", study_folder, math.inf)[digit])
             screens = [
                 timed("sound_test", *page, ms=SOUND_AFTER_MS, listen=True),
                 spoken,

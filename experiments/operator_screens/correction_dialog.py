@@ -9,11 +9,11 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLineEdit, QMessa
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.operator_screens.qt import label, menu
-from experiments.study.corrections.common import Done
-from experiments.study.corrections.exclude import exclude, ways_to_exclude
-from experiments.study.corrections.one_person import declare_one_person
-from experiments.study.corrections.rename import rename
-from experiments.study.corrections.withdraw import rejoin, withdraw
+from experiments.visits.corrections.common import Done
+from experiments.visits.corrections.exclude import exclude, ways_to_exclude
+from experiments.visits.corrections.one_person import declare_one_person
+from experiments.visits.corrections.rename import rename
+from experiments.visits.corrections.withdraw import rejoin, withdraw
 
 RENAME = "Rename"
 WITHDRAW = "Withdraw"

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from analysis.records.participants import MISSING
 from conditions.errors import NumboothError
 from experiments.operator_screens.qt import menu
-from experiments.study.roster import details_of, save_details
+from experiments.visits.roster import details_of, save_details
 
 
 class DetailsForm:

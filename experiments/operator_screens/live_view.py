@@ -23,9 +23,9 @@ _CALM = f"{_BANNER} background: #e1e5ea; color: #5b6675;"
 class _Reader(QThread):
     glanced = pyqtSignal(Glance, arguments=["glance"])
 
-    def __init__(self, lab: Path | None, out: Path, participant: str | None) -> None:
+    def __init__(self, study_folder: Path | None, out: Path, participant: str | None) -> None:
         super().__init__()
-        self._where, self.is_over = (lab, out, participant), threading.Event()
+        self._where, self.is_over = (study_folder, out, participant), threading.Event()
 
     def run(self) -> None:
         watcher, last = Watcher(*self._where), None
@@ -64,7 +64,7 @@ class _RecentTrials(QWidget):
 
 
 class LiveView(QWidget):
-    def __init__(self, lab: Path | None, out: Path, participant: str | None, idle: str = Glance.step) -> None:
+    def __init__(self, study_folder: Path | None, out: Path, participant: str | None, idle: str = Glance.step) -> None:
         """`idle` is what it says while no run is going on."""
         super().__init__()
         self.setWindowFlag(Qt.WindowType.WindowDoesNotAcceptFocus)
@@ -93,7 +93,7 @@ class LiveView(QWidget):
         column.addWidget(self._keys)
         self.resize(760, 600)
         self.show_glance(Glance())
-        self._reader = _Reader(lab, out, participant)
+        self._reader = _Reader(study_folder, out, participant)
         self._reader.glanced.connect(self.show_glance)
         self._reader.start(QThread.Priority.IdlePriority)
 
@@ -119,9 +119,9 @@ class LiveView(QWidget):
         self._reader.wait()
 
 
-def show_live_view(lab: Path | None, out: Path, participant: str | None) -> None:
+def show_live_view(study_folder: Path | None, out: Path, participant: str | None) -> None:
     app = application("`numbooth status` needs none.")
-    view = LiveView(lab, out, participant)
+    view = LiveView(study_folder, out, participant)
     view.show()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would not let Ctrl-C through.
     app.exec()

@@ -6,8 +6,8 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QPushButton, QSpinBox
 
+from conditions.config.ids import valid_id
 from conditions.errors import NumboothError
-from conditions.study.ids import valid_id
 from experiments.operator_screens.qt import application, is_another_person
 from experiments.session.admission import id_notes, question_about_new_id
 

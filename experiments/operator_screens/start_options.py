@@ -7,31 +7,31 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.reading.problems import Problems
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import DESIGN
 from analysis.records.location import find_data_folder
+from analysis.records.problems import Problems
 from analysis.records.saved_runs import runs_of, saved_runs
 from conditions.config.booth_file import BoothFile, load_booth
+from conditions.config.ids import valid_id
 from conditions.errors import NumboothError
 from conditions.registry import task_names
 from conditions.settings import protocol_names
 from conditions.study.folder import STUDY_FILE
-from conditions.study.ids import valid_id
 from conditions.study.study_file import Study, load_study
 from experiments import MAIN
-from experiments.booth.timing.refresh import is_other_rate
+from experiments.booth.equipment.refresh import is_other_rate
 from experiments.booth.triggers.devices import try_port
 from experiments.session.admission import admit, id_notes, question_about_new_id
 from experiments.session.claims import last_check
 from experiments.session.kept_results import results_of
-from experiments.study.amending import Pending, pending_changes
-from experiments.study.corrections.common import HANDOUTS
-from experiments.study.corrections.journal import finish_pending
-from experiments.study.outcomes import title_of
-from experiments.study.roster import earlier_notes
-from experiments.study.schedule import has_declined, next_appointment, opening_left
-from experiments.study.steps import remarks_of, try_every_step
+from experiments.visits.amending import Pending, pending_changes
+from experiments.visits.corrections.common import HANDOUTS
+from experiments.visits.corrections.journal import finish_pending
+from experiments.visits.outcomes import title_of
+from experiments.visits.roster import earlier_notes
+from experiments.visits.schedule import has_declined, next_appointment, opening_left
+from experiments.visits.steps import remarks_of, try_every_step
 
 # In a process of its own, since a key queue that fails to load can take the process with it.
 KEYBOARD_PROBE = (

@@ -33,7 +33,7 @@ from experiments.operator_screens.live_view import LiveView
 from experiments.operator_screens.qt import application, is_another_person, label, menu, paragraphs, table_html
 from experiments.operator_screens.start_options import Outlook, StartOptions
 from experiments.operator_screens.status_window import StatusWindow
-from experiments.study.outcomes import visit_table
+from experiments.visits.outcomes import visit_table
 
 REFUSED = 2
 ENDINGS = {0: "Finished", 1: "Ended early, or needs attention", REFUSED: "Could not start"}

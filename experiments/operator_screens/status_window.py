@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QDialog, QPushButton, QTextEdit, QVBoxLayout, QWidge
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.operator_screens.qt import paragraphs, table_html
-from experiments.study.status import status_of
+from experiments.visits.status import status_of
 
 
 class StatusWindow(QDialog):

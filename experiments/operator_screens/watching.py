@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from analysis.reading.problems import Problems
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
+from analysis.records.problems import Problems
 from analysis.report.formatting import DASH
 from conditions.errors import NumboothError
-from experiments.booth.live_note import PATTERN, Live, note_path
+from conditions.step_kinds import FORM_STEP, TASK_STEP, StepKind
+from experiments.booth.saving.live_note import PATTERN, Live, note_path
 
 RECENT = 20  # Trials.
 ABOVE_CHANCE_PCT = 5  # Recent accuracy that is no further above chance raises an alert.
@@ -40,7 +41,7 @@ class Progress:
     recent: Sequence[tuple[bool | None, float | None]] = ()  # Whether each trial was right, and its time in ms.
     chance_pct: float | None = None  # Where the recent trials are at chance.
     dropped: int = 0
-    is_timed: bool = True
+    step_kind: StepKind = TASK_STEP
     unit: str = "Trials"
 
 
@@ -56,10 +57,10 @@ class Glance:
 
 class Watcher:
     def __init__(
-        self, lab: Path | None, out: Path, participant: str | None, now: Callable[[], float] = time.monotonic
+        self, study_folder: Path | None, out: Path, participant: str | None, now: Callable[[], float] = time.monotonic
     ) -> None:
         self._out, self._participant, self._now = out, participant, now
-        self._scorers = usable_scorers(lab, Problems())
+        self._scorers = usable_scorers(study_folder, Problems())
         self._live: Live | None = None
         self._read: tuple[Path, int] | None = None  # The file that `_progress` is of, and its size then.
         self._progress, self._heard_s = Progress(), now()
@@ -119,7 +120,7 @@ def _progress(data: TaskData, planned: int) -> Progress:
     if len(guessable) == RECENT and round(100 * np.mean(correct[guessable] - chance[guessable]), 6) <= ABOVE_CHANCE_PCT:
         chance_pct = 100 * float(chance[guessable].mean())
     # During practice, that is all there is to show.
-    latest = (runs.trials if len(runs.trials) else rows).tail(RECENT if scorer.is_timed else 0)
+    latest = (runs.trials if len(runs.trials) else rows).tail(RECENT if scorer.step_kind.measures_performance else 0)
     recent = [
         (None if math.isnan(right) else bool(right), None if math.isnan(rt_ms) else rt_ms)
         for right, rt_ms in latest[["correct", "rt_ms"]].to_numpy(dtype=float).tolist()
@@ -133,7 +134,7 @@ def _progress(data: TaskData, planned: int) -> Progress:
         recent=recent,
         chance_pct=chance_pct,
         dropped=int(rows["dropped_frames"].sum()),
-        is_timed=scorer.is_timed,
+        step_kind=scorer.step_kind,
         unit=scorer.counted_as_words,
     )
 
@@ -147,7 +148,7 @@ def _figures(live: Live, progress: Progress) -> dict[str, str]:
     left = DASH
     if progress.left_s is not None:
         left = f"about {round(progress.left_s / 60)} min" if progress.left_s >= 60 else "under 1 min"
-    is_form = live.activity == "form" or not progress.is_timed
+    is_form = FORM_STEP.activity in (live.activity, progress.step_kind.activity)
     return {
         "Answers given" if is_form else f"{progress.unit} done": done,
         "Time left in this step": left,

@@ -6,8 +6,8 @@ from pathlib import Path
 from analysis.records.data_folder import DataFolder
 from analysis.records.location import former_data_folders
 from analysis.records.saved_runs import runs_of
+from conditions.config.ids import folded, lookalikes, valid_id
 from conditions.errors import NumboothError, in_words
-from conditions.study.ids import folded, lookalikes, valid_id
 
 Confirm = Callable[[str], bool]  # Given a question, whether the operator says yes.
 

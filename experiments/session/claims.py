@@ -9,12 +9,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from analysis.records.run_format.names import RunFiles, folder_of
 from analysis.records.saved_runs import runs_of
 from conditions.errors import NumboothError, reason
-from conditions.run_format.names import RunFiles, folder_of
 from conditions.tables.disk_calls import delete, is_too_long
 from conditions.tables.writing import draft_of
-from experiments.booth.disk import within_patience
+from experiments.booth.saving.disk import within_patience
 
 CHECKS = "checks"  # The folder with the records of booth checks.
 MIN_FREE_MB = 20

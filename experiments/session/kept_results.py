@@ -9,15 +9,15 @@ from analysis.cohort.cohort import cohort_of
 from analysis.cohort.counting import reason_in_words
 from analysis.cohort.rules import Rules
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.reading.problems import Problems
 from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records.data_folder import records_for
+from analysis.records.problems import Problems
+from analysis.records.run_format.names import RunFiles
 from analysis.report.formatting import heading, number
 from analysis.scorer import Scorer
 from analysis.summary import plain_values
+from conditions.config.ids import folded
 from conditions.config.wording import Wording
-from conditions.run_format.names import RunFiles
-from conditions.study.ids import folded
 from conditions.study.lab_code import mistakes_named
 from experiments.booth.card import Card
 from experiments.task import AnyTask
@@ -58,10 +58,10 @@ def results_in(task: TaskCohort) -> list[Result]:
     return [Result(task.scorer, plain_values(row)) for row in task.every.to_dict("records")]
 
 
-def results_of(paths: Sequence[Path], participant: str, lab: Path | None, problems: Problems) -> list[Result]:
+def results_of(paths: Sequence[Path], participant: str, study_folder: Path | None, problems: Problems) -> list[Result]:
     """Give one person's runs by their dates, or else their sessions. Real ones leave out any that are simulated."""
     theirs = {}
-    for name, data in read_trials(paths, usable_scorers(lab, problems), problems, every_column=False).items():
+    for name, data in read_trials(paths, usable_scorers(study_folder, problems), problems, every_column=False).items():
         is_theirs = [folded(one) == folded(participant) for one in data.runs["participant"]]
         if any(is_theirs):
             theirs[name] = data.only(is_theirs)
@@ -72,9 +72,11 @@ def results_of(paths: Sequence[Path], participant: str, lab: Path | None, proble
     return sorted(results, key=lambda one: (one.score["started_at"] or "", one.score["session"], one.score["run"]))
 
 
-def results_by_step(runs: Sequence[RunFiles], lab: Path | None, problems: Problems) -> dict[str | None, Result]:
+def results_by_step(
+    runs: Sequence[RunFiles], study_folder: Path | None, problems: Problems
+) -> dict[str | None, Result]:
     """Give the result for each step, from the runs of one person's visit: the run that counts, or else the latest."""
-    results = results_of([files.trials for files in runs], runs[0].participant, lab, problems) if runs else []
+    results = results_of([files.trials for files in runs], runs[0].participant, study_folder, problems) if runs else []
     counting_last = sorted(results, key=lambda one: (one.score["run_counts"], one.score["run"]))
     return {one.score["_step"]: one for one in counting_last}
 

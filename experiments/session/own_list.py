@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from analysis.records.run_format.meta import ListDesign
 from conditions.config.toml_files import validated
 from conditions.errors import NumboothError, closest, counted_as, nearest
 from conditions.listing import ListRules, TrialList
-from conditions.run_format.meta import ListDesign
 from conditions.settings import ListSettings, TaskSettings
+from conditions.study.trial_lists import DESIGN_COLUMNS, MOST_ROWS, ListFile, read_list
 from conditions.tables.lab_columns import tidy_name
-from conditions.tables.trial_lists import MOST_ROWS, STEERING, ListFile, read_list
 from experiments.booth.triggers import CODES, TASK_CODES
 
 LIKE_A_STEERING_NAME = 0.7
@@ -46,11 +46,11 @@ def load_list(
     chosen: Collection[str],
     saved: Collection[str],
     codes: Mapping[str, int],
-    steers: bool,
+    obeys_design_columns: bool,
 ) -> OwnList:
     """`chosen` are the settings that someone has changed, and `saved` the columns of the task's trials file."""
     timings = list(rules.timings(settings))
-    file = read_list(path, rules.row, timings=timings, saved=saved, steers=steers)
+    file = read_list(path, rules.row, timings=timings, saved=saved, obeys_design_columns=obeys_design_columns)
     trials: TrialList[Any] = TrialList(
         path=path, items=file.items, has_phase="phase" in file.steering, **_ordering(path, file, settings)
     )
@@ -76,7 +76,7 @@ def load_list(
         *_doubts(file, trials, design, settings, timings),
     ]
     table = _code_table(trials, rules, settings, codes)
-    return OwnList(trials, design, list(file.carried), table, briefing if steers else [])
+    return OwnList(trials, design, list(file.carried), table, briefing if obeys_design_columns else [])
 
 
 def _ordering(path: Path, file: ListFile, settings: TaskSettings) -> dict[str, Any]:
@@ -161,7 +161,7 @@ def _overruled(trials: TrialList[Any], design: ListDesign, settings: TaskSetting
 def _doubts(
     file: ListFile, trials: TrialList[Any], design: ListDesign, settings: TaskSettings, timings: Sequence[str]
 ) -> Iterator[str]:
-    offered = [*(column.name for column in STEERING), *timings]
+    offered = [*(column.name for column in DESIGN_COLUMNS), *timings]
     unused = [name for name in offered if name not in file.steering]
     for name in design.carried:
         heading = file.carried[name]

@@ -10,28 +10,29 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from analysis.scorer import Scorer, scorer_for
+from analysis.records.run_format.meta import Meta
+from analysis.records.run_format.names import RunFiles
+from analysis.records.run_format.saved_run import saved_rows
+from analysis.records.run_format.versions import DESIGN_COLUMNS_SINCE
+from analysis.scorer import Scorer
+from analysis.scoring.loading import scorer_for
 from conditions.config.booth_file import BoothFile
+from conditions.config.ids import valid_id
 from conditions.config.toml_files import merged
 from conditions.config.wording import FORM_STEPS, load_wording
 from conditions.errors import NumboothError, TaskMistake, gathered_notices
 from conditions.registry import is_form, lab_tasks
-from conditions.run_format.meta import Meta
-from conditions.run_format.names import RunFiles
-from conditions.run_format.saved_run import saved_rows
-from conditions.run_format.versions import LISTS_STEER_SINCE
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import TaskSettings, load_settings
 from conditions.speech.sounds import Sound
 from conditions.study.fingerprints import procedure_fingerprints
-from conditions.study.ids import valid_id
 from conditions.study.lab_code import code_sha256, mistakes_named
 from conditions.tables.decoding import read_bytes
 from experiments.booth.adapters.speaker import CardSpeaker
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
+from experiments.history import History, runs_to_build_on
 from experiments.session.claims import check_writable
-from experiments.session.history import History, runs_to_build_on
 from experiments.session.own_list import OwnList, load_list, refuse_idle_settings
 from experiments.session.resume import claim_unfinished, find_conditions, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
@@ -51,7 +52,7 @@ class Request:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     conditions: Path | None = None
     language: str | None = None
-    lab: Path | None = None  # A study folder, whose `conditions/` is laid over the shipped one.
+    study_folder: Path | None = None  # A study folder, whose `conditions/` is laid over the shipped one.
     resume: bool = False
     simulated: bool = False
     arm: str | None = None
@@ -67,7 +68,7 @@ class Prepared:
     code_sha256: str | None  # Of a lab's own task.
     task_files_sha256: dict[str, str] | None  # Of each of its files that can change the procedure.
     out: Path
-    lab: Path | None
+    study_folder: Path | None
     meta: Meta
     run: Run[Any, Any]
     plan: Plan
@@ -112,11 +113,11 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         raise NumboothError(f"{task.name} takes no conditions file. A task that does has `lists` in its Task.")
 
     protocol, language = request.protocol or "standard", request.language or "en"
-    settings = load_settings(task.settings, task.name, protocol, request.overrides, request.lab)
+    settings = load_settings(task.settings, task.name, protocol, request.overrides, request.study_folder)
     settings = settings.for_participant(request.participant, request.key_mapping)
-    section = FORM_STEPS if is_form(task.name, request.lab) else task.name
-    text = load_wording(language, section, request.lab, settings.is_for_children)
-    scorer, folder = scorer_for(task.name, request.lab), lab_tasks(request.lab).get(task.name)
+    section = FORM_STEPS if is_form(task.name, request.study_folder) else task.name
+    text = load_wording(language, section, request.study_folder, settings.is_for_children)
+    scorer, folder = scorer_for(task.name, request.study_folder), lab_tasks(request.study_folder).get(task.name)
     content = read_bytes(request.conditions) if request.conditions else b""
     meta = Meta(
         participant=request.participant,
@@ -160,7 +161,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         saved=rows,
         history=history,
         listed=own.trials if own else None,
-        lab=request.lab,
+        study_folder=request.study_folder,
     )
     with mistakes_named(task.plan), gathered_notices() as notices:
         state = random.getstate()
@@ -177,7 +178,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         code_sha256=code_sha256(folder) if folder else None,
         task_files_sha256=procedure_fingerprints(folder) if folder else None,
         out=request.out,
-        lab=request.lab,
+        study_folder=request.study_folder,
         meta=meta,
         run=run,
         plan=plan,
@@ -187,10 +188,10 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     )
 
 
-def _standard(task: AnyTask, lab: Path | None) -> dict[str, Any]:
+def _standard(task: AnyTask, study_folder: Path | None) -> dict[str, Any]:
     """The task's settings before a study folder, a protocol or `--set` has changed any."""
-    own_folder = lab if task.name in lab_tasks(lab) else None
-    values: dict[str, Any] = load_settings(task.settings, task.name, lab=own_folder).model_dump(mode="json")
+    own_folder = study_folder if task.name in lab_tasks(study_folder) else None
+    values: dict[str, Any] = load_settings(task.settings, task.name, study_folder=own_folder).model_dump(mode="json")
     return values
 
 
@@ -198,7 +199,9 @@ def _own_list(task: AnyTask, request: Request, settings: TaskSettings, meta: Met
     if not (request.conditions and task.lists):
         refuse_idle_settings(settings)
         return None
-    changed = [name for name, value in _standard(task, request.lab).items() if meta.settings.get(name, value) != value]
+    changed = [
+        name for name, value in _standard(task, request.study_folder).items() if meta.settings.get(name, value) != value
+    ]
     return load_list(
         request.conditions,
         task.lists,
@@ -206,7 +209,7 @@ def _own_list(task: AnyTask, request: Request, settings: TaskSettings, meta: Met
         chosen=[*changed, *request.overrides],
         saved=[column.name for column in scorer.columns],
         codes=task.codes,
-        steers=meta.format_version >= LISTS_STEER_SINCE,
+        obeys_design_columns=meta.format_version >= DESIGN_COLUMNS_SINCE,
     )
 
 
@@ -216,7 +219,8 @@ def _filled_in(request: Request, files: RunFiles, saved: Meta) -> Request:
         protocol=request.protocol or saved.protocol,
         seed=saved.seed if request.seed is None else request.seed,
         overrides=merged(saved.overrides, request.overrides),
-        conditions=request.conditions or find_conditions(files, saved, request.lab or Path(), request.out.parent),
+        conditions=request.conditions
+        or find_conditions(files, saved, request.study_folder or Path(), request.out.parent),
         language=request.language or saved.language,
         key_mapping=saved.settings.get("key_mapping"),
     )

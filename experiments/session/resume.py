@@ -8,12 +8,12 @@ from typing import Any
 
 from filelock import Timeout
 
+from analysis.records.run_format.meta import Meta, read_meta
+from analysis.records.run_format.names import RunFiles
+from analysis.records.run_format.saved_run import check_can_grow
 from analysis.records.saved_runs import saved_runs
 from conditions.config.toml_files import flattened
 from conditions.errors import NumboothError
-from conditions.run_format.meta import Meta, read_meta
-from conditions.run_format.names import RunFiles
-from conditions.run_format.saved_run import check_can_grow
 from conditions.tables.decoding import read_bytes
 from conditions.trial import Trial
 from experiments.session.claims import locked

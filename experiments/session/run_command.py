@@ -1,8 +1,8 @@
 """`numbooth run`: one task for one participant."""
 
+from analysis.records.run_format.caveats import CAVEATS
 from conditions.config.booth_file import BoothFile
-from conditions.run_format.caveats import CAVEATS
-from experiments.booth.station import Station, caveat_notice, open_station
+from experiments.booth.equipment.station import Station, caveat_notice, open_station
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.admission import id_notes
 from experiments.session.request import Request, check_for_booth, prepare

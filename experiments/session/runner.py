@@ -9,24 +9,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
+from analysis.records.run_format.caveats import CAVEATS
+from analysis.records.run_format.meta import Meta, Segment
+from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
 from conditions.errors import NumboothError, TaskMistake, counted_as, reason
-from conditions.run_format.caveats import CAVEATS
-from conditions.run_format.meta import Meta, Segment
-from conditions.run_format.names import RunFiles
 from conditions.study.lab_code import is_labs, mistakes_named
 from conditions.tables.writing import replace_file
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out
-from experiments.booth.disk import within_patience
 from experiments.booth.drawing.checking import check_elements
+from experiments.booth.equipment.station import Station
 from experiments.booth.layout import Layout
-from experiments.booth.recorder import Recorder
+from experiments.booth.playing.stage import Stage
+from experiments.booth.saving.disk import within_patience
+from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Element, Text, timed
-from experiments.booth.stage import Stage
-from experiments.booth.station import Station
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.booth.triggers import runtime_codes
 from experiments.session.claims import claim_new_run
@@ -198,7 +198,7 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
                 within_patience(lambda: replace_file(copy, prepared.conditions, station.durable))
         segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
         # A run that an earlier version began lacks the codes that were added since.
-        codes = meta.trigger_codes | runtime_codes(meta.task, prepared.lab)
+        codes = meta.trigger_codes | runtime_codes(meta.task, prepared.study_folder)
         meta = meta.model_copy(
             update={"run": files.run, "status": "running", "segments": segments, "trigger_codes": codes}
         )
@@ -211,9 +211,9 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
         stamp=_stamp(meta, prepared.plan.trials_planned),
         settings=run.settings,
         text=run.text,
-        codes={**prepared.task.codes, **runtime_codes(meta.task, prepared.lab)},
+        codes={**prepared.task.codes, **runtime_codes(meta.task, prepared.study_folder)},
         saved=run.saved,
-        is_timed=prepared.scorer.is_timed,
+        step_kind=prepared.scorer.step_kind,
     )
 
 
@@ -221,7 +221,7 @@ def _show_results(prepared: Prepared, files: RunFiles, stage: Stage) -> None:
     run, results = prepared.run, prepared.task.results
     scored, footer = score_file(files.trials, prepared.scorer), run.text("saved")
     if run.settings.suggest_next:
-        footer += " " + suggestion(run.text, prepared.meta, prepared.out, prepared.lab)
+        footer += " " + suggestion(run.text, prepared.meta, prepared.out, prepared.study_folder)
     with mistakes_named(results):
         elements = lay_out(results(run, prepared.plan, scored), footer.strip())
         check_elements(elements[:-1], run.settings.look)  # The last may quote a task that has another font.

@@ -4,14 +4,14 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analysis.output.progress import track
+from analysis.reading.progress import track
 from analysis.records.saved_runs import runs_of
 from analysis.summary import rehearse_scoring
 from conditions.errors import NumboothError, TaskMistake
 from conditions.seeds import SEED_LIMIT, derive, stream
 from conditions.study.lab_code import mistakes_named
+from experiments.booth.equipment.station import Station
 from experiments.booth.simulated.display import virtual_station
-from experiments.booth.station import Station
 from experiments.session.claims import check_writable
 from experiments.session.request import Prepared, Request, prepare
 from experiments.session.runner import Outcome, perform, tell

@@ -62,7 +62,7 @@ def test_change_is_between_sessions_that_half_of_the_arm_have(odd_session, peopl
         for session in (1, 2, odd_session) if at < people else (1, 2):
             save(f"p{at}", session, 900 - 100 * session)
     results = analysis.load("data")
-    assert times(results.change(), "first_session", "second_session", "n") == [*more, [1, 2, 10]]
+    assert times(results.change(), "first_session", "second_session", "n") == [[1, 2, 10], *more]
     (note,) = results.problems["message"]
     assert (f"Fewer than half of the arm have session {odd_session}" if people < 5 else "omits the 5") in note
 

@@ -7,7 +7,7 @@ import pytest
 
 import analysis
 from experiments.booth.simulated.display import virtual_station
-from experiments.study.roster import save_details
+from experiments.visits.roster import save_details
 from tests.analysis.tables import subitizing_rows
 from tests.helpers import assert_valid_bids, copy_runs, only, play, read_csv, stop_after, write_csv
 

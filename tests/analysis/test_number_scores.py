@@ -233,8 +233,10 @@ def test_a_row_that_cannot_be_scored_is_named(columns, message):
 
 
 @pytest.mark.parametrize("more", [{"task": "dots"}, {"number": 3, "reference": 5}, {"n_left": 1, "n_right": 2}])
-def test_a_table_that_the_first_release_scored_needs_no_task(more):
-    assert summary("subitizing", value=[3, 4], response=[3, 5], rt_ms=600, **more)["accuracy_pct"][0] == 50
+def test_a_table_that_could_be_another_tasks_is_scored_once_the_task_is_named(more):
+    results = loaded(value=[3, 4], response=[3, 5], rt_ms=600, **more)
+    assert (results.tasks, "--task" in results.problems["message"][0]) == ([], True)
+    assert analysis.load("trials.csv", task="subitizing").summary("subitizing")["accuracy_pct"][0] == 50
 
 
 def two_choice(right, wrong, mean_ms, sd_ms):

@@ -17,7 +17,7 @@ from analysis.bids import allowed
 from conditions.config.booth_file import BoothFile
 from conditions.tables import disk_calls
 from tests.analysis.tables import subitizing_rows
-from tests.experiments.forms.lab import CONSENT, FORMS_ONLY, STUDY, make_lab, visit
+from tests.experiments.form_scripts.lab import CONSENT, FORMS_ONLY, STUDY, make_lab, visit
 from tests.helpers import assert_valid_bids, edit, only, play, read_csv, write_csv
 
 PLAN = '[analysis]\nprimary = { task = "feelings", score = "unease", timepoint = "post" }\ncovariates = ["age"]\n'

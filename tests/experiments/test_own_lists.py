@@ -288,7 +288,7 @@ TASK = replace(TASK, procedure=listed, lists=RULES, model=lambda person: lambda 
     path = write_csv(
         "own.csv", [{"digit": at, "font": "ab"[at % 2], "block": -at, "trigger": 90 + at} for at in (1, 2)]
     )
-    assert play("parity", conditions=path, lab=Path()).complete
+    assert play("parity", conditions=path, study_folder=Path()).complete
     assert [(row["digit"], row["font"], row["block"]) for row in trials()] == [("1", "b", "-1"), ("2", "a", "-2")]
     assert [event["trigger"] for event in events() if event["event"] == "stimulus"] == ["91", "92"]
 

@@ -1,4 +1,4 @@
-"""The first release's example task works unchanged, added as that release's guide said."""
+"""The first release's example task works with its code unchanged."""
 
 import os
 import shutil
@@ -16,8 +16,9 @@ def project(tmp_path_factory):
     folder, example = copy_project(tmp_path_factory.mktemp("project")), RELEASE / "example"
     for name in PACKAGES:
         shutil.copytree(example / name, folder / name, dirs_exist_ok=True)
-    with (folder / "conditions" / "language" / "en.toml").open("ab") as english:
-        english.write((example / "text.toml").read_bytes())
+    # The changelog's step: the task's text moves to its own folder, without the heading.
+    text = (example / "text.toml").read_text(encoding="utf-8").replace("[comparison]", "")
+    (folder / "conditions" / "comparison" / "en.toml").write_text(text, encoding="utf-8")
     registry = folder / "conditions" / "registry.py"
     listed = registry.read_text(encoding="utf-8").replace(
         "SCRIPTS = {", 'SCRIPTS = {"comparison": "number_comparison",'

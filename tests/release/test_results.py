@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from conditions.run_format.versions import FORMAT_VERSION
+from analysis.records.run_format.versions import FORMAT_VERSION
 from tests.analysis.eeg.amplifier import HZ, aligned, brainvision
 from tests.helpers import ROOT, blocks, copy_runs, events, play, tries
 from tests.release.frozen import FORMAT_1, RELEASE, assert_every_cell_is_read, assert_same_cells, with_the_releases_text
@@ -31,7 +31,9 @@ def test_result_tables_keep_their_columns_and_values_with_the_changelogs_flags(d
             facts = ["table", "column", "type", "unit"]
             assert len(then[facts].merge(now[facts])) == len(then)
         else:
-            now = now.head(len(then)) if path.stem == "change" else now  # It has gained rows, below the release's.
+            if path.stem == "change":  # It has gained rows.
+                keys = ["task", "protocol", "arm", "score", "first_session", "second_session"]
+                now = then[keys].astype(object).merge(now.astype(dict.fromkeys(keys, object)), how="left")
             pd.testing.assert_frame_equal(now[list(then)], then, check_dtype=False, rtol=0, atol=2e-6, obj=path.name)
 
 
@@ -56,8 +58,8 @@ def test_a_stopped_run_and_the_next_day_go_as_they_did(task):
     copy_runs(FORMAT_1, [task])
     assert analysis.load("data").summary(task)["complete"].tolist() == [1, 0]
     with_the_releases_text()
-    resumed = play(task, participant="frozen", session=2, resume=True, lab=Path())
-    next_day = play(task, participant="frozen", session=3, lab=Path())
+    resumed = play(task, participant="frozen", session=2, resume=True, study_folder=Path())
+    next_day = play(task, participant="frozen", session=3, study_folder=Path())
     assert_same_cells([resumed.files.trials, next_day.files.trials], CONTINUED[task])
     results = analysis.load("data", include=["other_procedure"])  # The frozen runs were shortened.
     assert (results.summary(task)["complete"].tolist(), results.problems.empty) == ([1, 1, 1], True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import analysis
-from tests.experiments.forms.lab import visit
+from tests.experiments.form_scripts.lab import visit
 from tests.helpers import meta, read_csv
 from tests.release.frozen import RELEASE
 

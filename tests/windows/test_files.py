@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.study.new_study import launcher
+from experiments.scaffolding.new_study import launcher
 from tests.experiments.booth.test_window_faults import QUICK
 from tests.helpers import meta, only, read_csv, trials
 from tests.windows.conftest import INSIDE, PYTHON, inside, stop_wine

@@ -8,8 +8,8 @@ import types
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, reason
 from conditions.settings import Look
+from experiments.booth.adapters.hardware import Display, Input
 from experiments.booth.adapters.platforms import ask_for_real_pixels
-from experiments.booth.hardware import Display, Input
 
 
 def _import_monitors() -> None:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from analysis.records.run_format.events import Event
 from conditions.errors import NumboothError, reason
-from conditions.run_format.events import Event
 from conditions.speech.sounds import RATE_HZ, Samples, Sound
 
 # The buffers are filled from Python, which can be kept waiting. Sounds are planned ahead, so this delays none.

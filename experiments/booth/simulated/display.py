@@ -7,13 +7,13 @@ from typing import Any
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, TaskMistake
 from conditions.settings import Look
+from experiments.booth.adapters.hardware import Port
 from experiments.booth.drawing.elements import Element
-from experiments.booth.hardware import Port
+from experiments.booth.equipment.listener import Listener
+from experiments.booth.equipment.refresh import Refresh
+from experiments.booth.equipment.station import Station
 from experiments.booth.model_input import ModelInput
-from experiments.booth.responses.listener import Listener
 from experiments.booth.simulated.speaker import VirtualSpeaker
-from experiments.booth.station import Station
-from experiments.booth.timing.refresh import Refresh
 from experiments.booth.triggers.line import TriggerLine
 
 POLLS_PER_S = 1000

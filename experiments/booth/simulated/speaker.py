@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from conditions.run_format.events import Event
+from analysis.records.run_format.events import Event
 from conditions.speech.sounds import Sound
 
 

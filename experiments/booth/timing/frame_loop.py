@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from conditions.run_format.events import Event
+from analysis.records.run_format.events import Event
 from conditions.speech.sounds import Sound
-from experiments.booth.photodiode import patch
-from experiments.booth.responses.listener import Collected, Question
+from experiments.booth.equipment.listener import Collected, Question
+from experiments.booth.equipment.photodiode import patch
+from experiments.booth.equipment.refresh import is_still_fixed
+from experiments.booth.equipment.station import Station
 from experiments.booth.screens import Beat, Element, Response, Screen
-from experiments.booth.station import Station
-from experiments.booth.timing.refresh import is_still_fixed
 from experiments.booth.timing.sound_cues import SoundCues
 
 EARLY_FLIP_S = 0.001

@@ -2,10 +2,10 @@
 
 import math
 
+from analysis.records.run_format.events import Event
 from conditions.errors import NumboothError, TaskMistake
-from conditions.run_format.events import Event
 from conditions.speech.sounds import Sound
-from experiments.booth.station import Station
+from experiments.booth.equipment.station import Station
 
 MARGIN_S = 0.1  # Beyond the card's latency, for a late frame or a late buffer.
 GIVE_UP_S = 0.4

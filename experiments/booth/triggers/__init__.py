@@ -33,9 +33,9 @@ def with_practice(codes: dict[str, int]) -> dict[str, int]:
     return codes | {f"practice/{name}": code + PRACTICE_OFFSET for name, code in codes.items()}
 
 
-def runtime_codes(task: str, lab: Path | None) -> dict[str, int]:
+def runtime_codes(task: str, study_folder: Path | None) -> dict[str, int]:
     """Give the codes that the booth itself sends in a run of this task."""
-    if task in (own := list(lab_tasks(lab))):
+    if task in (own := list(lab_tasks(study_folder))):
         return CODES | {TASK_START: min(LAB_TASKS_FROM + own.index(task), LAST_TASK_START)}
     if task in SCRIPTS:
         return CODES | {TASK_START: OUR_TASKS_FROM + list(SCRIPTS).index(task)}

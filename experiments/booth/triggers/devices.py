@@ -14,7 +14,7 @@ from serial.tools import list_ports
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, nearest, reason
-from experiments.booth.hardware import Port
+from experiments.booth.adapters.hardware import Port
 from experiments.booth.triggers.group import PortGroup
 
 WRITE_TIMEOUT_S = 0.1

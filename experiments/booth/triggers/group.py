@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from conditions.errors import NumboothError, reason
-from experiments.booth.hardware import Port
+from experiments.booth.adapters.hardware import Port
 
 TOO_LATE_S = 0.05  # An output that falls this far behind counts as lost.
 # After a delay, a pulse and the rest after it still last this share of their time, so that the recorder sees them.

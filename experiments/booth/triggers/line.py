@@ -6,9 +6,9 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
+from analysis.records.run_format.events import Event
 from conditions.errors import reason
-from conditions.run_format.events import Event
-from experiments.booth.hardware import Port
+from experiments.booth.adapters.hardware import Port
 from experiments.booth.triggers.group import PortGroup
 
 # A pulse ends at a poll, a millisecond or so late, and a flip can come a little early.

@@ -10,11 +10,11 @@ import pytest
 from bs4 import BeautifulSoup
 
 import analysis
-from analysis.scorer import scorer_for
+from analysis.scoring.loading import scorer_for
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Text, TypedText
 from experiments.booth.simulated.display import virtual_station
-from tests.analysis.study.studies import PLAN, scores, write_study
+from tests.analysis.statistics.studies import PLAN, scores, write_study
 from tests.analysis.tables import load, subitizing_rows
 from tests.helpers import TASKS, SteppingDisplay, copy_runs, edit, play, read_csv, stop_after, tries, write_csv
 

@@ -102,12 +102,12 @@ def test_steps_may_differ_from_each_other_and_the_plan_can_call_one_steps_runs_a
 
 def test_a_labs_task_may_gain_comments_and_new_scoring_but_not_another_procedure(cli):
     assert cli("init", ".")[0] == cli("new-task", "parity")[0] == 0
-    play("parity", participant="a", protocol="demo", lab=Path())
+    play("parity", participant="a", protocol="demo", study_folder=Path())
     edit("tasks/parity/scoring.py", '"Parity judgement"', '"Odd or even"')
     edit("tasks/parity/procedure.py", "def procedure(", '# A remark.\n"""And\nanother."""\ndef procedure(')
-    play("parity", participant="b", protocol="demo", lab=Path())
+    play("parity", participant="b", protocol="demo", study_folder=Path())
     edit("tasks/parity/procedure.py", "def procedure(", "CHANGED = True\ndef procedure(")
-    play("parity", participant="c", protocol="demo", lab=Path())
+    play("parity", participant="c", protocol="demo", study_folder=Path())
     assert counted("parity") == ["a", "b"]
 
 
@@ -115,5 +115,5 @@ def test_a_labs_task_with_another_stimulus_file_is_not_pooled(cli):
     assert cli("init", ".")[0] == cli("new-task", "parity")[0] == 0
     for participant, digits in (("a", "1 2"), ("b", "1 2"), ("c", "1 3")):
         Path("tasks/parity/items.txt").write_text(digits, encoding="utf-8")
-        play("parity", participant=participant, protocol="demo", lab=Path())
+        play("parity", participant=participant, protocol="demo", study_folder=Path())
     assert counted("parity") == ["a", "b"]

@@ -13,7 +13,7 @@ import mne_bids
 import numpy as np
 import pytest
 
-from experiments.study.roster import save_details
+from experiments.visits.roster import save_details
 from tests.analysis.eeg.amplifier import (
     HZ,
     amplifier,

@@ -8,7 +8,7 @@ import pytest
 from analysis.eeg.locating import find_run
 from analysis.eeg.recording import read_recording
 from analysis.reading.events import read_events
-from analysis.reading.problems import Problems
+from analysis.records.problems import Problems
 from tests.analysis.eeg.amplifier import amplifier, brainvision, changes, recorded_run
 from tests.helpers import ROOT, only, tries
 

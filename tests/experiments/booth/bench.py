@@ -3,11 +3,11 @@
 import itertools
 
 from conditions.config.wording import load_wording
-from experiments.booth.responses.listener import Question
+from experiments.booth.equipment.listener import Question
+from experiments.booth.playing.stage import Stage
 from experiments.booth.responses.protocol import Press
 from experiments.booth.screens import Choices, Option
 from experiments.booth.simulated.display import virtual_station
-from experiments.booth.stage import Stage
 from tests.helpers import SteppingDisplay, VirtualPort
 
 TRUE_FALSE = Choices((Option("T", ("t",)), Option("F", ("f",))))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from experiments.booth.answers import is_right
 from experiments.booth.model_input import Reply
+from experiments.booth.playing.answers import is_right
 from experiments.booth.screens import Text, prompt, timed
 from experiments.booth.simulated.display import virtual_station
 from experiments.booth.timing.frame_loop import Interrupted

@@ -10,9 +10,9 @@ import pytest
 from conditions.errors import NumboothError
 from conditions.ospan.design import Set
 from conditions.ospan.sums import Sum
-from experiments.booth import recorder
 from experiments.booth.model_input import Reply
 from experiments.booth.responses.protocol import Press
+from experiments.booth.saving import recorder
 from experiments.booth.screens import Text
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.session.request import Request, prepare
@@ -129,7 +129,7 @@ def test_a_disk_that_fails_on_the_last_row_leaves_the_run_open_and_keeps_the_row
 # From the third row on, no call that touches the data folder ever returns, and nobody presses Escape.
 HUNG_SHARE = """
 import os, pathlib, sys, threading
-from experiments.booth import disk
+from experiments.booth.saving import disk
 from experiments.booth.simulated.display import virtual_station
 from tests.helpers import play
 

@@ -7,8 +7,8 @@ import pytest
 
 from conditions.config.booth_file import BoothFile
 from experiments.booth.adapters.platforms import PatientLink, Scaling, caveats_of
+from experiments.booth.equipment.refresh import is_still_fixed, measure, objection
 from experiments.booth.simulated.display import VirtualDisplay
-from experiments.booth.timing.refresh import is_still_fixed, measure, objection
 from tests.helpers import SteppingDisplay
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from analysis.records.run_format.events import Event
 from conditions.config.booth_file import BoothFile, load_booth
 from conditions.errors import NumboothError
-from conditions.run_format.events import Event
 from experiments.booth.triggers.devices import open_port
 from experiments.booth.triggers.group import PortGroup
 from experiments.booth.triggers.line import TriggerLine

@@ -15,13 +15,13 @@ import soundfile
 import analysis
 from conditions.errors import NumboothError
 from conditions.speech.sounds import load_sound
-from experiments.booth import recorder
+from experiments.booth.equipment.refresh import Refresh
 from experiments.booth.model_input import Reply
 from experiments.booth.responses.protocol import Press
+from experiments.booth.saving import recorder
 from experiments.booth.screens import Text, TimeBar, timed
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from experiments.booth.simulated.speaker import VirtualSpeaker
-from experiments.booth.timing.refresh import Refresh
 from experiments.support.nback import Detector
 from tests.experiments.booth.bench import Bench, assert_separate_pulses
 from tests.helpers import (
@@ -309,10 +309,10 @@ def test_speech_that_is_missing_or_too_long_is_refused(cli):
     for digit in range(1, 9):
         soundfile.write(f"conditions/speech/en/{digit}.WAV", np.ones(4000) / 2, 8000, format="WAV")
     with pytest.raises(NumboothError, match="There is no spoken 9 in 'en'"):
-        play("digitspan", protocol="spoken", lab=Path())
+        play("digitspan", protocol="spoken", study_folder=Path())
     soundfile.write("conditions/speech/en/9.wav", np.ones(9000) / 2, 8000)
     with pytest.raises(NumboothError, match="and the next item comes after 1000"):
-        play("digitspan", protocol="spoken", lab=Path())
+        play("digitspan", protocol="spoken", study_folder=Path())
 
 
 def test_a_rate_that_was_measured_slightly_wrong_moves_no_onset():

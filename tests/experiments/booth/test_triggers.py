@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from conditions.errors import NumboothError
+from experiments.booth.equipment.listener import Question
 from experiments.booth.model_input import Reply
-from experiments.booth.responses.listener import Question
 from experiments.booth.screens import prompt, timed
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from tests.experiments.booth.bench import SHORT, TRUE_FALSE, Bench, assert_separate_pulses

@@ -155,7 +155,7 @@ import gc, pyglet
 from conditions.config.booth_file import BoothFile
 from conditions.settings import load_look
 from experiments.booth.screens import Text
-from experiments.booth.station import open_station
+from experiments.booth.equipment.station import open_station
 gc.disable()
 with open_station(BoothFile(), load_look()) as station:
     for number in range(600):

@@ -7,8 +7,8 @@ from experiments.operator_screens.correction_dialog import CorrectionDialog
 from experiments.operator_screens.qt import application
 from experiments.operator_screens.start_options import StartOptions
 from experiments.operator_screens.start_screen import StartScreen
-from experiments.study.roster import details_of, save_details
-from tests.experiments.forms.lab import make_lab, visit
+from experiments.visits.roster import details_of, save_details
+from tests.experiments.form_scripts.lab import make_lab, visit
 from tests.helpers import edit, play, read_csv
 
 

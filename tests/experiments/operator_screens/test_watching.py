@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.booth.live_note import Live, LiveNote, note_path
+from experiments.booth.saving.live_note import Live, LiveNote, note_path
 from experiments.operator_screens.watching import Glance, Watcher
 from tests.helpers import TASKS, play, read_csv, write_csv
 

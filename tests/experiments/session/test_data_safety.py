@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import analysis
-from experiments.booth import recorder
+from experiments.booth.saving import recorder
 from experiments.booth.simulated.display import virtual_station
 from experiments.session.admission import id_notes, question_about_new_id
 from tests.helpers import SteppingDisplay, play, read_csv, saved_count, trials

@@ -1,1 +1,0 @@
-"""Reading and scoring the steps that are not tasks: pages, consent and questionnaires."""

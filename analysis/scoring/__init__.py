@@ -1,0 +1,1 @@
+"""What scoring needs beyond one task: fits, trimming, quality flags, the forms' scorers, and finding a scorer."""

@@ -1,0 +1,1 @@
+"""The open window with its inputs and outputs, and the checks that they pass before a run."""

@@ -1,0 +1,1 @@
+"""What happens beneath the verbs of `Booth`: pauses, answers, streams and the log of events."""

@@ -1,0 +1,1 @@
+"""Writing a run's files while it goes on, without making a frame late."""

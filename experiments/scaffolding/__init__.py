@@ -1,0 +1,1 @@
+"""Making a new study folder, or a new task, from the templates."""

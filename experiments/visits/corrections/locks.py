@@ -1,0 +1,34 @@
+"""Keeping corrections and visits out of each other's way."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import Timeout
+
+from analysis.records.saved_runs import runs_of
+from conditions.errors import NumboothError
+from experiments.booth.saving.live_note import private_name
+from experiments.session.claims import check_writable, locked
+
+
+@contextlib.contextmanager
+def reserved(out: Path, participant: str) -> Iterator[None]:
+    """For the length of a visit or of a correction."""
+    check_writable(out)
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(locked(out / f"visit-{private_name(participant)}"))
+        except Timeout:
+            raise NumboothError(f"{participant} has a visit or a correction still live in another process.") from None
+        yield
+
+
+def refuse_if_running(out: Path, participant: str) -> None:
+    """A single run reserves only its own files."""
+    for files in runs_of(out, participant):
+        try:
+            with locked(files.trials):
+                pass
+        except Timeout:
+            raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None
