@@ -48,6 +48,28 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "rig" in item.fixturenames:
             item.add_marker(pytest.mark.window)
+            item.add_marker(pytest.mark.flaky(reruns=2, only_rerun=[f"^{DisplayRefused.__name__}"]))
+
+
+class DisplayRefused(Exception):
+    """A busy moment made a sound display's flips irregular, and Numbooth refused it, as it should."""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Tell that one cause of failure from all others. No other is tried again."""
+    try:
+        return (yield)
+    except Exception as error:
+        rig = item.funcargs.get("rig")
+        if rig and rig.sound_display_was_refused():
+            raise DisplayRefused from error
+        raise
+
+
+def pytest_terminal_summary(terminalreporter):
+    count = len(terminalreporter.stats.get("rerun", []))
+    terminalreporter.write_line(f"Tries repeated because Numbooth refused an irregular display: {count}")
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,7 @@ from Xlib import XK, X, display
 from Xlib.ext import xtest
 
 PATIENCE_S = 60
+REFUSAL = "The display has no usable vertical sync"
 BUTTON = (0x32, 0x3A, 0x46)
 DISPLAY_FOLDER = Path(__file__).resolve().parent / "display"
 
@@ -95,8 +96,18 @@ class Rig:
         self.process, self._log = None, self.folder / "console.log"
         self.program = (sys.executable, "-m", "experiments")
         self.refresh = "60"  # As display/sitecustomize.py takes it. None leaves Xvfb without a sync.
+        self._is_sound_display = True
+        self._was_refused = False
+
+    def sound_display_was_refused(self):
+        """Whether any program that was started here refused a display that does have a fixed refresh."""
+        if self.process and self._is_sound_display and REFUSAL in self.console:
+            self._was_refused = True
+        return self._was_refused
 
     def start(self, *arguments, program=None, **environment):
+        self.sound_display_was_refused()  # Before the last program's console is overwritten.
+        self._is_sound_display = bool(self.refresh) and not {"variable", "busy"} & set(self.refresh.split())
         if self.refresh:
             paths = os.pathsep.join(filter(None, (str(DISPLAY_FOLDER), environment.get("PYTHONPATH"))))
             environment |= {"RIG_DISPLAY": self.refresh, "PYTHONPATH": paths}

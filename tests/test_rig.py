@@ -1,10 +1,14 @@
 """The rig itself, where a fault would hold up every other test."""
 
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from tests.helpers import ROOT
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the rig needs Linux")
@@ -19,3 +23,31 @@ def test_a_server_is_asked_to_end_and_killed_only_if_it_stays(handler, patience_
         server.stdout.readline()
         end(server, patience_s)
         assert server.returncode == -signal.Signals[ended_by]
+
+
+TWO_FAILURES = """
+import sys
+
+from tests.rig import REFUSAL
+
+
+def fail_after_printing(rig, text):
+    rig.start("-c", f"print({text!r})", program=[sys.executable])
+    assert rig.finish() == 1
+
+
+def test_refused(rig):
+    fail_after_printing(rig, REFUSAL)
+
+
+def test_any_other_fault(rig):
+    fail_after_printing(rig, "A held key answered twice.")
+"""
+
+
+def test_only_a_refused_display_is_tried_again_and_the_tries_are_counted(rig):
+    Path("test_two.py").write_text(TWO_FAILURES, encoding="utf-8")
+    rig.start("-m", "pytest", "-p", "tests.conftest", "-rR", program=[sys.executable], PYTHONPATH=str(ROOT))
+    assert rig.finish() == 1
+    assert "refused an irregular display: 2" in rig.console
+    assert re.findall(r"^RERUN \S+::(\w+)", rig.console, re.MULTILINE) == ["test_refused"] * 2

@@ -1,6 +1,7 @@
 """The Windows build, driven from outside under Wine. `.ci/windows` builds the rig and runs these."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -24,6 +25,14 @@ def stop_wine():
     """Wine reads its registry, and chooses its X server, only when it starts."""
     subprocess.run([INSIDE, "wineserver", "-k"], check=False)
     inside("wineserver", "-w")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_windows(worker_id):
+    """Each worker gets a copy of Windows, since these tests change its registry and stop it."""
+    first = os.environ["WINEPREFIX"]
+    shutil.copytree(first, f"{first}-{worker_id}", symlinks=True)
+    os.environ["WINEPREFIX"] = f"{first}-{worker_id}"
 
 
 @pytest.fixture

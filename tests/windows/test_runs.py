@@ -14,11 +14,7 @@ NUM_LOCK = 77
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_demo(rig, com5, task):
-    for _ in range(2):  # A busy moment on this machine can make the display be refused, as it should.
-        rig.run(task, "--protocol", "demo", "--trigger", "serial:COM5")
-        rig.until(lambda: rig.on_page() or rig.process.poll() is not None, poll_s=0.05)
-        if "flips are too irregular" not in rig.console:
-            break
+    rig.run(task, "--protocol", "demo", "--trigger", "serial:COM5")
     rig.turn_page(f"windows-{task}")
     keys = [*(key if len(key) == 1 else key.title() for key in settings(task).answer_keys), "1", "Return", "space"]
     assert rig.press_until_it_ends(*keys) == 0, rig.console
