@@ -13,7 +13,10 @@ NAME = Path(__file__).parent.name  # A task is called after its folder.
 
 
 class Settings(TaskSettings):
-    """The values are in settings.toml. One of the wrong type is refused before the window opens."""
+    """Declares each setting's type. The values are in settings.toml.
+
+    A value of the wrong type is refused before the window opens. `Ms` and `Count` are whole numbers from 0.
+    """
 
     digits: tuple[Count, ...]
     repeats: PositiveCount
@@ -27,9 +30,9 @@ class Settings(TaskSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
-    """The task's own columns. Numbooth adds the participant, trial, correct, rt_ms and the timing columns.
+    """Declares the task's own columns. Numbooth adds the participant, trial, correct, rt_ms and the timing columns.
 
-    Mark as "needed" those that scoring cannot do without. `| None` lets a cell be empty.
+    Mark as "needed" the columns that scoring cannot do without. `| None` lets a cell be empty.
     """
 
     digit: int = column("The digit shown.", "needed")
@@ -38,18 +41,27 @@ class Row(Trial):
 
 @dataclass(frozen=True)
 class Plan:
+    """Holds the digit of each trial, in the order in which the trials come."""
+
     practice: list[int]
     test: list[int]
 
     @property
     def trials_planned(self) -> int:
-        """The test rows of a complete run."""
+        """Count the test rows of a complete run. Every plan must have this."""
         return len(self.test)
 
 
 def make_plan(settings: Settings, seed: int) -> Plan:
-    """Draw only from `stream(seed, ...)`, never from `random`, so that a resumed run keeps its plan."""
-    practice = stream(seed, "practice").choices(settings.digits, k=settings.practice_trials)
+    """Draw the digits for practice, and shuffle those of the test.
+
+    `stream` gives a random generator that depends only on the seed and a label. Draw from such streams, and never from
+    the `random` module, so that a resumed run gets the same plan.
+    """
+    practice_rng = stream(seed, "practice")
+    practice = practice_rng.choices(settings.digits, k=settings.practice_trials)
+
+    test_rng = stream(seed, "test")
     test = list(settings.digits) * settings.repeats
-    stream(seed, "test").shuffle(test)
+    test_rng.shuffle(test)
     return Plan(practice, test)

@@ -1,5 +1,8 @@
 """The procedure: is the digit odd or even? Change it into your own task.
 
+After a fixation cross, the participant sees a digit, and answers odd or even before the time runs out. Practice comes
+first, and only practice has feedback.
+
 After each change, `numbooth simulate` finds most mistakes in a second, and names their file and line.
 """
 
@@ -21,49 +24,60 @@ CODES = with_practice({"odd": 11, "even": 12})
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
-    settings, text = run.settings, run.text
-    how = booth.layout.how_to_answer(answers(booth.layout, settings))
+    """Give the instructions, the practice and the test."""
+    settings = run.settings
+    text = run.text  # It looks a string up in en.toml, or in the file of the run's language.
+    how = booth.layout.how_to_answer(answer_choices(booth.layout, settings))
     booth.page(text("title"), text("instructions", how=how))
 
     # `run.saved` holds the rows so far. Skipping that many trials is all that resuming takes.
+    trials_done = len(run.saved)
     with booth.practice():
-        for digit in plan.practice[len(run.saved) :]:
-            row = trial(booth, settings, digit)
-            booth.show(timed("feedback", *booth.layout.verdict(bool(row.correct)), ms=settings.feedback_ms), after=row)
+        for digit in plan.practice[trials_done:]:
+            row = present_trial(booth, settings, digit)
+            verdict = booth.layout.verdict(bool(row.correct))
+            booth.show(timed("feedback", *verdict, ms=settings.feedback_ms), after=row)
+
     booth.page(text("test_title"), text("test_body"))
-    for digit in plan.test[len(run.saved) - len(plan.practice) :]:
-        trial(booth, settings, digit)
+    test_trials_done = len(run.saved) - len(plan.practice)
+    for digit in plan.test[test_trials_done:]:
+        present_trial(booth, settings, digit)
 
 
-def trial(booth: Booth, settings: Settings, digit: int) -> Row:
-    shown, truth = Text(str(digit), size=booth.stimulus_size), parity(digit)
-    choices = answers(booth.layout, settings)
+def present_trial(booth: Booth, settings: Settings, digit: int) -> Row:
+    """Show the fixation cross and the digit, take the answer, and save the row."""
+    shown = Text(str(digit), size=booth.stimulus_size)
+    truth = parity(digit)
+    choices = answer_choices(booth.layout, settings)
     answer = booth.ask(
         timed("fixation", FIXATION, ms=settings.fixation_ms),
-        # `lit` makes the photodiode patch white.
+        # A prompt lasts until the answer or its limit. `lit` makes the photodiode patch white.
         prompt("stimulus", shown, limit_ms=settings.limit_ms, trigger=booth.code(truth), lit=True),
         choices=choices,
         expected=truth,
         about=digit,  # All that the model participant below gets to see.
-        backdrop=choices.buttons,
+        backdrop=choices.buttons,  # The buttons lie under both screens.
     )
     return booth.record(Row(digit=digit, response=answer.value), answer)
 
 
 def parity(digit: int) -> str:
+    """Return the right answer for a digit."""
     return "odd" if digit % 2 else "even"
 
 
-def answers(layout: Layout, settings: Settings) -> Choices[str]:
-    """Each by key, click or button box."""
+def answer_choices(layout: Layout, settings: Settings) -> Choices[str]:
+    """Make the two answers. Each can be given by key, by click or on a button box."""
     odd = layout.side("left", "odd", key=settings.odd_key, label=layout.text("odd"))
     even = layout.side("right", "even", key=settings.even_key, label=layout.text("even"))
     return Choices((odd, even))
 
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
-    """The participant's result screen, from the scores in scoring.py."""
-    text, score = run.text, first_run(scored)
+    """Make the participant's result screen, from the scores in scoring.py."""
+    text = run.text
+    score = first_run(scored)
+    # Each tile is a figure and its label.
     tiles = [
         (percent(text, score["accuracy_pct"]), text("accuracy")),
         (amount(text, score["mean_rt_ms"], " ms"), text("mean_time")),
@@ -72,25 +86,32 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
 
 
 def model(person: Person) -> Responder:
-    """A model participant, for rehearsals. `traits` are the same in each of their runs, and `noise` is not."""
+    """Make a model participant, for simulations: a function that is given each trial's `about`, and replies.
+
+    `person.traits` draws the same numbers in each of this participant's runs, and `person.noise` draws new ones.
+    """
     usual_ms = person.traits.gauss(600, 60)
 
     def reply(digit: int) -> Reply:
-        slips = person.noise.random() < 0.05
-        return Reply(parity(digit + 1 if slips else digit), rt_ms=usual_ms * person.noise.lognormvariate(0, 0.15))
+        slips = person.noise.random() < 0.05  # A slip gives the parity of the next digit, which is the wrong answer.
+        rt_ms = usual_ms * person.noise.lognormvariate(0, 0.15)
+        return Reply(parity(digit + 1 if slips else digit), rt_ms=rt_ms)
 
     return reply
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    """The fullest screen. It must fit the window, and `numbooth check` times it."""
-    return [Text(str(max(plan.test)), size=size), *answers(layout, run.settings).buttons]
+    """Return the fullest screen. It must fit the window, and `numbooth check` times how long it takes to draw."""
+    largest = Text(str(max(plan.test)), size=size)
+    return [largest, *answer_choices(layout, run.settings).buttons]
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
+    """Plan the trials, before the window opens."""
     return make_plan(run.settings, run.seed)
 
 
+# Numbooth finds the parts of the task here.
 TASK = Task(
     name=NAME,
     settings=Settings,
