@@ -1,4 +1,13 @@
-"""Scoring task switching. What depends on the trial before is derived once, so split halves cannot break it."""
+"""Scoring task switching.
+
+A trial's *transition* is `first` if it begins a block, and `pure` if its block has only one rule. In a mixed block, it
+is `repeat` if the trial before had the same rule, and otherwise `switch`.
+
+- The **switch cost** is the mean time of switches minus that of repeats. It is also given in errors.
+- The **mixing cost** is the mean time of repeats minus that of pure trials: the price of keeping two rules in mind.
+
+Times are those of right answers that directly follow a right one, with no pause in between.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -13,6 +22,8 @@ from conditions.switching.row import Row
 
 
 class Switching(Scorer):
+    """Declares the scores of task switching, and works them out for all runs at once."""
+
     name = "switching"
     title = "Task switching"
     row = Row
@@ -32,80 +43,112 @@ class Switching(Scorer):
     strata = ("transition", "rule")
 
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        rules, runs = trials["rule"].astype(object).str.casefold(), trials["run_index"]
-        is_stray = (rules.groupby([runs, rules]).transform("size") == 1) & (
-            rules.groupby(runs).transform("nunique") > 2
-        )
+        """Warn of a rule that is probably mistyped: one that comes only once, in a run with more than two rules."""
+        rules = _rules_in_lower_case(trials)
+        trials_with_rule = rules.groupby([trials["run_index"], rules]).transform("size")
+        rules_in_run = rules.groupby(trials["run_index"]).transform("nunique")
+        is_stray = (trials_with_rule == 1) & (rules_in_run > 2)
         yield is_stray, "rule", "{} rule(s) stand just once in their run, and count as switches. Are they mistyped?"
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
-        is_ours = (trials["cell"].notna() & trials["segment"].notna()).to_numpy()
+        """Work out each trial's transition, and whether its time counts.
+
+        Both depend on the trial before. They are derived here, while the run is whole, because the split halves that
+        reliability scores no longer have that trial.
+        """
+        is_from_numbooth = (trials["cell"].notna() & trials["segment"].notna()).to_numpy()
         rows = pd.DataFrame(
             {
-                "rule": pd.factorize(trials["rule"].astype(object).str.casefold())[0],
-                "right": (trials["correct"] == 1).to_numpy(),
-                # A mixed block of ours that was stopped in its first rule is known only by what was saved.
-                "is_mixed": is_ours & trials["transition"].isin(["repeat", "switch"]).to_numpy(),
+                "run_index": trials["run_index"].to_numpy(),
+                "block": trials["block"].to_numpy(),
                 "is_practice": (trials["phase"] == "practice").to_numpy(),
-                **{name: trials[name].to_numpy() for name in ("run_index", "block", "trial")},
+                "trial": trials["trial"].to_numpy(),
+                "rule": pd.factorize(_rules_in_lower_case(trials))[0],  # A number for each rule.
+                "is_right": (trials["correct"] == 1).to_numpy(),
+                "saved_as_mixed": is_from_numbooth & trials["transition"].isin(["repeat", "switch"]).to_numpy(),
             }
         )
+        # The blocks are in trial order. `sort_index` puts what comes from them back into the order of `trials`.
         blocks = rows.sort_values("trial", kind="stable").groupby(["run_index", "block", "is_practice"])
-        before = blocks[["rule", "right"]].shift().sort_index()
-        is_mixed = ((blocks["rule"].transform("nunique") > 1) | blocks["is_mixed"].transform("any")).sort_index()
-        tests = [before["rule"].isna(), ~is_mixed, before["rule"] == rows["rule"]]
-        # Ours say where a break, pause or rest came between two trials. That trial's time shows no transition.
-        is_after_break = (trials["interrupted"] == 1) | (is_ours & trials["interval_ms"].isna())
+        previous = blocks[["rule", "is_right"]].shift().sort_index()
+        has_several_rules = blocks["rule"].transform("nunique").sort_index() > 1
+        # A mixed block that was stopped in its first rule is known only by what Numbooth saved.
+        was_saved_as_mixed = blocks["saved_as_mixed"].transform("any").sort_index()
+
+        is_first = previous["rule"].isna()
+        is_pure = ~(has_several_rules | was_saved_as_mixed)
+        is_repeat = previous["rule"] == rows["rule"]
+        transition = np.select([is_first, is_pure, is_repeat], ["first", "pure", "repeat"], default="switch")
+
+        is_right = rows["is_right"].to_numpy()
+        follows_right_answer = previous["is_right"].eq(True).to_numpy()
+        # Numbooth's data say where a break, pause or rest came before a trial. That trial's time shows no transition.
+        follows_break = (trials["interrupted"] == 1) | (is_from_numbooth & trials["interval_ms"].isna())
         return {
-            "correct": rows["right"].to_numpy(),
-            "transition": np.select(tests, ["first", "pure", "repeat"], "switch").astype(object),
-            "_timed": (rows["right"] & before["right"].eq(True)).to_numpy() & ~is_after_break.to_numpy(),
+            "correct": is_right,
+            "transition": transition.astype(object),
+            "_timed": is_right & follows_right_answer & ~follows_break.to_numpy(),
         }
 
     def in_mean_time(self, runs: Runs) -> Array:
-        follows_a_right_answer: Array = runs["_timed"] == 1
-        return follows_a_right_answer
+        """Select the right answers that directly follow a right one."""
+        time_counts: Array = runs["_timed"] == 1
+        return time_counts
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
-        timed, right = self.in_mean_time(runs), runs["correct"] == 1
-        times = {
-            name: runs.mean(runs["rt_ms"], timed & runs.has("transition", name))
-            for name in ("pure", "repeat", "switch")
-        }
-        errors = {name: runs.percent(~right, runs.has("transition", name)) for name in ("repeat", "switch")}
+        """Work out the costs, the accuracy and the mean time, with one value for each run."""
+        rt_ms = runs["rt_ms"]
+        time_counts = self.in_mean_time(runs)
+        is_right = runs["correct"] == 1
+        is_repeat = runs.has("transition", "repeat")
+        is_switch = runs.has("transition", "switch")
+
+        pure_ms = runs.mean(rt_ms, time_counts & runs.has("transition", "pure"))
+        repeat_ms = runs.mean(rt_ms, time_counts & is_repeat)
+        switch_ms = runs.mean(rt_ms, time_counts & is_switch)
         return {
-            "switch_cost_ms": times["switch"] - times["repeat"],
-            "mixing_cost_ms": times["repeat"] - times["pure"],
-            "switch_cost_errors_pct": errors["switch"] - errors["repeat"],
-            "accuracy_pct": runs.percent(right),
-            "mean_rt_ms": runs.mean(runs["rt_ms"], timed),
+            "switch_cost_ms": switch_ms - repeat_ms,
+            "mixing_cost_ms": repeat_ms - pure_ms,
+            "switch_cost_errors_pct": runs.percent(~is_right, is_switch) - runs.percent(~is_right, is_repeat),
+            "accuracy_pct": runs.percent(is_right),
+            "mean_rt_ms": runs.mean(rt_ms, time_counts),
         }
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
-        return {
-            **self.main_scores(runs),
-            **ez_scores(runs, answered=~np.isnan(runs["rt_ms"]) | ~runs.has("response", None)),
-        }
+        """Work out every score, with one value for each run."""
+        # Other programs' data may have a time and no response, or the other way round.
+        answered = ~np.isnan(runs["rt_ms"]) | ~runs.has("response", None)
+        return {**self.main_scores(runs), **ez_scores(runs, answered)}
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
-        runs = runs.where(~runs.has("transition", "first"))
-        times = np.where(runs["_timed"] == 1, runs["rt_ms"], np.nan)
-        return {"transitions": runs.breakdown("transition", mean_rt_ms=times)}
+        """Break accuracy and time down by transition."""
+        later_trials = runs.where(~runs.has("transition", "first"))
+        rt_ms = np.where(self.in_mean_time(later_trials), later_trials["rt_ms"], np.nan)
+        return {"transitions": later_trials.breakdown("transition", mean_rt_ms=rt_ms)}
 
     def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
+        """Say what each key means, for the report's Method section."""
         meanings = {"left": "odd or consonant", "right": "even or vowel"}
-        return {meanings[side]: key for side, key in super().answer_keys(settings).items() if side in meanings}
+        key_by_side = super().answer_keys(settings)
+        return {meanings[side]: key for side, key in key_by_side.items() if side in meanings}
 
     def methods(self, settings: Mapping[str, Any]) -> str:
-        alone = f"{settings['pure_trials']} trials of each rule alone, and then " if settings["pure_trials"] else ""
+        """Word the procedure for the report's Method section."""
+        blocks = f"{settings['mixed_trials']} trials that went clockwise"
+        if settings["pure_trials"]:
+            blocks = f"{settings['pure_trials']} trials of each rule alone, and then {blocks}"
         return (
             "A letter and a digit appeared in one cell of a 2 × 2 grid. Participants judged the digit as odd or even "
             "in the top row, and the letter as a consonant or vowel in the bottom row (after Rogers and Monsell, 1995, "
-            f"and Miyake and colleagues, 2000). There were {alone}{settings['mixed_trials']} trials that went "
-            f"clockwise, so that every second one was a switch. Each block began with {practice_methods(settings)}. "
+            f"and Miyake and colleagues, 2000). There were {blocks}, so that every second one was a switch. "
+            f"Each block began with {practice_methods(settings)}. "
             f"The next pair came {settings['interval_ms']} ms after an answer, and {settings['error_ms']} ms later "
             "after an error. Times are means of right answers that directly followed a right one in the same block."
         )
+
+
+def _rules_in_lower_case(trials: pd.DataFrame) -> pd.Series:
+    return trials["rule"].astype(object).str.casefold()
 
 
 SCORER = Switching()

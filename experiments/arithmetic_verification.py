@@ -1,10 +1,19 @@
-"""Arithmetic verification: is `7 × 8 = 54` right?"""
+"""Arithmetic verification: is `7 × 8 = 54` right?
+
+After a fixation cross, the participant sees an equation and answers true or false, by key or by button. The equation
+stays until the answer, or until the deadline if there is one. Practice comes first, and only practice has feedback.
+
+With the setting `sequential`, as in the `eeg` protocol, the operands and the operator appear one after another, and
+the participant then judges the proposed answer alone.
+
+The problems are drawn in `conditions/arithmetic/design.py`, and scored in `analysis/arithmetic.py`.
+"""
 
 from collections.abc import Sequence
 
 from conditions.arithmetic.design import Plan, make_plan
-from conditions.arithmetic.lists import PARTS, RULES, code_name
-from conditions.arithmetic.problem import SYMBOLS, Problem, Row, make_row
+from conditions.arithmetic.lists import LARGEST_CODED_DISTANCE, PART_CODE_NAMES, RULES, code_name
+from conditions.arithmetic.problem import Problem, Row, make_row
 from conditions.arithmetic.settings import Settings
 from conditions.seeds import stream
 from experiments.booth.booth import Booth
@@ -12,86 +21,134 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Element, Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import give_verdict, practise, still_to_test
-from experiments.support.arithmetic import example, heaviest, highlights, model, results, to_judge
+from experiments.phases import count_test_rows, give_practice, give_verdict, remaining_test_trials
+from experiments.support.arithmetic import example_picture, heaviest, highlights, model, results, text_to_judge
 from experiments.task import Run, Task
-
-# A stimulus code's tens give operation and size, and its units the distance, with 9 for anything further.
-CODES = with_practice(
-    dict(zip(PARTS, (11, 12, 13), strict=True))
-    | {
-        f"{operation}/{size}/off_by_{distance}": 20 * (place + 1) + tens + distance
-        for place, operation in enumerate(SYMBOLS)
-        for size, tens in (("small", 0), ("large", 10))
-        for distance in range(10)
-    }
-)
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
-    settings, text = run.settings, run.text
-    how = booth.layout.how_to_answer(booth.layout.either(settings, buttons=settings.buttons))
-    if any(one.listing.applied_to(settings).deadline_ms for one in plan.test):
-        how = f"{how} {text('deadline')}"
-    instructions = "instructions_short" if settings.short_instructions else "instructions"
-    body = text("instructions_sequential" if settings.sequential else instructions, how=how)
-    booth.page(text("title"), body, example(booth.layout, settings) if settings.for_children else ())
+    """Give the instructions, the practice and the test."""
+    how = how_to_answer(booth, run, plan)
+    show_instructions(booth, run, how)
 
-    def practice_trial(problem: Problem) -> Row:
-        row, own = trial(booth, run, problem, block=None), problem.listing.applied_to(settings)
-        give_verdict(booth, row, own.feedback_ms, too_slow=row.response is None)
-        booth.show(timed("blank", ms=own.blank_after_ms), after=row)
+    def present_practice_trial(problem: Problem) -> Row:
+        settings = problem.listing.applied_to(run.settings)  # A conditions file may give each row its own timings.
+        row = present_trial(booth, run, problem, block=None)
+        give_verdict(booth, row, settings.feedback_ms, too_slow=row.response is None)
+        booth.show(timed("blank", ms=settings.blank_after_ms), after=row)
         return row
 
-    practise(booth, run, plan.practice, practice_trial, saved=run.saved)
-    for index, problem in still_to_test(booth, run, plan.test, saved=run.saved, how=how):
-        bar = booth.layout.progress_bar(index / len(plan.test)) if settings.progress_bar else ()
-        block = index // plan.block_length + 1 if problem.listing.block is None else problem.listing.block
-        row = trial(booth, run, problem, block=block, bar=bar)
-        booth.show(timed("blank", ms=problem.listing.applied_to(settings).blank_after_ms), backdrop=bar, after=row)
+    give_practice(booth, run, plan.practice, present_practice_trial, saved=run.saved)
+
+    problems = remaining_test_trials(booth, run, plan.test, saved=run.saved, how=how)
+    for index, problem in enumerate(problems, start=count_test_rows(run.saved)):
+        settings = problem.listing.applied_to(run.settings)
+        progress_bar = booth.layout.progress_bar(index / len(plan.test)) if settings.progress_bar else ()
+        row = present_trial(booth, run, problem, block=plan.block_of(index), backdrop=progress_bar)
+        booth.show(timed("blank", ms=settings.blank_after_ms), backdrop=progress_bar, after=row)
 
 
-def trial(
-    booth: Booth, run: Run[Settings, Row], problem: Problem, block: int | None, bar: Sequence[Element] = ()
-) -> Row:
-    settings, size = problem.listing.applied_to(run.settings), booth.stimulus_size
-    jitter_ms = stream(run.seed, "fixation", len(run.saved)).uniform(0, settings.fixation_jitter_ms)
-    screens: list[Screen] = [timed("fixation", FIXATION, ms=settings.fixation_ms + jitter_ms)]
+def how_to_answer(booth: Booth, run: Run[Settings, Row], plan: Plan) -> str:
+    """Word which keys to press, with a warning if any test problem has a deadline."""
+    choices = booth.layout.either(run.settings, buttons=run.settings.buttons)
+    how = booth.layout.how_to_answer(choices)
+    has_deadline = any(problem.listing.applied_to(run.settings).deadline_ms for problem in plan.test)
+    if has_deadline:
+        return f"{how} {run.text('deadline')}"
+    return how
+
+
+def show_instructions(booth: Booth, run: Run[Settings, Row], how: str) -> None:
+    """Show the opening page. Children also get a pictured example."""
+    settings = run.settings
+    text = run.text
     if settings.sequential:
-        for name, part in zip(PARTS, problem.parts, strict=False):
-            screens.append(
-                timed(name.rstrip("12"), Text(part, size=size), ms=settings.part_ms, trigger=booth.code(name))
-            )
-            screens.append(timed("blank", ms=settings.part_blank_ms))
+        body = text("instructions_sequential", how=how)
+    elif settings.short_instructions:
+        body = text("instructions_short", how=how)
+    else:
+        body = text("instructions", how=how)
+    picture = example_picture(booth.layout, settings) if settings.for_children else ()
+    booth.page(text("title"), body, picture)
 
-    code, limit_ms = booth.code(code_name(problem, settings)), settings.deadline_ms or None
+
+def present_trial(
+    booth: Booth, run: Run[Settings, Row], problem: Problem, block: int | None, backdrop: Sequence[Element] = ()
+) -> Row:
+    """Show the fixation cross and the equation, take the answer, and save the row."""
+    settings = problem.listing.applied_to(run.settings)
+    jitter_ms = stream(run.seed, "fixation", len(run.saved)).uniform(0, settings.fixation_jitter_ms)
+
+    screens = [timed("fixation", FIXATION, ms=settings.fixation_ms + jitter_ms)]
+    if settings.sequential:
+        screens += screens_of_parts(booth, problem, settings)
+    stimulus = prompt(
+        "stimulus",
+        text_to_judge(problem, settings, booth.stimulus_size),
+        limit_ms=settings.deadline_ms or None,  # A deadline of 0 means no limit.
+        trigger=booth.code(code_name(problem, settings)),
+        lit=True,
+    )
+
     choices = booth.layout.either(settings, buttons=settings.buttons)
     answer = booth.ask(
         *screens,
-        prompt("stimulus", to_judge(problem, settings, size), limit_ms=limit_ms, trigger=code, lit=True),
+        stimulus,
         choices=choices,
-        expected="F" if problem.off_by else "T",
+        expected="T" if problem.is_true_equation else "F",
         about=problem,
-        backdrop=(*bar, *choices.buttons),
+        backdrop=(*backdrop, *choices.buttons),
     )
-    return booth.record(make_row(problem, settings, response=answer.value, block=block), answer)
+    row = make_row(problem, settings, response=answer.value, block=block)
+    return booth.record(row, answer)
+
+
+def screens_of_parts(booth: Booth, problem: Problem, settings: Settings) -> list[Screen]:
+    """Make the screens for the first operand, the operator and the second operand, each followed by a blank."""
+    screens = []
+    for name, part in zip(PART_CODE_NAMES, problem.written_parts, strict=True):
+        event = "operator" if name == "operator" else "operand"
+        shown = Text(part, size=booth.stimulus_size)
+        screens.append(timed(event, shown, ms=settings.part_ms, trigger=booth.code(name)))
+        screens.append(timed("blank", ms=settings.part_blank_ms))
+    return screens
+
+
+def trigger_codes() -> dict[str, int]:
+    """Build the table of trigger codes. The tens give operation and size, and the units how far the answer is off."""
+    tens = {
+        "addition/small": 20,
+        "addition/large": 30,
+        "subtraction/small": 40,
+        "subtraction/large": 50,
+        "multiplication/small": 60,
+        "multiplication/large": 70,
+        "division/small": 80,
+        "division/large": 90,
+    }
+    codes = {"operand1": 11, "operator": 12, "operand2": 13}
+    for kind, base in tens.items():
+        for distance in range(LARGEST_CODED_DISTANCE + 1):
+            codes[f"{kind}/off_by_{distance}"] = base + distance
+    return with_practice(codes)
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
+    """Plan the trials, before the window opens."""
     return make_plan(run.settings, run.seed, run.listed)
 
 
 TASK = Task(
     name="arithmetic",
     settings=Settings,
-    codes=CODES,
+    codes=trigger_codes(),
     plan=plan_run,
     procedure=procedure,
     results=results,
     model=model,
     heaviest=heaviest,
-    lists=RULES,
     highlights=highlights,
+    lists=RULES,
 )
 
 if __name__ == "__main__":

@@ -1,4 +1,11 @@
-"""Dot comparison: two arrays flash, and the participant says which had more dots."""
+"""Dot comparison: which side had more dots?
+
+After a fixation cross, two arrays of dots flash side by side. The participant chooses the side with more, by key or by
+clicking on it. They may answer during the flash or after it, and there is no time limit. Practice comes first, and only
+practice has feedback.
+
+The pairs are drawn in `conditions/dots/design.py`, and scored in `analysis/dots.py`.
+"""
 
 from conditions.dots.design import Pair, Plan, make_plan
 from conditions.dots.row import Row
@@ -8,48 +15,48 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import give_verdict, practise, still_to_test
-from experiments.support.dots import arrays, example, heaviest, highlights, model, results
+from experiments.phases import give_practice, give_verdict, remaining_test_trials
+from experiments.support.dots import arrays_on_panels, example_picture, heaviest, highlights, model, results
 from experiments.task import Run, Task
-
-# The tens give the side that has more, and the units the ratio's place in the settings.
-CODES = with_practice(
-    {
-        f"{side}/ratio_{place}": tens + place
-        for side, tens in (("left", 10), ("right", 20))
-        for place in range(1, MOST_RATIOS + 1)
-    }
-)
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
-    settings, text, layout = run.settings, run.text, booth.layout
-    how = layout.how_to_choose(layout.panels(booth.stimulus_size, settings.keys), settings.key_hints)
-    booth.page(text("title"), text("instructions", how=how), example(layout, settings))
+    """Give the instructions, the practice and the test."""
+    settings = run.settings
+    text = run.text
+    panels = booth.layout.panels(booth.stimulus_size, settings.keys)
+    how = booth.layout.how_to_choose(panels, settings.key_hints)
+    booth.page(text("title"), text("instructions", how=how), example_picture(booth.layout, settings))
 
-    def practice_trial(pair: Pair) -> Row:
-        return give_verdict(booth, trial(booth, run, pair), settings.feedback_ms)
+    def present_practice_trial(pair: Pair) -> Row:
+        row = present_trial(booth, settings, pair)
+        give_verdict(booth, row, settings.feedback_ms)
+        return row
 
-    practise(booth, run, plan.practice, practice_trial, saved=run.saved)
-    for _, pair in still_to_test(booth, run, plan.test, saved=run.saved, how=how):
-        trial(booth, run, pair)
+    give_practice(booth, run, plan.practice, present_practice_trial, saved=run.saved)
+
+    for pair in remaining_test_trials(booth, run, plan.test, saved=run.saved, how=how):
+        present_trial(booth, settings, pair)
 
 
-def trial(booth: Booth, run: Run[Settings, Row], pair: Pair) -> Row:
-    settings, panels = run.settings, booth.layout.panels(booth.stimulus_size, run.settings.keys)
-    hints = booth.layout.key_hints(panels) if settings.key_hints else []
-    code = booth.code(f"{'left' if pair.more == 'L' else 'right'}/ratio_{settings.ratios.index(pair.ratio) + 1}")
+def present_trial(booth: Booth, settings: Settings, pair: Pair) -> Row:
+    """Show the fixation cross, flash the arrays, take the answer, and save the row."""
+    panels = booth.layout.panels(booth.stimulus_size, settings.keys)
+    key_hints = booth.layout.key_hints(panels) if settings.key_hints else []
+    arrays = arrays_on_panels(pair, panels)
+    code = booth.code(code_name(pair, settings))
     answer = booth.ask(
         timed("fixation", FIXATION, ms=settings.fixation_ms),
-        # Time runs from here, and an early answer does not shorten the exposure.
-        timed("stimulus", *arrays(pair, panels), ms=settings.exposure_ms, trigger=code, listen=True, lit=True),
+        # The reaction time runs from this screen, and an early answer does not shorten the exposure.
+        timed("stimulus", *arrays, ms=settings.exposure_ms, trigger=code, listen=True, lit=True),
         prompt("blank"),
         choices=panels,
-        expected=pair.more,
+        expected=pair.side_with_more,
         about=pair,
-        backdrop=(*panels.buttons, *hints),
+        backdrop=(*panels.buttons, *key_hints),
     )
-    shown_ms, steady = answer.exposure("stimulus")
+
+    exposure_shown_ms, flash_ok = answer.exposure("stimulus")
     row = Row(
         n_left=pair.left.count,
         n_right=pair.right.count,
@@ -60,20 +67,38 @@ def trial(booth: Booth, run: Run[Settings, Row], pair: Pair) -> Row:
         hull_right=pair.right.hull,
         ratio_planned=pair.ratio,
         drawing_seed=pair.left.seed,
-        exposure_shown_ms=shown_ms,
-        flash_ok=steady,
+        exposure_shown_ms=exposure_shown_ms,
+        flash_ok=flash_ok,
     )
     return booth.record(row, answer)
 
 
+def code_name(pair: Pair, settings: Settings) -> str:
+    """Name a pair's trigger code, such as `left/ratio_2`."""
+    side = "left" if pair.side_with_more == "L" else "right"
+    ratio_number = settings.ratios.index(pair.ratio) + 1
+    return f"{side}/ratio_{ratio_number}"
+
+
+def trigger_codes() -> dict[str, int]:
+    """Build the table of trigger codes. The tens give the side with more, and the units say which of `ratios`."""
+    tens = {"left": 10, "right": 20}
+    codes = {}
+    for side, base in tens.items():
+        for ratio_number in range(1, MOST_RATIOS + 1):
+            codes[f"{side}/ratio_{ratio_number}"] = base + ratio_number
+    return with_practice(codes)
+
+
 def plan_run(run: Run[Settings, Row]) -> Plan:
+    """Plan the trials, before the window opens."""
     return make_plan(run.settings, run.seed)
 
 
 TASK = Task(
     name="dots",
     settings=Settings,
-    codes=CODES,
+    codes=trigger_codes(),
     plan=plan_run,
     procedure=procedure,
     results=results,

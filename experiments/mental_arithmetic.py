@@ -1,70 +1,105 @@
-"""Mental arithmetic: the participant types the answers to as many problems as they can before time runs out."""
+"""Mental arithmetic: how many problems can be solved before the time runs out?
+
+The participant sees one problem at a time, types or taps its answer, and confirms with Enter. The next problem follows
+at once, and the problems get harder as a round goes on. A bar shows the time that is left. A few practice problems come
+first, with feedback and no clock. A round that is interrupted does not count, and a fresh one replaces it.
+
+The problems are drawn in `conditions/fluency/design.py`, and scored in `analysis/fluency.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from conditions.fluency.design import TIERS, Plan, Problem
-from conditions.fluency.row import OPERATIONS, Row
+from conditions.fluency.design import HARDEST_TIER, Plan, Problem
+from conditions.fluency.row import Row
 from conditions.fluency.settings import Settings
 from experiments.booth.booth import Booth, TimeLimit
 from experiments.booth.screens import Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.phases import give_verdict
-from experiments.support.fluency import DIGITS, clock, heaviest, highlights, model, results, written
+from experiments.support.fluency import MOST_DIGITS, heaviest, highlights, model, problem_text, results, time_bar
 from experiments.task import Run, Task
 
-# The tens give the operation, and the units the tier.
-CODES = with_practice(
-    {f"{name}/tier_{tier}": 10 * tens + tier for tens, name in enumerate(OPERATIONS, 1) for tier in range(1, TIERS + 1)}
-)
 PRACTICE_BLOCK = 0
 TIME_UP_MS = 1500  # Long enough that keys meant for the last problem turn no page.
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
-    settings, text = run.settings, run.text
+    """Give the instructions, the practice, and timed rounds until enough of them are finished."""
+    text = run.text
     booth.page(text("title"), text("instructions", done=booth.layout.key_name("return")))
+    present_practice(booth, run, plan)
+
+    while count_finished_rounds(run) < len(plan.rounds):
+        round_index = count_finished_rounds(run)
+        announce_round(booth, run, plan, round_index)
+        present_timed_round(booth, run, plan, plan.rounds[round_index])
+
+
+def present_practice(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
+    """Give the practice problems that are still to do, each with feedback."""
+    settings = run.settings
     if len(run.saved) < settings.practice_problems:
-        booth.page(text("practice_title"), text("practice_body"))
+        booth.page(run.text("practice_title"), run.text("practice_body"))
     with booth.practice():
         while len(run.saved) < settings.practice_problems:
             problem = plan.problem(settings.operations, PRACTICE_BLOCK, run.saved)
-            give_verdict(booth, trial(booth, run, problem, PRACTICE_BLOCK), settings.feedback_ms)
-
-    while (done := sum(bool(row.ends_block) for row in run.saved)) < len(plan.rounds):
-        operations = plan.rounds[done]
-        name = text("mixed" if len(operations) > 1 else operations[0])
-        body = text("round_body", number=done + 1, count=len(plan.rounds), operations=name, seconds=settings.limit_s)
-        booth.page(text("test_title"), body)
-        booth.countdown(settings.countdown_s)
-        timed_round(booth, run, plan, operations)
+            row = present_trial(booth, run, problem, PRACTICE_BLOCK, limit=None)
+            give_verdict(booth, row, settings.feedback_ms)
 
 
-def timed_round(booth: Booth, run: Run[Settings, Row], plan: Plan, operations: Sequence[str]) -> None:
-    """If it is interrupted, none of its rows ends it, and so the procedure gives another."""
-    block = max((row.block or 0 for row in run.saved), default=0) + 1
+def count_finished_rounds(run: Run[Settings, Row]) -> int:
+    """Count the rounds that ran until the time was up. An interrupted round has no row that ends it."""
+    return sum(bool(row.ends_block) for row in run.saved)
+
+
+def announce_round(booth: Booth, run: Run[Settings, Row], plan: Plan, round_index: int) -> None:
+    """Say which round comes next and how long it lasts, and count down to it."""
+    text = run.text
+    operations = plan.rounds[round_index]
+    body = text(
+        "round_body",
+        number=round_index + 1,
+        count=len(plan.rounds),
+        operations=text("mixed") if len(operations) > 1 else text(operations[0]),
+        seconds=run.settings.limit_s,
+    )
+    booth.page(text("test_title"), body)
+    booth.countdown(run.settings.countdown_s)
+
+
+def present_timed_round(booth: Booth, run: Run[Settings, Row], plan: Plan, operations: Sequence[str]) -> None:
+    """Give problems until the time is up. A pause or lost focus ends the round at once, unfinished."""
+    last_block = max((row.block or PRACTICE_BLOCK for row in run.saved), default=PRACTICE_BLOCK)
+    block = last_block + 1
     with booth.voiding(), booth.time_limit(run.settings.limit_s) as limit:
         while not limit.is_up:
-            row = trial(
-                booth, run, plan.problem(operations, block, run.saved, run.attempt + booth.voided), block, limit
-            )
-        booth.show(timed("time_up", Text(run.text("time_up"), size=0.04), ms=TIME_UP_MS), after=row)
+            problem = plan.problem(operations, block, run.saved, attempt=run.attempt + booth.voided)
+            row = present_trial(booth, run, problem, block, limit)
+        time_up = Text(run.text("time_up"), size=0.04)
+        booth.show(timed("time_up", time_up, ms=TIME_UP_MS), after=row)
 
 
-def trial(booth: Booth, run: Run[Settings, Row], problem: Problem, block: int, limit: TimeLimit | None = None) -> Row:
-    keypad, code = booth.layout.keypad(DIGITS, int), booth.code(f"{problem.operation}/tier_{problem.tier}")
-    bar = clock(limit.share_left) if limit and run.settings.time_bar else []
+def present_trial(booth: Booth, run: Run[Settings, Row], problem: Problem, block: int, limit: TimeLimit | None) -> Row:
+    """Show a problem, take the typed answer, and save the row. In practice, `limit` is None."""
+    keypad = booth.layout.keypad(MOST_DIGITS, int)
+    bar = time_bar(limit.share_left) if limit is not None and run.settings.time_bar else []
+    shown = problem_text(run.text, problem, booth.stimulus_size)
+    code = booth.code(f"{problem.operation}/tier_{problem.tier}")
     answer = booth.ask(
-        prompt("stimulus", written(run.text, problem, booth.stimulus_size), trigger=code, lit=True),
+        prompt("stimulus", shown, trigger=code, lit=True),
         choices=keypad,
         expected=problem.answer,
         about=problem,
         backdrop=(*keypad.buttons, *bar),
     )
+    if answer.value is None:
+        answer = replace(answer, correct=None)  # The problem on screen when time runs out is neither right nor wrong.
+
     row = Row(
         block=block,
-        limit_s=run.settings.limit_s if limit else None,
+        limit_s=None if limit is None else run.settings.limit_s,
         operation=problem.operation,
         operand1=problem.operand1,
         operand2=problem.operand2,
@@ -72,19 +107,30 @@ def trial(booth: Booth, run: Run[Settings, Row], problem: Problem, block: int, l
         answer=problem.answer,
         tier=problem.tier,
         submit_ms=answer.submit_ms,
-        ends_block=bool(limit and limit.is_up),
+        ends_block=limit is not None and limit.is_up,
     )
-    return booth.record(row, replace(answer, correct=None) if answer.value is None else answer)
+    return booth.record(row, answer)
+
+
+def trigger_codes() -> dict[str, int]:
+    """Build the table of trigger codes. The tens give the operation, and the units the tier."""
+    tens = {"addition": 10, "subtraction": 20, "multiplication": 30, "division": 40}
+    codes = {}
+    for operation, base in tens.items():
+        for tier in range(1, HARDEST_TIER + 1):
+            codes[f"{operation}/tier_{tier}"] = base + tier
+    return with_practice(codes)
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
+    """Plan the rounds, before the window opens."""
     return Plan(run.settings, run.seed)
 
 
 TASK = Task(
     name="fluency",
     settings=Settings,
-    codes=CODES,
+    codes=trigger_codes(),
     plan=plan_run,
     procedure=procedure,
     results=results,

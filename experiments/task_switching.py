@@ -1,4 +1,14 @@
-"""Task switching: a letter and a digit go round a grid, and their row says which of them to judge."""
+"""Task switching: judge the digit in the top row, and the letter in the bottom row.
+
+A letter and a digit appear together in one cell of a 2 × 2 grid, and stay until the participant presses one of two
+keys. In the top row they judge the digit as odd or even, and in the bottom row the letter as a consonant or a vowel.
+The next pair comes shortly after the answer. An error is marked, and delays the next pair.
+
+A block of digits comes first, and then one of letters. In the last block the pair goes clockwise round all four cells,
+so that every second trial switches the rule. Each block has its own practice.
+
+The pairs are drawn in `conditions/switching/design.py`, and scored in `analysis/switching.py`.
+"""
 
 from conditions.switching.design import Block, Pair, Plan, make_plan
 from conditions.switching.row import Row
@@ -7,44 +17,59 @@ from experiments.booth.booth import Booth
 from experiments.booth.screens import prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import practise, still_to_test
-from experiments.support.switching import error_mark, grid, heaviest, highlights, model, results, rules, sides, written
-from experiments.task import Run, Task
-
-# The tens give the transition. The units are 1 or 2 for a digit and 3 or 4 for a letter, the even one if incongruent.
-CODES = with_practice(
-    {
-        f"{transition}/{kind}": 10 * tens + units
-        for tens, transition in enumerate(("first", "pure", "repeat", "switch"), 1)
-        for units, kind in enumerate(
-            ("digit/congruent", "digit/incongruent", "letter/congruent", "letter/incongruent"), 1
-        )
-    }
+from experiments.phases import count_test_rows, give_practice, remaining_test_trials
+from experiments.support.switching import (
+    answer_choices,
+    error_mark,
+    grid,
+    heaviest,
+    highlights,
+    how_to_answer,
+    model,
+    pair_text,
+    results,
 )
+from experiments.task import Run, Task
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
+    """Give the instructions, and then each block that is not yet finished."""
     booth.page(run.text("title"), run.text("instructions"))
     for block in plan.blocks:
         saved = [row for row in run.saved if row.block == block.number]
-        if sum(row.phase == "test" for row in saved) < len(block.test):
-            run_block(booth, run, block, saved)
+        if count_test_rows(saved) < len(block.test):
+            present_block(booth, run, block, saved)
 
 
-def run_block(booth: Booth, run: Run[Settings, Row], block: Block, saved: list[Row]) -> None:
-    text, how = run.text, rules(booth.layout, run.settings, block.kind)
-    booth.page(text(f"{block.kind}_title"), f"{text('mixed_body')}\n\n{how}" if block.kind == "mixed" else how)
-    practise(booth, run, block.practice, lambda pair: trial(booth, run, block, pair), saved=saved)
-    for _, pair in still_to_test(booth, run, block.test, saved=saved, how=how):
-        trial(booth, run, block, pair)
+def present_block(booth: Booth, run: Run[Settings, Row], block: Block, saved: list[Row]) -> None:
+    """Show a block's rules, and give what is left of its practice and test."""
+    text = run.text
+    how = how_to_answer(booth.layout, run.settings, block.kind)
+    body = f"{text('mixed_body')}\n\n{how}" if block.kind == "mixed" else how
+    booth.page(text(f"{block.kind}_title"), body)
+
+    def present_practice_trial(pair: Pair) -> Row:
+        return present_trial(booth, run, block, pair)
+
+    give_practice(booth, run, block.practice, present_practice_trial, saved=saved)
+
+    for pair in remaining_test_trials(booth, run, block.test, saved=saved, how=how):
+        present_trial(booth, run, block, pair)
 
 
-def trial(booth: Booth, run: Run[Settings, Row], block: Block, pair: Pair) -> Row:
-    settings, size, choices = run.settings, booth.stimulus_size, sides(booth.layout, run.settings)
-    backdrop = (*grid(size), *choices.buttons)
-    code = booth.code(f"{pair.transition}/{pair.rule}/{'congruent' if pair.is_congruent else 'incongruent'}")
-    stimulus = prompt("stimulus", written(pair, size), trigger=code, lit=True)
-    answer = booth.ask(stimulus, choices=choices, expected=pair.side, about=pair, backdrop=backdrop)
+def present_trial(booth: Booth, run: Run[Settings, Row], block: Block, pair: Pair) -> Row:
+    """Show a pair, take the answer, save the row, mark an error, and wait until the next pair is due."""
+    settings = run.settings
+    choices = answer_choices(booth.layout, settings)
+    backdrop = (*grid(booth.stimulus_size), *choices.buttons)
+    answer = booth.ask(
+        prompt("stimulus", pair_text(pair, booth.stimulus_size), trigger=booth.code(code_name(pair)), lit=True),
+        choices=choices,
+        expected=pair.side,
+        about=pair,
+        backdrop=backdrop,
+    )
+
     row = Row(
         block=block.number,
         rule=pair.rule,
@@ -57,20 +82,41 @@ def trial(booth: Booth, run: Run[Settings, Row], block: Block, pair: Pair) -> Ro
         interval_ms=answer.interval_ms,
     )
     row = booth.record(row, answer)
-    feedback = timed("feedback", error_mark(run.text), ms=0 if row.correct else settings.error_ms)
-    booth.show(feedback, backdrop=backdrop, after=row)
-    booth.wait_from_answer(settings.interval_ms + (0 if row.correct else settings.error_ms), backdrop=backdrop)
+
+    wait_ms = settings.interval_ms
+    if not row.correct:
+        booth.show(timed("feedback", error_mark(run.text), ms=settings.error_ms), backdrop=backdrop, after=row)
+        wait_ms += settings.error_ms
+    booth.wait_from_answer(wait_ms, backdrop=backdrop)
     return row
 
 
+def code_name(pair: Pair) -> str:
+    """Name a pair's trigger code, such as `switch/digit/congruent`."""
+    congruence = "congruent" if pair.is_congruent else "incongruent"
+    return f"{pair.transition}/{pair.rule}/{congruence}"
+
+
+def trigger_codes() -> dict[str, int]:
+    """Build the table of trigger codes. The tens give the transition, and the units the rule and the congruence."""
+    tens = {"first": 10, "pure": 20, "repeat": 30, "switch": 40}
+    units = {"digit/congruent": 1, "digit/incongruent": 2, "letter/congruent": 3, "letter/incongruent": 4}
+    codes = {}
+    for transition, base in tens.items():
+        for kind, unit in units.items():
+            codes[f"{transition}/{kind}"] = base + unit
+    return with_practice(codes)
+
+
 def plan_run(run: Run[Settings, Row]) -> Plan:
+    """Plan the trials, before the window opens."""
     return make_plan(run.settings, run.seed)
 
 
 TASK = Task(
     name="switching",
     settings=Settings,
-    codes=CODES,
+    codes=trigger_codes(),
     plan=plan_run,
     procedure=procedure,
     results=results,

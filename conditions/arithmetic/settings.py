@@ -1,4 +1,4 @@
-"""The settings' types and limits. `settings.toml` holds their values and meanings."""
+"""The types and limits of the settings of arithmetic verification. `settings.toml` holds their values and meanings."""
 
 from typing import Annotated, Literal
 
@@ -6,12 +6,16 @@ from pydantic import Field, model_validator
 
 from conditions.settings import Count, ListSettings, Ms, PhaseSettings, PositiveCount, PositiveMs, TwoKeySettings
 
+Operation = Literal["addition", "subtraction", "multiplication", "division"]
 Operand = Annotated[int, Field(ge=1, le=99)]
-SHORTEST_DEADLINE_MS = 100
+SHORTEST_DEADLINE_MS = 100  # A shorter deadline was probably meant in seconds.
 
 
 class Settings(TwoKeySettings, PhaseSettings, ListSettings):
-    operations: tuple[Literal["addition", "subtraction", "multiplication", "division"], ...] = Field(min_length=1)
+    """Holds the settings of one run, and refuses those that cannot be balanced."""
+
+    # Problems
+    operations: tuple[Operation, ...] = Field(min_length=1)
     problems_per_operation: PositiveCount
     distances: tuple[PositiveCount, ...] = Field(min_length=1)
     small_max_sum: PositiveCount
@@ -22,6 +26,8 @@ class Settings(TwoKeySettings, PhaseSettings, ListSettings):
     max_in_a_row: int = Field(ge=2)
     practice_problems: Count
     blocks: int = Field(ge=1, le=100)
+
+    # Timing
     fixation_ms: PositiveMs
     fixation_jitter_ms: Ms
     sequential: bool
@@ -30,21 +36,37 @@ class Settings(TwoKeySettings, PhaseSettings, ListSettings):
     deadline_ms: Ms
     blank_after_ms: Ms
     feedback_ms: Ms
+
+    # Screens
     buttons: bool
     progress_bar: bool
 
+    @property
+    def smallest_balanced_set(self) -> int:
+        """Count the fewest problems that are balanced: a false one at each distance, and as many true ones."""
+        return 2 * len(self.distances)
+
     @model_validator(mode="after")
-    def _balanced(self) -> "Settings":
-        for name in ("operations", "distances"):
-            if len(set(getattr(self, name))) < len(getattr(self, name)):
-                raise ValueError(f"{name} lists a value twice")
+    def _refuse_repeated_values(self) -> "Settings":
+        if len(set(self.operations)) < len(self.operations):
+            raise ValueError("operations lists a value twice")
+        if len(set(self.distances)) < len(self.distances):
+            raise ValueError("distances lists a value twice")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_deadline_in_seconds(self) -> "Settings":
         if 0 < self.deadline_ms < SHORTEST_DEADLINE_MS:
             raise ValueError(f"deadline_ms is in milliseconds. Give {SHORTEST_DEADLINE_MS} or more, or 0 for no limit")
-        step = 2 * len(self.distances)
-        if self.problems_per_operation % step:
-            closest = max(step, step * round(self.problems_per_operation / step))
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_unbalanced_count(self) -> "Settings":
+        multiple = self.smallest_balanced_set
+        if self.problems_per_operation % multiple != 0:
+            nearest = multiple * max(1, round(self.problems_per_operation / multiple))
             raise ValueError(
-                f"problems_per_operation must be a multiple of {step} to balance true and false over the "
-                f"distances; the nearest to {self.problems_per_operation} is {closest}"
+                f"problems_per_operation must be a multiple of {multiple} to balance true and false over the "
+                f"distances; the nearest to {self.problems_per_operation} is {nearest}"
             )
         return self

@@ -1,5 +1,10 @@
-"""Pairs of arrays in which Size and Spacing vary independently of number."""
+"""The plan of a run of dot comparison: pairs of arrays in which Size and Spacing vary independently of number.
 
+Following DeWind and colleagues (2015), an array of n dots has a *Size* of area² / n and a *Spacing* of hull² / n. These
+are the two cues that a participant might use in place of number.
+"""
+
+import itertools
 import math
 from dataclasses import dataclass
 from random import Random
@@ -10,64 +15,103 @@ from conditions.dots.settings import Settings
 from conditions.ordering import limited_order, no_order
 from conditions.seeds import SEED_LIMIT, stream
 
+SIDES = ("L", "R")
+RATIOS_IN_PRACTICE = 2  # Practice has only this many ratios, the easiest.
+
 
 @dataclass(frozen=True)
 class Pair:
+    """Holds the two arrays of one trial."""
+
     left: DotArray
     right: DotArray
-    ratio: float  # As the settings list it.
+    ratio: float  # As the settings list it. The two counts come near it.
 
     @property
-    def more(self) -> str:
+    def side_with_more(self) -> str:
+        """Return the right answer, L or R."""
         return "L" if self.left.count > self.right.count else "R"
 
 
 @dataclass(frozen=True)
 class Plan:
-    practice: tuple[Pair, ...]
+    """Holds a run's pairs, in the order in which they come."""
+
+    practice: tuple[Pair, ...]  # Every round that might be needed.
     test: tuple[Pair, ...]
 
     @property
     def trials_planned(self) -> int:
+        """Count the test rows of a complete run."""
         return len(self.test)
 
 
 def make_plan(settings: Settings, seed: int) -> Plan:
-    rng, each = stream(seed, "test"), settings.trials // (2 * len(settings.ratios))
-    pairs = [pair for ratio in settings.ratios for more in "LR" for pair in _cell(settings, ratio, more, each, rng)]
-    test = limited_order(pairs, [(lambda pair: pair.more, settings.max_in_a_row)], rng)
-    if not test:
-        raise no_order(settings.max_in_a_row)
-
-    rng, easiest, practice = stream(seed, "practice"), sorted(settings.ratios)[-2:], []
-    for _ in range(settings.practice_rounds):
-        cells = [(easiest[-1 - at // 2 % len(easiest)], "LR"[at % 2]) for at in range(settings.practice_trials)]
-        practice += [_cell(settings, ratio, more, 1, rng)[0] for ratio, more in rng.sample(cells, len(cells))]
+    """Draw a run's pairs. At each ratio, each side has more dots equally often."""
+    test = _draw_test(settings, stream(seed, "test"))
+    practice = _draw_practice(settings, stream(seed, "practice"))
     return Plan(tuple(practice), tuple(test))
 
 
-def _cell(settings: Settings, ratio: float, more: str, count: int, rng: Random) -> list[Pair]:
-    """Pairs of one ratio and side. Each such cell covers the whole range of both cues, so neither predicts number."""
-    # The usual hull and area are the largest with which the most lopsided pair still fits.
-    hull = LARGEST_HULL / (settings.spacing_ratio * max(settings.ratios)) ** 0.25
-    area = DENSEST * hull / (settings.size_ratio * settings.spacing_ratio) ** 0.25
-    numbers, pairs = settings.pairs(ratio), []
-    for size, spacing in zip(_spread(count, rng), _spread(count, rng), strict=True):
-        n_left, n_right = sorted(rng.choice(numbers), reverse=more == "L")
-        # Size is area² / n and Spacing is hull² / n. Each side takes half of the ratio that follows from that.
-        area_factor = math.pow(settings.size_ratio**size * n_right / n_left, 0.25)
-        hull_factor = math.pow(settings.spacing_ratio**spacing * n_right / n_left, 0.25)
-        seed = rng.randrange(SEED_LIMIT)
-        left = _array(n_left, area / area_factor, hull / hull_factor, seed)
-        pairs.append(Pair(left, _array(n_right, area * area_factor, hull * hull_factor, seed + 1), ratio))
+def _draw_test(settings: Settings, rng: Random) -> list[Pair]:
+    conditions = list(itertools.product(settings.ratios, SIDES))
+    trials_per_condition = settings.trials // len(conditions)
+    pairs = []
+    for ratio, side_with_more in conditions:
+        pairs += _draw_pairs(settings, ratio, side_with_more, trials_per_condition, rng)
+
+    same_side_limit = (lambda pair: pair.side_with_more, settings.max_in_a_row)
+    ordered = limited_order(pairs, [same_side_limit], rng)
+    if not ordered:
+        raise no_order(settings.max_in_a_row)
+    return ordered
+
+
+def _draw_practice(settings: Settings, rng: Random) -> list[Pair]:
+    easiest_ratios = sorted(settings.ratios, reverse=True)[:RATIOS_IN_PRACTICE]
+    in_turn = itertools.cycle(itertools.product(easiest_ratios, SIDES))
+    conditions = [next(in_turn) for _ in range(settings.practice_trials)]
+    pairs = []
+    for _ in range(settings.practice_rounds):
+        for ratio, side_with_more in rng.sample(conditions, len(conditions)):
+            pairs += _draw_pairs(settings, ratio, side_with_more, 1, rng)
     return pairs
 
 
-def _array(count: int, area: float, hull: float, seed: int) -> DotArray:
-    """Rounded as it will be saved, so that its row rebuilds it exactly."""
+def _draw_pairs(settings: Settings, ratio: float, side_with_more: str, count: int, rng: Random) -> list[Pair]:
+    """Draw the pairs of one ratio and side. They cover the whole range of both cues, so neither cue predicts number."""
+    # The usual hull and area are the largest with which the most lopsided pair still fits.
+    usual_hull = LARGEST_HULL / (settings.spacing_ratio * max(settings.ratios)) ** 0.25
+    usual_area = DENSEST * usual_hull / (settings.size_ratio * settings.spacing_ratio) ** 0.25
+
+    # Each cue's ratio, right over left.
+    size_ratios = [settings.size_ratio**exponent for exponent in _spread_evenly(count, rng)]
+    spacing_ratios = [settings.spacing_ratio**exponent for exponent in _spread_evenly(count, rng)]
+    possible_counts = settings.counts_in_ratio(ratio)
+
+    pairs = []
+    for size_ratio, spacing_ratio in zip(size_ratios, spacing_ratios, strict=True):
+        fewer, more = rng.choice(possible_counts)
+        n_left = more if side_with_more == "L" else fewer
+        n_right = fewer if side_with_more == "L" else more
+
+        # Size is area² / n, so the areas stand in the ratio √(size_ratio · n_right / n_left). The right side is
+        # multiplied by the root of that, and the left is divided by it. The same holds for Spacing and the hulls.
+        area_factor = math.pow(size_ratio * n_right / n_left, 0.25)
+        hull_factor = math.pow(spacing_ratio * n_right / n_left, 0.25)
+        seed = rng.randrange(SEED_LIMIT)
+        left = _array_as_saved(n_left, usual_area / area_factor, usual_hull / hull_factor, seed)
+        right = _array_as_saved(n_right, usual_area * area_factor, usual_hull * hull_factor, seed + 1)
+        pairs.append(Pair(left, right, ratio))
+    return pairs
+
+
+def _array_as_saved(count: int, area: float, hull: float, seed: int) -> DotArray:
+    """Make an array whose areas are rounded as they will be saved, so that its row rebuilds it exactly."""
     return DotArray(count, round(area, OTHER_DECIMALS), round(hull, OTHER_DECIMALS), seed)
 
 
-def _spread(count: int, rng: Random) -> list[float]:
-    """One value from each of so many equal stretches of −1 to 1, in random order."""
-    return [2 * (stretch + rng.random()) / count - 1 for stretch in rng.sample(range(count), count)]
+def _spread_evenly(count: int, rng: Random) -> list[float]:
+    """Cut the range from −1 to 1 into `count` equal stretches, and draw one value from each, in random order."""
+    stretches = rng.sample(range(count), count)
+    return [2 * (stretch + rng.random()) / count - 1 for stretch in stretches]

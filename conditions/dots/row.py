@@ -8,6 +8,8 @@ from conditions.trial import Trial
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Declares the columns that are saved for each trial, beside those that every task has."""
+
     n_left: int = column("Dots on the left.", "needed", minimum=1)
     n_right: int = column("Dots on the right.", "needed", minimum=1)
     response: str | None = column("The side that was said to have more.", "needed", levels=("L", "R"))

@@ -1,4 +1,4 @@
-"""The settings' types and limits. `settings.toml` holds their values and meanings."""
+"""The types and limits of the settings of dot comparison. `settings.toml` holds their values and meanings."""
 
 from typing import Annotated
 
@@ -6,13 +6,16 @@ from pydantic import Field, model_validator
 
 from conditions.settings import Count, LeftRightSettings, Ms, PhaseSettings, PositiveCount, PositiveMs
 
-MOST_RATIOS = 9  # Each has its trigger codes.
-RATIO_WITHIN = 0.01
+MOST_RATIOS = 9  # A trigger code has one digit for the ratio.
+RATIO_TOLERANCE = 0.01  # The share by which two counts may miss the ratio that they stand for.
+Ratio = Annotated[float, Field(gt=1, le=6)]
 DotCount = Annotated[int, Field(ge=5, le=100)]
 
 
 class Settings(LeftRightSettings, PhaseSettings):
-    ratios: tuple[Annotated[float, Field(gt=1, le=6)], ...] = Field(min_length=1, max_length=MOST_RATIOS)
+    """Holds the settings of one run, and refuses those that cannot be drawn or balanced."""
+
+    ratios: tuple[Ratio, ...] = Field(min_length=1, max_length=MOST_RATIOS)
     fewest_dots: DotCount
     most_dots: DotCount
     size_ratio: float = Field(ge=1, le=6)
@@ -25,29 +28,35 @@ class Settings(LeftRightSettings, PhaseSettings):
     feedback_ms: Ms
     key_hints: bool
 
-    def pairs(self, ratio: float) -> list[tuple[int, int]]:
-        """The smaller and larger numbers that stand in about this ratio."""
-        pairs = ((fewer, round(fewer * ratio)) for fewer in range(self.fewest_dots, self.most_dots))
-        return [
-            (fewer, more)
-            for fewer, more in pairs
-            if fewer < more <= self.most_dots and abs(more / fewer / ratio - 1) <= RATIO_WITHIN
-        ]
+    def counts_in_ratio(self, ratio: float) -> list[tuple[int, int]]:
+        """List the pairs of dot counts that stand in about this ratio, each with the smaller count first."""
+        pairs = []
+        for fewer in range(self.fewest_dots, self.most_dots):
+            more = round(fewer * ratio)
+            is_near_ratio = abs(more / fewer / ratio - 1) <= RATIO_TOLERANCE
+            if is_near_ratio and fewer < more <= self.most_dots:
+                pairs.append((fewer, more))
+        return pairs
 
     @model_validator(mode="after")
-    def _possible(self) -> "Settings":
+    def _refuse_impossible_ratios(self) -> "Settings":
         if len(set(self.ratios)) < len(self.ratios):
             raise ValueError("ratios lists a value twice")
         for ratio in self.ratios:
-            if not self.pairs(ratio):
+            if not self.counts_in_ratio(ratio):
                 raise ValueError(
-                    f"no two numbers from {self.fewest_dots} to {self.most_dots} stand within {RATIO_WITHIN:.0%} of "
+                    f"no two numbers from {self.fewest_dots} to {self.most_dots} stand within {RATIO_TOLERANCE:.0%} of "
                     f"the ratio {ratio:g}. Change that ratio, or widen fewest_dots and most_dots"
                 )
-        step = 2 * len(self.ratios)
-        if self.trials % step:
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_unbalanced_count(self) -> "Settings":
+        multiple = 2 * len(self.ratios)
+        if self.trials % multiple != 0:
+            nearest = multiple * max(1, round(self.trials / multiple))
             raise ValueError(
-                f"trials must be a multiple of {step} to balance the sides within each ratio; the nearest to "
-                f"{self.trials} is {max(step, step * round(self.trials / step))}"
+                f"trials must be a multiple of {multiple} to balance the sides within each ratio; the nearest to "
+                f"{self.trials} is {nearest}"
             )
         return self

@@ -10,6 +10,8 @@ OPERATIONS = ("addition", "subtraction", "multiplication", "division")
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Declares the columns that are saved for each trial, beside those that every task has."""
+
     block: int | None = column("Every timed round that was begun has a number of its own; 0 is practice.", "used")
     limit_s: float | None = column("The time that its round allowed.", "used", minimum=0, whole=True)
     operation: str = column("The operation.", "needed", levels=OPERATIONS)

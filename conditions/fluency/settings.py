@@ -1,4 +1,4 @@
-"""The settings' types and limits. `settings.toml` holds their values and meanings."""
+"""The types and limits of the settings of mental arithmetic. `settings.toml` holds their values and meanings."""
 
 from typing import Literal
 
@@ -6,9 +6,13 @@ from pydantic import Field, model_validator
 
 from conditions.settings import Ms, TaskSettings
 
+Operation = Literal["addition", "subtraction", "multiplication", "division"]
+
 
 class Settings(TaskSettings):
-    operations: tuple[Literal["addition", "subtraction", "multiplication", "division"], ...] = Field(min_length=1)
+    """Holds the settings of one run."""
+
+    operations: tuple[Operation, ...] = Field(min_length=1)
     mixed: bool
     rounds: int = Field(ge=1, le=20)
     limit_s: int = Field(ge=1, le=600)
@@ -19,7 +23,7 @@ class Settings(TaskSettings):
     time_bar: bool
 
     @model_validator(mode="after")
-    def _operations_differ(self) -> "Settings":
+    def _refuse_repeated_operations(self) -> "Settings":
         if len(set(self.operations)) < len(self.operations):
             raise ValueError("operations lists one twice")
         return self

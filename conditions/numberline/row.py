@@ -8,6 +8,9 @@ from conditions.trial import Trial
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Declares the columns that are saved for each trial, beside those that every task has."""
+
+    # Every task has rt_ms. It is declared again because this task can be scored without it.
     rt_ms: float | None = column("Time from onset_s to the first press.", "used", minimum=0, default=None)
     target: float = column("The number to place.", "needed", whole=True)
     estimate: float | None = column("The number at the place that was confirmed.", "needed")

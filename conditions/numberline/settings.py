@@ -1,4 +1,4 @@
-"""The settings' types and limits. `settings.toml` holds their values and meanings."""
+"""The types and limits of the settings of the number line. `settings.toml` holds their values and meanings."""
 
 import math
 from typing import Annotated
@@ -7,11 +7,13 @@ from pydantic import Field, model_validator
 
 from conditions.settings import LeftRightSettings, ListSettings, PhaseSettings, PositiveMs
 
-FARTHEST = 1_000_000
-Number = Annotated[int, Field(ge=-FARTHEST, le=FARTHEST)]
+FARTHEST_FROM_ZERO = 1_000_000
+Number = Annotated[int, Field(ge=-FARTHEST_FROM_ZERO, le=FARTHEST_FROM_ZERO)]
 
 
 class Settings(LeftRightSettings, PhaseSettings, ListSettings):
+    """Holds the settings of one run, and refuses a line that cannot hold its targets."""
+
     line_min: Number
     line_max: Number
     stretches: int = Field(ge=1, le=1000)
@@ -22,24 +24,42 @@ class Settings(LeftRightSettings, PhaseSettings, ListSettings):
     nudge_pct: float = Field(ge=0.05, le=10)
 
     @property
+    def ends(self) -> tuple[int, int]:
+        """Return the numbers at the line's left and right ends."""
+        return self.line_min, self.line_max
+
+    @property
     def length(self) -> int:
+        """Return the line's length, in its own numbers."""
         return self.line_max - self.line_min
 
-    def stretch(self, index: int) -> list[int]:
-        """The whole numbers that can be drawn from one of the equal stretches."""
-        first, beyond = (math.ceil(at * self.length / self.stretches) for at in (index, index + 1))
-        return [self.line_min + step for step in range(first, beyond) if 2 * step not in (0, self.length)]
+    def targets_in_stretch(self, index: int) -> list[int]:
+        """List the whole numbers in one of the line's equal stretches, except for the line's ends and midpoint."""
+        first = self.line_min + math.ceil(index * self.length / self.stretches)
+        first_of_next = self.line_min + math.ceil((index + 1) * self.length / self.stretches)
+        midpoint = (self.line_min + self.line_max) / 2
+        landmarks = (self.line_min, midpoint)  # No stretch reaches line_max.
+        return [number for number in range(first, first_of_next) if number not in landmarks]
 
     @model_validator(mode="after")
-    def _possible(self) -> "Settings":
-        line = f"the line from {self.line_min} to {self.line_max}"
+    def _refuse_falling_line(self) -> "Settings":
         if self.length <= 0:
             raise ValueError(f"line_max must be above line_min, {self.line_min}")
-        if {self.left_key, self.right_key} & {"return"}:
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_confirming_key(self) -> "Settings":
+        if "return" in self.keys:
             raise ValueError("left_key and right_key cannot be 'return', which confirms the answer")
-        if outside := [target for target in self.targets if not self.line_min <= target <= self.line_max]:
-            raise ValueError(f"targets has {outside[0]}, which is not on {line}")
-        if not self.targets and not all(self.stretch(index) for index in range(self.stretches)):
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_impossible_targets(self) -> "Settings":
+        line = f"the line from {self.line_min} to {self.line_max}"
+        for target in self.targets:
+            if not self.line_min <= target <= self.line_max:
+                raise ValueError(f"targets has {target}, which is not on {line}")
+        if not self.targets and not all(self.targets_in_stretch(index) for index in range(self.stretches)):
             raise ValueError(
                 f"{line} has too few whole numbers for stretches = {self.stretches}. Use at most "
                 f"{max(1, self.length // 2)}, or list the targets"

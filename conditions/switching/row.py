@@ -8,6 +8,9 @@ from conditions.trial import Trial
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Declares the columns that are saved for each trial, beside those that every task has."""
+
+    # Every task has `correct`. It is declared again because this task's scorer reads it, and does not work it out.
     correct: bool | None = column("1 if the answer was right. Empty counts as wrong.", "needed", default=None)
     block: int = column("1 and 2 have one rule each, and 3 has both.", "needed")
     rule: str = column("What was to be judged: digit or letter.", "needed")

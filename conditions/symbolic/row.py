@@ -8,6 +8,8 @@ from conditions.trial import Trial
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Declares the columns that are saved for each trial, beside those that every task has."""
+
     number: float = column("The number judged; in a pair, the right-hand one.", "needed", whole=True)
     reference: float = column("What it was judged against; in a pair, the left-hand one.", "needed", whole=True)
     response: str | None = column("What `number` was judged to be.", "needed", levels=("larger", "smaller"))

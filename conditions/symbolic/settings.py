@@ -1,5 +1,6 @@
-"""The settings' types and limits. `settings.toml` holds their values and meanings."""
+"""The types and limits of the settings of number comparison. `settings.toml` holds their values and meanings."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field, model_validator
@@ -19,6 +20,8 @@ MOST_TRIALS = 2000
 
 
 class Settings(LeftRightSettings, MappedSettings, PhaseSettings, ListSettings):
+    """Holds the settings of one run, and refuses those that do not go together."""
+
     digits: tuple[Number, ...] = Field(min_length=2)
     repeats: PositiveCount
     both_orders: bool
@@ -31,18 +34,29 @@ class Settings(LeftRightSettings, MappedSettings, PhaseSettings, ListSettings):
     key_hints: bool
 
     @model_validator(mode="after")
-    def _possible(self) -> "Settings":
-        count = len(self.digits)
-        if len(set(self.digits)) < count:
+    def _refuse_unusable_digits(self) -> "Settings":
+        if len(set(self.digits)) < len(self.digits):
             raise ValueError("digits lists a value twice")
-        if self.against_reference:
-            if self.reference in self.digits or not min(self.digits) < self.reference < max(self.digits):
-                raise ValueError(f"digits must lie on both sides of the reference, {self.reference}, and leave it out")
-            trials = 2 * count * self.repeats
-        elif self.key_mapping != "standard":
+        surround_reference = min(self.digits) < self.reference < max(self.digits)
+        if self.against_reference and (self.reference in self.digits or not surround_reference):
+            raise ValueError(f"digits must lie on both sides of the reference, {self.reference}, and leave it out")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_key_mapping_for_pairs(self) -> "Settings":
+        if not self.against_reference and self.key_mapping != "standard":
             raise ValueError("key_mapping needs against_reference = true, since in a pair the larger side is chosen")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_too_many_trials(self) -> "Settings":
+        if self.against_reference:
+            trials_per_repeat = 2 * len(self.digits)  # Each digit comes in both blocks.
+        elif self.both_orders:
+            trials_per_repeat = math.perm(len(self.digits), 2)
         else:
-            trials = count * (count - 1) * self.repeats // (1 if self.both_orders else 2)
+            trials_per_repeat = math.comb(len(self.digits), 2)
+        trials = trials_per_repeat * self.repeats
         if trials > MOST_TRIALS:
             raise ValueError(f"digits and repeats make {trials} trials, and the limit is {MOST_TRIALS}")
         return self

@@ -1,4 +1,4 @@
-"""Number comparison: its screens, model participant, result card and heaviest screen."""
+"""What the script of number comparison needs: its pictures, its result screen and its model participant."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 from analysis.summary import Scored, first_run
 from conditions.config.wording import Wording
-from conditions.symbolic.design import Block, Comparison, Plan
+from conditions.symbolic.design import OTHER_HAND, Block, Comparison, Plan
 from conditions.symbolic.row import Row
 from conditions.symbolic.settings import Settings
 from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent, usual_card
@@ -17,40 +17,93 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Choices, Element, Text
 from experiments.task import Person, Run
 
+# The side of the panel under each number of a pair, in heights of a digit.
 PANEL_IN_DIGITS = 2.5
-LARGE_PANEL_IN_DIGITS = 3.5
-MOST_COLUMNS = 10
+CHILDRENS_PANEL_IN_DIGITS = 3.5
+PANEL_MARGIN_IN_DIGITS = 0.5  # Around a number that is too long for those.
+
+MOST_DISTANCES_IN_TABLE = 10  # With more, the result screen has no room for its table.
+
+# The model participant
+LARGEST_SNARC_DISTANCE = 9  # Beyond this, a hand's advantage grows no further.
+SLOW_TAIL_MS = 80  # The mean of the exponential noise that skews the times.
+FASTEST_MS = 220
 
 
-def answers(layout: Layout, settings: Settings, size: float, plan: Plan, block: Block) -> Choices[str]:
-    """L or R: the panels that a pair lies on, or buttons for smaller and larger."""
-    if not settings.against_reference:
-        usual = LARGE_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS
-        return layout.panels(size * max(usual, plan.characters + 0.5), settings.keys)
-    names = ("smaller", "larger") if block.test[0].larger_hand == "R" else ("larger", "smaller")
-    return layout.left_right(settings.keys, (layout.text(names[0]), layout.text(names[1])), settings.key_hints)
+def answer_choices(layout: Layout, settings: Settings, size: float, plan: Plan, block: Block) -> Choices[str]:
+    """Make a block's two answers, L and R: buttons for smaller and larger, or the panels that a pair lies on."""
+    if settings.against_reference:
+        smaller = layout.text("smaller")
+        larger = layout.text("larger")
+        labels = (smaller, larger) if block.larger_hand == "R" else (larger, smaller)
+        return layout.left_right(settings.keys, labels, settings.key_hints)
+
+    usual_in_digits = CHILDRENS_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS
+    needed_in_digits = plan.most_characters + PANEL_MARGIN_IN_DIGITS
+    return layout.panels(size * max(usual_in_digits, needed_in_digits), settings.keys)
 
 
-def digits(comparison: Comparison, settings: Settings, size: float, choices: Choices[str]) -> list[Text]:
+def numerals(comparison: Comparison, settings: Settings, size: float, choices: Choices[str]) -> list[Text]:
+    """Make the stimulus: one number in the middle, or a number on each of the two panels."""
     if settings.against_reference:
         return [Text(_written(comparison.number), size=size)]
-    sides = zip((comparison.reference, comparison.number), choices.buttons, strict=True)
-    return [Text(_written(number), x=panel.x, y=panel.y, size=size) for number, panel in sides]
+    left, right = choices.buttons
+    return [
+        Text(_written(comparison.reference), x=left.x, y=left.y, size=size),
+        Text(_written(comparison.number), x=right.x, y=right.y, size=size),
+    ]
 
 
 def _written(number: int) -> str:
+    """Write a number, with a real minus sign in place of the hyphen."""
     return str(number).replace("-", "−")
 
 
-def example(layout: Layout, settings: Settings) -> list[Element]:
+def example_picture(layout: Layout, settings: Settings) -> list[Element]:
+    """Draw the pair on the instructions page, with a caption under the larger number."""
     panels = layout.panels(0.24, settings.keys, y=-0.07)
-    caption = Text(layout.text("example"), x=panels.buttons[0].x, y=-0.235, colour="accent", box=(0.5, 0.06))
-    return [*panels.buttons, *digits(Comparison(number=2, reference=7), settings, 0.09, panels), caption]
+    left_panel = panels.buttons[0]
+    pair = numerals(Comparison(number=2, reference=7), settings, 0.09, panels)
+    caption = Text(layout.text("example"), x=left_panel.x, y=-0.235, colour="accent", box=(0.5, 0.06))
+    return [*panels.buttons, *pair, caption]
+
+
+def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
+    """Return the fullest screen, which is checked to fit: the longest numbers, with their panels or buttons."""
+    block = plan.blocks[0]
+    widest = max(block.test, key=lambda comparison: len(f"{comparison.number}{comparison.reference}"))
+    choices = answer_choices(layout, run.settings, size, plan, block)
+    return [*choices.buttons, *numerals(widest, run.settings, size, choices)]
+
+
+def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+    """Return the main figures: accuracy, mean time, and the time saved for each step that two numbers lie apart."""
+    slope_ms = score["distance_slope_ms"]
+    saved_ms = None if slope_ms is None else max(0, -slope_ms)
+    return [*accuracy_and_time(text, score), (amount(text, saved_ms, " ms"), text("per_step"))]
+
+
+def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
+    """Make the result screen: the main figures, and a table with a column for each distance."""
+    text = run.text
+    tiles = highlights(text, first_run(scored))
+    by_distance = scored.details["distances"]
+    if len(by_distance) > MOST_DISTANCES_IN_TABLE:
+        return usual_card(text, tiles)
+
+    distances = [text("distance")]
+    accuracies = [text("accuracy")]
+    times = [f"{text('mean_time')} (ms)"]
+    for row in by_distance.itertuples():
+        distances.append(text.number(row.distance))
+        accuracies.append(percent(text, round(row.accuracy_pct)))
+        times.append(amount(text, row.mean_rt_ms))
+    return usual_card(text, tiles, [distances, accuracies, times])
 
 
 @dataclass(frozen=True)
 class Judge:
-    """A model that slows as two numbers draw near in ratio, and whose right hand favours the large ones."""
+    """Answers as a model participant who slows as two numbers draw near, and whose right hand favours large ones."""
 
     base_ms: float
     ratio_slope_ms: float
@@ -59,43 +112,33 @@ class Judge:
     noise: Random
 
     def __call__(self, comparison: Comparison) -> Reply:
-        nearness = math.log(max(comparison.number, comparison.reference, comparison.distance) / comparison.distance)
-        lean_ms = self.snarc_slope_ms * max(-9, min(9, comparison.number - comparison.reference)) / 2
-        rt_ms = self.base_ms + self.ratio_slope_ms * nearness + (lean_ms if comparison.hand == "R" else -lean_ms)
-        rt_ms += self.noise.gauss(0, 40) + self.noise.expovariate(1 / 80) - 80
-        slips = self.noise.random() < self.error_rate * (0.3 + nearness)
-        return Reply("R" if (comparison.hand == "R") != slips else "L", max(220, rt_ms))
+        # The distance is among the candidates so that negative numbers give 0, and not an error.
+        larger = max(comparison.number, comparison.reference, comparison.distance)
+        nearness = math.log(larger / comparison.distance)
+        rt_ms = self.base_ms + self.ratio_slope_ms * nearness + self._snarc_ms(comparison)
+        rt_ms += self.noise.gauss(0, 40) + self.noise.expovariate(1 / SLOW_TAIL_MS) - SLOW_TAIL_MS
+
+        is_wrong = self.noise.random() < self.error_rate * (0.3 + nearness)
+        hand = OTHER_HAND[comparison.hand] if is_wrong else comparison.hand
+        return Reply(hand, max(FASTEST_MS, rt_ms))
+
+    def _snarc_ms(self, comparison: Comparison) -> float:
+        """Return what the SNARC effect adds to the time. Each hand has half of it, with opposite signs."""
+        difference = comparison.number - comparison.reference
+        difference = max(-LARGEST_SNARC_DISTANCE, min(LARGEST_SNARC_DISTANCE, difference))
+        right_hand_ms = self.snarc_slope_ms * difference / 2
+        return right_hand_ms if comparison.hand == "R" else -right_hand_ms
 
 
 def model(person: Person) -> Judge:
-    traits, ability = person.traits, person.ability
+    """Draw a model participant. The abler are faster and more accurate, and everyone speeds up with experience."""
+    traits = person.traits
+    ability = person.ability
+    practice_factor = 0.95 + 0.05 * 0.5**person.experience
     return Judge(
-        base_ms=470 * math.exp(-0.07 * ability + traits.gauss(0, 0.08)) * (0.95 + 0.05 * 0.5**person.experience),
+        base_ms=470 * math.exp(-0.07 * ability + traits.gauss(0, 0.08)) * practice_factor,
         ratio_slope_ms=65 * math.exp(-0.2 * ability + traits.gauss(0, 0.3)),
         snarc_slope_ms=traits.gauss(-7, 6),
         error_rate=min(0.15, 0.025 * math.exp(-0.3 * ability + traits.gauss(0, 0.4))),
         noise=person.noise,
     )
-
-
-def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
-    slope_ms = score["distance_slope_ms"]
-    saved_ms = None if slope_ms is None else max(0, -slope_ms)
-    return [*accuracy_and_time(text, score), (amount(text, saved_ms, " ms"), text("per_step"))]
-
-
-def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
-    text = run.text
-    columns = [
-        (text.number(row.distance), percent(text, round(row.accuracy_pct)), amount(text, row.mean_rt_ms))
-        for row in scored.details["distances"].itertuples()
-    ]
-    names = (text("distance"), text("accuracy"), f"{text('mean_time')} (ms)")
-    table = list(zip(names, *columns, strict=True)) if len(columns) <= MOST_COLUMNS else []
-    return usual_card(text, highlights(text, first_run(scored)), table)
-
-
-def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    widest = max(plan.blocks[0].test, key=lambda one: len(f"{one.number}{one.reference}"))
-    choices = answers(layout, run.settings, size, plan, plan.blocks[0])
-    return *choices.buttons, *digits(widest, run.settings, size, choices)
