@@ -1,27 +1,36 @@
-"""Scoring block span."""
+"""Scores block span. `analysis/span.py` defines the scores.
+
+The main score of each direction is `total_score`: the length of the longest right sequence times the number of right
+trials.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
 from analysis.runs import Array, Runs
 from analysis.scorer import counted_as
-from analysis.span import Span, order_and_pace, span_scores
+from analysis.span import Span, declare_span_scores, describe_pace_and_directions
 
 
 class BlockSpan(Span):
+    """Scores block span, where the number of trials depends on the answers."""
+
     name = "corsi"
     title = "Block span"
-    scores = span_scores(main="total_score")
+    scores = declare_span_scores(main="total_score")
     counted_as_words = "Directions"
 
     def counted(self, runs: Runs) -> Array:
-        counted: Array = runs["ends_direction"] == 1
-        return counted
+        """Pick the last trial of each direction, since the plan counts directions."""
+        ends_direction: Array = runs["ends_direction"] == 1
+        return ends_direction
 
     def methods(self, settings: Mapping[str, Any]) -> str:
+        """Describe the procedure for the report's Method section."""
         return (
             f"Participants saw some of {len(settings['blocks'])} blocks light up for {settings['item_ms']} ms each, "
-            f"{order_and_pace(settings)} (after Kessels and colleagues, 2000, but with sequences drawn at random). "
+            f"{describe_pace_and_directions(settings)} "
+            "(after Kessels and colleagues, 2000, but with sequences drawn at random). "
             f"After {counted_as(settings['practice_trials'], 'practice trial')}, each direction had "
             f"{counted_as(settings['trials_per_length'], 'trial')} at each length from {settings['shortest']} to "
             f"{settings['longest']}, for as long as one at a length was right. The total score is the longest right "

@@ -1,24 +1,34 @@
-"""Scoring digit span."""
+"""Scores digit span. `analysis/span.py` defines the scores.
+
+The main score of each direction is `mean_span`, which estimates the length at which half of the sequences are right.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
 from analysis.scorer import counted_as
-from analysis.span import Span, order_and_pace, span_scores
+from analysis.span import Span, declare_span_scores, describe_pace_and_directions
 
 
 class DigitSpan(Span):
+    """Scores digit span, where a staircase sets the length of each sequence."""
+
     name = "digitspan"
     title = "Digit span"
-    scores = span_scores(main="mean_span")
+    scores = declare_span_scores(main="mean_span")
 
     def methods(self, settings: Mapping[str, Any]) -> str:
-        how = "heard digits" if settings["spoken"] else f"saw digits for {settings['item_ms']} ms each"
-        starts = " and ".join(f"{settings[f'{way}_start']} {way}" for way in settings["directions"])
+        """Describe the procedure for the report's Method section."""
+        perceived = "heard digits" if settings["spoken"] else f"saw digits for {settings['item_ms']} ms each"
+        starts = []
+        for direction in settings["directions"]:
+            start_length = settings[f"{direction}_start"]
+            starts.append(f"{start_length} {direction}")
         return (
-            f"Participants {how}, {order_and_pace(settings)} (after Woods and colleagues, 2011). Each direction had "
+            f"Participants {perceived}, {describe_pace_and_directions(settings)} "
+            "(after Woods and colleagues, 2011). Each direction had "
             f"{counted_as(settings['practice_trials'], 'practice trial')} and {settings['trials']} test trials, from a "
-            f"length of {starts}. The length rose by one after a success, and fell by one after "
+            f"length of {' and '.join(starts)}. The length rose by one after a success, and fell by one after "
             f"{counted_as(settings['errors_to_fall'], 'error')} in a row. Mean span is the shortest length presented, "
             "less 0.5, plus the share of wholly right sequences at each length."
         )

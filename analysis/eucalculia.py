@@ -1,4 +1,4 @@
-"""Scores that the two Eucalculia modes share."""
+"""The scores, and the sentences of the Method section, that the two Eucalculia modes share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from analysis.runs import Array, Runs
 from analysis.scorer import USUAL_SCORES, Score, bad_flashes, listed, usual_scores
 
-SCORES = (
+SHARED_SCORES = (
     *USUAL_SCORES,
     Score("best_streak", "The most right answers in a row.", int, "Best streak"),
     Score("level", "The level of the last trial.", int, "Level", across_days=True, is_level=True),
@@ -16,6 +16,7 @@ SCORES = (
 
 
 def shared_scores(runs: Runs) -> dict[str, Array]:
+    """Work out each of SHARED_SCORES for each run."""
     return {
         **usual_scores(runs),
         "best_streak": runs.longest_streak(runs["correct"] == 1),
@@ -26,27 +27,31 @@ def shared_scores(runs: Runs) -> dict[str, Array]:
 
 
 def starting_settings(settings: Mapping[str, Any]) -> tuple[str, ...]:
-    """The settings that say where training begins, in a run that adapts."""
-    return ("start_level", "exposure_ms") if settings.get("training") and settings.get("adaptive") else ()
+    """Name the settings that only say where training begins. A run that does not adapt has none."""
+    if settings.get("training") and settings.get("adaptive"):
+        return ("start_level", "exposure_ms")
+    return ()
 
 
-def flash_methods(settings: Mapping[str, Any]) -> str:
-    text = (
-        f"The task is an independent implementation of Alberto Flaño Lombardo's Eucalculia. Quantities were drawn "
+def describe_flashes(settings: Mapping[str, Any]) -> str:
+    """Describe how the quantities were shown and how that adapted, for the Method section."""
+    opening = (
+        "The task is an independent implementation of Alberto Flaño Lombardo's Eucalculia. Quantities were drawn "
         f"as {listed(settings['formats'])}, after {settings['fixation_ms']} ms of fixation"
     )
     if settings.get("until_response"):
-        return f"{text}, and stayed until the response."
-    text += f" and before a {settings['mask_ms']} ms mask."
-    if not (settings["training"] and settings["adaptive"]):
-        return (
-            f"{text} Level and exposure did not adapt (set to level {settings['start_level']} and "
+        return f"{opening}, and stayed until the response."
+
+    if settings["training"] and settings["adaptive"]:
+        adaptation = (
+            f"Exposure began at {settings['exposure_ms']} ms and adapted between {settings['min_exposure_ms']} and "
+            f"{settings['max_exposure_ms']} ms, in steps of {settings['shorter_ms']} ms down and "
+            f"{settings['longer_ms']} ms up. The largest value rose by level from {settings['levels'][0]} to "
+            f"{settings['levels'][-1]}, and progress carried over between runs."
+        )
+    else:
+        adaptation = (
+            f"Level and exposure did not adapt (set to level {settings['start_level']} and "
             f"{settings['exposure_ms']} ms)."
         )
-    return (
-        f"{text} Exposure began at {settings['exposure_ms']} ms and adapted between {settings['min_exposure_ms']} and "
-        f"{settings['max_exposure_ms']} ms, in steps of {settings['shorter_ms']} ms down and "
-        f"{settings['longer_ms']} ms "
-        f"up. The largest value rose by level from {settings['levels'][0]} to {settings['levels'][-1]}, and "
-        "progress carried over between runs."
-    )
+    return f"{opening} and before a {settings['mask_ms']} ms mask. {adaptation}"

@@ -1,4 +1,7 @@
-"""Rest has no scores. Its summary says how much of it was recorded."""
+"""Summarises rest, which has no performance to score.
+
+`eyes_open_s` and `eyes_closed_s` say how many seconds of rest were recorded, in blocks that lasted their whole time.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +14,8 @@ from conditions.rest.row import EYES, Row
 
 
 class Rest(Scorer):
+    """Adds up the time that was spent resting."""
+
     name = "rest"
     title = "Rest"
     row = Row
@@ -18,13 +23,15 @@ class Rest(Scorer):
     scores = tuple(Score(f"eyes_{eyes}_s", f"Time in whole blocks with the eyes {eyes}.") for eyes in EYES)
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
+        """Add up the blocks with open eyes, and those with closed eyes."""
         return {f"eyes_{eyes}_s": runs.sum(runs["rested_s"], runs.has("eyes", eyes)) for eyes in EYES}
 
     def not_done(self, runs: Runs) -> Array:
-        """Only the EEG can show whether someone rested."""
+        """Flag no run, since only the EEG can show whether a participant rested."""
         return np.zeros(runs.size, dtype=bool)
 
     def methods(self, settings: Mapping[str, Any]) -> str:
+        """Describe the procedure for the report's Method section."""
         blocks = counted_as(len(settings["eyes"]), "block")
         text = f"Participants rested for {blocks} of {settings['block_s']:g} s, with eyes {listed(settings['eyes'])}."
         if "open" in settings["eyes"]:

@@ -1,4 +1,13 @@
-"""The scorer that digit span and block span share."""
+"""Scores digit span and block span.
+
+A trial is right only if the whole sequence is. Each direction, forward and backward, has four scores:
+
+- `correct` is the number of right trials.
+- `longest` is the length of the longest right sequence, or 0.
+- `mean_span` estimates the length at which half of the sequences are right. It is the shortest length that was
+  presented, less 0.5, plus the share of right trials at each length (Woods and colleagues, 2011).
+- `total_score` is `longest` times `correct` (Kessels and colleagues, 2000).
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -11,44 +20,54 @@ from analysis.runs import Array, Runs
 from analysis.scorer import Curve, Score, Scorer
 from conditions.span.row import DIRECTIONS, SEPARATOR, Row
 
-_ITEMS = re.compile(rf"\w+( *{re.escape(SEPARATOR)} *\w+)*")
+_SEQUENCE_COLUMNS = ("presented", "recalled")
+_SEQUENCE_PATTERN = re.compile(rf"\w+( *{re.escape(SEPARATOR)} *\w+)*")  # Such as 4|7|2, or 4 | 7 | 2.
 
 
-def items_of(cell: object) -> list[str]:
-    return [item.strip().casefold() for item in cell.split(SEPARATOR)] if isinstance(cell, str) else []
-
-
-def _unseparated(cells: pd.Series, at_least: int) -> list[str]:
-    return [cell for cell in cells.dropna().unique() if len(cell) >= at_least and SEPARATOR not in cell]
-
-
-def span_scores(main: str) -> tuple[Score, ...]:
-    """`main` names the one of each direction's four that is the task's usual score."""
-    kinds = {
-        "correct": ("Right trials", int, "right trials"),
-        "longest": ("The longest right sequence, or 0", int, "longest"),
-        "mean_span": (
-            "If any was right: the shortest length − 0.5, plus the share right at each",
-            float,
-            "mean span",
-        ),
-        "total_score": ("The longest times the right trials", int, "total score"),
-    }
-    return tuple(
-        Score(
-            f"{way}_{name}",
-            f"{about}, {way}.",
-            kind,
-            f"{way.capitalize()} {label}",
-            main=name == main,
-            is_accuracy=name == "correct",
-        )
-        for way in DIRECTIONS
-        for name, (about, kind, label) in kinds.items()
-    )
+def declare_span_scores(main: str) -> tuple[Score, ...]:
+    """Declare the four scores of each direction. `main` names the task's usual score, such as "mean_span"."""
+    scores = []
+    for direction in DIRECTIONS:
+        title = direction.capitalize()
+        scores += [
+            Score(
+                f"{direction}_correct",
+                f"Right trials, {direction}.",
+                int,
+                label=f"{title} right trials",
+                main=main == "correct",
+                is_accuracy=True,
+            ),
+            Score(
+                f"{direction}_longest",
+                f"The longest right sequence, or 0, {direction}.",
+                int,
+                label=f"{title} longest",
+                main=main == "longest",
+                is_accuracy=False,
+            ),
+            Score(
+                f"{direction}_mean_span",
+                f"If any was right: the shortest length − 0.5, plus the share right at each, {direction}.",
+                label=f"{title} mean span",
+                main=main == "mean_span",
+                is_accuracy=False,
+            ),
+            Score(
+                f"{direction}_total_score",
+                f"The longest times the right trials, {direction}.",
+                int,
+                label=f"{title} total score",
+                main=main == "total_score",
+                is_accuracy=False,
+            ),
+        ]
+    return tuple(scores)
 
 
 class Span(Scorer):
+    """Scores a span task. Each task adds its name, its main score and its Method section."""
+
     row = Row
     uses_every_column = False
     answer = "recalled"
@@ -78,65 +97,110 @@ class Span(Scorer):
     )
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        for name in ("presented", "recalled"):
-            odd = [cell for cell in trials[name].dropna().unique() if not _ITEMS.fullmatch(cell)]
-            yield trials[name].isin(odd), name, f"must be items with {SEPARATOR} between them, such as 4|7|2"
-            yield trials[name].isin(_unseparated(trials[name], 3)), name, f"needs {SEPARATOR} between its items"
+        """Find the sequences that cannot be split into items, such as 472 for 4|7|2."""
+        for column in _SEQUENCE_COLUMNS:
+            cells = trials[column]
+            unreadable = [cell for cell in cells.dropna().unique() if not _SEQUENCE_PATTERN.fullmatch(cell)]
+            yield cells.isin(unreadable), column, f"must be items with {SEPARATOR} between them, such as 4|7|2"
+            yield _lacks_separator(cells, min_characters=3), column, f"needs {SEPARATOR} between its items"
 
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        for name in ("presented", "recalled"):
-            is_odd = trials[name].isin(_unseparated(trials[name], 2)) & trials["ends_direction"].isna()
-            yield is_odd, name, f"{{}} cell(s) such as 47 were taken as one item. If they are two, write 4{SEPARATOR}7."
+        """Warn of a cell such as 47, which may be two items, unless the row is from a run of ours."""
+        is_from_elsewhere = trials["ends_direction"].isna()
+        warning = f"{{}} cell(s) such as 47 were taken as one item. If they are two, write 4{SEPARATOR}7."
+        for column in _SEQUENCE_COLUMNS:
+            yield _lacks_separator(trials[column], min_characters=2) & is_from_elsewhere, column, warning
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
-        presented, recalled = (list(map(items_of, trials[name].tolist())) for name in ("presented", "recalled"))
+        """Find each sequence's length, and whether it was given back whole and in the order asked for."""
+        presented = [_split_items(cell) for cell in trials["presented"].tolist()]
+        recalled = [_split_items(cell) for cell in trials["recalled"].tolist()]
         is_backward = (trials["direction"] == "backward").tolist()
-        wanted = [items[::-1] if backward else items for items, backward in zip(presented, is_backward, strict=True)]
+        correct = []
+        for presented_items, recalled_items, backward in zip(presented, recalled, is_backward, strict=True):
+            expected_items = presented_items[::-1] if backward else presented_items
+            correct.append(recalled_items == expected_items)
         return {
-            "correct": np.array([one == other for one, other in zip(wanted, recalled, strict=True)], dtype=bool),
-            "length": np.array(list(map(len, presented))),
+            "correct": np.array(correct, dtype=bool),
+            "length": np.array([len(items) for items in presented]),
         }
 
     def speeded(self, runs: Runs) -> Array:
+        """Pick no rows, since the time of a recall does not matter."""
         return ~runs.every_row
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
-        scores = self._by_formula(runs)
-        for way in DIRECTIONS:
-            # With nothing right, the formula gives a span that comes from the settings alone.
-            scores[f"{way}_mean_span"] = np.where(scores[f"{way}_correct"] > 0, scores[f"{way}_mean_span"], np.nan)
-        return scores
-
-    def _by_formula(self, runs: Runs) -> dict[str, Array]:
-        length, right, scores = runs["length"], runs["correct"] == 1, dict[str, Array]()
-        for way in DIRECTIONS:
-            own = runs.has("direction", way)
-            # Each trial's part in the share right at its length.
-            at_length = pd.Series(own).groupby([runs.index, length]).transform("sum").to_numpy()
-            shares = runs.sum(right / np.maximum(at_length, 1), own)
-            longest, count = runs.max(np.where(right, length, 0), own), runs.count(own & right)
-            scores |= {
-                f"{way}_correct": np.where(runs.count(own) > 0, count, np.nan),
-                f"{way}_longest": longest,
-                f"{way}_mean_span": -runs.max(-length, own) - 0.5 + shares,
-                f"{way}_total_score": longest * count,
-            }
+        """Score each direction of each run."""
+        scores: dict[str, Array] = {}
+        for direction in DIRECTIONS:
+            scores |= _score_direction(runs, direction)
+            # With nothing right, the formula gives a mean span that comes from the settings alone.
+            has_any_right = scores[f"{direction}_correct"] > 0
+            scores[f"{direction}_mean_span"] = np.where(has_any_right, scores[f"{direction}_mean_span"], np.nan)
         return scores
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
-        """Half of a staircase lacks some of the lengths that were climbed through, and those count as right."""
-        scores, length = self._by_formula(runs), runs["length"]
-        for way in DIRECTIONS:
-            own, longest = runs.has("direction", way), scores[f"{way}_longest"]
-            is_first = ~pd.DataFrame({"run": runs.index, "length": length, "own": own}).duplicated().to_numpy()
-            present = runs.count(own & is_first & (length <= longest[runs.index]))
-            lacking = np.where(longest > 0, longest + runs.max(-length, own) + 1 - present, 0)
-            scores[f"{way}_mean_span"] = scores[f"{way}_mean_span"] + lacking
+        """Score halves of runs, for reliability.
+
+        Half of a staircase lacks some of the lengths that were climbed through, and those count as right.
+        """
+        scores: dict[str, Array] = {}
+        for direction in DIRECTIONS:
+            scores |= _score_direction(runs, direction)
+            missing_lengths = _count_missing_lengths(runs, direction, scores[f"{direction}_longest"])
+            scores[f"{direction}_mean_span"] = scores[f"{direction}_mean_span"] + missing_lengths
         return scores
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
+        """Tabulate accuracy by direction and length."""
         return {"lengths": runs.breakdown("direction", "length").drop(columns="mean_rt_ms")}
 
 
-def order_and_pace(settings: Mapping[str, Any]) -> str:
-    return f"one every {settings['item_every_ms']} ms, and gave them back {' and then '.join(settings['directions'])}"
+def describe_pace_and_directions(settings: Mapping[str, Any]) -> str:
+    """Word the part of the Method section's first sentence that both tasks share."""
+    directions = " and then ".join(settings["directions"])
+    return f"one every {settings['item_every_ms']} ms, and gave them back {directions}"
+
+
+def _split_items(cell: object) -> list[str]:
+    if not isinstance(cell, str):  # An empty cell.
+        return []
+    return [item.strip().casefold() for item in cell.split(SEPARATOR)]
+
+
+def _lacks_separator(cells: pd.Series, min_characters: int) -> pd.Series:
+    unseparated = [cell for cell in cells.dropna().unique() if len(cell) >= min_characters and SEPARATOR not in cell]
+    return cells.isin(unseparated)
+
+
+def _score_direction(runs: Runs, direction: str) -> dict[str, Array]:
+    in_direction = runs.has("direction", direction)
+    is_right = runs["correct"] == 1
+    right_trials = runs.count(in_direction & is_right)
+    longest = runs.max(np.where(is_right, runs["length"], 0), in_direction)
+
+    # A right trial adds 1 / the number of trials at its length. Over a run, that sums the share right at each length.
+    by_length = pd.Series(in_direction).groupby([runs.index, runs["length"]])
+    trials_at_length = by_length.transform("sum").to_numpy()
+    sum_of_shares = runs.sum(is_right / np.maximum(trials_at_length, 1), in_direction)
+
+    return {
+        f"{direction}_correct": np.where(runs.count(in_direction) > 0, right_trials, np.nan),
+        f"{direction}_longest": longest,
+        f"{direction}_mean_span": _shortest_length(runs, in_direction) - 0.5 + sum_of_shares,
+        f"{direction}_total_score": longest * right_trials,
+    }
+
+
+def _count_missing_lengths(runs: Runs, direction: str, longest: Array) -> Array:
+    """Count the lengths that have no trial, from each run's shortest sequence up to its longest right one."""
+    in_direction = runs.has("direction", direction)
+    rows = pd.DataFrame({"run": runs.index, "length": runs["length"], "in_direction": in_direction})
+    is_first_at_length = ~rows.duplicated().to_numpy()
+    lengths_present = runs.count(in_direction & is_first_at_length & (runs["length"] <= longest[runs.index]))
+    lengths_in_range = longest - _shortest_length(runs, in_direction) + 1
+    return np.where(longest > 0, lengths_in_range - lengths_present, 0)
+
+
+def _shortest_length(runs: Runs, in_direction: Array) -> Array:
+    return -runs.max(-runs["length"], in_direction)  # Runs has no min.

@@ -1,4 +1,12 @@
-"""Digit span: digits come one at a time, and the participant enters them in order or in reverse."""
+"""Digit span: give back a sequence of digits.
+
+After a fixation cross, the participant sees digits one at a time, or hears them in the `spoken` protocol. They then
+enter the digits by key or on a keypad on the screen: in the same order in the forward direction, and in reverse in the
+backward direction.
+
+Each direction begins with practice, and then has a fixed number of trials. The sequence grows by one digit after a
+success, and shrinks by one after two errors in a row. `experiments/span.py` runs the directions.
+"""
 
 from conditions.digitspan.design import DIGITS, Plan
 from conditions.digitspan.settings import Settings
@@ -7,51 +15,56 @@ from conditions.span.row import Row
 from conditions.speech.sounds import load_speech
 from experiments.booth.booth import Answer, Booth
 from experiments.booth.layout import FIXATION
-from experiments.booth.screens import Element, Screen, Text, prompt, timed
+from experiments.booth.screens import Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.span import run_directions
-from experiments.support.digitspan import heaviest, keypad, model, recall_title
-from experiments.support.span import highlights, results
+from experiments.span import RECALL_CODES, run_directions
+from experiments.support import digitspan, span
 from experiments.task import Run, Task
 
-CODES = with_practice(
-    {f"digit/{digit}": 10 + digit for digit in DIGITS} | {"recall/forward": 41, "recall/backward": 42}
-)
+DIGIT_CODES = {f"digit/{digit}": 10 + digit for digit in DIGITS}
+CODES = with_practice(DIGIT_CODES | RECALL_CODES)
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
+    """Give the instructions, and run each direction."""
     settings = run.settings
     booth.page(run.text("title"), run.text("instructions_spoken" if settings.spoken else "instructions"))
 
-    def show(digit: int) -> list[Screen]:
-        """While digits are spoken, the cross stays up."""
-        cross: list[Element] = [FIXATION] if settings.spoken else []
-        shown, code = cross or [Text(str(digit), size=booth.stimulus_size)], booth.code(f"digit/{digit}")
+    def present_and_ask(series: Series) -> Answer[tuple[int, ...]]:
+        """Show the cross, present the digits one at a time, and take the answer."""
+        screens = [timed("fixation", FIXATION, ms=settings.fixation_ms)]
+        for digit in series.items:
+            screens += digit_screens(booth, settings, plan, digit)
+        title = digitspan.recall_title(booth.layout, series.direction)
+        screens.append(prompt("recall", title, trigger=booth.code(f"recall/{series.direction}")))
+        keypad = digitspan.keypad(booth.layout, settings)
+        return booth.ask(*screens, choices=keypad, expected=series.right_answer, about=series)
+
+    run_directions(booth, run, plan, present_and_ask)
+
+
+def digit_screens(booth: Booth, settings: Settings, plan: Plan, digit: int) -> list[Screen]:
+    """Make the screens of one digit and of the gap after it. While digits are spoken, the cross stays up."""
+    code = booth.code(f"digit/{digit}")
+    gap_ms = settings.item_every_ms - settings.item_ms
+    if settings.spoken:
         return [
-            timed("stimulus", *shown, ms=settings.item_ms, trigger=code, lit=True, sound=plan.speech.get(str(digit))),
-            timed("blank", *cross, ms=settings.item_every_ms - settings.item_ms),
+            timed("stimulus", FIXATION, ms=settings.item_ms, trigger=code, lit=True, sound=plan.speech[str(digit)]),
+            timed("blank", FIXATION, ms=gap_ms),
         ]
-
-    def ask(series: Series) -> Answer[tuple[int, ...]]:
-        title, code = recall_title(booth.layout, series.direction), booth.code(f"recall/{series.direction}")
-        return booth.ask(
-            timed("fixation", FIXATION, ms=settings.fixation_ms),
-            *(screen for digit in series.items for screen in show(digit)),
-            prompt("recall", title, trigger=code),
-            choices=keypad(booth.layout, settings),
-            expected=series.wanted,
-            about=series,
-        )
-
-    run_directions(booth, run, plan, ask)
+    return [
+        timed("stimulus", Text(str(digit), size=booth.stimulus_size), ms=settings.item_ms, trigger=code, lit=True),
+        timed("blank", ms=gap_ms),
+    ]
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
-    digits = map(str, DIGITS if run.settings.spoken else ())
-    return Plan(
-        run.settings, run.seed, load_speech(digits, run.text.language, run.study_folder, run.settings.item_every_ms)
-    )
+    """Make the plan, with the sound of each digit if the digits are spoken."""
+    settings = run.settings
+    spoken_digits = [str(digit) for digit in DIGITS] if settings.spoken else []
+    speech = load_speech(spoken_digits, run.text.language, run.study_folder, settings.item_every_ms)
+    return Plan(settings, run.seed, speech)
 
 
 TASK = Task(
@@ -60,10 +73,10 @@ TASK = Task(
     codes=CODES,
     plan=plan_run,
     procedure=procedure,
-    results=results,
-    model=model,
-    heaviest=heaviest,
-    highlights=highlights,
+    results=span.results,
+    model=digitspan.model,
+    heaviest=digitspan.heaviest,
+    highlights=span.highlights,
     sounds=lambda plan: plan.speech.values(),
 )
 

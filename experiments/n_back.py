@@ -1,4 +1,13 @@
-"""N-back: items come at a fixed pace, and the participant presses for each that matches the one n before."""
+"""N-back: press when an item is the same as the one n steps before it.
+
+Letters appear one at a time at a fixed pace, whatever the participant does. The participant presses a key for each
+match, and otherwise does nothing. A page before each block gives its n, and says how the last block went. A short
+practice block comes before each new n.
+
+In the `adaptive` protocol, n rises after a good block and falls after a poor one, and is carried over to the next run.
+Only the first run then has practice. The `dual` protocol adapts too, and has two channels at once, each with its key: a
+square in one of eight places, and a spoken letter.
+"""
 
 import contextlib
 from collections.abc import Sequence
@@ -6,55 +15,81 @@ from collections.abc import Sequence
 from conditions.nback.blocks import Block, Item
 from conditions.nback.design import Plan, n_reached, whole_blocks
 from conditions.nback.row import Row
-from conditions.nback.settings import MOST_N, Settings
+from conditions.nback.settings import Settings
 from conditions.speech.sounds import load_speech
 from experiments.booth.booth import NO_ANSWER, Answer, Booth
 from experiments.booth.layout import FIXATION
-from experiments.booth.screens import Beat, timed
+from experiments.booth.screens import Beat, Element, Text, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.support import nback
 from experiments.task import Run, Task
 
-# In the dual task the tens are the square's, and the units the letter's.
-KINDS = {"unscored": 1, "other": 2, "lure": 3, "target": 4}
-CODES = with_practice(
-    KINDS | {f"{place}/{letter}": 10 * tens + units for place, tens in KINDS.items() for letter, units in KINDS.items()}
-)
+KIND_CODES = {"unscored": 1, "other": 2, "lure": 3, "target": 4}
 
 
-def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
-    settings, text, layout = run.settings, run.text, booth.layout
-    keys = [layout.key_name(one.options[0].keys[0]) for one in nback.channels(layout, settings)]
-    instructions = text("instructions_dual" if settings.dual else "instructions", key=keys[-1], position_key=keys[0])
-    booth.page(text("title"), instructions)
+def dual_task_codes() -> dict[str, int]:
+    """Give a code to each pair of kinds, such as "target/lure": tens for the square, and units for the letter."""
+    codes = {}
+    for square_kind, tens in KIND_CODES.items():
+        for letter_kind, units in KIND_CODES.items():
+            codes[f"{square_kind}/{letter_kind}"] = 10 * tens + units
+    return codes
+
+
+CODES = with_practice(KIND_CODES | dual_task_codes())
+
+NBackRun = Run[Settings, Row]
+
+
+def procedure(booth: Booth, run: NBackRun, plan: Plan) -> None:
+    """Give the instructions, and then blocks until enough are whole. A fresh block replaces an interrupted one."""
+    give_instructions(booth, run)
     last_block: Sequence[Row] = ()
     while n := plan.next_n(run.saved):
-        is_practice, done = plan.needs_practice(n, run.saved), len(whole_blocks(run.saved, settings))
-        place = text("practice_place") if is_practice else text("place", number=done + 1, count=plan.blocks)
-        body = [nback.block_summary(text, last_block)] if last_block else []
-        body.append(f"{place} {text('one_back') if n == 1 else text('n_back', n=n)}")
-        booth.page(text("block_title", n=n), "\n\n".join(body), nback.example(layout, n))
-        block, last_block = plan.block(n, len(run.saved), run.attempt, booth.voided, is_practice=is_practice), ()
-        with booth.practice() if is_practice else contextlib.nullcontext(), booth.voiding():
+        is_practice = plan.needs_practice(n, run.saved)
+        introduce_block(booth, run, plan, n, is_practice, last_block)
+        block = plan.draw(n, len(run.saved), run.attempt, booth.voided, is_practice=is_practice)
+        last_block = ()  # It stays empty if this block is interrupted.
+        phase = booth.practice() if is_practice else contextlib.nullcontext()
+        with phase, booth.voiding():
             last_block = run_block(booth, run, plan, block)
 
 
-def run_block(booth: Booth, run: Run[Settings, Row], plan: Plan, block: Block) -> list[Row]:
-    settings, number = run.settings, run.saved[-1].block + 1 if run.saved else 1
-    cross = [FIXATION] if settings.dual else []
+def give_instructions(booth: Booth, run: NBackRun) -> None:
+    """Show the first page. It names the keys, which a button box may have replaced."""
+    channels = nback.channel_choices(booth.layout, run.settings)
+    key_names = [booth.layout.key_name(channel.options[0].keys[0]) for channel in channels]
+    name = "instructions_dual" if run.settings.dual else "instructions"
+    booth.page(run.text("title"), run.text(name, position_key=key_names[0], key=key_names[-1]))
 
-    def beat(items: Sequence[Item]) -> Beat:
-        shown = [element for item in items for element in nback.picture(item, booth.stimulus_size)]
-        code, sound = booth.code("/".join(map(kind_of, items))), plan.speech.get(items[-1].name)
-        stimulus = timed("stimulus", *shown, ms=settings.item_ms, trigger=code, lit=True, sound=sound)
-        blank = timed("blank", ms=settings.item_every_ms - settings.item_ms)
-        return Beat((stimulus, blank), expected=tuple(map(expected_for, items)), about=(block.n, items))
 
-    def row(index: int, channel: int, answer: Answer[str]) -> Row:
-        item = block.trials[index][channel]
+def introduce_block(
+    booth: Booth, run: NBackRun, plan: Plan, n: int, is_practice: bool, last_block: Sequence[Row]
+) -> None:
+    """Say how the last block went, which block comes next, and how far back to compare."""
+    text = run.text
+    if is_practice:
+        which_block = text("practice_place")
+    else:
+        blocks_done = len(whole_blocks(run.saved, run.settings))
+        which_block = text("place", number=blocks_done + 1, count=plan.blocks_planned)
+    how_far_back = text("one_back") if n == 1 else text("n_back", n=n)
+    body = f"{which_block} {how_far_back}"
+    if last_block:
+        body = f"{nback.block_summary(text, last_block)}\n\n{body}"
+    booth.page(text("block_title", n=n), body, nback.example_of_a_match(booth.layout, n))
+
+
+def run_block(booth: Booth, run: NBackRun, plan: Plan, block: Block) -> list[Row]:
+    """Show a cross and then the block's trials on their schedule. Record a row for each channel of each trial."""
+    settings = run.settings
+    block_number = run.saved[-1].block + 1 if run.saved else 1
+
+    def make_row(trial_index: int, channel_index: int, answer: Answer[str]) -> Row:
+        item = block.trials[trial_index][channel_index]
         return Row(
-            block=number,
+            block=block_number,
             n=block.n,
             channel=item.channel,
             item=item.name,
@@ -65,35 +100,61 @@ def run_block(booth: Booth, run: Run[Settings, Row], plan: Plan, block: Block) -
             adaptive=settings.adaptive,
         )
 
-    lead_in, channels = timed("fixation", FIXATION, ms=settings.fixation_ms), nback.channels(booth.layout, settings)
-    return booth.stream(list(map(beat, block.trials)), channels=channels, row=row, lead_in=lead_in, backdrop=cross)
+    return booth.stream(
+        [make_beat(booth, settings, plan, block.n, items) for items in block.trials],
+        channels=nback.channel_choices(booth.layout, settings),
+        row=make_row,
+        lead_in=timed("fixation", FIXATION, ms=settings.fixation_ms),
+        backdrop=[FIXATION] if settings.dual else [],
+    )
+
+
+def make_beat(booth: Booth, settings: Settings, plan: Plan, n: int, items: Sequence[Item]) -> Beat:
+    """Make one trial from its item in each channel: the stimulus, and a blank until the next trial."""
+    shown: Element
+    if settings.dual:
+        position, letter = items
+        shown = nback.square(position.name, booth.stimulus_size)
+        sound = plan.speech[letter.name]
+    else:
+        shown = Text(items[0].name, size=booth.stimulus_size)
+        sound = None
+    code = booth.code("/".join(kind_of(item) for item in items))
+    stimulus = timed("stimulus", shown, ms=settings.item_ms, trigger=code, lit=True, sound=sound)
+    blank = timed("blank", ms=settings.item_every_ms - settings.item_ms)
+    expected = tuple(expected_answer(item) for item in items)
+    return Beat((stimulus, blank), expected=expected, about=(n, items))
 
 
 def kind_of(item: Item) -> str:
-    if item.is_target or item.is_lure:
-        return "target" if item.is_target else "lure"
+    """Name an item's kind, as KIND_CODES does."""
+    if item.is_target:
+        return "target"
+    if item.is_lure:
+        return "lure"
     return "other" if item.is_scored else "unscored"
 
 
-def expected_for(item: Item) -> object:
+def expected_answer(item: Item) -> object:
+    """Expect the channel's key for a target, and no press otherwise. The first n trials have no right answer."""
     if not item.is_scored:
         return None
     return item.channel if item.is_target else NO_ANSWER
 
 
-def plan_run(run: Run[Settings, Row]) -> Plan:
-    settings, carried_n = run.settings, None
+def plan_run(run: NBackRun) -> Plan:
+    """Find the n to begin with, load any spoken letters, and refuse a design whose blocks cannot be drawn."""
+    settings = run.settings
+    carried_n = None
     if settings.adaptive and settings.carry_over:
-        earlier = run.history.read(lambda one: one.adaptive and one.carry_over and one.dual == settings.dual)
+        earlier = run.history.read(lambda other: other.adaptive and other.carry_over and other.dual == settings.dual)
         carried_n = n_reached(earlier.runs)
         run.notes.append(run.text("training_day", day=earlier.day, level=carried_n or settings.levels[0]))
-    speech = load_speech(
-        settings.letters if settings.dual else "", run.text.language, run.study_folder, settings.item_every_ms
-    )
+
+    spoken_letters = settings.letters if settings.dual else ""
+    speech = load_speech(spoken_letters, run.text.language, run.study_folder, settings.item_every_ms)
     plan = Plan(settings, run.seed, carried_n, speech)
-    for n in range(1, MOST_N + 1) if settings.adaptive else set(settings.levels):  # To refuse an impossible design now.
-        for is_practice in {False, bool(settings.practice_trials)}:
-            plan.block(n, "trial", is_practice=is_practice)
+    plan.refuse_impossible_blocks()
     return plan
 
 

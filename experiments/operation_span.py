@@ -1,13 +1,22 @@
-"""Operation span: check a sum, see a letter, do so several times, then recall the letters in order."""
+"""Operation span: remember letters while checking sums.
+
+The participant judges whether a sum such as (8 ÷ 4) + 3 = 5 is true, and then sees a letter. After a set of several
+sums and letters, they give the letters in order, by key or on a grid. Each sum has a time limit. A sum that runs out
+of time is wrong, and its letter still follows.
+
+Practice comes first, in up to three stages: letters alone, sums alone, and both together. In the `automated` protocol
+a sum takes two screens, one to solve it and one to judge a proposed answer, and the time limit comes from the
+participant's own practice.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from analysis.ospan import SUM_CRITERION_PCT, in_place
+from analysis.ospan import SUM_CRITERION_PCT, letters_in_place
 from conditions.ospan.design import Plan, Set, make_plan
 from conditions.ospan.lists import RULES
 from conditions.ospan.row import BLANK, Row
-from conditions.ospan.settings import Settings
+from conditions.ospan.settings import MAX_LETTERS, Settings
 from conditions.ospan.sums import Sum
 from experiments.booth.booth import Booth
 from experiments.booth.screens import Screen, Text, prompt, timed
@@ -18,103 +27,144 @@ from experiments.support import ospan
 from experiments.support.ospan import Solve
 from experiments.task import Run, Task
 
-# A letter's code gives its position in the set, and a recall's the set's size.
-CODES = with_practice(
-    {"sum/true": 11, "sum/false": 12, "problem": 13}
-    | {f"letter/{number}": 20 + number for number in range(1, 19)}
-    | {f"recall/{number}": 40 + number for number in range(1, 19)}
-)
-SpanRun = Run[Settings, Row]
+SUM_CODES = {"sum/true": 11, "sum/false": 12, "problem": 13}
+LETTER_CODES = {f"letter/{position}": 20 + position for position in range(1, MAX_LETTERS + 1)}
+RECALL_CODES = {f"recall/{set_size}": 40 + set_size for set_size in range(1, MAX_LETTERS + 1)}
+CODES = with_practice(SUM_CODES | LETTER_CODES | RECALL_CODES)
+
+OspanRun = Run[Settings, Row]
 
 
-def procedure(booth: Booth, run: SpanRun, plan: Plan) -> None:
-    settings, text = run.settings, run.text
-    how = booth.layout.how_to_answer(booth.layout.either(settings))
-    if settings.two_screens:
-        how = f"{text('two_screens')} {how}"
-    booth.page(text("title"), text("instructions", how=how, criterion=SUM_CRITERION_PCT))
+def procedure(booth: Booth, run: OspanRun, plan: Plan) -> None:
+    """Give the instructions, the three stages of practice, and the test."""
+    text = run.text
+    how_to_answer = booth.layout.how_to_answer(booth.layout.either(run.settings))
+    if run.settings.two_screens:
+        how_to_answer = f"{text('two_screens')} {how_to_answer}"
+    booth.page(text("title"), text("instructions", how=how_to_answer, criterion=SUM_CRITERION_PCT))
 
     with booth.practice():
-        stage(booth, run, plan, "letters", text("letters_body"))
-        while sums := list(plan.sums_alone(run.saved)):
-            again = sum(row.stage == "sums" for row in run.saved) >= settings.sum_practice
-            booth.page(text("practice_title"), text("sums_again") if again else text("sums_body", how=how))
-            for one in sums:
-                row = check_sum(booth, run, one, Row(set=None, kind="sum", set_size=None, block=None, stage="sums"))
-                give_verdict(booth, row, one.listing.applied_to(settings).sum_feedback_ms)
-        stage(booth, run, plan, "combined", text("combined_body"))
-    stage(booth, run, plan, "test", text("test_body", count=len(plan.remaining("test", run.saved))))
+        run_stage(booth, run, plan, "letters", text("letters_body"))
+        practise_sums_alone(booth, run, plan, how_to_answer)
+        run_stage(booth, run, plan, "combined", text("combined_body"))
+
+    test_sets = plan.remaining_sets("test", run.saved)
+    run_stage(booth, run, plan, "test", text("test_body", count=len(test_sets)))
 
 
-def stage(booth: Booth, run: SpanRun, plan: Plan, name: str, body: str) -> None:
-    if sets := plan.remaining(name, run.saved):
-        if not any(row.kind == "recall" for row in run.saved):
-            body = f"{body}\n\n{run.text('recall_instructions')}"
-        booth.page(run.text("test_title" if name == "test" else "practice_title"), body)
-    for at, one in enumerate(sets):
-        if plan.dealer.has_blocks and at and one.block != sets[at - 1].block:
+def practise_sums_alone(booth: Booth, run: OspanRun, plan: Plan, how_to_answer: str) -> None:
+    """Give a round of sums with feedback. Another follows if too few were right to set a personal deadline."""
+    text = run.text
+    empty_row = Row(set=None, kind="sum", set_size=None, block=None, stage="sums")
+    while sums := plan.remaining_sums_alone(run.saved):
+        sums_done = sum(row.stage == "sums" for row in run.saved)
+        is_first_round = sums_done < run.settings.sum_practice
+        instructions = text("sums_body", how=how_to_answer) if is_first_round else text("sums_again")
+        booth.page(text("practice_title"), instructions)
+        for sum_ in sums:
+            row = run_sum(booth, run, sum_, empty_row)
+            timings = sum_.listing.applied_to(run.settings)
+            give_verdict(booth, row, timings.sum_feedback_ms)
+
+
+def run_stage(booth: Booth, run: OspanRun, plan: Plan, stage: str, instructions: str) -> None:
+    """Introduce a stage and run its sets. Where a conditions file has blocks, a rest comes between them."""
+    sets = plan.remaining_sets(stage, run.saved)
+    if not sets:
+        return
+    has_recalled_before = any(row.kind == "recall" for row in run.saved)
+    if not has_recalled_before:
+        instructions = f"{instructions}\n\n{run.text('recall_instructions')}"
+    booth.page(run.text("test_title" if stage == "test" else "practice_title"), instructions)
+
+    current_block = sets[0].block
+    for letter_set in sets:
+        if plan.dealer.has_blocks and letter_set.block != current_block:
             booth.rest()
+            current_block = letter_set.block
         with booth.unbroken():
-            run_set(booth, run, one, plan.limit_ms(run.saved))
+            run_set(booth, run, letter_set, plan.limit_ms(run.saved))
 
 
-def run_set(booth: Booth, run: SpanRun, items: Set, limit_ms: int | None) -> None:
-    settings, size = run.settings, len(items.letters)
-    base = Row(set=items.number, kind="sum", set_size=size, block=items.block, stage=items.stage)
-    timings = [one.listing.applied_to(settings) for one in items.sums] or [settings] * size
-    letters = [show_letter(booth, timings[at], letter, at + 1) for at, letter in enumerate(items.letters)]
-    booth.prepare(ospan.everything_in(items, booth.layout, settings, booth.stimulus_size))
+def run_set(booth: Booth, run: OspanRun, letter_set: Set, limit_ms: int | None) -> None:
+    """Show each sum with its letter, ask for the letters, and give feedback."""
+    settings = run.settings
+    set_size = len(letter_set.letters)
+    set_row = Row(set=letter_set.number, kind="sum", set_size=set_size, block=letter_set.block, stage=letter_set.stage)
+    # Everything is built first, so that nothing lengthens the blank between a letter and the next sum.
+    screens_by_letter = [letter_screens(booth, settings, letter_set, index) for index in range(set_size)]
+    booth.prepare(ospan.elements_of_set(letter_set, booth.layout, settings, booth.stimulus_size))
     booth.show(timed("blank", ms=settings.set_pause_ms))
 
-    for one, letter, screens in zip(items.sums, items.letters, letters, strict=False):
-        deadline_ms = one.listing.timings.get("limit_ms", limit_ms)
-        check_sum(booth, run, one, replace(base, letter=letter, deadline_ms=deadline_ms), then=screens)
+    letters_alone: list[Screen] = []
+    if letter_set.sums:
+        for sum_, letter, screens in zip(letter_set.sums, letter_set.letters, screens_by_letter, strict=True):
+            deadline_ms = sum_.listing.timings.get("limit_ms", limit_ms)
+            run_sum(booth, run, sum_, replace(set_row, letter=letter, deadline_ms=deadline_ms), followed_by=screens)
+    else:
+        for screens in screens_by_letter:
+            letters_alone += screens
 
-    letters_alone = [] if items.sums else [screen for screens in letters for screen in screens]
     answer = booth.ask(
         *letters_alone,
-        prompt("recall", ospan.recall_title(booth.layout), trigger=booth.code(f"recall/{size}")),
+        prompt("recall", ospan.recall_title(booth.layout), trigger=booth.code(f"recall/{set_size}")),
         choices=ospan.recall_grid(booth.layout, settings),
-        expected=lambda entered: all(in_place(items.letters, "".join(entered))),
-        about=items,
+        expected=lambda entered: all(letters_in_place(letter_set.letters, "".join(entered))),
+        about=letter_set,
     )
-    recalled = "".join(answer.value or ()).ljust(size, BLANK)
-    row = booth.record(replace(base, kind="recall", presented=items.letters, recalled=recalled), answer)
-    booth.show(timed("feedback", *ospan.set_feedback(run, row), ms=settings.feedback_ms), after=row)
+    recalled = "".join(answer.value or ()).ljust(set_size, BLANK)
+    row = booth.record(replace(set_row, kind="recall", presented=letter_set.letters, recalled=recalled), answer)
+    booth.show(timed("feedback", *ospan.feedback_after_set(run, row), ms=settings.feedback_ms), after=row)
 
 
-def check_sum(booth: Booth, run: SpanRun, one: Sum, row: Row, then: Sequence[Screen] = ()) -> Row:
-    """A sum that runs out of time is wrong, and the set goes on to its letter."""
-    settings, limit_ms = run.settings, row.deadline_ms
-    row = replace(row, problem=one.problem, shown=one.shown)
-    bar = [ospan.TIME_BAR] if settings.time_bar and limit_ms else []
-    lines = ospan.sum_lines(one, settings, booth.stimulus_size)
-    code = booth.code("sum/true" if one.is_true else "sum/false")
-    judge = prompt("stimulus", lines[0], *bar, limit_ms=limit_ms, trigger=code, lit=True)
-    about: Solve | Sum = Solve(one, and_judge=True, listing=one.listing)
-    if settings.two_screens:
-        solve, solved = replace(judge, trigger=booth.code("problem")), booth.layout.onward(run.text("solved"))
-        answer = booth.ask(solve, choices=solved, expected=None, about=Solve(one, listing=one.listing))
-        if answer.value is None:
-            booth.show(*then)
-            return booth.record(replace(row, timed_out=True), replace(answer, correct=False))
-        row = replace(row, problem_rt_ms=answer.rt_ms)
-        judge, about = prompt("question", lines[1], trigger=code, lit=True), one
-    truth = "T" if one.is_true else "F"
-    answer = booth.ask(judge, *then, choices=booth.layout.either(settings), expected=truth, about=about)
-    return booth.record(replace(row, response=answer.value, timed_out=answer.value is None), answer)
-
-
-def show_letter(booth: Booth, settings: Settings, letter: str, position: int) -> list[Screen]:
-    shown, code = Text(letter, size=booth.stimulus_size), booth.code(f"letter/{position}")
+def letter_screens(booth: Booth, settings: Settings, letter_set: Set, index: int) -> list[Screen]:
+    """Make the screens of one letter of a set: a blank, the letter, and a blank."""
+    timings = settings
+    if letter_set.sums:  # A row of a conditions file can time the letter that follows its sum.
+        timings = letter_set.sums[index].listing.applied_to(settings)
+    letter = Text(letter_set.letters[index], size=booth.stimulus_size)
     return [
-        timed("blank", ms=settings.blank_before_letter_ms),
-        timed("stimulus", shown, ms=settings.letter_ms, trigger=code, lit=True),
-        timed("blank", ms=settings.blank_after_letter_ms),
+        timed("blank", ms=timings.blank_before_letter_ms),
+        timed("stimulus", letter, ms=timings.letter_ms, trigger=booth.code(f"letter/{index + 1}"), lit=True),
+        timed("blank", ms=timings.blank_after_letter_ms),
     ]
 
 
-def plan_run(run: SpanRun) -> Plan:
+def run_sum(booth: Booth, run: OspanRun, sum_: Sum, row: Row, followed_by: Sequence[Screen] = ()) -> Row:
+    """Ask whether a sum is true, show the screens that follow it, and record it.
+
+    `row` has the columns that the caller knows, among them `deadline_ms`, the time allowed.
+    """
+    settings = run.settings
+    row = replace(row, problem=sum_.problem, shown=sum_.shown)
+    problem = [ospan.problem_text(sum_, settings, booth.stimulus_size), *ospan.time_bar(settings, row.deadline_ms)]
+    truth_code = booth.code("sum/true" if sum_.is_true else "sum/false")
+
+    about: Sum | Solve
+    if settings.two_screens:
+        solved = booth.ask(
+            prompt("stimulus", *problem, limit_ms=row.deadline_ms, trigger=booth.code("problem"), lit=True),
+            choices=booth.layout.onward(run.text("solved")),
+            expected=None,
+            about=Solve(sum_, listing=sum_.listing),
+        )
+        if solved.value is None:  # The time ran out. The sum is wrong, and no answer is proposed.
+            booth.show(*followed_by)
+            return booth.record(replace(row, timed_out=True), replace(solved, correct=False))
+        row = replace(row, problem_rt_ms=solved.rt_ms)
+        judging = prompt("question", ospan.proposed_answer(sum_, booth.stimulus_size), trigger=truth_code, lit=True)
+        about = sum_
+    else:
+        judging = prompt("stimulus", *problem, limit_ms=row.deadline_ms, trigger=truth_code, lit=True)
+        about = Solve(sum_, and_judge=True, listing=sum_.listing)
+
+    expected = "T" if sum_.is_true else "F"
+    answer = booth.ask(judging, *followed_by, choices=booth.layout.either(settings), expected=expected, about=about)
+    return booth.record(replace(row, response=answer.value, timed_out=answer.value is None), answer)
+
+
+def plan_run(run: OspanRun) -> Plan:
+    """Draw the run's sets, from the conditions file if there is one."""
     return make_plan(run.settings, run.seed, run.listed, run.attempt, run.saved)
 
 

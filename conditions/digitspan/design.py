@@ -1,4 +1,4 @@
-"""Sequences of digits, and the staircase that sets their length."""
+"""Draws the sequences of digit span, and sets their length by a staircase."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,29 +13,46 @@ DIGITS = range(1, 10)
 
 @dataclass(frozen=True)
 class Plan(SpanPlan[Settings]):
-    speech: Mapping[str, Sound] = field(default_factory=dict)
+    """Gives a fixed number of trials in each direction, at lengths that follow the participant."""
+
+    speech: Mapping[str, Sound] = field(default_factory=dict)  # By digit. Empty unless the digits are spoken.
 
     @property
     def trials_planned(self) -> int:
+        """Count the test trials of all directions."""
         return self.settings.trials * len(self.settings.directions)
 
-    def next_length(self, direction: str, rights: Sequence[bool]) -> int | None:
-        settings, errors = self.settings, 0
+    def next_length(self, direction: str, outcomes: Sequence[bool]) -> int | None:
+        """Follow the staircase: one digit more after a success, and one less after `errors_to_fall` errors in a row."""
+        settings = self.settings
+        if len(outcomes) >= settings.trials:
+            return None
         length = settings.forward_start if direction == "forward" else settings.backward_start
-        for is_right in rights:
-            errors = 0 if is_right else errors + 1
-            if is_right:
+        errors_in_a_row = 0
+        for was_right in outcomes:
+            if was_right:
                 length = min(length + 1, settings.longest)
-            elif errors == settings.errors_to_fall:
-                length, errors = max(length - 1, settings.shortest), 0
-        return length if len(rights) < settings.trials else None
+                errors_in_a_row = 0
+            else:
+                errors_in_a_row += 1
+                if errors_in_a_row == settings.errors_to_fall:
+                    length = max(length - 1, settings.shortest)
+                    errors_in_a_row = 0
+        return length
 
-    def draw(self, length: int, rng: Random) -> tuple[int, ...]:
-        """No digit twice running, and no three that count up or down."""
+    def draw_items(self, length: int, rng: Random) -> tuple[int, ...]:
+        """Draw digits such that none comes twice running, and no three count up or down."""
         digits: list[int] = []
         for _ in range(length):
-            barred = set(digits[-1:])
-            if len(digits) > 1 and abs(step := digits[-1] - digits[-2]) == 1:
-                barred.add(digits[-1] + step)
-            digits.append(rng.choice([digit for digit in DIGITS if digit not in barred]))
+            allowed = [digit for digit in DIGITS if _may_follow(digits, digit)]
+            digits.append(rng.choice(allowed))
         return tuple(digits)
+
+
+def _may_follow(digits: Sequence[int], digit: int) -> bool:
+    if not digits:
+        return True
+    step = digit - digits[-1]
+    is_repeat = step == 0
+    continues_counting = len(digits) >= 2 and abs(step) == 1 and step == digits[-1] - digits[-2]
+    return not is_repeat and not continues_counting

@@ -2,10 +2,12 @@
 
 from pydantic import Field, model_validator
 
-from conditions.span.design import Length, SpanSettings
+from conditions.span.settings import Length, SpanSettings
 
 
 class Settings(SpanSettings):
+    """Holds the settings of digit span."""
+
     trials: int = Field(ge=1, le=1000)
     forward_start: Length
     backward_start: Length
@@ -16,7 +18,8 @@ class Settings(SpanSettings):
     key_hints: bool
 
     @model_validator(mode="after")
-    def _starts_in_range(self) -> "Settings":
-        if not all(self.shortest <= start <= self.longest for start in (self.forward_start, self.backward_start)):
-            raise ValueError("forward_start and backward_start must lie from shortest to longest")
+    def _refuse_start_out_of_range(self) -> "Settings":
+        for start in (self.forward_start, self.backward_start):
+            if not self.shortest <= start <= self.longest:
+                raise ValueError("forward_start and backward_start must lie from shortest to longest")
         return self

@@ -1,20 +1,19 @@
-"""Settings and columns common to both modes."""
+"""The settings that both Eucalculia modes have. Each mode's `settings.toml` holds their values and meanings."""
 
 import itertools
-from dataclasses import dataclass
 from random import Random
 from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from conditions.columns import column
 from conditions.settings import Ms, PositiveCount, PositiveMs, TaskSettings
-from conditions.trial import Trial
 
 MAX_VALUE = 20  # Two ten-frames.
 
 
 class FlashSettings(TaskSettings):
+    """Holds the settings of the levels, the flash and the feedback."""
+
     training: bool
     adaptive: bool
     levels: tuple[Annotated[int, Field(ge=2, le=MAX_VALUE)], ...] = Field(min_length=1)
@@ -32,8 +31,8 @@ class FlashSettings(TaskSettings):
     longer_ms: Ms
 
     @model_validator(mode="after")
-    def _consistent(self) -> "FlashSettings":
-        if any(low >= high for low, high in itertools.pairwise(self.levels)):
+    def _refuse_impossible_levels_or_exposures(self) -> "FlashSettings":
+        if any(lower >= higher for lower, higher in itertools.pairwise(self.levels)):
             raise ValueError("levels must rise from one to the next")
         if self.start_level > len(self.levels):
             raise ValueError(f"start_level can be at most {len(self.levels)}, the number of levels")
@@ -46,19 +45,10 @@ class FlashSettings(TaskSettings):
 
     @property
     def adapts(self) -> bool:
+        """Say whether the level and the exposure follow the participant's answers."""
         return self.training and self.adaptive
 
     def draw_format(self, value: int, rng: Random) -> str:
-        return rng.choice([name for name in self.formats if name != "dots" or value <= self.max_random_dots])
-
-
-@dataclass(frozen=True, kw_only=True)
-class FlashRow(Trial):
-    training: bool = column("1 in training, 0 in an assessment.", "used")
-    level: int = column("Difficulty level.", "used")
-    max_value: int = column("The top of the level's value range.", "used")
-    format: str | None = column("How the quantity was drawn.", default=None)
-    drawing_seed: int | None = column("With the value and format, rebuilds the drawing.", default=None)
-    exposure_ms: int | None = column("The exposure asked for.", "used", default=None)
-    exposure_shown_ms: float | None = column("The exposure measured, flip to flip.", default=None)
-    flash_ok: bool | None = column("0 if the flash dropped a frame or was repeated.", "used", default=None)
+        """Draw a format for a value. Random dots are used only up to `max_random_dots`."""
+        formats = [name for name in self.formats if name != "dots" or value <= self.max_random_dots]
+        return rng.choice(formats)

@@ -10,6 +10,8 @@ CHANNELS = ("letter", "position", "sound")
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Records an item, and whether its key was pressed. A trial of the dual task has two rows."""
+
     rt_ms: float | None = column("Time from onset_s to the first press.", "used", minimum=0, default=None)
     block: int = column("Every block that was begun, practice included, has a number of its own.", "needed")
     n: int = column("How far back a match is.", "needed", minimum=1)

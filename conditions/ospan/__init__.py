@@ -1,1 +1,1 @@
-"""Operation span."""
+"""Operation span: its settings, sums, sets and rows, and the reader of E-Prime's logs."""

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from conditions.columns import column
 from conditions.trial import Trial
 
-BLANK = "_"
+BLANK = "_"  # Stands in `recalled` for a letter that was left out.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Records a sum or a recall. A set of three letters has three sum rows and then one recall row."""
+
     correct: bool | None = column("1 for a right sum or a perfect recall.", "needed", default=None)
     rt_ms: float | None = column("Time from onset_s to the first press.", "used", minimum=0, default=None)
     set: int | None = column("Set number through the run. A set restarted after a break gets a new one.", "needed")

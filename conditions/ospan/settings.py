@@ -7,13 +7,16 @@ from pydantic import Field, model_validator
 from conditions.settings import Count, ListSettings, Ms, PositiveCount, PositiveMs, TwoKeySettings
 
 Factor = Annotated[int, Field(ge=1, le=20)]
+MAX_LETTERS = 18  # The most letters that a run can choose from, and so the largest set.
 MIN_CORRECT_FOR_DEADLINE = 2  # A standard deviation takes two values.
 
 
 class Settings(TwoKeySettings, ListSettings):
+    """Holds the settings of operation span."""
+
     set_sizes: tuple[PositiveCount, ...] = Field(min_length=1)
     blocks: int = Field(ge=1, le=30)
-    letters: str = Field(pattern=r"^[A-Z]{2,18}$")
+    letters: str = Field(pattern=rf"^[A-Z]{{2,{MAX_LETTERS}}}$")
     letter_practice: tuple[PositiveCount, ...]
     sum_practice: Count
     combined_practice: tuple[PositiveCount, ...]
@@ -33,11 +36,12 @@ class Settings(TwoKeySettings, ListSettings):
     time_bar: bool
 
     @model_validator(mode="after")
-    def _possible(self) -> "Settings":
+    def _refuse_impossible_design(self) -> "Settings":
         if len(set(self.letters)) < len(self.letters):
             raise ValueError("letters lists a letter twice")
         for name in ("set_sizes", "letter_practice", "combined_practice"):
-            if max(getattr(self, name), default=0) > len(self.letters):
+            largest_set = max(getattr(self, name), default=0)
+            if largest_set > len(self.letters):
                 raise ValueError(f"{name} can go up to {len(self.letters)}, since no letter repeats in a set")
         if self.personal_deadline and self.sum_practice < MIN_CORRECT_FOR_DEADLINE:
             raise ValueError(f"personal_deadline needs a sum_practice of at least {MIN_CORRECT_FOR_DEADLINE}")

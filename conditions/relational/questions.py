@@ -1,10 +1,14 @@
-"""The question catalogue.
+"""Lists every question of the relational mode, with the rule that gives its answer.
+
+Each layer has several categories of question. A category has one or more variants, such as "Is the first larger?" and
+"Is the second larger?".
 
 A question's wording is keyed, in the language files, by its rule written out, so that a translator can see what it
 must mean. Labs keep copies of those files, so a written rule never changes.
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,25 +16,29 @@ from conditions.config.wording import Wording
 
 
 def prime(value: int) -> bool:
-    return value > 1 and all(value % divisor for divisor in range(2, value))
+    """Say whether a value is prime. The written rules call this function by the same name."""
+    return value > 1 and all(value % divisor != 0 for divisor in range(2, value))
 
 
 @dataclass(frozen=True)
 class Question:
+    """Describes one variant of a category of question."""
+
     layer: int
     category: str
     variant: str
-    rule: str
-    answer: Callable[..., int]
+    rule: str  # As the language files write it.
+    answer: Callable[..., int]  # The same rule as a function. It gives a number at layer 1, and otherwise a bool.
 
     @property
     def text_key(self) -> str:
+        """Return the key of the question's wording in the language files."""
         return f"layer{self.layer}.{self.rule}"
 
 
 # By layer, category and variant: the rule as the language files write it, and as a function.
 _RULES: tuple[dict[str, dict[str, tuple[str, Callable[..., int]]]], ...] = (
-    # a is the left quantity and b the right one.
+    # Layer 0: a is the left quantity and b the right one.
     {
         "equal": {"plain": ("a == b", lambda a, b: a == b)},
         "left_larger": {"plain": ("a > b", lambda a, b: a > b)},
@@ -47,7 +55,7 @@ _RULES: tuple[dict[str, dict[str, tuple[str, Callable[..., int]]]], ...] = (
         "sum_over_10": {"plain": ("a + b > 10", lambda a, b: a + b > 10)},
         "sum_is_10": {"plain": ("a + b == 10", lambda a, b: a + b == 10)},
     },
-    # a and b are the first pair, c and d the second.
+    # Layer 1: a and b are the first pair, c and d the second.
     {
         "sum_all": {"plain": ("a + b + c + d", lambda a, b, c, d: a + b + c + d)},
         "max_all": {"plain": ("max(a, b, c, d)", lambda a, b, c, d: max(a, b, c, d))},
@@ -67,7 +75,7 @@ _RULES: tuple[dict[str, dict[str, tuple[str, Callable[..., int]]]], ...] = (
             "second_minus_first": ("min(c, d) - min(a, b)", lambda a, b, c, d: min(c, d) - min(a, b)),
         },
     },
-    # r1 and r2 are the two layer-1 answers, and n the threshold.
+    # Layer 2: r1 and r2 are the two layer-1 answers, and n the threshold.
     {
         "larger": {
             "first_larger": ("r1 > r2", lambda r1, r2, n: r1 > r2),
@@ -92,7 +100,7 @@ _RULES: tuple[dict[str, dict[str, tuple[str, Callable[..., int]]]], ...] = (
             "at_most": ("r1 <= n or r2 <= n", lambda r1, r2, n: r1 <= n or r2 <= n),
         },
     },
-    # q1 and q2 are the two layer-2 answers.
+    # Layer 3: q1 and q2 are the two layer-2 answers.
     {
         "one_answer": {
             "first_yes": ("q1", lambda q1, q2: q1),
@@ -113,28 +121,32 @@ _RULES: tuple[dict[str, dict[str, tuple[str, Callable[..., int]]]], ...] = (
     },
 )
 
-# By layer, then category.
-CATALOGUE = tuple(
-    {
-        category: {
-            name: Question(layer, category, name, rule=rule, answer=answer) for name, (rule, answer) in variants.items()
-        }
-        for category, variants in categories.items()
-    }
-    for layer, categories in enumerate(_RULES)
-)
+
+def _questions_of_layer(layer: int) -> dict[str, dict[str, Question]]:
+    questions: dict[str, dict[str, Question]] = {}
+    for category, variants in _RULES[layer].items():
+        questions[category] = {}
+        for variant, (rule, answer) in variants.items():
+            questions[category][variant] = Question(layer, category, variant, rule, answer)
+    return questions
+
+
+# CATALOGUE[layer][category][variant] is a Question.
+CATALOGUE = tuple(_questions_of_layer(layer) for layer in range(len(_RULES)))
 
 
 @functools.cache
 def pairs_answering(category: str, max_value: int, answer: bool) -> tuple[tuple[int, int], ...]:
-    """Every layer-0 pair that gives this answer."""
-    rule, values = CATALOGUE[0][category]["plain"].answer, range(1, max_value + 1)
-    return tuple((a, b) for a in values for b in values if rule(a, b) == answer)
+    """List every pair of quantities up to `max_value` for which a layer-0 question has this answer."""
+    question = CATALOGUE[0][category]["plain"]
+    pairs = itertools.product(range(1, max_value + 1), range(1, max_value + 1))
+    return tuple((left, right) for left, right in pairs if question.answer(left, right) == answer)
 
 
 def check_wording(text: Wording) -> None:
-    """A question without its threshold could not be answered."""
+    """Refuse a language file that leaves the threshold out of a question, which then could not be answered."""
     for variants in CATALOGUE[2].values():
         for question in variants.values():
-            if "n" in question.rule.split():
+            has_threshold = "n" in question.rule.split()
+            if has_threshold:
                 text.require(question.text_key, "n")

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from conditions.columns import column
-from conditions.eucalculia.settings import FlashRow
+from conditions.eucalculia.row import FlashRow
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row(FlashRow):
+    """Records a question and its answer. The columns that belong to other layers are empty."""
+
     cycle: int = column("Cycle number through the run. One restarted after a break gets a new one.", "used")
     depth: int = column("The cycle's deepest layer.", "used")
     layer: int = column("The question's layer, 0 to 3.", "needed", minimum=0)

@@ -12,11 +12,14 @@ TONE_S = 0.6
 
 @dataclass(frozen=True)
 class Plan:
-    blocks: tuple[str, ...]  # open or closed.
-    tone: Sound | None
+    """Holds the run's blocks in order, and the tone that tells the participant to open their eyes."""
+
+    blocks: tuple[str, ...]  # Each is "open" or "closed".
+    tone: Sound | None  # None if the run has no tone.
 
     @property
     def trials_planned(self) -> int:
+        """Count the rows: one for each block."""
         return len(self.blocks)
 
 

@@ -6,11 +6,13 @@ from conditions.columns import column
 from conditions.trial import Trial
 
 DIRECTIONS = ("forward", "backward")
-SEPARATOR = "|"
+SEPARATOR = "|"  # Between the items in `presented` and `recalled`.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Trial):
+    """Records a sequence, and how the participant gave it back."""
+
     rt_ms: float | None = column("Time from onset_s to the first press.", "used", minimum=0, default=None)
     direction: str = column("The order in which to give it back.", "needed", levels=DIRECTIONS)
     length: int = column("Items in the sequence.", minimum=1)

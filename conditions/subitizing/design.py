@@ -1,4 +1,8 @@
-"""Per-value exposure, levels and the choice of the next quantity."""
+"""Chooses each quantity to flash, and adapts the exposures and the level.
+
+Every value has an exposure of its own. A fast right answer shortens it, and a wrong answer lengthens it. The level
+rises once every value is mastered, which means that its exposure is short enough.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,64 +17,85 @@ from conditions.subitizing.settings import Settings
 
 @dataclass(frozen=True)
 class Flash:
+    """Describes what one trial shows."""
+
     quantity: Quantity
-    exposure_ms: int | None  # None: until the response.
-    max_value: int
+    exposure_ms: int | None  # None shows the quantity until the response.
+    max_value: int  # The largest value that could have come.
 
 
 @dataclass
 class Plan(Progress[Settings, Row]):
+    """Draws each trial when it is due, from the progress so far. Give every finished test row to `take`."""
+
     seed: int = 0
-    exposures: dict[int, int] = field(default_factory=dict)
+    earned_exposures_ms: dict[int, int] = field(default_factory=dict)  # By value.
 
     @property
     def values(self) -> range:
+        """Return the values that the present level shows."""
         return range(1, self.max_value + 1)
 
     @property
     def trials_planned(self) -> int:
-        return self.settings.trials_per_value * self.max_value or self.settings.trials
+        """Count the test trials."""
+        if self.settings.trials_per_value:
+            return self.settings.trials_per_value * self.max_value
+        return self.settings.trials
 
     def exposure_ms(self, value: int) -> int:
-        return self.bounded(self.exposures.get(value))
+        """Return the exposure that this value now gets."""
+        return self.limited_exposure_ms(self.earned_exposures_ms.get(value))
 
-    def exposure_for(self, row: Row) -> int | None:
+    def exposure_ms_for(self, row: Row) -> int | None:
+        """Return the exposure that the row's value now gets."""
         return self.exposure_ms(row.value)
 
-    def towards_next(self) -> tuple[int, int]:
-        return sum(self.exposure_ms(value) <= self.settings.mastered_ms for value in self.values), self.max_value
+    def towards_next_level(self) -> tuple[int, int]:
+        """Return how many values are mastered, and how many the level has."""
+        mastered = sum(self.exposure_ms(value) <= self.settings.mastered_ms for value in self.values)
+        return mastered, self.max_value
 
     def adapt(self, row: Row) -> None:
+        """Change the exposure of the row's value, and rise a level if every value is now mastered."""
         settings = self.settings
+        exposure_ms = self.exposure_ms(row.value)
+        time_after_mask_ms = (row.rt_ms or 0) - (row.mask_end_ms or 0)
         if row.response != row.value:
-            change = settings.longer_ms
-        else:
-            fast = (row.rt_ms or 0) - (row.mask_end_ms or 0) <= settings.fast_ms
-            change = -settings.shorter_ms if fast else 0
-        self.exposures[row.value] = self.bounded(self.exposure_ms(row.value) + change)
-        mastered, needed = self.towards_next()
-        if mastered == needed and not self.at_top:
-            self.move_to(self.level + 1)
+            exposure_ms += settings.longer_ms
+        elif time_after_mask_ms <= settings.fast_ms:
+            exposure_ms -= settings.shorter_ms
+        self.earned_exposures_ms[row.value] = self.limited_exposure_ms(exposure_ms)
+
+        mastered, needed = self.towards_next_level()
+        if mastered == needed and not self.is_at_top_level:
+            self.move_to_level(self.level + 1)
 
     def flash(self, index: int) -> Flash:
-        settings, rng = self.settings, stream(self.seed, "trial", index)
-        if settings.trials_per_value:
-            every = list(self.values) * settings.trials_per_value
-            value = stream(self.seed, "order").sample(every, len(every))[index]
+        """Draw the test trial with this index.
+
+        With `trials_per_value`, all values come equally often. Otherwise those with long exposures come more often.
+        """
+        rng = stream(self.seed, "trial", index)
+        if self.settings.trials_per_value:
+            all_trials = list(self.values) * self.settings.trials_per_value
+            shuffled = stream(self.seed, "order").sample(all_trials, len(all_trials))
+            value = shuffled[index]
         else:
-            value = rng.choices(self.values, [self.exposure_ms(value) for value in self.values])[0]
-        return self._flash_of(value, rng)
+            weights = [self.exposure_ms(value) for value in self.values]
+            value = rng.choices(self.values, weights)[0]
+        return self._draw_flash(value, rng)
 
     def practice_flash(self, index: int) -> Flash:
-        """No value comes again until all have been seen."""
-        lap, place = divmod(index, self.max_value)
-        value = stream(self.seed, "practice order", lap).sample(self.values, self.max_value)[place]
-        return self._flash_of(value, stream(self.seed, "practice", index))
+        """Draw the practice trial with this index. No value comes again until all have been seen."""
+        rounds_done, index_in_round = divmod(index, self.max_value)
+        shuffled = stream(self.seed, "practice order", rounds_done).sample(self.values, self.max_value)
+        return self._draw_flash(shuffled[index_in_round], stream(self.seed, "practice", index))
 
-    def _flash_of(self, value: int, rng: Random) -> Flash:
-        settings = self.settings
-        quantity = Quantity(value, settings.draw_format(value, rng), rng.randrange(SEED_LIMIT))
-        return Flash(quantity, None if settings.until_response else self.exposure_ms(value), self.max_value)
+    def _draw_flash(self, value: int, rng: Random) -> Flash:
+        quantity = Quantity(value, self.settings.draw_format(value, rng), seed=rng.randrange(SEED_LIMIT))
+        exposure_ms = None if self.settings.until_response else self.exposure_ms(value)
+        return Flash(quantity, exposure_ms, self.max_value)
 
 
 def make_plan(
@@ -79,6 +104,7 @@ def make_plan(
     earlier: Iterable[tuple[Settings, Sequence[Row]]] = (),
     saved: Sequence[Row] = (),
 ) -> Plan:
+    """Make a plan that goes on from the participant's earlier runs, and from this run's saved rows."""
     plan = Plan(settings, seed=seed)
-    plan.fold(earlier, saved)
+    plan.replay(earlier, saved)
     return plan

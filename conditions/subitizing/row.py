@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from conditions.columns import column
-from conditions.eucalculia.settings import FlashRow
+from conditions.eucalculia.row import FlashRow
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row(FlashRow):
+    """Records a quantity, and the number that was entered for it."""
+
     value: int = column("The quantity shown.", "needed", minimum=0)
     response: int | None = column("The number entered.", "needed")
     submit_ms: float | None = column("Time from onset_s to the press that ended the answer.")

@@ -7,6 +7,8 @@ from conditions.settings import Count, Ms, PositiveCount, PositiveMs
 
 
 class Settings(FlashSettings):
+    """Holds the settings of the subitizing mode."""
+
     trials: PositiveCount
     trials_per_value: Count
     practice_trials: int = Field(ge=0, le=100)
@@ -16,7 +18,7 @@ class Settings(FlashSettings):
     until_response: bool
 
     @model_validator(mode="after")
-    def _possible(self) -> "Settings":
+    def _refuse_impossible_design(self) -> "Settings":
         if self.training and (self.trials_per_value or self.until_response):
             raise ValueError("trials_per_value and until_response need training = false, as in the assessment")
         if self.adapts and self.mastered_ms < self.min_exposure_ms:

@@ -1,4 +1,4 @@
-"""The relational mode: the model participant, result card and heaviest screen."""
+"""The relational mode: its model participant, result screen and heaviest screen."""
 
 import math
 from collections.abc import Sequence
@@ -14,37 +14,49 @@ from experiments.booth.card import Card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
 from experiments.booth.screens import Element
-from experiments.eucalculia import figures, masks
-from experiments.support.eucalculia import breakdown, training_card
+from experiments.eucalculia import masks_over, place_quantities
+from experiments.support.eucalculia import breakdown_cells, breakdown_headings, training_card
 from experiments.task import Person, Run
 
 # The worked examples that the lessons' text describes.
-EXAMPLE_PAIRS = [[Quantity(value, "dice", 1) for value in pair] for pair in ((3, 2), (1, 4))]
-TYPICAL_MS = (1050, 2300, 1900, 1800)  # By layer.
-ERROR_RATES = (0.08, 0.2, 0.18, 0.22)
+EXAMPLE_PAIRS = [
+    [Quantity(3, "dice", seed=1), Quantity(2, "dice", seed=1)],
+    [Quantity(1, "dice", seed=1), Quantity(4, "dice", seed=1)],
+]
+# What the model participant typically does at layers 0 to 3.
+TYPICAL_MS = (1050, 2300, 1900, 1800)
+TYPICAL_ERROR_RATES = (0.08, 0.2, 0.18, 0.22)
 
 
 @dataclass(frozen=True)
 class Reasoner:
-    """A model that errs more on deeper questions and larger values, and improves with practice."""
+    """Answers as a participant who errs more on deeper questions and on larger values."""
 
-    slowness: float
-    fallibility: float
+    slowness: float  # Multiplies the typical times.
+    fallibility: float  # Multiplies the typical error rates.
     noise: Random
 
     def __call__(self, row: Row) -> Reply:
-        error_rate = min(0.5, ERROR_RATES[row.layer] * self.fallibility * (0.6 + 0.1 * row.max_value))
-        rt_ms = (
-            TYPICAL_MS[row.layer] * self.slowness * (0.92 + 0.02 * row.max_value) * self.noise.lognormvariate(0, 0.2)
-        )
-        if self.noise.random() >= error_rate:
-            return Reply(row.truth, rt_ms)
-        wrong = {"Y": "N", "N": "Y"}.get(row.truth) or str(int(row.truth) + self.noise.choice((1, 2)))
-        return Reply(wrong, rt_ms)
+        error_rate = min(0.5, TYPICAL_ERROR_RATES[row.layer] * self.fallibility * (0.6 + 0.1 * row.max_value))
+        typical_ms = TYPICAL_MS[row.layer] * self.slowness * (0.92 + 0.02 * row.max_value)
+        rt_ms = typical_ms * self.noise.lognormvariate(0, 0.2)
+        if self.noise.random() < error_rate:
+            return Reply(self._wrong_answer(row.truth), rt_ms)
+        return Reply(row.truth, rt_ms)
+
+    def _wrong_answer(self, truth: str) -> str:
+        if truth == "Y":
+            return "N"
+        if truth == "N":
+            return "Y"
+        return str(int(truth) + self.noise.choice((1, 2)))
 
 
 def model(person: Person) -> Reasoner:
-    traits, ability, novelty = person.traits, person.ability, 0.75**person.experience
+    """Make a model participant, who gets faster and more accurate with practice."""
+    traits = person.traits
+    ability = person.ability
+    novelty = 0.75**person.experience  # 1 in the first run, and then falling towards 0.
     return Reasoner(
         slowness=math.exp(-0.06 * ability + traits.gauss(0, 0.07)) * (0.8 + 0.2 * novelty),
         fallibility=math.exp(-0.4 * ability + traits.gauss(0, 0.3)) * (0.4 + 0.6 * novelty),
@@ -53,17 +65,20 @@ def model(person: Person) -> Reasoner:
 
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
-    text, settings = run.text, run.settings
-    header = (text("layer"), text("trials"), text("accuracy"), f"{text('mean_time')} (ms)")
-    rows = [(text(f"layer_{layer}"), *cells) for layer, *cells in breakdown(text, scored, "layers")]
-    rule = text(
+    """Make the result screen. Its table has a row for each layer."""
+    text = run.text
+    table = [(text("layer"), *breakdown_headings(text))]
+    for row in scored.details["layers"].itertuples():
+        table.append((text(f"layer_{int(row.layer)}"), *breakdown_cells(text, row)))
+    level_rule = text(
         "window_rule",
-        percent=text.number(settings.level_up_pct),
+        percent=text.number(run.settings.level_up_pct),
         size=plan.window_size,
-        time=settings.level_up_rt_ms,
+        time=run.settings.level_up_rt_ms,
     )
-    return training_card(text, plan, scored, [[header, *rows]], text("window"), rule)
+    return training_card(text, plan, scored, [table], progress_label=text("window"), level_rule=level_rule)
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    return masks(figures(EXAMPLE_PAIRS[0], size), 0)
+    """Return the two masks of a pair."""
+    return masks_over(place_quantities(EXAMPLE_PAIRS[0], size), seed=0)

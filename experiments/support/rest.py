@@ -1,4 +1,4 @@
-"""Rest: its cross, model participant, result card and heaviest screen."""
+"""Rest: its cross, model participant, result screen and heaviest screen."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,22 +15,26 @@ from experiments.booth.screens import Element, Text
 from experiments.task import Person, Run
 
 
-def cross(size: float) -> Text:
+def fixation_cross(size: float) -> Text:
+    """Make the cross to look at. The settings give its size, unlike that of the usual FIXATION."""
     return Text("+", size=size)
 
 
 def model(person: Person) -> Responder:
-    """A model that presses nothing."""
-    return lambda eyes: Reply(None, 0)
+    """Make a model participant, who presses nothing."""
+    return lambda eyes: Reply(None, rt_ms=0)
 
 
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
+    """Give the seconds of rest with open eyes and with closed eyes."""
     return [(amount(text, score[f"eyes_{eyes}_s"]), text(f"seconds_{eyes}")) for eyes in EYES]
 
 
 def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
+    """Make the result screen, which says how long the participant rested."""
     return Card(run.text("title"), run.text("about"), highlights(run.text, first_run(scored)))
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    return [cross(size)]
+    """Return the cross."""
+    return [fixation_cross(size)]

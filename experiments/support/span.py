@@ -1,4 +1,4 @@
-"""The span tasks' model participant and result card."""
+"""The model participant and the result screen that the two span tasks share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,43 +16,57 @@ from experiments.task import Person, Run
 
 @dataclass(frozen=True)
 class Rememberer:
-    """A model that gets half of the sequences right at its span, and more of the shorter ones."""
+    """Answers as a participant who gets half of the sequences right at their span, and more of the shorter ones."""
 
     spans: Mapping[str, float]  # By direction.
     noise: Random
-    wobble: float = 0.8  # The SD of its span from trial to trial.
+    span_sd: float = 0.8  # How much the span varies from trial to trial.
 
     def __call__(self, series: Series) -> Reply:
-        items = list(series.wanted)
-        if len(items) > self.noise.gauss(self.spans[series.direction], self.wobble):
-            del items[self.noise.randrange(len(items)) :]
+        items = list(series.right_answer)
+        span_on_this_trial = self.noise.gauss(self.spans[series.direction], self.span_sd)
+        if len(items) > span_on_this_trial:
+            items_remembered = self.noise.randrange(len(items))
+            items = items[:items_remembered]
         return Reply(items, self.noise.uniform(600, 1400))
 
 
-def rememberer(person: Person, forward: float, backward: float) -> Rememberer:
-    own = 0.6 * person.ability + person.traits.gauss(0, 0.7) + 0.3 * (1 - 0.6**person.experience)
-    spans = {"forward": forward + own, "backward": backward + own + person.traits.gauss(0, 0.4)}
+def make_rememberer(person: Person, typical_forward: float, typical_backward: float) -> Rememberer:
+    """Make a model participant whose spans lie around the task's typical ones, and grow a little with practice."""
+    practice_gain = 0.3 * (1 - 0.6**person.experience)
+    advantage = 0.6 * person.ability + person.traits.gauss(0, 0.7) + practice_gain
+    spans = {
+        "forward": typical_forward + advantage,
+        "backward": typical_backward + advantage + person.traits.gauss(0, 0.4),
+    }
     return Rememberer(spans, person.noise)
 
 
-def _directions(score: Mapping[str, Any]) -> list[str]:
-    return [way for way in DIRECTIONS if score[f"{way}_correct"] is not None]
-
-
-def _span(text: Wording, span: float | None) -> str:
-    return text("no_value") if span is None else text.number(span, 1)
-
-
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
-    return [(amount(text, score[f"{way}_longest"]), text(f"longest_{way}")) for way in _directions(score)]
+    """Give the longest right sequence of each direction."""
+    return [
+        (amount(text, score[f"{direction}_longest"]), text(f"longest_{direction}"))
+        for direction in _directions_tested(score)
+    ]
 
 
 def results(run: Run[Any, Row], plan: object, scored: Scored) -> Card:
-    text, score = run.text, first_run(scored)
-    trials = scored.details["lengths"].groupby("direction", observed=True)["trials"].sum()
-    rows = [
-        (text(way), str(trials[way]), amount(text, score[f"{way}_correct"]), _span(text, score[f"{way}_mean_span"]))
-        for way in _directions(score)
-    ]
-    header = ("", text("trials"), text("right_trials"), text("mean_span"))
-    return usual_card(text, highlights(text, score), [header, *rows])
+    """Make the result screen. Its table has a row for each direction."""
+    text = run.text
+    score = first_run(scored)
+    trials_by_direction = scored.details["lengths"].groupby("direction", observed=True)["trials"].sum()
+    table = [("", text("trials"), text("right_trials"), text("mean_span"))]
+    for direction in _directions_tested(score):
+        trials = str(trials_by_direction[direction])
+        right_trials = amount(text, score[f"{direction}_correct"])
+        mean_span = _span_as_text(text, score[f"{direction}_mean_span"])
+        table.append((text(direction), trials, right_trials, mean_span))
+    return usual_card(text, highlights(text, score), table)
+
+
+def _directions_tested(score: Mapping[str, Any]) -> list[str]:
+    return [direction for direction in DIRECTIONS if score[f"{direction}_correct"] is not None]
+
+
+def _span_as_text(text: Wording, span: float | None) -> str:
+    return text("no_value") if span is None else text.number(span, decimals=1)
