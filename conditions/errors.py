@@ -1,4 +1,4 @@
-"""The one expected error, and help in wording it."""
+"""The error that Numbooth expects, help in wording its messages, and notices for the operator."""
 
 import contextlib
 import difflib
@@ -8,53 +8,77 @@ from contextvars import ContextVar
 
 
 class NumboothError(Exception):
-    """Input that cannot be used. The message names the cause and is shown without a traceback."""
+    """Input that cannot be used, such as a design that is impossible.
+
+    The operator sees the message without a traceback. Raise it in a task's plan, and the run is refused before the
+    window opens.
+
+    Args:
+        message: Whole sentences that name the cause, and say what to do about it.
+
+    Example:
+        if settings.trials % 2:
+            raise NumboothError(f"trials is {settings.trials}, but half must be odd digits. Choose an even number.")
+    """
 
 
 class TaskMistake(NumboothError):
-    """A mistake in a task's code, as opposed to its input."""
+    """A mistake in a task's code, as opposed to its input. For a lab's task, it is shown with the file and line."""
 
 
 def closest(name: str, valid: Iterable[str], likeness: float = 0.6) -> str | None:
-    """The valid name that a mistyped one is most like, if it is like any."""
-    return next(iter(difflib.get_close_matches(name, sorted(valid), n=1, cutoff=likeness)), None)
+    """Return the valid name that is most like a mistyped name, or None if none reaches `likeness` (from 0 to 1)."""
+    matches = difflib.get_close_matches(name, sorted(valid), n=1, cutoff=likeness)
+    return matches[0] if matches else None
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the closest valid name, or else all of them."""
+    """Return a sentence that offers the valid name that was probably meant, or else lists all the valid names."""
     options = list(dict.fromkeys(valid))
     meant = closest(name, options)
-    return f"Did you mean '{meant}'?" if meant else f"Choose from: {', '.join(options)}."
+    if meant:
+        return f"Did you mean '{meant}'?"
+    return f"Choose from: {', '.join(options)}."
 
 
 def reason(error: Exception) -> str:
-    """An operating system error's cause, without its number."""
-    number = getattr(error, "errno", None)
-    # pyserial puts the port's name and a second copy of the error into its own text.
-    return os.strerror(number) if isinstance(number, int) else str(error).rstrip(".")
+    """Return the cause of an operating system's error in words, without its number or a full stop."""
+    error_number = getattr(error, "errno", None)
+    if isinstance(error_number, int):
+        # Not the error's own text, into which pyserial puts the port's name and a second copy of the error.
+        return os.strerror(error_number)
+    return str(error).rstrip(".")
 
 
 def counted_as(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 trial" or "3 trials"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def in_words(items: Iterable[object]) -> str:
-    """For prose, with names spelt as the lab spells them."""
-    *most, last = map(str, items)
-    return f"{', '.join(most)} and {last}" if most else last
+    """Join one or more items for a sentence, such as "a, b and c". Names stay as the lab spells them."""
+    *leading, last = [str(item) for item in items]
+    if not leading:
+        return last
+    return f"{', '.join(leading)} and {last}"
 
 
 _notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
 def notify(message: str) -> None:
-    """Tell the operator something from deep inside a task's design, whose functions return only trials."""
-    if (notices := _notices.get()) is not None and message not in notices:
+    """Tell the operator something from deep inside a task's design, whose functions return only trials.
+
+    The message is kept, once, by the `gathered_notices` block around the call. Outside such a block it is dropped.
+    """
+    notices = _notices.get()
+    if notices is not None and message not in notices:
         notices.append(message)
 
 
 @contextlib.contextmanager
 def gathered_notices() -> Iterator[list[str]]:
+    """Yield a list that collects every message given to `notify` inside the block."""
     notices: list[str] = []
     token = _notices.set(notices)
     try:

@@ -1,4 +1,4 @@
-"""The names of the keys that a setting can choose."""
+"""The names of the keys that a setting can choose, and where those keys are on a keyboard."""
 
 import string
 from typing import Annotated
@@ -17,8 +17,9 @@ KEY_NAMES = (
 )
 _LABELS = {"return": "Enter", "lctrl": "Left Ctrl", "rctrl": "Right Ctrl"}
 
-# Each row of a US keyboard, with how far in its first key's middle is, in key widths. A dot is a key that has no name.
-_ROWS = (
+# Each row of a US keyboard, after the distance from the keyboard's left edge to the middle of the row's first key, in
+# key widths. A dot is a key that has no name.
+_US_ROWS = (
     (1.5, "1 2 3 4 5 6 7 8 9 0 minus . backspace"),
     (1.0, "tab q w e r t y u i o p"),
     (2.25, "a s d f g h j k l . . return"),
@@ -30,9 +31,8 @@ _ROWS = (
     (19.0, "num_1 num_2 num_3"),
     (19.5, "num_0"),
 )
-_ACROSS = {name: first + at for first, row in _ROWS for at, name in enumerate(row.split())}
-# By layout, the US key in whose place a key is.
-_MOVED = {
+# For each other layout: the keys that lie elsewhere, each with the US key whose place it has.
+_MOVED_KEYS = {
     "de": {"y": "z", "z": "y", "minus": "slash"},
     "fr": {"a": "q", "q": "a", "z": "w", "w": "z", "m": "period", "comma": "m"},
 }
@@ -41,26 +41,49 @@ _MOVED = {
 def _known_key(value: object) -> str:
     name = str(value).lower()
     if name not in KEY_NAMES:
-        raise ValueError(f"that is not a key's name. {nearest(name, KEY_NAMES).rstrip('.?')}")
+        hint = nearest(name, KEY_NAMES).rstrip(".?")  # The message that quotes this adds its own full stop.
+        raise ValueError(f"that is not a key's name. {hint}")
     return name
 
 
 Key = Annotated[str, BeforeValidator(_known_key)]
+"""The type of a setting that names a key. The name is put in lower case, and one that is not known is refused.
+
+The names are a to z, 0 to 9, num_0 to num_9, space, return, backspace, tab, left, right, up, down, lctrl, rctrl, comma,
+period, minus and slash.
+
+Example:
+    class Settings(TaskSettings):
+        odd_key: Key  # In settings.toml: odd_key = "f"
+"""
 
 
 def key_label(key: str) -> str:
+    """Return a key's name as a participant reads it in English, such as "Enter" or "Num 1"."""
     return _LABELS.get(key, key.replace("_", " ").capitalize())
 
 
 def is_left_of(key: str, other: str, layout: str) -> bool:
-    """On the keyboard. Of two keys in one column, the first counts as the left."""
-    first, second = (_ACROSS[_MOVED.get(layout, {}).get(name, name)] for name in (key, other))
-    return first <= second
+    """Say whether `key` lies left of `other` on a keyboard of this layout. In one column, `key` counts as the left."""
+    return _distance_from_left(key, layout) <= _distance_from_left(other, layout)
+
+
+def _distance_from_left(key: str, layout: str) -> float:
+    """Return how far a key's middle is from the keyboard's left edge, in key widths."""
+    moved_keys = _MOVED_KEYS.get(layout, {})
+    us_key = moved_keys.get(key, key)
+    for first_key_distance, row in _US_ROWS:
+        names = row.split()
+        if us_key in names:
+            return first_key_distance + names.index(us_key)
+    raise KeyError(us_key)
 
 
 def key_for(character: str) -> str:
-    """The name of the key that types a character."""
-    name = {" ": "space", **PUNCTUATION}.get(character, character.lower())
+    """Return the name of the key that types a character."""
+    if character == " ":
+        return "space"
+    name = PUNCTUATION.get(character, character.lower())
     if name not in KEY_NAMES:
         raise TaskMistake(f"No key types '{character}'. Use the letters a to z, digits, a space and , . - or /.")
     return name

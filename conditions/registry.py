@@ -21,32 +21,43 @@ SCRIPTS = {
     "switching": "task_switching",
     "rest": "resting_state",
 }
-DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # Unless others are named.
+DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # What `demo` shows unless others are named.
 FORMS = ("page", "consent", "questionnaire")  # A study's steps that are not tasks. They are saved as runs too.
-LAB_TASKS = "tasks"
-LAB_SCRIPT = "procedure.py"
+LAB_TASKS = "tasks"  # The folder, in a study folder, that holds a lab's own tasks.
+LAB_SCRIPT = "procedure.py"  # The file that makes a folder in there a task.
 
 
 def lab_tasks(study_folder: Path | None) -> dict[str, Path]:
-    """Each one's folder. It wins over a task of ours with its name, so that no later release can displace it."""
-    scripts = (study_folder / LAB_TASKS).glob(f"*/{LAB_SCRIPT}") if study_folder else ()
-    return {script.parent.name: script.parent for script in sorted(scripts)}
+    """Return the folder of each of a lab's own tasks, by the task's name.
+
+    A lab's task wins over a task of ours that has the same name, so that no later release can displace it.
+    """
+    if study_folder is None:
+        return {}
+    scripts = sorted((study_folder / LAB_TASKS).glob(f"*/{LAB_SCRIPT}"))
+    return {script.parent.name: script.parent for script in scripts}
 
 
 def task_names(study_folder: Path | None = None) -> list[str]:
-    return list({**SCRIPTS, **lab_tasks(study_folder)})
+    """List the names of our tasks, and then those that a study folder adds."""
+    added = [name for name in lab_tasks(study_folder) if name not in SCRIPTS]
+    return [*SCRIPTS, *added]
 
 
 def is_form(name: str, study_folder: Path | None = None) -> bool:
+    """Say whether a name means a kind of form. It does not where the lab has a task of that name."""
     return name in FORMS and name not in lab_tasks(study_folder)
 
 
 def known_task(name: str, study_folder: Path | None = None) -> str:
-    if name not in (names := task_names(study_folder)):
+    """Return a task's name as it was given, or refuse it if there is no such task."""
+    names = task_names(study_folder)
+    if name not in names:
         raise NumboothError(f"There is no task '{name}'. {nearest(name, names)}")
     return name
 
 
 def task_folder(name: str, study_folder: Path | None = None) -> Path:
-    """Where its settings and text are."""
-    return lab_tasks(study_folder).get(name) or Path(__file__).parent / name
+    """Return the folder that holds a task's settings and participant text."""
+    shipped_folder = Path(__file__).parent / name
+    return lab_tasks(study_folder).get(name, shipped_folder)

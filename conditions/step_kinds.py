@@ -18,7 +18,7 @@ class StepKind:
         pauses_within_trials: The pause key works between any two screens, and need not wait for the trial to end.
         has_reaction_times: How fast the answers came is data, so it is averaged and checked.
         measures_performance: It tests the participant. It can be imported, shown in a handout, or be an outcome.
-        has_result_screen: It follows the study's `show_results`.
+        has_result_screen: The study's `show_results` applies to it.
         needs_rest_before: The study's `rest_s` comes between two steps of such a kind.
         is_counterbalanced: It changes places with other such steps from one participant to the next.
     """

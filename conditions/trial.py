@@ -1,13 +1,17 @@
 """The columns that every task's trials file has."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from conditions.columns import Column, column, columns_of
 
+# `frame_locked` and `simulated` end every row, after the task's columns and the carried ones.
+CLOSING_COLUMN_COUNT = 2
+
 
 @dataclass(frozen=True, kw_only=True)
 class Stamp:
-    """The same on every row of a segment."""
+    """The columns that say whose run a row belongs to. They are the same on every row of a segment."""
 
     participant: str = column("Participant ID, as text.", "needed")
     session: int = column("Session number.", "used", minimum=0)
@@ -27,7 +31,20 @@ class Stamp:
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """The base of each task's row. The booth fills these fields in when it records one."""
+    """The base class of the row that a task saves for each trial. Add the task's own columns with `column`.
+
+    Leave the fields below alone: `booth.record` fills them in, and returns the finished row. `rt_ms` is in
+    milliseconds, and `onset_s` is in seconds from the start of the segment.
+
+    Example:
+        @dataclass(frozen=True, kw_only=True)
+        class Row(Trial):
+            digit: int = column("The digit shown.", "needed")
+
+        row = booth.record(Row(digit=7), answer)
+        if not row.correct:
+            errors += 1
+    """
 
     phase: str = column("Only test rows are scored.", "used", levels=("practice", "test"), default="test")
     trial: int | None = column("Trial number, from 1 through the whole run.", "used", default=None)
@@ -44,12 +61,18 @@ class Trial:
 
 
 def trial_columns(row: type[Trial]) -> tuple[Column, ...]:
-    """A task's columns in file order.
+    """Return the columns of a task's trials file, in the file's order.
 
-    The last is one character wide and never empty, so a row torn by a power cut always lacks a cell and
-    cannot pass for a whole one with a shorter number.
+    The last column is one character wide and never empty. So a row that a power cut tore always lacks a cell, and
+    cannot pass for a whole row with a shorter number.
     """
-    own = columns_of(row)
-    # A task written for format 1 may have a `step` of its own. The study's is then in meta.json alone.
-    stamp = [column for column in columns_of(Stamp) if all(column.name != one.name for one in own)]
-    return (*stamp[:-2], *own, *stamp[-2:])
+    task_columns = columns_of(row)
+    names_taken = {task_column.name for task_column in task_columns}
+    # A task written for format 1 may have a `step` of its own. The study's step is then in meta.json alone.
+    stamp_columns = [stamp_column for stamp_column in columns_of(Stamp) if stamp_column.name not in names_taken]
+    return inserted_before_closing_columns(stamp_columns, task_columns)
+
+
+def inserted_before_closing_columns(columns: Sequence[Column], added: Sequence[Column]) -> tuple[Column, ...]:
+    """Return a trials file's columns with some more, which go before the columns that must end every row."""
+    return (*columns[:-CLOSING_COLUMN_COUNT], *added, *columns[-CLOSING_COLUMN_COUNT:])

@@ -9,9 +9,12 @@ from pydantic import Field, model_validator
 from conditions.config.toml_files import Model, read_toml, validated
 from conditions.keys import Key
 
+BOOTH_FILE = "booth.toml"
+BOOTLOADER_BAUD = 1200
+
 
 class EegSetup(Model):
-    """What a recording cannot say about itself. `bids` writes it into the sidecars."""
+    """The booth file's [eeg] table: what a recording cannot say about itself. `bids` writes it into the sidecars."""
 
     reference: str | None = None
     ground: str | None = None
@@ -21,6 +24,8 @@ class EegSetup(Model):
 
 
 class BoothFile(Model):
+    """One booth's screen, keys, sound and trigger outputs. templates/booth.toml explains each setting."""
+
     name: str = "unnamed"
     screen: int = Field(default=0, ge=0)
     windowed: bool = False
@@ -40,35 +45,44 @@ class BoothFile(Model):
     eeg: EegSetup = Field(default_factory=EegSetup)
 
     @model_validator(mode="after")
-    def _pairs_are_whole(self) -> "BoothFile":
+    def _settings_fit_together(self) -> "BoothFile":
         for first, second in (("screen_height_cm", "distance_cm"), ("left_key", "right_key")):
-            if (getattr(self, first) is None) != (getattr(self, second) is None):
+            has_first = getattr(self, first) is not None
+            has_second = getattr(self, second) is not None
+            if has_first != has_second:
                 raise ValueError(f"{first} and {second} go together: give both or neither")
         if self.left_key and self.left_key == self.right_key:
             raise ValueError("left_key and right_key must differ")
-        if self.baud == 1200:
-            raise ValueError("baud cannot be 1200, which puts many Arduinos into their bootloader")
+        if self.baud == BOOTLOADER_BAUD:
+            raise ValueError(f"baud cannot be {BOOTLOADER_BAUD}, which puts many Arduinos into their bootloader")
         if len(set(self.triggers)) < len(self.triggers):
             raise ValueError("trigger names one output twice")
         return self
 
     @property
     def triggers(self) -> tuple[str, ...]:
-        """Each trigger output, as DEVICE:PORT."""
+        """Each trigger output, as DEVICE:PORT, whether the file names none, one or several."""
+        if not self.trigger:
+            return ()
         if isinstance(self.trigger, str):
-            return (self.trigger,) if self.trigger else ()
-        return self.trigger or ()
+            return (self.trigger,)
+        return self.trigger
 
     def screen_share(self, degrees: float) -> float | None:
-        """The share of the screen's height that subtends this angle; None without the geometry."""
+        """Return the share of the screen's height that fills a visual angle, or None if the geometry is not given."""
         if self.distance_cm is None or self.screen_height_cm is None:
             return None
-        return 2 * self.distance_cm * math.tan(math.radians(degrees) / 2) / self.screen_height_cm
+        height_cm = 2 * self.distance_cm * math.tan(math.radians(degrees) / 2)
+        return height_cm / self.screen_height_cm
 
 
 def load_booth(path: Path | None, study_folder: Path | None = None, **flags: object) -> BoothFile:
-    """The named file, else the study folder's `booth.toml`, else defaults; flags that were given win."""
-    if path is None and study_folder and (study_folder / "booth.toml").is_file():
-        path = study_folder / "booth.toml"
-    values = {**(read_toml(path) if path else {}), **{name: value for name, value in flags.items() if value}}
+    """Read the booth file at `path`, or else the study folder's. With neither, every setting has its default.
+
+    `flags` are settings from the command line. Those that were given, and so are not None or False, win over the file.
+    """
+    if path is None and study_folder and (study_folder / BOOTH_FILE).is_file():
+        path = study_folder / BOOTH_FILE
+    values = dict(read_toml(path)) if path else {}
+    values |= {name: value for name, value in flags.items() if value}
     return validated(BoothFile, values, str(path or "the booth settings"))

@@ -6,5 +6,6 @@ from pathlib import PurePath
 from conditions.tables.lab_columns import tidy_name
 
 
-def name_of(file: PurePath) -> str:
+def questionnaire_name(file: PurePath) -> str:
+    """Return a questionnaire's name in the results: its file's name in lower case, with underscores and no suffix."""
     return tidy_name(unicodedata.normalize("NFC", file.stem))

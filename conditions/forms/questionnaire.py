@@ -1,7 +1,7 @@
-"""Reading a questionnaire from the table that a researcher writes: one row for each item."""
+"""Reading a questionnaire from the table that a researcher writes, which has one row for each item."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,12 @@ from conditions.tables.lab_columns import tidy_name
 from conditions.tables.reading import names_of, naming, read_tables, values_of
 from conditions.tables.table import Table
 
-SEPARATOR = "|"
-REMARK = "comment"  # A column whose heading begins so is the lab's own, and is not read.
+SEPARATOR = "|"  # Between the options, or the scales, in one cell.
+COMMENT_PREFIX = "comment"  # A column whose heading begins so is the lab's own, and is not read.
 MOST_ITEMS = 500
-MOST_POINTS = 11
-MOST_OPTIONS = 12
-LONGEST = {"text": 400, "options": 80, "item": 40, "scale": 40}  # In characters, of each option and each scale.
+MOST_POINTS = 11  # Of a rating.
+MOST_OPTIONS = 12  # Of a choice.
+MOST_CHARACTERS = {"text": 400, "options": 80, "item": 40, "scale": 40}  # Each option and scale counts by itself.
 COLUMNS = (
     Column("item", str, "Its name in the results.", "needed"),
     Column("text", str, "The question.", "needed"),
@@ -29,15 +29,36 @@ COLUMNS = (
     Column("reversed", bool, "Whether it counts the other way round."),
     Column("scale", str, "The scales that it belongs to."),
 )
+# The columns that mean nothing for a type of row, and so must be empty there.
+_COLUMNS_NOT_FOR_TYPE = {
+    "note": ("options", "min", "max", "reversed", "scale"),
+    "text": ("options", "min", "max", "reversed", "scale"),
+    "number": ("options",),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
+    """One question.
+
+    Attributes:
+        name: Its name in the results.
+        text: The question.
+        type: How it is answered: "rating", "choice", "number" or "text".
+        note: The instruction above it. A note in the file holds until the next note, which may be empty.
+        labels: For a rating or a choice, one label for each value from `low` to `high`. A rating's may be empty.
+        low: The lowest value that it allows, if there is a limit.
+        high: The highest.
+        is_required: Whether it must be answered.
+        is_reversed: Whether it counts the other way round in its scales.
+        scales: The names of the scales that it belongs to.
+    """
+
     name: str
     text: str
     type: str
-    note: str = ""  # The instruction above it. A note holds until the next, which may be empty.
-    labels: tuple[str, ...] = ()  # One for each value from `low` to `high`. A rating's may be empty.
+    note: str = ""
+    labels: tuple[str, ...] = ()
     low: float | None = None
     high: float | None = None
     is_required: bool = True
@@ -46,146 +67,211 @@ class Item:
 
     @property
     def points(self) -> dict[int, str]:
-        """The values of a rating or a choice, with their labels."""
-        return dict(enumerate(self.labels, int(self.low or 0)))
+        """The values of a rating or a choice, each with its label."""
+        return dict(enumerate(self.labels, start=int(self.low or 0)))
 
 
 def read_questionnaire(path: Path) -> list[Item]:
-    items: dict[str, Item] = {}
-    tables, note, idle_note = read_tables(path, names_of(COLUMNS)), "", None
+    """Read a questionnaire's items in the file's order, or refuse the file for its first mistake."""
+    tables = read_tables(path, names_of(COLUMNS))
     with naming(path):
-        if sum(map(len, tables)) > MOST_ITEMS:
+        if sum(len(table) for table in tables) > MOST_ITEMS:
             raise NumboothError(f"It has more than {MOST_ITEMS} rows. Split it up.")
-        for table in tables:
-            _check_headings(table)
-            values = values_of(table, COLUMNS, required=[column for column in COLUMNS if column.role == "needed"])
-            for line, *cells in zip(table.lines.tolist(), *values.values(), strict=True):
-                try:
-                    item = _item(dict(zip(values, cells, strict=True)), note)
-                    if item.name in items:
-                        raise NumboothError(f"an earlier item is also called {item.name}. Rename one.")
-                    if item.type == "note" and idle_note and note:
-                        raise NumboothError("two notes follow each other, and an item shows only one. Merge them.")
-                except NumboothError as error:
-                    raise NumboothError(f"Row {line}: {error}") from None
-                if item.type == "note":
-                    note, idle_note = item.text, line
-                else:
-                    items[item.name], idle_note = item, None
-        if idle_note and note:
-            raise NumboothError(f"Row {idle_note} is a note with no item after it. For closing words, add a page step.")
+        items = _items_in(tables)
         if not items:
             raise NumboothError("It has a header but no items.")
-    return list(items.values())
-
-
-def _check_headings(table: Table) -> None:
-    """A column such as `rev` that was passed over would change every score, so an unknown one is refused."""
-    expected = names_of(COLUMNS)
-    for at, name in enumerate(table.names):
-        if name in expected or name.startswith(REMARK) or not table.filled(at).any():
-            continue
-        heading = table.headings[at].strip() or f"column {at + 1}"
-        unused = [one for one in expected if one not in table.names]
-        if meant := closest(name, unused, likeness=0.6):
-            raise NumboothError(f"It has a column '{heading}' and none called '{meant}'. Rename it.")
-        raise NumboothError(
-            f"A questionnaire has no column '{heading}'. Its columns are {', '.join(expected)}. Rename it to one of "
-            f"those or, if it holds your own remarks, begin its heading with '{REMARK}'."
-        )
-
-
-def _item(cells: Mapping[str, Any], note: str) -> Item:
-    kind, text = cells["type"], "\n".join(" ".join(line.split()) for line in (cells["text"] or "").splitlines())
-    options, scales = _parts(cells.get("options")), _parts(cells.get("scale"))
-    texts = {"text": [text], "options": options, "item": [cells["item"] or ""], "scale": scales}
-    for name, own in texts.items():
-        if any(len(one) > LONGEST[name] for one in own):
-            raise NumboothError(f"its {name} can have {LONGEST[name]} characters. Shorten it.")
-    idle = {"text": ("options", "min", "max", "reversed", "scale"), "number": ("options",)}
-    for name in idle.get("text" if kind == "note" else kind, ()):
-        if cells.get(name) is not None and cells[name] is not False:
-            raise NumboothError(f"a {kind} cannot have {name}. Empty that cell, or change the type.")
-    if kind == "note":
-        return Item(name="", text=text, type=kind)
-    if not text:
-        raise NumboothError("the item has no text.")
-    if not (name := tidy_name(cells["item"] or "")):
-        raise NumboothError("the item needs a name, with a letter or digit in it.")
-    if any("," in scale or ";" in scale or not tidy_name(scale) for scale in scales):
-        raise NumboothError(f"write its scales as names with {SEPARATOR} between them, such as worry{SEPARATOR}total.")
-    low, high, labels = cells.get("min"), cells.get("max"), tuple(options)
-    if kind in ("rating", "choice"):
-        low, labels = _rating(low, high, options) if kind == "rating" else _choice(low, high, options)
-        high = low + len(labels) - 1
-    if low is not None and high is not None and low >= high:
-        raise NumboothError(f"its min, {low:g}, must be below its max, {high:g}.")
-    if any(end is not None and (round(end, 2) != end or abs(end) >= 10**8) for end in (low, high)):
-        raise NumboothError("its min and max can have up to eight digits and two decimals, as an answer can.")
-    if cells.get("reversed") and None in (low, high):
-        raise NumboothError("a number needs a min and a max to be reversed.")
-    if cells.get("reversed") and not scales:
-        raise NumboothError("it is reversed but in no scale, and only scales are reversed. Name its scale.")
-    return Item(
-        name=name,
-        text=text,
-        type=kind,
-        note=note,
-        labels=labels,
-        low=low,
-        high=high,
-        is_required=cells.get("required") is not False,
-        is_reversed=bool(cells.get("reversed")),
-        scales=tuple(dict.fromkeys(map(tidy_name, scales))),
-    )
-
-
-def _parts(cell: str | None) -> list[str]:
-    return [" ".join(part.split()) for part in cell.split(SEPARATOR)] if cell else []
-
-
-def _whole(low: float | None, high: float | None) -> int:
-    """The first value."""
-    if any(end is not None and not end.is_integer() for end in (low, high)):
-        raise NumboothError("its min and max must be whole numbers.")
-    return 1 if low is None else int(low)
-
-
-def _rating(low: float | None, high: float | None, options: Sequence[str]) -> tuple[int, tuple[str, ...]]:
-    first = _whole(low, high)
-    if high is None and len(options) < 3:
-        raise NumboothError(f"a rating needs a max, or a label for each point with {SEPARATOR} between them.")
-    count = len(options) if high is None else int(high) - first + 1
-    if not 2 <= count <= MOST_POINTS:
-        raise NumboothError(f"a rating has 2 to {MOST_POINTS} points, not {count}. For more, use the type number.")
-    if len(options) not in (0, 2, count):
-        raise NumboothError(
-            f"it has {count} points and {counted_as(len(options), 'label')}. Label the two ends or every point, with "
-            f"{SEPARATOR} between the labels."
-        )
-    ends = options or ("", "")
-    return first, tuple(options) if len(options) == count else (ends[0], *[""] * (count - 2), ends[1])
-
-
-def _choice(low: float | None, high: float | None, options: Sequence[str]) -> tuple[int, tuple[str, ...]]:
-    first = _whole(low, high)
-    if not 2 <= len(options) <= MOST_OPTIONS or not all(options) or len(set(options)) < len(options):
-        raise NumboothError(f"a choice needs 2 to {MOST_OPTIONS} different options, with {SEPARATOR} between them.")
-    if high not in (None, first + len(options) - 1):
-        raise NumboothError(f"its options count from {first} to {first + len(options) - 1}. Correct or empty its max.")
-    return first, tuple(options)
+    return items
 
 
 def scales_of(items: Sequence[Item]) -> dict[str, list[Item]]:
-    names = dict.fromkeys(scale for item in items for scale in item.scales)
-    return {name: [item for item in items if name in item.scales] for name in names}
+    """Return the items of each scale, with the scales in the order in which they first appear."""
+    items_by_scale: dict[str, list[Item]] = {}
+    for item in items:
+        for scale in dict.fromkeys(item.scales):
+            items_by_scale.setdefault(scale, []).append(item)
+    return items_by_scale
 
 
-def briefing(name: str, items: Sequence[Item]) -> str:
-    """For the operator, who can then see a scale that is misspelt or an item that is not reversed."""
-    scales = []
-    for scale, own in scales_of(items).items():
-        members = ", ".join(item.name + (" reversed" if item.is_reversed else "") for item in own)
-        mixed = "; their ranges differ" if len({(item.low, item.high) for item in own}) > 1 else ""
-        scales.append(f"{scale} ({members}{mixed})")
-    return f"The questionnaire {name} has {counted_as(len(items), 'item')}. Its scales: {'; '.join(scales) or 'none'}."
+def describe_questionnaire(name: str, items: Sequence[Item]) -> str:
+    """List the scales and their items, so that the operator can see a misspelt scale or an item not reversed."""
+    descriptions = []
+    for scale, members in scales_of(items).items():
+        member_names = ", ".join(f"{item.name} reversed" if item.is_reversed else item.name for item in members)
+        ranges = {(item.low, item.high) for item in members}
+        warning = "; their ranges differ" if len(ranges) > 1 else ""
+        descriptions.append(f"{scale} ({member_names}{warning})")
+    scales = "; ".join(descriptions) or "none"
+    return f"The questionnaire {name} has {counted_as(len(items), 'item')}. Its scales: {scales}."
+
+
+def _items_in(tables: Sequence[Table]) -> list[Item]:
+    """Turn the rows into items. A row of the type "note" is no item, but goes above the items that follow it."""
+    items: dict[str, Item] = {}
+    note = ""
+    unshown_note_line = None  # The row of a note that has text, as long as no item has followed it.
+    for line, cells in _rows_in(tables):
+        try:
+            item = _read_row(cells, note)
+            if item.name in items:
+                raise NumboothError(f"an earlier item is also called {item.name}. Rename one.")
+            if item.type == "note" and unshown_note_line:
+                raise NumboothError("two notes follow each other, and an item shows only one. Merge them.")
+        except NumboothError as error:
+            raise NumboothError(f"Row {line}: {error}") from None
+        if item.type == "note":
+            note = item.text
+            unshown_note_line = line if note else None
+        else:
+            items[item.name] = item
+            unshown_note_line = None
+    if unshown_note_line:
+        raise NumboothError(
+            f"Row {unshown_note_line} is a note with no item after it. For closing words, add a page step."
+        )
+    return list(items.values())
+
+
+def _rows_in(tables: Sequence[Table]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each row's number, and its cells by column."""
+    needed = [column for column in COLUMNS if column.role == "needed"]
+    for table in tables:
+        _refuse_unknown_columns(table)
+        values_by_column = values_of(table, COLUMNS, required=needed)
+        for index, line in enumerate(table.lines.tolist()):
+            yield line, {name: values[index] for name, values in values_by_column.items()}
+
+
+def _refuse_unknown_columns(table: Table) -> None:
+    """Refuse a column that we do not know. Passing over one such as `rev` would change every score."""
+    expected = names_of(COLUMNS)
+    for index, name in enumerate(table.names):
+        if name in expected or name.startswith(COMMENT_PREFIX) or not table.filled(index).any():
+            continue
+        heading = table.headings[index].strip() or f"column {index + 1}"
+        lacking = [expected_name for expected_name in expected if expected_name not in table.names]
+        meant = closest(name, lacking)
+        if meant:
+            raise NumboothError(f"It has a column '{heading}' and none called '{meant}'. Rename it.")
+        raise NumboothError(
+            f"A questionnaire has no column '{heading}'. Its columns are {', '.join(expected)}. Rename it to one of "
+            f"those or, if it holds your own remarks, begin its heading with '{COMMENT_PREFIX}'."
+        )
+
+
+def _read_row(cells: Mapping[str, Any], note: str) -> Item:
+    """Turn one row into an item, or refuse it. A note comes back as an item that has no name."""
+    item_type = cells["type"]
+    written_name = cells["item"] or ""
+    text = "\n".join(_with_single_spaces(line) for line in (cells["text"] or "").splitlines())
+    options = _split_cell(cells.get("options"))
+    scales = _split_cell(cells.get("scale"))
+    _refuse_long_texts({"text": [text], "options": options, "item": [written_name], "scale": scales})
+    _refuse_cells_not_for_type(cells)
+    if item_type == "note":
+        return Item(name="", text=text, type=item_type)
+
+    name = tidy_name(written_name)
+    if not text:
+        raise NumboothError("the item has no text.")
+    if not name:
+        raise NumboothError("the item needs a name, with a letter or digit in it.")
+    if any("," in scale or ";" in scale or not tidy_name(scale) for scale in scales):
+        raise NumboothError(f"write its scales as names with {SEPARATOR} between them, such as worry{SEPARATOR}total.")
+
+    item = Item(
+        name=name,
+        text=text,
+        type=item_type,
+        note=note,
+        low=cells.get("min"),
+        high=cells.get("max"),
+        is_required=cells.get("required") is not False,  # An empty cell means that it is required.
+        is_reversed=bool(cells.get("reversed")),
+        scales=tuple(dict.fromkeys(tidy_name(scale) for scale in scales)),
+    )
+    if item_type in ("rating", "choice"):
+        item = _with_points(item, options)
+    _check_range_and_reversal(item)
+    return item
+
+
+def _with_single_spaces(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _split_cell(cell: str | None) -> list[str]:
+    if not cell:
+        return []
+    return [_with_single_spaces(part) for part in cell.split(SEPARATOR)]
+
+
+def _refuse_long_texts(texts_by_column: Mapping[str, Sequence[str]]) -> None:
+    for name, texts in texts_by_column.items():
+        if any(len(text) > MOST_CHARACTERS[name] for text in texts):
+            raise NumboothError(f"its {name} can have {MOST_CHARACTERS[name]} characters. Shorten it.")
+
+
+def _refuse_cells_not_for_type(cells: Mapping[str, Any]) -> None:
+    item_type = cells["type"]
+    for name in _COLUMNS_NOT_FOR_TYPE.get(item_type, ()):
+        value = cells.get(name)
+        if value is not None and value is not False:  # A min of 0 is a value, but "no" under reversed does no harm.
+            raise NumboothError(f"a {item_type} cannot have {name}. Empty that cell, or change the type.")
+
+
+def _with_points(item: Item, options: Sequence[str]) -> Item:
+    """Return a rating or a choice with its labels, and with the min and max that its row may have left out."""
+    if any(end is not None and not end.is_integer() for end in (item.low, item.high)):
+        raise NumboothError("its min and max must be whole numbers.")
+    low = 1 if item.low is None else int(item.low)
+    if item.type == "rating":
+        labels = _rating_labels(low, item.high, options)
+    else:
+        labels = _choice_labels(low, item.high, options)
+    return replace(item, labels=labels, low=low, high=low + len(labels) - 1)
+
+
+def _rating_labels(low: int, high: float | None, options: Sequence[str]) -> tuple[str, ...]:
+    """Return a label for each point of a rating. The row may label every point, only the two ends, or none."""
+    if high is None and len(options) < 3:
+        raise NumboothError(f"a rating needs a max, or a label for each point with {SEPARATOR} between them.")
+    point_count = len(options) if high is None else int(high) - low + 1
+    if not 2 <= point_count <= MOST_POINTS:
+        raise NumboothError(
+            f"a rating has 2 to {MOST_POINTS} points, not {point_count}. For more, use the type number."
+        )
+
+    if len(options) == point_count:
+        return tuple(options)
+    labels = [""] * point_count
+    if len(options) == 2:
+        labels[0] = options[0]
+        labels[-1] = options[1]
+    elif options:
+        raise NumboothError(
+            f"it has {point_count} points and {counted_as(len(options), 'label')}. Label the two ends or every point, "
+            f"with {SEPARATOR} between the labels."
+        )
+    return tuple(labels)
+
+
+def _choice_labels(low: int, high: float | None, options: Sequence[str]) -> tuple[str, ...]:
+    are_different = len(set(options)) == len(options)
+    if not (2 <= len(options) <= MOST_OPTIONS and all(options) and are_different):
+        raise NumboothError(f"a choice needs 2 to {MOST_OPTIONS} different options, with {SEPARATOR} between them.")
+    last_value = low + len(options) - 1
+    if high is not None and high != last_value:
+        raise NumboothError(f"its options count from {low} to {last_value}. Correct or empty its max.")
+    return tuple(options)
+
+
+def _check_range_and_reversal(item: Item) -> None:
+    if item.low is not None and item.high is not None and item.low >= item.high:
+        raise NumboothError(f"its min, {item.low:g}, must be below its max, {item.high:g}.")
+    for end in (item.low, item.high):
+        if end is not None and (round(end, 2) != end or abs(end) >= 10**8):
+            raise NumboothError("its min and max can have up to eight digits and two decimals, as an answer can.")
+    if item.is_reversed and (item.low is None or item.high is None):
+        raise NumboothError("a number needs a min and a max to be reversed.")
+    if item.is_reversed and not item.scales:
+        raise NumboothError("it is reversed but in no scale, and only scales are reversed. Name its scale.")

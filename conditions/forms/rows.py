@@ -10,12 +10,16 @@ ANSWER_TYPES = ("rating", "choice", "number", "text")
 
 @dataclass(frozen=True, kw_only=True)
 class PageRow(Trial):
+    """The one row of a page, which is saved when its last screen is turned."""
+
     page_file: str = column("The name of the file that was shown.", "needed")
     screens: int = column("How many screens it took.", "needed", minimum=1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConsentRow(Trial):
+    """The one row of a consent form, which holds the decision."""
+
     consented: bool = column("1 if they agreed, and 0 if they declined.", "needed")
     decided_at: str = column("When they decided, in ISO 8601 with its zone.", "needed")
     text_version: str = column("The step's version, or else the start of text_sha256.", "needed")
@@ -25,7 +29,7 @@ class ConsentRow(Trial):
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerRow(Trial):
-    """One for each answer. Where someone went back and changed it, the last row of that item counts."""
+    """One answer to a questionnaire. Where a participant went back and changed it, the item's last row counts."""
 
     questionnaire: str = column("Its name, from that of its file.", "needed")
     item: str = column("The item's name.", "needed")

@@ -6,16 +6,22 @@ from conditions.settings import TaskSettings
 
 
 class FormSettings(TaskSettings):
+    """The settings of a page, which a consent form and a questionnaire have too."""
+
     show_results: Literal[False] = False
     suggest_next: bool = False
-    # Every task has these two. A form has no stimulus.
+    # Every task must have these two. A form has no stimulus, so their values do not matter.
     stimulus_height: float = 0.1
     stimulus_deg: float = 1
 
 
 class ConsentSettings(FormSettings):
-    version: str = ""  # Left out, the text's own checksum stands in.
+    """The settings of a consent form. If `version` is left out, the checksum of the text stands in for it."""
+
+    version: str = ""
 
 
 class QuestionnaireSettings(FormSettings):
-    source: str = ""  # For the Method section: whose questionnaire it is.
+    """The settings of a questionnaire. `source` says whose questionnaire it is, for the Method section."""
+
+    source: str = ""

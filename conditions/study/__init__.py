@@ -1,1 +1,1 @@
-"""A study: its folder and file, allocation to arms, and participant IDs."""
+"""A study: its folder and file, allocation to arms, conditions files, and the code of a lab's own tasks."""

@@ -8,7 +8,7 @@ DEFAULT_CONTROL = "control"
 
 
 class Outcome(Model):
-    """Picks rows of contrasts.csv. What is left out may be anything."""
+    """A score that the analysis plan names. It picks rows of contrasts.csv, and a field left out matches any row."""
 
     task: str
     score: str
@@ -18,11 +18,17 @@ class Outcome(Model):
     arm: str | None = None
 
     def __str__(self) -> str:
-        when, where = self.timepoint and f"at {self.timepoint}", self.step and f"in step {self.step}"
-        return " ".join(filter(None, (self.task, self.protocol, self.score, where, when)))
+        words = [word for word in (self.task, self.protocol, self.score) if word]
+        if self.step:
+            words.append(f"in step {self.step}")
+        if self.timepoint:
+            words.append(f"at {self.timepoint}")
+        return " ".join(words)
 
 
 class AnalysisPlan(Model):
+    """The analysis plan. docs/paper.md explains each key."""
+
     baseline: str | None = None
     control: str | None = None
     primary: Outcome | None = None
@@ -37,8 +43,15 @@ class AnalysisPlan(Model):
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return [outcome for outcome in (self.primary, *(self.secondary or ())) if outcome]
+        """The outcomes that the plan names, with the primary one first."""
+        outcomes = []
+        if self.primary:
+            outcomes.append(self.primary)
+        if self.secondary:
+            outcomes.extend(self.secondary)
+        return outcomes
 
     @property
     def control_arm(self) -> str:
+        """The arm with which the others are compared."""
         return self.control or DEFAULT_CONTROL

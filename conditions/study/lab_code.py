@@ -41,16 +41,17 @@ MAY_IMPORT = (
     "experiments.booth.screens",
     "experiments.booth.triggers",
 )
-_OURS = ("analysis", "conditions", "experiments")
-_THE_BOOTHS = ("psychopy", "psychtoolbox", "pyglet")
-_PACKAGE = "numbooth_lab_task_"
-_NAME = re.compile(r"[a-z][a-z0-9]{0,19}")
+_OUR_PACKAGES = ("analysis", "conditions", "experiments")
+_WINDOW_PACKAGES = ("psychopy", "psychtoolbox", "pyglet")  # Only the booth may use these.
+_PACKAGE_PREFIX = "numbooth_lab_task_"  # A lab's task is imported as a package whose name begins so.
+_TASK_NAME = re.compile(r"[a-z][a-z0-9]{0,19}")
 
 
 def valid_task_name(name: str) -> str:
+    """Return the name of a lab's task as it was given, or refuse it."""
     if name in ("common", "handout"):
         raise NumboothError(f"A task cannot be called '{name}', which names some of the text that all tasks share.")
-    if not _NAME.fullmatch(name):
+    if not _TASK_NAME.fullmatch(name):
         raise NumboothError(
             f"A task cannot be called '{name}'. File names and BIDS need up to 20 lower-case letters and digits, "
             "beginning with a letter."
@@ -58,110 +59,157 @@ def valid_task_name(name: str) -> str:
     return name
 
 
-def _sources(folder: Path) -> dict[Path, bytes]:
+def code_sha256(folder: Path) -> str:
+    """Return one checksum of all the Python files in a task's folder, whatever their line ends."""
+    sources = [code.replace(b"\r\n", b"\n") for code in _read_sources(folder).values()]
+    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+
+
+def _read_sources(folder: Path) -> dict[Path, bytes]:
+    """Read each Python file of a task, except hidden ones."""
     try:
         return {path: path.read_bytes() for path in sorted(folder.rglob("[!.]*.py"))}
     except OSError as error:
         raise NumboothError(f"{error.filename} cannot be read: {reason(error)}.") from None
 
 
-def code_sha256(folder: Path) -> str:
-    """Of all the task's Python files, whatever their line ends."""
-    return hashlib.sha256(b"\0".join(code.replace(b"\r\n", b"\n") for code in _sources(folder).values())).hexdigest()
-
-
 def load_declared(path: Path, name: str, kind: type[T]) -> T:
-    """Run one of a task's files, and return what it declares under this name."""
+    """Run one of a task's files, and return what it declares under `name`, which must be an instance of `kind`."""
     folder = path.parent.resolve()
     valid_task_name(path.parent.name)
     if not path.is_file():
         raise NumboothError(f"{path} is missing, and a task needs it for its {name}.")
-    # Edited code gets a package of its own, so that a notebook never goes on scoring with the old.
-    package = _PACKAGE + hashlib.sha256(bytes(folder) + code_sha256(folder).encode("ascii")).hexdigest()[:16]
+    package = _register_as_package(folder)
+    with _without_cached_bytecode(), mistakes_named():
+        module = importlib.import_module(f"{package}.{path.stem}")
+        declared = getattr(module, name, None)
+    if not isinstance(declared, kind):
+        raise NumboothError(f"{place_of_assignment(path, name)}: the file must set {name} to a {kind.__name__}.")
+    return declared
+
+
+def _register_as_package(folder: Path) -> str:
+    """Check the imports in a task's folder, make the folder importable as a package, and return the package's name."""
+    # Edited code gets a package of its own, so that a notebook never goes on scoring with the old code.
+    folder_and_code = bytes(folder) + code_sha256(folder).encode("ascii")
+    package = _PACKAGE_PREFIX + hashlib.sha256(folder_and_code).hexdigest()[:16]
     if package not in sys.modules:
-        for source, code in _sources(folder).items():
-            _check_imports(source, code)
+        for path, code in _read_sources(folder).items():
+            _check_imports(path, code)
         spec = ModuleSpec(package, loader=None, is_package=True)
         spec.submodule_search_locations = [str(folder)]
         sys.modules[package] = module_from_spec(spec)
         importlib.invalidate_caches()
-    # Cached bytecode would hide an edit that keeps a file's length and comes within a second.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    return package
+
+
+@contextlib.contextmanager
+def _without_cached_bytecode() -> Iterator[None]:
+    """Write no .pyc files, which would hide an edit that keeps a file's length and comes within a second."""
+    earlier_value = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
     try:
-        with mistakes_named():
-            declared = getattr(importlib.import_module(f"{package}.{path.stem}"), name, None)
+        yield
     finally:
-        sys.dont_write_bytecode = before
-    if not isinstance(declared, kind):
-        raise NumboothError(f"{place_of(path, name)}: the file must set {name} to a {kind.__name__}.")
-    return declared
-
-
-def place_of(path: Path, name: str) -> str:
-    """The file, and the line where it sets a name or else its last."""
-    lines = path.read_bytes().splitlines()
-    setting = (at for at, line in enumerate(lines, 1) if re.match(rb"\s*%b\s*[:=]" % name.encode("utf-8"), line))
-    return f"{path.resolve()}, line {next(setting, len(lines))}"
+        sys.dont_write_bytecode = earlier_value
 
 
 def _check_imports(path: Path, code: bytes) -> None:
+    """Refuse a file that is not valid Python, or that imports something which a task may not."""
     try:
         tree = ast.parse(code, path)
     except (SyntaxError, ValueError) as error:
-        raise NumboothError(f"{path}, line {getattr(error, 'lineno', None) or 1}: {error.args[0]}.") from None
+        line_number = getattr(error, "lineno", None) or 1
+        raise NumboothError(f"{path}, line {line_number}: {error.args[0]}.") from None
     for node in ast.walk(tree):
-        modules = []
         if isinstance(node, ast.Import):
-            modules = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and not node.level and node.module not in MAY_IMPORT:
-            modules = [f"{node.module}.{alias.name}" for alias in node.names]
-        for module in modules:
-            where, top = f"{path}, line {getattr(node, 'lineno', 1)}", module.partition(".")[0]
-            if top in _THE_BOOTHS:
-                raise NumboothError(f"{where}: the booth owns the window and the keys, so a task cannot import {top}.")
-            if top in _OURS and module not in MAY_IMPORT:
-                raise NumboothError(f"{where}: {module} is internal. A task may import from {', '.join(MAY_IMPORT)}.")
-            if (path.parent / f"{top}.py").is_file() and top not in sys.stdlib_module_names:
-                raise NumboothError(f"{where}: the task's own files are imported with a dot, as `from .{top} import`.")
+            for alias in node.names:
+                _check_import(alias.name, path, node.lineno)
+        elif isinstance(node, ast.ImportFrom):
+            is_relative = node.level > 0
+            if not is_relative and node.module not in MAY_IMPORT:
+                # What is imported may itself be an allowed module, as in `from conditions import seeds`.
+                for alias in node.names:
+                    _check_import(f"{node.module}.{alias.name}", path, node.lineno)
+
+
+def _check_import(module: str, path: Path, line_number: int) -> None:
+    where = f"{path}, line {line_number}"
+    package = module.partition(".")[0]
+    if package in _WINDOW_PACKAGES:
+        raise NumboothError(f"{where}: the booth owns the window and the keys, so a task cannot import {package}.")
+    if package in _OUR_PACKAGES and module not in MAY_IMPORT:
+        raise NumboothError(f"{where}: {module} is internal. A task may import from {', '.join(MAY_IMPORT)}.")
+    if (path.parent / f"{package}.py").is_file() and package not in sys.stdlib_module_names:
+        raise NumboothError(f"{where}: the task's own files are imported with a dot, as `from .{package} import`.")
 
 
 def is_labs(thing: object) -> bool:
-    """Whether a function, class or instance comes from a lab's own task."""
-    return str(getattr(thing, "__module__", "")).startswith(_PACKAGE)
+    """Say whether a function, class or instance comes from a lab's own task."""
+    return str(getattr(thing, "__module__", "")).startswith(_PACKAGE_PREFIX)
+
+
+def place_of_assignment(path: Path, name: str) -> str:
+    """Return "FILE, line N" for the line on which a file sets a name, or for its last line if it never does."""
+    assignment = re.compile(rf"\s*{name}\s*[:=]".encode())
+    lines = path.read_bytes().splitlines()
+    for number, line in enumerate(lines, start=1):
+        if assignment.match(line):
+            return f"{path.resolve()}, line {number}"
+    return f"{path.resolve()}, line {len(lines)}"
 
 
 def defined_at(thing: Any, attribute: str | None = None) -> str:
-    """The file and line of a function or class, or of the line in it that sets or defines an attribute."""
-    lines, first = inspect.getsourcelines(thing)
-    setting = (at for at, line in enumerate(lines) if attribute and re.match(rf"\s*(def )?{attribute}\b", line))
-    return f"{inspect.getsourcefile(thing)}, line {first + next(setting, 0)}"
+    """Return "FILE, line N" for a function or class, or for the line in it that sets or defines an attribute."""
+    lines, first_number = inspect.getsourcelines(thing)
+    file = inspect.getsourcefile(thing)
+    if attribute:
+        for number, line in enumerate(lines, start=first_number):
+            if re.match(rf"\s*(def )?{attribute}\b", line):
+                return f"{file}, line {number}"
+    return f"{file}, line {first_number}"
 
 
 def located(error: BaseException, suspect: object = None) -> str | None:
-    """The error with the line of a lab's code that caused it, or else that of `suspect`. None if it is not theirs."""
+    """Word an error with the file and line of the lab's code that caused it.
+
+    If none of the lab's code is in the traceback, the place is that of `suspect`, where that is a lab's function or
+    class. The result is None if the error is not the lab's, or is an ordinary refusal of some input.
+    """
     if isinstance(error, NumboothError) and not isinstance(error, TaskMistake):
         return None
-    frames = traceback.walk_tb(error.__traceback__)
-    places = [
-        f"{frame.f_code.co_filename}, line {line}"
-        for frame, line in frames
-        if frame.f_globals.get("__name__", "").startswith(_PACKAGE) and frame.f_code.co_filename.endswith(".py")
-    ]
-    if not places and is_labs(suspect) and (inspect.isroutine(suspect) or inspect.isclass(suspect)):
-        places = [defined_at(suspect)]
-    if not places:
+    place = _innermost_place_in_lab_code(error)
+    if place is None and is_labs(suspect) and (inspect.isroutine(suspect) or inspect.isclass(suspect)):
+        place = defined_at(suspect)
+    if place is None:
         return None
     if isinstance(error, TaskMistake):
-        return f"{places[-1]}: {error}"
-    return f"{places[-1]}: {type(error).__name__}: {' '.join(str(error).split()).rstrip('.')}."
+        return f"{place}: {error}"
+    message = " ".join(str(error).split()).rstrip(".")
+    return f"{place}: {type(error).__name__}: {message}."
+
+
+def _innermost_place_in_lab_code(error: BaseException) -> str | None:
+    place = None
+    for frame, line_number in traceback.walk_tb(error.__traceback__):
+        module_name = frame.f_globals.get("__name__", "")
+        file = frame.f_code.co_filename
+        # Generated code, such as the __init__ of a lab's dataclass, has the lab's module but no file.
+        if module_name.startswith(_PACKAGE_PREFIX) and file.endswith(".py"):
+            place = f"{file}, line {line_number}"
+    return place
 
 
 @contextlib.contextmanager
 def mistakes_named(suspect: object = None) -> Iterator[None]:
-    """Turn an error from a lab's code into a message. `suspect` is the function whose result is in use."""
+    """Turn an error from a lab's code inside the block into a refusal that names the file and line.
+
+    `suspect` is the function whose result the block uses. It is named when that result makes our own code fail.
+    """
     try:
         yield
     except Exception as error:
-        if message := located(error, suspect):
+        message = located(error, suspect)
+        if message:
             raise NumboothError(message) from error
         raise
