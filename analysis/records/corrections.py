@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
-from operator import itemgetter
 from pathlib import Path
 
 from analysis.records.run_format.meta import moment_of
@@ -21,6 +20,8 @@ ACTIONS = ("rename", "withdraw", "undo_withdraw", "delete", "exclude", "undo_exc
 
 @dataclass(frozen=True, kw_only=True)
 class Correction:
+    """One row of corrections.tsv."""
+
     participant_id: str = column("sub-ID, as it is now.", "needed")
     time: str | None = column("When it was made.")
     action: str = column("What was done.", levels=ACTIONS)
@@ -31,64 +32,91 @@ class Correction:
 
     @property
     def who(self) -> str:
+        """The folded ID of the participant whom it concerns."""
         return folded(self.participant_id.removeprefix(PREFIX))
 
 
 @dataclass(frozen=True)
 class Withdrawal:
+    """Why a participant withdrew, and whether they still allow their data to be used."""
+
     reason: str
-    keeps_data: bool  # Whether they allow their data to be used.
+    keeps_data: bool
 
 
 @dataclass
 class InForce:
-    """What holds after all the corrections, with each reason. People are given by their folded ID."""
+    """What holds after all the corrections.
+
+    Attributes:
+        withdrawn: Each withdrawal, by folded ID.
+        excluded_people: The reason for excluding all of a participant's runs, by folded ID.
+        excluded_runs: The reason for excluding a run, by run_id.
+        renamed: The ID that a renamed run has now, by run_id.
+        one_person: The folded IDs whose runs on several computers were confirmed to be one participant's.
+    """
 
     withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
     excluded_people: dict[str, str] = field(default_factory=dict)
-    excluded_runs: dict[str, str] = field(default_factory=dict)  # By run_id.
-    renamed: dict[str, str] = field(default_factory=dict)  # By run_id, the ID that the run has now.
-    one_person: set[str] = field(default_factory=set)  # IDs whose runs on several computers are one person's.
+    excluded_runs: dict[str, str] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
+    one_person: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class _TimedCorrection:
+    time: datetime
+    correction: Correction
 
 
 def open_corrections(path: Path) -> EditedTable:
-    return EditedTable(path, tuple(column.name for column in columns_of(Correction)))
+    """Open a log of corrections for editing. The file need not exist yet."""
+    return EditedTable(path, tuple(log_column.name for log_column in columns_of(Correction)))
 
 
 def read_corrections(path: Path) -> list[Correction]:
+    """Read a log's corrections in the order of its rows."""
     file = open_corrections(path)
     with naming(path):
         return list(rows_of([file.table()], Correction).values())
 
 
 def follow_corrections(logs: Iterable[Path]) -> InForce:
-    """Follow several logs together, by their times. So copies are joined, and an older copy changes nothing."""
-    every: list[tuple[datetime, Correction]] = []
+    """Apply the corrections of several logs in the order of their times, and return what then holds.
+
+    In this way copies of a log are joined, and an older copy changes nothing.
+    """
+    all_rows = []
     for log in logs:
-        with_times = _timed(log)
-        if _followed(with_times) != _followed(sorted(with_times, key=itemgetter(0))):
+        rows = _read_with_times(log)
+        if _in_force_after(rows) != _in_force_after(_sorted_by_time(rows)):
             raise NumboothError(
                 f"The rows of {log} are not in the order of their times, and that changes what holds. "
                 "Sort them by time, or correct the time that is wrong."
             )
-        every += with_times
-    return _followed(sorted(every, key=itemgetter(0)))
+        all_rows += rows
+    return _in_force_after(_sorted_by_time(all_rows))
 
 
-def _timed(log: Path) -> list[tuple[datetime, Correction]]:
-    """A row whose time was left out, or rewritten by a spreadsheet, takes that of the row above."""
-    rows, time = [], datetime.min.replace(tzinfo=timezone.utc)
+def _read_with_times(log: Path) -> list[_TimedCorrection]:
+    """Read a log. A row whose time was left out, or rewritten by a spreadsheet, takes the time of the row above."""
+    rows = []
+    time = datetime.min.replace(tzinfo=timezone.utc)
     for correction in read_corrections(log):
         with contextlib.suppress(ValueError):
             time = moment_of(correction.time or "")
-        rows.append((time, correction))
+        rows.append(_TimedCorrection(time, correction))
     return rows
 
 
-def _followed(rows: Iterable[tuple[datetime, Correction]]) -> InForce:
+def _sorted_by_time(rows: Iterable[_TimedCorrection]) -> list[_TimedCorrection]:
+    return sorted(rows, key=lambda row: row.time)
+
+
+def _in_force_after(rows: Iterable[_TimedCorrection]) -> InForce:
     in_force = InForce()
-    for _, correction in rows:
-        _apply(correction, in_force)
+    for row in rows:
+        _apply(row.correction, in_force)
     return in_force
 
 

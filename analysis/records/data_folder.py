@@ -1,6 +1,5 @@
-"""The data folder's answer to "who is this person?". The booth and the analysis both ask it."""
+"""The data folder's answer to "who is this participant?". The booth and the analysis both ask it."""
 
-import contextlib
 import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,12 +20,19 @@ from conditions.errors import NumboothError
 
 @dataclass(frozen=True)
 class Person:
-    """What the study's records and their consent forms say of someone."""
+    """What the study's records and their consent forms say of a participant.
+
+    Attributes:
+        id: Their ID.
+        withdrawal: Their withdrawal, if they have withdrawn.
+        sessions_declined: The sessions in which their last word on a consent form was no.
+        exclusion: The lab's reason, if it has excluded all their runs.
+    """
 
     id: str
     withdrawal: Withdrawal | None
-    sessions_declined: tuple[int, ...]  # Those in which their last word on a consent form was no.
-    exclusion: str | None  # The lab's reason, if it excluded all their runs.
+    sessions_declined: tuple[int, ...]
+    exclusion: str | None
 
     @property
     def has_left(self) -> bool:
@@ -35,100 +41,125 @@ class Person:
 
     @property
     def allows_use(self) -> bool:
-        """Whether their data may be analysed. Someone who left has to have said so."""
-        return self.withdrawal.keeps_data if self.withdrawal else not self.sessions_declined
+        """Whether their data may be analysed. A participant who has left must have said that they may."""
+        if self.withdrawal:
+            return self.withdrawal.keeps_data
+        return not self.sessions_declined
 
 
 class Records:
     """The study's records in some folders, joined. Each is read once, so make new Records after changing one."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        self.folders = list({folder.resolve(): folder for folder in folders}.values())
+        # Two paths may lead to the same folder, which must be read only once.
+        by_real_path = {folder.resolve(): folder for folder in folders}
+        self.folders = list(by_real_path.values())
 
     def files(self, record: str) -> list[Path]:
-        """List every version of one record, such as CORRECTIONS."""
-        return [path for folder in self.folders for path in versions_of(record, folder)]
+        """List every version of one record, such as CORRECTIONS, in all the folders."""
+        paths = []
+        for folder in self.folders:
+            paths += versions_of(record, folder)
+        return paths
 
     @functools.cached_property
     def corrections(self) -> InForce:
-        """A log that cannot be read is refused, since every figure could depend on it."""
+        """The corrections in force. A log that cannot be read is refused, since every figure could depend on it."""
         return follow_corrections(self.files(CORRECTIONS))
 
     @functools.cached_property
     def amendments(self) -> list[Amendment]:
+        """The changes to the study's design, oldest first."""
         return read_amendments(self.files(AMENDMENTS))
 
     def person(self, participant: str, decisions: Sequence[Decision] = ()) -> Person:
-        """Describe someone. `decisions` are theirs on consent forms, in the order they were made."""
-        who = folded(participant)
+        """Describe a participant. `decisions` are theirs on consent forms, in the order they were made."""
+        folded_id = folded(participant)
         return Person(
             id=participant,
-            withdrawal=self.corrections.withdrawn.get(who),
+            withdrawal=self.corrections.withdrawn.get(folded_id),
             sessions_declined=sessions_declined(decisions),
-            exclusion=self.corrections.excluded_people.get(who),
+            exclusion=self.corrections.excluded_people.get(folded_id),
         )
 
     def arm_now(self, arm: str) -> str:
-        """Give an arm's present name, which an amendment may have changed."""
+        """Return an arm's present name, which an amendment may have changed."""
         for amendment in self.amendments:
             arm = amendment.new_arm_names.get(arm, arm)
         return arm
 
     def arm_at_first(self, arm: str) -> str:
-        """Give the name that an arm had when the study began. The allocation goes by it."""
+        """Return the name that an arm had when the study began. The allocation goes by that name."""
         for amendment in reversed(self.amendments):
-            arm = next((old for old, new in amendment.new_arm_names.items() if new == arm), arm)
+            old_names = [old for old, new in amendment.new_arm_names.items() if new == arm]
+            if old_names:
+                arm = old_names[0]
         return arm
 
     def roster_in(self, folder: Path) -> dict[str, Entry]:
         """Read one folder's places by folded ID, with the arms under their present names."""
-        return {who: replace(entry, arm=self.arm_now(entry.arm)) for who, entry in read_roster(folder).items()}
+        roster = read_roster(folder)
+        return {folded_id: replace(entry, arm=self.arm_now(entry.arm)) for folded_id, entry in roster.items()}
 
     def refuse_forked_rosters(self) -> None:
+        """Stop if any of the folders has a copy of its roster that knows something which the roster does not."""
         for folder in self.folders:
             refuse_a_forked_roster(folder)
 
 
 def records_for(paths: Iterable[Path], study_file: Path | None = None) -> Records:
-    """Find the records that apply to some data folders, people's folders or files.
+    """Find the records that apply to some data folders, participants' folders or files.
 
     Those are the records inside a data folder, and those up to the study's own data folder. None above that applies.
     """
     folders: list[Path] = []
     for path in paths:
-        top = data_folder_of(path)
-        folders += _folders_inside(top, set()) if top == path else [top]
-        if study_data := data_folder_around(top, study_file):
-            folders += [folder for folder in top.resolve().parents if folder.is_relative_to(study_data)]
+        data_folder = data_folder_of(path)
+        if data_folder == path:
+            folders += _with_booth_folders(data_folder)
+        else:
+            folders.append(data_folder)
+        study_data_folder = data_folder_around(data_folder, study_file)
+        if study_data_folder:
+            folders += [above for above in data_folder.resolve().parents if above.is_relative_to(study_data_folder)]
     return Records(folders)
 
 
 def data_folder_of(path: Path) -> Path:
-    """Give the data folder that holds a file or a person's folder. Any other folder is a data folder itself."""
+    """Return the data folder that holds a file or a participant's folder. Any other folder is a data folder itself."""
     folder = path.parent if path.is_file() else path
     return folder.parent if folder.name.startswith(PREFIX) else folder
 
 
-def _folders_inside(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """The folder, and each booth's folder that was copied or linked into it."""
-    if folder.resolve() in visited:
+def _with_booth_folders(folder: Path, visited: set[Path] | None = None) -> Iterator[Path]:
+    """Yield a folder, and each booth's folder that was copied or linked into it, at any depth."""
+    if visited is None:
+        visited = set()
+    if folder.resolve() in visited:  # A link may lead back.
         return
     visited.add(folder.resolve())
     yield folder
-    _, names, _ = next(os.walk(folder), ("", [], []))
-    for name in sorted(name for name in names if not name.startswith((PREFIX, "."))):
-        if not is_an_export(folder / name):
-            yield from _folders_inside(folder / name, visited)
+    for name in _subfolder_names(folder):
+        if not name.startswith((PREFIX, ".")) and not is_an_export(folder / name):
+            yield from _with_booth_folders(folder / name, visited)
+
+
+def _subfolder_names(folder: Path) -> list[str]:
+    """List the folders directly inside a folder. One that is missing or cannot be read has none."""
+    for _, names, _ in os.walk(folder):
+        return sorted(names)  # The first step of the walk is the folder itself.
+    return []
 
 
 class DataFolder:
-    """One data folder, as the booth and the corrections see it."""
+    """One data folder, as the booth and the corrections see it. Make a new DataFolder after changing its records."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.records = records_for([path])
 
     def person(self, participant: str, simulated: bool = False) -> Person:
+        """Describe a participant, from the records and from the consent forms in their folder."""
         return self.records.person(participant, decisions_of(self.path, participant, simulated))
 
     @functools.cached_property
@@ -138,34 +169,44 @@ class DataFolder:
         return self.records.roster_in(self.path)
 
     def place_of(self, participant: str) -> Entry | None:
+        """Return a participant's row of this folder's roster, or None if they have no place."""
         return self.roster.get(folded(participant))
 
     @property
     def folders_with_a_roster(self) -> list[Path]:
-        """This folder and those of booths inside it, as far as they have given out a place."""
-        return [folder for folder in _folders_inside(self.path, set()) if read_roster(folder)]
+        """This folder and the booths' folders inside it, as far as they have given out a place."""
+        return [folder for folder in _with_booth_folders(self.path) if read_roster(folder)]
 
     @functools.cached_property
     def places(self) -> dict[str, tuple[Entry, Path]]:
-        """Everyone's place and its folder, with those of booths inside. Of copies, the row that got furthest counts."""
+        """Each participant's place and the folder that gave it, by folded ID, here and in the booths' folders inside.
+
+        Where several rosters have the same participant, the row with the most visits done counts.
+        """
         self.records.refuse_forked_rosters()
-        found: dict[str, tuple[Entry, Path]] = {}
+        entries: dict[str, Entry] = {}
+        folders: dict[str, Path] = {}
         for folder in self.folders_with_a_roster:
-            for who, entry in self.records.roster_in(folder).items():
-                if who not in found or entry.visits_done > found[who][0].visits_done:
-                    found[who] = (entry, folder)
-        return found
+            for folded_id, entry in self.records.roster_in(folder).items():
+                if folded_id not in entries or entry.visits_done > entries[folded_id].visits_done:
+                    entries[folded_id] = entry
+                    folders[folded_id] = folder
+        return {folded_id: (entry, folders[folded_id]) for folded_id, entry in entries.items()}
 
     @functools.cached_property
     def ids_with_a_place(self) -> dict[str, Path]:
         """Each enrolled ID and its folder: here, and in every other booth's folder in the study's data folder."""
-        found: dict[str, Path] = {}
-        for folder in (self.path, *_folders_inside(data_folder_around(self.path) or self.path, set())):
-            with contextlib.suppress(NumboothError):  # A damaged roster stops that booth's visits, but nothing else.
-                for entry in read_roster(folder).values():
-                    if not entry.is_anonymous:
-                        found.setdefault(entry.participant, folder)
-        return found
+        study_data_folder = data_folder_around(self.path) or self.path
+        folder_by_id: dict[str, Path] = {}
+        for folder in (self.path, *_with_booth_folders(study_data_folder)):
+            try:
+                roster = read_roster(folder)
+            except NumboothError:
+                continue  # A damaged roster stops that booth's visits, but nothing else.
+            for entry in roster.values():
+                if not entry.is_anonymous:
+                    folder_by_id.setdefault(entry.participant, folder)
+        return folder_by_id
 
     @functools.cached_property
     def ids(self) -> list[str]:
@@ -173,10 +214,14 @@ class DataFolder:
         return [*self.ids_with_a_place, *sorted(ids_with_a_folder(self.path))]
 
     def spelling_of(self, participant: str) -> str:
-        """Give an ID as this folder already spells it. P01 and p01 are one person."""
-        return next((known for known in self.ids if folded(known) == folded(participant)), participant)
+        """Return an ID as this folder already spells it, since P01 and p01 are one participant."""
+        for known_id in self.ids:
+            if folded(known_id) == folded(participant):
+                return known_id
+        return participant
 
     def mistakable_for(self, participant: str) -> list[str]:
-        """List the known IDs that a new one could be a slip for, such as p01 for p1. A known ID has none."""
-        is_known = any(folded(known) == folded(participant) for known in self.ids)
-        return [] if is_known else lookalikes(participant, self.ids)
+        """List the known IDs that a new ID could be a slip for, such as p01 for p1. A known ID has none."""
+        if any(folded(known_id) == folded(participant) for known_id in self.ids):
+            return []
+        return lookalikes(participant, self.ids)

@@ -1,4 +1,7 @@
-"""Telling our own files from the lab's, in a data folder."""
+"""Telling our own files from the lab's, in a data folder.
+
+The study's "records" are its roster, participants, corrections and amendments files.
+"""
 
 import re
 from collections.abc import Collection
@@ -23,11 +26,12 @@ _HEADINGS = {
     CORRECTIONS: ("participant_id", "action"),
     AMENDMENTS: ("time", "reason", "changes"),
 }
-_NAMED_FOR_SOMEONE = re.compile(rf"\.?{PREFIX}(.+?)_ses-\d+_task-")
+# A hidden file, such as a lock, has a dot in front of its run's name.
+_NAMED_AFTER_A_RUN = re.compile(rf"\.?{PREFIX}(?P<participant>.+?)_ses-\d+_task-")
 
 
 def record_of(path: Path) -> str | None:
-    """Say which of the study's records a file is, or is a copy of.
+    """Say which of the study's records a file is, or is a copy of. For any other file, return None.
 
     Where two computers changed a record, a sync tool keeps both versions, with names such as corrections-BOOTH2.tsv.
     """
@@ -42,42 +46,52 @@ def record_of(path: Path) -> str | None:
 
 
 def _has_headings(path: Path, headings: Collection[str]) -> bool:
-    lines = decode(read_bytes(path))[0].casefold().splitlines()
-    return any(set(re.findall(r"\w+", line)) >= set(headings) for line in lines)
+    """Say whether any one line of a file has all these words."""
+    text = decode(read_bytes(path))[0]
+    for line in text.casefold().splitlines():
+        words = set(re.findall(r"\w+", line))
+        if words.issuperset(headings):
+            return True
+    return False
 
 
 def versions_of(record: str, folder: Path) -> list[Path]:
     """List a record's files in one folder: the record itself if it is there, and then any copies."""
-    found = [path for path in sorted(folder.glob("*.tsv")) if record_of(path) == record]
-    return sorted(found, key=lambda path: path.name != record)
+    versions = [path for path in sorted(folder.glob("*.tsv")) if record_of(path) == record]
+    original = [path for path in versions if path.name == record]
+    copies = [path for path in versions if path.name != record]
+    return original + copies
 
 
 def is_study_record(path: Path) -> bool:
-    """Whether a file is one of the study's records, or a copy, backup or lock of one."""
+    """Say whether a file is one of the study's records, or a copy, backup or lock of one."""
     name = path.name.strip(".").removesuffix(".lock").removesuffix(".bak")
     if name in (*_HEADINGS, DESIGN):
         return True
-    return name.endswith(".tsv") and path.with_name(name).is_file() and record_of(path.with_name(name)) is not None
+    if not name.endswith(".tsv"):
+        return False
+    table_path = path.with_name(name)
+    return table_path.is_file() and record_of(table_path) is not None
 
 
 def owner_of(path: Path) -> str | None:
-    """Give the folded ID that a folder, or a run's file, is named after."""
+    """Return the folded ID that a folder, or a run's file, is named after. For any other path, return None."""
     if path.is_dir():
         return folded(path.name.removeprefix(PREFIX)) if path.name.startswith(PREFIX) else None
-    found = _NAMED_FOR_SOMEONE.match(path.name)
-    return folded(found[1]) if found else None
+    match = _NAMED_AFTER_A_RUN.match(path.name)
+    return folded(match["participant"]) if match else None
 
 
 def is_of_a_run(path: Path) -> bool:
-    """Whether a file is a run's trials, events, meta.json or conditions."""
+    """Say whether a file is a run's trials, events, meta.json or conditions."""
     return path.is_file() and bool(RunFiles.of(path) or is_conditions_name(path.name))
 
 
 def is_our_trials_table(names: Collection[str]) -> bool:
-    """Whether a table with these column names was written by Numbooth, whatever its file is called."""
+    """Say whether a table with these column names was written by Numbooth, whatever its file is called."""
     return "run_id" in names and "trials_planned" in names
 
 
 def is_consent(meta: Meta) -> bool:
-    """Whether a run is a consent form. A lab's own task may be called consent too, but has other settings."""
+    """Say whether a run is a consent form. A lab's own task may be called consent too, but has other settings."""
     return meta.task == "consent" and "version" in meta.settings

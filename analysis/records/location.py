@@ -1,6 +1,5 @@
-"""Where a study's data are. Every command that is not told asks here."""
+"""Where a study's data are. Every command that is not given a data folder asks here."""
 
-import contextlib
 from pathlib import Path
 
 from conditions.errors import NumboothError
@@ -13,38 +12,55 @@ EXPORT_LIST = "sourcedata/exported.json"
 
 
 def is_an_export(folder: Path) -> bool:
-    """Whether a folder is a dataset that `bids` wrote."""
+    """Say whether a folder is a dataset that `bids` wrote."""
     return (folder / EXPORT_LIST).is_file()
 
 
 def data_in(path: Path) -> Path:
-    """Give the data folder inside a dataset that `bids` wrote. Any other path stays as it is."""
+    """Return the data folder inside a dataset that `bids` wrote. Any other path is returned as it is."""
     return path / DATA_IN_AN_EXPORT if is_an_export(path) else path
 
 
 def find_data_folder(study_file: Path | None = None) -> Path:
-    """Give the data folder of a study file, or else of the study folder that we are in. Outside any, it is `data`."""
-    study_folder = study_file.parent if study_file else find_study_folder() or Path()
-    study_file = study_file or study_folder / STUDY_FILE
-    try:
-        folder = data_folder_named_in(study_file) if study_file.is_file() else study_folder / USUAL_DATA_FOLDER
-    except NumboothError as error:
-        raise NumboothError(f"{error} Until that is mended, name the data folder with --out.") from None
-    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    """Return the data folder of a study file, or else of the study folder that we are in. Outside any, it is `data`."""
+    if study_file is None:
+        study_folder = find_study_folder() or Path()
+        study_file = study_folder / STUDY_FILE
+
+    data_folder = study_file.parent / USUAL_DATA_FOLDER
+    if study_file.is_file():
+        try:
+            data_folder = data_folder_named_in(study_file)
+        except NumboothError as error:
+            raise NumboothError(f"{error} Until that is mended, name the data folder with --out.") from None
+    if data_folder.is_relative_to(Path.cwd()):
+        return data_folder.relative_to(Path.cwd())
+    return data_folder
 
 
 def data_folder_around(path: Path, study_file: Path | None = None) -> Path | None:
-    """Give the study's data folder that a path lies in, such as the one that holds each booth's folder."""
-    here = find_study_folder()
-    for file in (study_file, study_file_above(path), here and here / STUDY_FILE):
-        with contextlib.suppress(NumboothError):  # Whoever needs the study file says what is wrong with it.
-            if file and path.resolve().is_relative_to(folder := data_folder_named_in(file).resolve()):
-                return folder
+    """Return the study's data folder in which a path lies, such as the folder that holds each booth's folder.
+
+    Three study files are tried: the one that is given, the one above the path, and that of the current study folder.
+    """
+    current_study_folder = find_study_folder()
+    current_study_file = current_study_folder / STUDY_FILE if current_study_folder else None
+    for candidate in (study_file, study_file_above(path), current_study_file):
+        if candidate is None:
+            continue
+        try:
+            data_folder = data_folder_named_in(candidate).resolve()
+        except NumboothError:
+            continue  # Whatever needs that study file says what is wrong with it.
+        if path.resolve().is_relative_to(data_folder):
+            return data_folder
     return None
 
 
 def former_data_folders(study_folder: Path | None, data_folder: Path) -> list[Path]:
     """List the other folders in which Numbooth 1 may have saved this study's single runs."""
-    folders = [Path(USUAL_DATA_FOLDER), (study_folder or Path()) / USUAL_DATA_FOLDER]
-    is_in_the_study = bool(study_folder and Path.cwd().is_relative_to(study_folder.resolve()))
-    return [folder for folder in folders[0 if is_in_the_study else 1 :] if folder.resolve() != data_folder.resolve()]
+    folders = []
+    if study_folder and Path.cwd().is_relative_to(study_folder.resolve()):
+        folders.append(Path(USUAL_DATA_FOLDER))
+    folders.append((study_folder or Path()) / USUAL_DATA_FOLDER)
+    return [folder for folder in folders if folder.resolve() != data_folder.resolve()]

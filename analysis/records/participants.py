@@ -11,10 +11,10 @@ from analysis.records.run_format.names import PREFIX
 from conditions.config.ids import folded, lookalikes
 from conditions.errors import NumboothError
 from conditions.tables.editing import EditedTable, Row
-from conditions.tables.table import unused_name
+from conditions.tables.table import Table, unused_name
 from conditions.tables.writing import unescaped
 
-KEY = "participant_id"  # As sub-ID, which no spreadsheet takes for a number.
+KEY = "participant_id"  # The column that holds the ID, as sub-ID, which no spreadsheet takes for a number.
 DETAILS = {
     "age": "Age in years.",
     "sex": "Sex, as the participant gave it.",
@@ -23,57 +23,84 @@ DETAILS = {
     "notes": "The operator's notes.",
 }
 MISSING = "n/a"
-NOTES = re.compile(r"notes(_\d+)?")  # These columns can name people.
+NOTES = re.compile(r"notes(_\d+)?")  # The names of the columns of notes, which can name people.
 
 
 def open_participants(path: Path) -> tuple[EditedTable, dict[str, Row]]:
-    """The file, and its rows by folded ID."""
-    table = EditedTable(path, (KEY, *DETAILS), MISSING)
-    return table, rows_by_id(table)
+    """Open participants.tsv for reading or editing. Return the file, and its rows by folded ID."""
+    file = EditedTable(path, (KEY, *DETAILS), MISSING)
+    return file, rows_by_id(file)
 
 
-def rows_by_id(table: EditedTable) -> dict[str, Row]:
-    """Of the participants file or the roster."""
+def rows_by_id(file: EditedTable) -> dict[str, Row]:
+    """Return the rows of participants.tsv or roster.tsv by folded ID. Refuse a row with no ID, or with another's."""
     rows: dict[str, Row] = {}
-    for row in table.rows:
-        participant = table.get(row, KEY).removeprefix(PREFIX)
+    for row in file.rows:
+        participant = file.get(row, KEY).removeprefix(PREFIX)
         if not participant:
-            raise NumboothError(f"{table.path} cannot be used. Row {row.line} has no {KEY}. Give it one, or remove it.")
-        if (first := rows.setdefault(folded(participant), row)) is not row:
-            raise NumboothError(f"{table.path} has {participant} in rows {first.line} and {row.line}. Merge them.")
+            raise NumboothError(f"{file.path} cannot be used. Row {row.line} has no {KEY}. Give it one, or remove it.")
+        folded_id = folded(participant)
+        if folded_id in rows:
+            first_line = rows[folded_id].line
+            raise NumboothError(f"{file.path} has {participant} in rows {first_line} and {row.line}. Merge them.")
+        rows[folded_id] = row
     return rows
 
 
-def read_participants(path: Path, ids: Collection[str], problems: Problems) -> dict[str, dict[str, str]]:
-    """These people's details, with every column that the lab has added."""
+def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> dict[str, dict[str, str]]:
+    """Return each participant's details by column, joined from several participants files and any copies of them.
+
+    `folders` gives the IDs that have runs in each data folder. Where two files disagree, the first is used.
+    """
+    ids_by_file = {}
+    for folder, ids in folders.items():
+        for path in versions_of(PARTICIPANTS, folder):
+            ids_by_file[path] = ids
+
+    details: dict[str, dict[str, str]] = defaultdict(dict)
+    for path, ids in ids_by_file.items():
+        for participant, cells in _read_details(path, ids, problems).items():
+            for name, value in cells.items():
+                earlier = details[participant].get(name, MISSING)
+                if earlier == MISSING:
+                    details[participant][name] = value
+                elif value not in (MISSING, earlier):
+                    problems.add(
+                        "warning",
+                        path,
+                        f"It gives {participant}'s {name} as '{value}'. Another gives '{earlier}', which was used.",
+                    )
+    return details
+
+
+def _read_details(path: Path, ids: Collection[str], problems: Problems) -> dict[str, dict[str, str]]:
+    """Read these participants' details from one file, with every column that the lab has added."""
     file, rows = open_participants(path)
-    table, columns = file.table(), dict[str, list[str]]()
-    for at, name in enumerate(table.names):
-        if name != KEY and (name or table.filled(at).any()):
-            name = unused_name(unescaped(name) or f"column_{at + 1}", columns)
-            columns[name] = [unescaped(text) or MISSING for text in table.texts(at)]
+    columns = _detail_columns(file.table())
     if not file.encoding.startswith("utf"):
         message = f"It is not UTF-8, and was read as {file.encoding}. If its letters come out wrong, save it as UTF-8."
         problems.add("warning", file.path, message)
-    places = {participant: at for at, participant in enumerate(rows)}
+
+    row_indexes = {folded_id: index for index, folded_id in enumerate(rows)}
+    details = {}
     for participant in ids:
-        if folded(participant) not in places and (like := lookalikes(participant, places)):
-            message = f"It has no row for {participant}. If row {rows[like[0]].line} is, write {PREFIX}{participant}."
-            problems.add("warning", file.path, message, rows[like[0]].line)
-    known = [participant for participant in ids if folded(participant) in places]
-    return {one: {name: texts[places[folded(one)]] for name, texts in columns.items()} for one in known}
-
-
-def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> dict[str, dict[str, str]]:
-    """Join the participants files of every folder that has a person's runs, and any copies of those files."""
-    details: dict[str, dict[str, str]] = defaultdict(dict)
-    files = {path: ids for folder, ids in folders.items() for path in versions_of(PARTICIPANTS, folder)}
-    for path, ids in files.items():
-        for participant, own in read_participants(path, ids, problems).items():
-            for name, value in own.items():
-                if details[participant].get(name, MISSING) == MISSING:
-                    details[participant][name] = value
-                elif value not in (MISSING, used := details[participant][name]):
-                    message = f"It gives {participant}'s {name} as '{value}'. Another gives '{used}', which was used."
-                    problems.add("warning", path, message)
+        index = row_indexes.get(folded(participant))
+        if index is not None:
+            details[participant] = {name: cells[index] for name, cells in columns.items()}
+            continue
+        similar_ids = lookalikes(participant, rows)
+        if similar_ids:
+            line = rows[similar_ids[0]].line
+            message = f"It has no row for {participant}. If row {line} is, write {PREFIX}{participant}."
+            problems.add("warning", file.path, message, line)
     return details
+
+
+def _detail_columns(table: Table) -> dict[str, list[str]]:
+    """Return the cells of each column but the ID's. A column with no heading, or another's heading, gets a name."""
+    columns: dict[str, list[str]] = {}
+    for index, heading in enumerate(table.names):
+        if heading != KEY and (heading or table.filled(index).any()):
+            name = unused_name(unescaped(heading) or f"column_{index + 1}", columns)
+            columns[name] = [unescaped(text) or MISSING for text in table.texts(index)]
+    return columns

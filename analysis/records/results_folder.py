@@ -9,12 +9,20 @@ FIGURES = "figures"
 
 
 def earlier_outputs(folder: Path, names: Collection[str] = (MANIFEST,)) -> set[str]:
-    """The files in a folder that an earlier analysis wrote."""
+    """Return the files that an earlier analysis wrote into a folder, as paths from that folder.
+
+    A caller that has already listed the folder can give its `names`, which saves looking for a manifest that is absent.
+    """
     if MANIFEST not in names:
         return set()
     try:
-        paths = [Path(name) for name in json.loads((folder / MANIFEST).read_bytes())["files"]]
-        # Whatever the manifest says, nothing outside the folder counts.
-        return {MANIFEST, *(f"{FIGURES}/{path.name}" if path.parent.name == FIGURES else path.name for path in paths)}
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        paths = [Path(name) for name in manifest["files"]]
     except (OSError, ValueError, LookupError, TypeError):
         return set()
+
+    # Only the files' names are taken, so that whatever the manifest says, nothing outside the folder counts.
+    outputs = {MANIFEST}
+    for path in paths:
+        outputs.add(f"{FIGURES}/{path.name}" if path.parent.name == FIGURES else path.name)
+    return outputs

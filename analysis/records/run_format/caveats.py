@@ -5,10 +5,19 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Caveat:
-    warning: str  # For the operator.
+    """One known fault of the time stamps.
+
+    Attributes:
+        warning: What the operator is told.
+        remedy: What the operator can do about it.
+        for_methods: The rest of a sentence of the Method section that begins "In 3 runs".
+        unlocks: Whether it sets `frame_locked` to 0.
+    """
+
+    warning: str
     remedy: str
-    for_methods: str  # Follows "In 3 runs".
-    unlocks: bool = True  # Whether it sets `frame_locked` to 0.
+    for_methods: str
+    unlocks: bool = True
 
 
 CAVEATS = {

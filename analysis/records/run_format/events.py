@@ -33,5 +33,6 @@ class Event:
 EVENT_COLUMNS = columns_of(Event)
 
 
-# The status of a code that was lost. Searching for it is far quicker than reading every file as a table.
+# Finds a lost code in the bytes of events.csv, which is far quicker than reading every file as a table. Between the
+# code and "failed" lies an empty trigger_s, and before "partial" a filled one.
 FAILED_TRIGGER = re.compile(rb"\d\W\Wfailed\b|\d\Wpartial\b")

@@ -1,5 +1,6 @@
 """meta.json: all that is needed to describe a run, and to go on with it."""
 
+import codecs
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,32 +16,40 @@ from conditions.trial import Trial
 
 
 def moment_of(text: str) -> datetime:
-    """One that was typed without a zone is taken as local time."""
+    """Read an ISO 8601 time, or raise ValueError. A time that was typed without a zone is taken as local time."""
     try:
         moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
         # Windows knows no local time before 1970, and a shared dataset's dates are earlier.
-        return moment if moment.tzinfo and moment.year <= 1970 else moment.astimezone()
+        if moment.tzinfo and moment.year <= 1970:
+            return moment
+        return moment.astimezone()
     except (ValueError, OSError):
         raise ValueError(f"'{text}' should be of the form 2026-03-01T09:30:00+01:00") from None
 
 
-def _checked(text: str) -> str:
+def _checked_moment(text: str) -> str:
     moment_of(text)
     return text
 
 
-Moment = Annotated[str, AfterValidator(_checked)]
+Moment = Annotated[str, AfterValidator(_checked_moment)]  # A time, kept as the text that was saved.
 
 
 class _Record(BaseModel):
+    """A part of meta.json. Keys that it does not declare are kept."""
+
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
 class _AnyFormat(_Record):
+    """A meta.json of which only the version is known so far."""
+
     format_version: int = Field(default=1, ge=1)
 
 
 class Segment(_Record):
+    """The booth and software of one segment: a stretch of a run between two breaks."""
+
     segment: int
     started_at: Moment
     versions: dict[str, str]
@@ -60,24 +69,36 @@ class Segment(_Record):
     @property
     def trigger_kinds(self) -> list[str]:
         """The kind of each trigger output, such as serial, without its port."""
-        return [output.partition(":")[0] for output in (self.trigger_device or "").split(" and ") if output]
+        outputs = (self.trigger_device or "").split(" and ")
+        return [output.partition(":")[0] for output in outputs if output]
 
 
 class ListDesign(_Record):
-    """What a conditions file made of the run."""
+    """What a conditions file made of the run.
 
-    steering: list[str]  # Its columns that steered,
-    carried: list[str]  # and those that were only saved.
-    timings: list[str]  # The settings that it gave row by row.
+    Attributes:
+        steering: Its design columns, which changed the run. The task's own columns are among them.
+        carried: Its columns that were only saved.
+        timings: The settings that it gave row by row.
+        test_rows: How many test rows it has.
+        blocks: How many blocks they form.
+        in_effect: By setting, the count of practice trials or blocks that the file put in that setting's place.
+    """
+
+    steering: list[str]
+    carried: list[str]
+    timings: list[str]
     test_rows: int
     blocks: int
-    in_effect: dict[str, int]  # The counts that it put in the place of settings.
+    in_effect: dict[str, int]
 
 
 class Meta(_Record):
+    """The content of a run's meta.json. See docs/data-format.md."""
+
     format_version: int = FORMAT_VERSION  # That of the run's files.
     status: Literal["running", "complete", "aborted"] = "running"
-    trials_saved: int | None = None  # When the run last ended in good order.
+    trials_saved: int | None = None  # How many rows there were when the run last ended in good order.
     participant: str
     session: int
     run: int
@@ -98,35 +119,45 @@ class Meta(_Record):
     conditions_design: ListDesign | None
     trigger_codes: dict[str, int]
     lab_columns: list[str]
-    # The run_id of each of this person's runs of the task that the folder held when this one began, without those
-    # that were excluded. Unlike a clock it cannot be set back. None in format 1.
+    # The run_id of each of this participant's runs of the task that the folder held when this run began, without
+    # those that were excluded. It gives the order of runs and, unlike a clock, cannot be set back. None in format 1.
     earlier_runs: list[str] | None
     segments: list[Segment] = []
 
     def columns(self, row: type[Trial]) -> tuple[Column, ...]:
-        """Those of the run's trials file."""
+        """Return the columns of the run's trials file, given the class of the task's rows."""
         return file_columns(row, self.format_version, self.lab_columns)
 
     def to_bytes(self) -> bytes:
+        """Return the content of the file."""
         return self.model_dump_json(indent=2).encode("utf-8") + b"\n"
 
 
 def read_meta(path: Path) -> Meta:
-    """In any format up to today's."""
+    """Read a meta.json in any format up to today's, or refuse it."""
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
-        content = _AnyFormat.model_validate_json(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+        content = _AnyFormat.model_validate_json(data)
         version = content.format_version
         if version > FORMAT_VERSION:
             raise NumboothError(f"{path} is in format {version}, from a later Numbooth. Upgrade to read it.")
         return Meta.model_validate(migrated(content.model_dump(), version))
     except ValidationError as error:
         fault = error.errors()[0]
-        cause = " ".join(map(str, (*fault["loc"], fault["msg"].removeprefix("Value error, "))))
+        keys = [str(key) for key in fault["loc"]]
+        cause = " ".join([*keys, fault["msg"].removeprefix("Value error, ")])
         raise NumboothError(f"{path} is damaged: {cause}.") from None
 
 
 def meta_beside(path: Path, run_id: object = None) -> Meta | None:
-    """The meta.json of the run that a file is named after, where there is one."""
+    """Read the meta.json of the run that a file is named after.
+
+    Return None if there is none, or if `run_id` is given and the meta.json is another run's.
+    """
     files = RunFiles.of(path)
-    meta = read_meta(files.meta) if files and files.meta.exists() else None
-    return meta if meta and run_id in (None, meta.run_id) else None
+    if files is None or not files.meta.exists():
+        return None
+    meta = read_meta(files.meta)
+    if run_id is not None and run_id != meta.run_id:
+        return None
+    return meta

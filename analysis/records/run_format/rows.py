@@ -11,45 +11,33 @@ from conditions.columns import OTHER_DECIMALS, Column, columns_of
 from conditions.errors import TaskMistake
 from conditions.tables.writing import csv_line, spreadsheet_safe
 
-# Two decimals of a millisecond, never three: many locales would take 812.345 for 812345.
+# By unit. Two decimals of a millisecond, never three: many locales would take 812.345 for 812345.
 DECIMALS = {"ms": 2, "s": 6}
 
 
 def header(columns: Iterable[Column]) -> bytes:
+    """Return the first line of a file with these columns, with its line end."""
     return csv_line(column.name for column in columns).encode("utf-8")
 
 
 def line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
-    return csv_line([_cell(values.get(column.name), column) for column in columns]).encode("utf-8")
+    """Return one row's line, with its line end. A column that has no value gets an empty cell."""
+    cells = [_cell_text(values.get(column.name), column) for column in columns]
+    return csv_line(cells).encode("utf-8")
 
 
-def _cell(value: Any, column: Column) -> str:
+def _cell_text(value: Any, column: Column) -> str:
     if value is None:
         return ""
     if column.kind is str:
-        return spreadsheet_safe(" ".join(str(value).split()))
+        on_one_line = " ".join(str(value).split())
+        return spreadsheet_safe(on_one_line)
+    number_format = f".{_decimals(column)}f" if _has_decimals(column) else "d"
     try:
-        text = f"{value:.{_decimals(column)}f}" if _has_decimals(column) else f"{value:d}"
+        text = format(value, number_format)
     except (TypeError, ValueError):
         raise TaskMistake(f"The column {column.name} is of type {column.kind.__name__}, not {value!r}.") from None
     return text if math.isfinite(value) else ""
-
-
-def check_row(row: object) -> None:
-    """Refuse a row that breaks what its columns declare, and so could not be read back."""
-    for column in columns_of(type(row)):
-        value, name = getattr(row, column.name), f"The column {column.name}"
-        if not (text := _cell(value, column)):
-            if not column.may_be_empty:
-                raise TaskMistake(f"{name} was given no value. To allow that, add `| None` to its type.")
-        elif column.kind is str and isinstance(value, tuple | list | set | dict):
-            raise TaskMistake(f"{name} is text, not {value!r}. Join a sequence, as with '|'.join(items).")
-        elif column.kind is bool and value not in (0, 1):
-            raise TaskMistake(f"{name} is of type bool, not {value!r}.")
-        elif column.minimum is not None and value < column.minimum:
-            raise TaskMistake(f"{name} has the minimum {column.minimum:g}, and was given {value}.")
-        elif column.levels and str(value) not in column.levels:
-            raise TaskMistake(f"{name} was given '{text}', and its levels are {', '.join(column.levels)}.")
 
 
 def _has_decimals(column: Column) -> bool:
@@ -60,10 +48,42 @@ def _decimals(column: Column) -> int:
     return DECIMALS.get(column.unit, OTHER_DECIMALS)
 
 
+def check_row(row: object) -> None:
+    """Refuse a row that breaks what its columns declare, and so could not be read back."""
+    for column in columns_of(type(row)):
+        _check_value(getattr(row, column.name), column)
+
+
+def _check_value(value: Any, column: Column) -> None:
+    text = _cell_text(value, column)
+    the_column = f"The column {column.name}"
+    if not text:
+        if column.may_be_empty:
+            return
+        raise TaskMistake(f"{the_column} was given no value. To allow that, add `| None` to its type.")
+    if column.kind is str and isinstance(value, tuple | list | set | dict):
+        raise TaskMistake(f"{the_column} is text, not {value!r}. Join a sequence, as with '|'.join(items).")
+    if column.kind is bool and value not in (0, 1):
+        raise TaskMistake(f"{the_column} is of type bool, not {value!r}.")
+    if column.minimum is not None and value < column.minimum:
+        raise TaskMistake(f"{the_column} has the minimum {column.minimum:g}, and was given {value}.")
+    if column.levels and str(value) not in column.levels:
+        raise TaskMistake(f"{the_column} was given '{text}', and its levels are {', '.join(column.levels)}.")
+
+
 def is_as_written(data: bytes, columns: Sequence[Column]) -> bool:
-    """A spreadsheet that saves a file again changes its line ends, and drops trailing zeros."""
+    """Say whether a file still has the exact form in which we wrote it.
+
+    A spreadsheet that saves a file again changes its line ends, and drops trailing zeros.
+    """
     if not data.startswith(header(columns)) or b"\r" in data:
         return False
-    exact = {one.name: re.compile(rf"(-?\d+\.\d{{{_decimals(one)}}})?") for one in columns if _has_decimals(one)}
-    rows = csv.DictReader(io.StringIO(data.decode("utf-8", "replace")))
-    return all(pattern.fullmatch(row[name] or "") for row in rows for name, pattern in exact.items())
+    patterns = {}
+    for column in columns:
+        if _has_decimals(column):
+            patterns[column.name] = re.compile(rf"-?\d+\.\d{{{_decimals(column)}}}")
+    for row in csv.DictReader(io.StringIO(data.decode("utf-8", "replace"))):
+        for name, pattern in patterns.items():
+            if row[name] and not pattern.fullmatch(row[name]):
+                return False
+    return True

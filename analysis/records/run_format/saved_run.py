@@ -1,4 +1,4 @@
-"""Reading a run's rows back, to go on with it or to replay it as training history."""
+"""Reading a run's rows back, to go on with the run or to replay it as training history."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -7,7 +7,7 @@ from analysis.records.run_format.events import EVENT_COLUMNS
 from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import RunFiles
 from analysis.records.run_format.rows import is_as_written
-from analysis.records.run_format.torn_rows import mend, split_torn, whole_tables
+from analysis.records.run_format.torn_rows import set_torn_row_aside, split_off_torn_row, whole_tables
 from conditions.errors import NumboothError, reason
 from conditions.tables.decoding import read_bytes
 from conditions.tables.reading import names_of, naming, rows_of
@@ -17,56 +17,75 @@ R = TypeVar("R", bound=Trial)
 
 
 def never_began(files: RunFiles) -> bool:
-    """Killed between making its files and writing meta.json."""
-    return not files.meta.exists() and files.trials.exists() and read_bytes(files.trials).count(b"\n") <= 1
+    """Say whether a run was killed after making its files and before writing meta.json, and so has no trials."""
+    if files.meta.exists() or not files.trials.exists():
+        return False
+    line_count = read_bytes(files.trials).count(b"\n")
+    return line_count <= 1
 
 
-def saved_rows(files: RunFiles, row: type[R], expected: int = 0) -> list[R]:
-    """A run's whole rows in trial order. A last one torn by a power cut is the trial that was in progress."""
-    tables, _ = whole_tables(files.trials, names_of(trial_columns(row)))
+def saved_rows(files: RunFiles, row_type: type[R], expected_count: int = 0) -> list[R]:
+    """Read a run's whole rows in trial order, or refuse a file that has lost or doubled some.
+
+    A last row that a power cut tore is the trial that was in progress. It is left out, so there may be one row fewer
+    than `expected_count`.
+    """
+    tables, _ = whole_tables(files.trials, names_of(trial_columns(row_type)))
     with naming(files.trials):
-        rows = sorted(rows_of(tables, row).values(), key=lambda one: one.trial or 0)
-    if [one.trial for one in rows] != list(range(1, len(rows) + 1)) or len(rows) < expected - 1:
+        rows = sorted(rows_of(tables, row_type).values(), key=lambda row: row.trial or 0)
+    trial_numbers = [row.trial for row in rows]
+    if trial_numbers != list(range(1, len(rows) + 1)) or len(rows) < expected_count - 1:
         raise NumboothError(f"{files.trials} has lost or doubled some of its trials.")
     return rows
 
 
 def refuse_if_in_a_spreadsheet(path: Path) -> None:
-    """Each of those programs keeps a file of its own beside one that it has open."""
-    for name in (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#"):
-        if path.with_name(name).exists():
-            raise NumboothError(f"{path} is open in Excel or LibreOffice (there is a {name}). Close it without saving.")
+    """Refuse a file that Excel or LibreOffice has open, as shown by the lock file that each keeps beside it."""
+    for lock_name in (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#"):
+        if path.with_name(lock_name).exists():
+            raise NumboothError(
+                f"{path} is open in Excel or LibreOffice (there is a {lock_name}). Close it without saving."
+            )
 
 
-def check_can_grow(files: RunFiles, meta: Meta, row: type[Trial], mending: bool) -> None:
-    """Refuse files to which rows cannot safely be added. With `mending`, also set torn rows aside."""
-    for path, columns in ((files.trials, meta.columns(row)), (files.events, EVENT_COLUMNS)):
+def check_can_grow(files: RunFiles, meta: Meta, row_type: type[Trial], mend: bool) -> None:
+    """Refuse a run to whose files rows cannot safely be added. With `mend`, also set their torn rows aside."""
+    columns_by_file = {files.trials: meta.columns(row_type), files.events: EVENT_COLUMNS}
+    for path, columns in columns_by_file.items():
         refuse_if_in_a_spreadsheet(path)
         try:
             with path.open("r+b") as file:  # Windows refuses this while a spreadsheet has the file.
-                whole, _ = split_torn(file.read(), names_of(columns))
-            if not is_as_written(whole, columns) or (path == files.trials and not _in_order(path, meta)):
+                whole_lines, _ = split_off_torn_row(file.read(), names_of(columns))
+            is_intact = is_as_written(whole_lines, columns)
+            if is_intact and path == files.trials:
+                is_intact = _has_ids_and_trial_numbers_intact(path, meta)
+            if not is_intact:
                 raise NumboothError(
                     f"{path} was saved again by a spreadsheet or editor, or the task's columns have changed, so rows "
                     "cannot safely be added. It can still be analysed; start a new run for the rest."
                 )
-            if mending:
-                mend(path, names_of(columns))
+            if mend:
+                set_torn_row_aside(path, names_of(columns))
         except PermissionError:
             raise NumboothError(f"{path} is read-only or open in Excel. Close it without saving.") from None
         except OSError as error:
             raise NumboothError(f"{path} cannot be opened: {reason(error)}.") from None
 
 
-def _in_order(path: Path, meta: Meta) -> bool:
-    """A spreadsheet may have sorted the rows, lost some, or made a number of the ID."""
+def _has_ids_and_trial_numbers_intact(path: Path, meta: Meta) -> bool:
+    """Check that no spreadsheet has sorted the rows of a trials file, lost some, or made a number of the ID."""
     tables, _ = whole_tables(path, ("participant", "trial"))
-    found = [pair for table in tables for pair in zip(table.texts("participant"), table.texts("trial"), strict=True)]
-    return found == [(meta.participant, str(number)) for number in range(1, len(found) + 1)]
+    ids = []
+    trial_numbers = []
+    for table in tables:
+        ids += table.texts("participant")
+        trial_numbers += table.texts("trial")
+    expected_numbers = [str(number) for number in range(1, len(trial_numbers) + 1)]
+    return trial_numbers == expected_numbers and all(participant == meta.participant for participant in ids)
 
 
-def way_past(files: RunFiles) -> str:
-    """What to do about an earlier run that cannot be read."""
+def advice_for_damaged_run(files: RunFiles) -> str:
+    """Return the sentences that tell the operator what to do about an earlier run that cannot be read."""
     return (
         f"Mend it or restore it from a backup. Or move the files {files.stem}_* out of {files.folder} to go on "
         "without that run; they can still be analysed."

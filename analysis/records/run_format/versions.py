@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from conditions.columns import Column
-from conditions.trial import Trial, trial_columns
+from conditions.trial import Trial, inserted_before_closing_columns, trial_columns
 
 FORMAT_VERSION = 3
-DESIGN_COLUMNS_SINCE = 3  # In a run begun before, a conditions file gives only the task's own columns.
+DESIGN_COLUMNS_SINCE = 3  # In a run of an earlier format, a conditions file gives only the task's own columns.
 
 
 def _from_1_to_2(meta: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,17 +27,21 @@ _MIGRATIONS: dict[int, Callable[[Mapping[str, Any]], dict[str, Any]]] = {1: _fro
 
 
 def migrated(meta: Mapping[str, Any], version: int) -> Mapping[str, Any]:
-    """The content of a meta.json as today's format has it. `format_version` stays that of the files."""
-    for earlier in range(version, FORMAT_VERSION):
-        meta = _MIGRATIONS[earlier](meta)
+    """Return the content of a meta.json as today's format has it. `format_version` stays that of the files."""
+    for from_version in range(version, FORMAT_VERSION):
+        meta = _MIGRATIONS[from_version](meta)
     return meta
 
 
 def lab_column(name: str) -> Column:
+    """Describe a column that is carried from a lab's file into ours. Its cells are text."""
     return Column(name, str, "One of the lab's own columns.")
 
 
 def file_columns(row: type[Trial], version: int, lab_columns: Sequence[str] = ()) -> tuple[Column, ...]:
-    """The columns of a trials file. A lab's own go before the last two, so that a torn row still shows."""
-    columns = [one for one in trial_columns(row) if one.since <= version]
-    return (*columns[:-2], *map(lab_column, lab_columns), *columns[-2:])
+    """Return the columns of a trials file in some version of the format, with the carried `lab_columns`.
+
+    The carried columns go before the closing ones, so that a torn row still shows.
+    """
+    columns = [column for column in trial_columns(row) if column.since <= version]
+    return inserted_before_closing_columns(columns, [lab_column(name) for name in lab_columns])
