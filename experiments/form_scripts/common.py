@@ -1,4 +1,7 @@
-"""What the forms share: their Back and Next buttons, the way a screen is shown, and their declaration."""
+"""What the forms share: their Back and Next buttons, the way a screen is shown, and their declaration.
+
+Lengths in the form scripts are shares of the window's height, from its centre with y upwards.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,76 +17,117 @@ from experiments.booth.screens import Button, Element, Option, Response, Text, p
 from experiments.task import AnyTask, Person, Run, Task
 
 G = TypeVar("G")
-WIDTH = 1.12
-BUTTON_ROW = -0.425
-BLANK_MS = 300  # Before each screen, so that a double tap cannot answer two.
+WIDTH = 1.12  # Of a form's content.
+BUTTON_ROW_Y = -0.425
+BUTTON_X = 0.4  # Next is this far to the right, and Back this far to the left.
+BLANK_MS = 300  # A blank comes before each screen, so that a double tap cannot answer two.
 
 
-def file_of(run: Run[Any, Any]) -> Path:
+def form_file(run: Run[Any, Any]) -> Path:
+    """Return the file that holds a form's text, picture or items."""
     assert run.conditions  # The study file cannot define a form without one.
     return run.conditions
 
 
-def navigation(layout: Layout, *, may_go_back: bool, label: str = "next", typing: bool = False) -> dict[str, Any]:
-    """A response's `onward` and `back`."""
-    keys = tuple(dict.fromkeys((*filter(None, [layout.booth.next_key]), "return", "space")))
-
-    def button(name: str, x: float, key: str) -> Button:
-        return Button(layout.text(name), x=x, y=BUTTON_ROW, width=0.32, height=0.1, hint=layout.key_name(key))
-
-    onward = Option("next", () if typing else keys, button(label, 0.4, "return" if typing else keys[0]))
-    back = Option("back", ("pageup",), button("back", -0.4, "pageup"))
-    return {"onward": onward, "back": back if may_go_back else None}
+def next_option(layout: Layout, label: str = "next") -> Option[str]:
+    """Return the Next button, which Enter, Space and the booth's own next key press. `label` names its string."""
+    keys = _with_booth_key_first(layout.booth.next_key, "return", "space")
+    keys = tuple(dict.fromkeys(keys))  # The booth's key may be one of the other two.
+    return Option("next", keys, _navigation_button(layout, label, x=BUTTON_X, key=keys[0]))
 
 
-def arrows(layout: Layout) -> dict[str, Any]:
-    """A selection's keys that move the choice along, with those of a button box."""
-    booth = layout.booth
-    return {
-        "earlier_keys": (*filter(None, [booth.left_key]), "left", "up"),
-        "later_keys": (*filter(None, [booth.right_key]), "right", "down"),
-    }
+def next_option_while_typing(layout: Layout) -> Option[str]:
+    """Return the Next button for a typed answer. It has no keys, since Enter arrives with the typed characters."""
+    return Option("next", (), _navigation_button(layout, "next", x=BUTTON_X, key="return"))
+
+
+def back_option(layout: Layout, may_go_back: bool) -> Option[str] | None:
+    """Return the Back button, or None on a screen that has none."""
+    if not may_go_back:
+        return None
+    return Option("back", ("pageup",), _navigation_button(layout, "back", x=-BUTTON_X, key="pageup"))
+
+
+def _navigation_button(layout: Layout, label: str, x: float, key: str) -> Button:
+    return Button(layout.text(label), x=x, y=BUTTON_ROW_Y, width=0.32, height=0.1, hint=layout.key_name(key))
+
+
+def earlier_keys(layout: Layout) -> tuple[str, ...]:
+    """Return the keys that move a choice to the option before."""
+    return _with_booth_key_first(layout.booth.left_key, "left", "up")
+
+
+def later_keys(layout: Layout) -> tuple[str, ...]:
+    """Return the keys that move a choice to the option after."""
+    return _with_booth_key_first(layout.booth.right_key, "right", "down")
+
+
+def _with_booth_key_first(booth_key: str | None, *usual_keys: str) -> tuple[str, ...]:
+    return (booth_key, *usual_keys) if booth_key else usual_keys
+
+
+def digit_keys(layout: Layout, digit: int) -> tuple[str, ...]:
+    """Return the keys of an option that a digit chooses: that digit, or none if the booth's button box sends it."""
+    key = str(digit)
+    if key in (layout.booth.left_key, layout.booth.right_key, layout.booth.next_key):
+        return ()
+    return (key,)
 
 
 def page_turn(layout: Layout, *, may_go_back: bool, label: str = "next") -> Selection:
-    return Selection(options=(), accepts=lambda _: True, **navigation(layout, may_go_back=may_go_back, label=label))
+    """Return the response of a screen that is only read, and so has nothing but Next and perhaps Back."""
+    return Selection(
+        options=(), accepts=lambda _: True, onward=next_option(layout, label), back=back_option(layout, may_go_back)
+    )
 
 
-def digit_key(layout: Layout, number: int) -> tuple[str, ...]:
-    """Empty where a button box sends that digit."""
-    booth = layout.booth
-    return () if str(number) in (booth.left_key, booth.right_key, booth.next_key) else (str(number),)
+def progress_note(layout: Layout, number: int, count: int, remark: str = "") -> list[Element]:
+    """Return the small text between the buttons: which screen this is, if there are several, and any remark."""
+    parts = []
+    if count > 1:
+        parts.append(layout.text("place", number=number, count=count))
+    if remark:
+        parts.append(remark)
+    if not parts:
+        return []
+    return [Text(" · ".join(parts), y=BUTTON_ROW_Y, size=0.017, colour="muted", box=(0.44, 0.08))]
 
 
-def place(layout: Layout, number: int, count: int, remark: str = "") -> list[Element]:
-    """Which screen this is, between the buttons."""
-    words = [layout.text("place", number=number, count=count)] if count > 1 else []
-    text = " · ".join(filter(None, [*words, remark]))
-    return [Text(text, y=BUTTON_ROW, size=0.017, colour="muted", box=(0.44, 0.08))] if text else []
-
-
-def ask(
+def ask_on_form(
     booth: Booth, event: str, elements: Sequence[Element], response: Response[Turn[G]], about: object = ()
 ) -> tuple[Turn[G], Answer[Turn[G]]]:
-    screens = (timed("blank", ms=BLANK_MS), prompt(event, *elements, lit=False))
-    answer = booth.ask(*screens, choices=response, expected=None, about=about)
-    assert answer.value
+    """Show one screen of a form until the participant presses Next or Back.
+
+    Args:
+        booth: The run's booth.
+        event: What events.csv calls the screen.
+        elements: What is on the screen, apart from what the response draws.
+        response: The way to answer.
+        about: What a model participant is told. By default that is nothing to choose, so the model presses Next.
+
+    Returns:
+        The turn, which says what was entered and whether Back was pressed, and the answer to give to `booth.record`.
+    """
+    blank = timed("blank", ms=BLANK_MS)
+    screen = prompt(event, *elements, lit=False)
+    answer = booth.ask(blank, screen, choices=response, expected=None, about=about)
+    assert answer.value  # A form has no time limit.
     return answer.value, answer
 
 
-def compliant(person: Person) -> Responder:
-    """A model that presses what the script says a willing participant would."""
-    return lambda wanted: Reply(wanted, READING_MS)
+def _willing_model(person: Person) -> Responder:
+    """Return a model participant who chooses whatever the script gives as `about`."""
+    return lambda values_to_choose: Reply(values_to_choose, READING_MS)
 
 
-def form(
+def form_as_task(
     name: str,
     settings: type[FormSettings],
     plan: Callable[..., Any],
     procedure: Callable[..., None],
-    model: Callable[[Person], Responder] = compliant,
+    model: Callable[[Person], Responder] = _willing_model,
 ) -> AnyTask:
-    """A form has no codes and no results, and its text shrinks to fit."""
+    """Declare a form as a task. It has no trigger codes or results, and no heaviest screen, as its text shrinks."""
     return Task(
         name=name,
         settings=settings,

@@ -1,6 +1,7 @@
-"""Claiming room in the data folder: whether it can take another run, and the lock on a live one."""
+"""Claiming room in the data folder, which is `out` in this module: whether it can take a run, and a live run's lock."""
 
 import contextlib
+import itertools
 import json
 import secrets
 import shutil
@@ -16,28 +17,30 @@ from conditions.tables.disk_calls import delete, is_too_long
 from conditions.tables.writing import draft_of
 from experiments.booth.saving.disk import within_patience
 
-CHECKS = "checks"  # The folder with the records of booth checks.
+CHECKS = "checks"  # The folder, in the data folder, with the records of booth checks.
 MIN_FREE_MB = 20
 
 
 def check_writable(out: Path, participant: str | None = None, task: str = "") -> int:
-    """Refuse a folder that cannot take a run. Returns its free megabytes."""
-    own = folder_of(out, participant or "")
-    late_run = RunFiles(own.resolve(), participant or "", session=100, task=task, run=100)
+    """Refuse a data folder that cannot take a run. Otherwise return the free megabytes on its disk."""
+    participant_folder = folder_of(out, participant or "")
+    # The longest name that this participant is likely to need: that of a draft, in a run with high numbers.
+    late_run = RunFiles(participant_folder.resolve(), participant or "", session=100, task=task, run=100)
     if is_too_long(draft_of(late_run.meta)):
         raise NumboothError(f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path.")
 
-    def probe() -> int:
+    def write_probe_and_measure_free_mb() -> int:
         out.mkdir(parents=True, exist_ok=True)
-        path = (own if participant and own.exists() else out) / f".probe-{secrets.token_hex(4)}"
+        folder = participant_folder if participant and participant_folder.exists() else out
+        probe = folder / f".probe-{secrets.token_hex(4)}"
         try:
-            path.write_bytes(b"probe")
+            probe.write_bytes(b"probe")
         finally:
-            delete(path)
+            delete(probe)
         return shutil.disk_usage(out).free // 10**6
 
     try:
-        free_mb = within_patience(probe)
+        free_mb = within_patience(write_probe_and_measure_free_mb)
     except OSError as error:
         raise NumboothError(
             f"The data folder {out} cannot be written: {reason(error)}. Choose another with --out."
@@ -49,13 +52,13 @@ def check_writable(out: Path, participant: str | None = None, task: str = "") ->
 
 @contextlib.contextmanager
 def locked(path: Path, wait_s: float = 0) -> Iterator[None]:
-    """Hold the lock that goes with a file, or raise Timeout. The system frees it if the process dies."""
+    """Hold the lock that goes with a file, or raise Timeout after `wait_s`. The system frees it if the process dies."""
     lock_path = path.with_name(f".{path.name}.lock")
     lock = FileLock(lock_path, timeout=wait_s, thread_local=False)
 
     def release() -> None:
         lock.release()
-        # Those who wait for a lock share its file, so only one that nobody waits for is tidied away.
+        # Processes that wait for a lock share its file, so only a lock that nobody waits for is tidied away.
         if not wait_s:
             lock_path.unlink()
 
@@ -69,27 +72,29 @@ def locked(path: Path, wait_s: float = 0) -> Iterator[None]:
 
 @contextlib.contextmanager
 def claim_new_run(out: Path, participant: str, session: int, task: str) -> Iterator[RunFiles]:
-    """The next free run number, held against other processes."""
-    number = max((run.run for run in runs_of(out, participant, task) if run.session == session), default=0)
+    """Yield the files of the next free run number, and hold that number against other processes."""
+    numbers_used = [run.run for run in runs_of(out, participant, task) if run.session == session]
     folder = folder_of(out, participant)
     folder.mkdir(exist_ok=True)
-    while True:
-        number += 1
+    for number in itertools.count(max(numbers_used, default=0) + 1):
         files = RunFiles(folder, participant, session=session, task=task, run=number)
         with contextlib.ExitStack() as stack:
             try:
                 stack.enter_context(locked(files.trials))
             except Timeout:
-                continue
+                continue  # Another process is beginning this run.
             if not any(path.exists() for path in files.all):
                 yield files
                 return
 
 
 def last_check(out: Path) -> tuple[bool, str]:
-    """Whether it passed, and in words."""
+    """Return whether the latest booth check passed, and its verdict and date in words."""
     try:
-        last = json.loads(max((out / CHECKS).glob("check_*.json")).read_bytes())
-        return last["verdict"] == "pass", f"{last['verdict']}, on {last['checked_at'][:10]}"
+        latest_file = max((out / CHECKS).glob("check_*.json"))
+        record = json.loads(latest_file.read_bytes())
+        verdict = record["verdict"]
+        date = record["checked_at"][: len("YYYY-MM-DD")]
     except (OSError, ValueError, KeyError):
         return False, "none yet"
+    return verdict == "pass", f"{verdict}, on {date}"

@@ -19,30 +19,48 @@ from analysis.scoring.loading import scorer_for
 from conditions.config.booth_file import BoothFile
 from conditions.config.ids import valid_id
 from conditions.config.toml_files import merged
-from conditions.config.wording import FORM_STEPS, load_wording
+from conditions.config.wording import FORM_STEPS, Wording, load_wording
 from conditions.errors import NumboothError, TaskMistake, gathered_notices
 from conditions.registry import is_form, lab_tasks
 from conditions.seeds import SEED_LIMIT
-from conditions.settings import TaskSettings, load_settings
+from conditions.settings import STANDARD_PROTOCOL, TaskSettings, load_settings
 from conditions.speech.sounds import Sound
 from conditions.study.fingerprints import procedure_fingerprints
 from conditions.study.lab_code import code_sha256, mistakes_named
 from conditions.tables.decoding import read_bytes
+from conditions.trial import Trial
 from experiments.booth.adapters.speaker import CardSpeaker
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
 from experiments.history import History, runs_to_build_on
 from experiments.session.claims import check_writable
-from experiments.session.own_list import OwnList, load_list, refuse_idle_settings
-from experiments.session.resume import claim_unfinished, find_conditions, find_unfinished, refuse_changes
+from experiments.session.conditions_file import ConditionsFile, load_conditions_file, refuse_settings_that_need_a_file
+from experiments.session.resume import UnfinishedRun, claim_unfinished, find_conditions, find_unfinished, refuse_changes
 from experiments.task import AnyTask, Plan, Run
 
-MAX_STIMULUS_SHARE = 0.66  # Larger would reach the buttons.
+DEFAULT_LANGUAGE = "en"
+MAX_STIMULUS_SHARE = 0.66  # Of the screen's height. A larger stimulus would reach the buttons.
 
 
 @dataclass(frozen=True)
 class Request:
-    """What was asked for. On a resume, whatever is left out is taken from the saved run."""
+    """The run that a command or a study's step asks for. On a resume, what is left out is taken from the saved run.
+
+    Attributes:
+        participant: The ID.
+        out: The data folder.
+        session: The session's number.
+        protocol: The protocol's name. Left out, it is the standard protocol.
+        seed: The seed of the plan. Left out, a random one is drawn.
+        overrides: The settings that `--set` or the step changes.
+        conditions: A conditions file, or a form's file.
+        language: The code of the participant's language. Left out, it is English.
+        study_folder: The study folder, whose `conditions/` is laid over the shipped one.
+        resume: Whether to go on with an unfinished run, and not begin a new one.
+        simulated: Whether a model participant answers.
+        arm, timepoint, step: The run's place in a study.
+        key_mapping: The mapping that a study has allocated, for a task whose keys are counterbalanced.
+    """
 
     participant: str
     out: Path
@@ -52,7 +70,7 @@ class Request:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     conditions: Path | None = None
     language: str | None = None
-    study_folder: Path | None = None  # A study folder, whose `conditions/` is laid over the shipped one.
+    study_folder: Path | None = None
     resume: bool = False
     simulated: bool = False
     arm: str | None = None
@@ -63,26 +81,44 @@ class Request:
 
 @dataclass(frozen=True)
 class Prepared:
+    """A run that has been checked and planned, and is ready for `perform`.
+
+    Attributes:
+        task: The task's declaration.
+        scorer: Its scorer.
+        code_sha256: The checksum of the code of a lab's own task. None for one of our tasks.
+        task_files_sha256: For a lab's own task, the checksum of each file that can change the procedure.
+        data_folder: Where the run is saved.
+        study_folder: The study folder, if there is one.
+        meta: The run's meta.json so far. That of a new run has no run number or segment yet.
+        run: What the task's functions are given.
+        plan: What the task's `plan` returned.
+        unfinished: The files of the run that is being resumed. None for a new run.
+        remarks: Lines for the operator's console.
+        conditions_content: The content of the conditions file, for the run's own copy.
+    """
+
     task: AnyTask
     scorer: Scorer
-    code_sha256: str | None  # Of a lab's own task.
-    task_files_sha256: dict[str, str] | None  # Of each of its files that can change the procedure.
-    out: Path
+    code_sha256: str | None
+    task_files_sha256: dict[str, str] | None
+    data_folder: Path
     study_folder: Path | None
     meta: Meta
     run: Run[Any, Any]
     plan: Plan
     unfinished: RunFiles | None
-    remarks: Sequence[str]  # For the operator's console.
-    conditions: bytes  # The file's content, for the run's own copy.
+    remarks: Sequence[str]
+    conditions_content: bytes
 
     @property
     def sounds(self) -> list[Sound]:
+        """Every sound that the run may play."""
         return list(self.task.sounds(self.plan))
 
     @property
     def notices(self) -> list[str]:
-        """What the operator should see before the run."""
+        """The warnings that the operator should see before the run."""
         notices = list(self.run.text.notices)
         if self.unfinished and self.meta.segments[-1].task_code_sha256 != self.code_sha256:
             notices.append(
@@ -93,14 +129,19 @@ class Prepared:
 
 
 def now() -> str:
+    """Return the local time in ISO 8601 with its zone, as meta.json has it."""
     return datetime.now().astimezone().isoformat(timespec="microseconds")
 
 
 def prepare(task: AnyTask, request: Request) -> Prepared:
+    """Load a run's settings, text and conditions file, and make its plan. Refuse a run that cannot be done.
+
+    No run is saved or changed, so this can also be used just to check a request.
+    """
     request = replace(request, participant=valid_id(request.participant))
-    files, saved = None, None
+    unfinished = None
     if request.resume:
-        files, saved = find_unfinished(
+        unfinished = find_unfinished(
             request.out,
             request.participant,
             session=request.session,
@@ -108,50 +149,28 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
             simulated=request.simulated,
             step=request.step,
         )
-        request = _filled_in(request, files, saved)
+        request = _filled_in_from(unfinished, request)
     if request.conditions and not (task.takes_conditions or task.lists):
         raise NumboothError(f"{task.name} takes no conditions file. A task that does has `lists` in its Task.")
 
-    protocol, language = request.protocol or "standard", request.language or "en"
-    settings = load_settings(task.settings, task.name, protocol, request.overrides, request.study_folder)
-    settings = settings.for_participant(request.participant, request.key_mapping)
-    section = FORM_STEPS if is_form(task.name, request.study_folder) else task.name
-    text = load_wording(language, section, request.study_folder, settings.is_for_children)
-    scorer, folder = scorer_for(task.name, request.study_folder), lab_tasks(request.study_folder).get(task.name)
-    content = read_bytes(request.conditions) if request.conditions else b""
-    meta = Meta(
-        participant=request.participant,
-        session=request.session,
-        run=0,  # Decided when the files are made.
-        run_id=f"r{secrets.token_hex(8)}",
-        started_at=now(),
-        task=task.name,
-        protocol=protocol,
-        simulated=request.simulated,
-        seed=secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed,
-        language=language,
-        arm=request.arm,
-        timepoint=request.timepoint,
-        step=request.step,
-        overrides=dict(request.overrides),
-        settings=settings.model_dump(mode="json"),
-        conditions_file=str(request.conditions.resolve()) if request.conditions else None,
-        conditions_sha256=hashlib.sha256(content).hexdigest() if request.conditions else None,
-        conditions_design=None,
-        lab_columns=[],
-        earlier_runs=runs_to_build_on(request.out, request.participant, task.name),
-        trigger_codes={**task.codes, **CODES},
-    )
-    row, rows = scorer.row, []
-    if files and saved:
-        refuse_changes(files, saved, meta, {} if folder else _standard(task, None))
-        with claim_unfinished(files, saved, row, mend=False):
-            meta, rows = saved, saved_rows(files, row)
-    own = _own_list(task, request, settings, meta, scorer)
-    if own and not saved:
-        facts = {"conditions_design": own.design, "lab_columns": own.lab_columns, "trigger_codes": own.codes}
-        meta = meta.model_copy(update=facts)
-    history = History(request.out, meta, settings, row)
+    settings = _load_settings(task, request)
+    text = _load_text(task, request, settings)
+    scorer = scorer_for(task.name, request.study_folder)
+    lab_task_folder = lab_tasks(request.study_folder).get(task.name)
+    conditions_content = read_bytes(request.conditions) if request.conditions else b""
+
+    meta = _new_meta(task, request, settings, conditions_content)
+    rows: list[Trial] = []
+    if unfinished:
+        standard_settings = {} if lab_task_folder else _standard_settings(task, None)
+        refuse_changes(unfinished, meta, standard_settings)
+        meta = unfinished.meta
+        with claim_unfinished(unfinished.files, meta, scorer.row, mend=False):
+            rows = saved_rows(unfinished.files, scorer.row)
+
+    conditions_file = _load_conditions_file(task, request, settings, meta, scorer)
+    if conditions_file and not unfinished:
+        meta = _with_conditions_design(meta, conditions_file)
     run = Run(
         settings=settings,
         text=text,
@@ -159,81 +178,144 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
         conditions=request.conditions,
         attempt=len(meta.segments),
         saved=rows,
-        history=history,
-        listed=own.trials if own else None,
+        history=History(request.out, meta, settings, scorer.row),
+        listed=conditions_file.trials if conditions_file else None,
         study_folder=request.study_folder,
     )
-    with mistakes_named(task.plan), gathered_notices() as notices:
-        state = random.getstate()
-        plan = task.plan(run)
-        if folder and random.getstate() != state:
-            raise TaskMistake(
-                "The plan draws from `random`, so a resumed run would get another. Use stream(seed, ...)."
-            )
-        if not isinstance(getattr(plan, "trials_planned", None), Integral):
-            raise TaskMistake("The plan needs `trials_planned`: how many test rows a complete run has.")
+    with gathered_notices() as plan_remarks:
+        plan = _make_plan(task, run, is_lab_task=lab_task_folder is not None)
+    file_remarks = conditions_file.remarks if conditions_file else []
     return Prepared(
         task=task,
         scorer=scorer,
-        code_sha256=code_sha256(folder) if folder else None,
-        task_files_sha256=procedure_fingerprints(folder) if folder else None,
-        out=request.out,
+        code_sha256=code_sha256(lab_task_folder) if lab_task_folder else None,
+        task_files_sha256=procedure_fingerprints(lab_task_folder) if lab_task_folder else None,
+        data_folder=request.out,
         study_folder=request.study_folder,
         meta=meta,
         run=run,
         plan=plan,
-        unfinished=files,
-        remarks=[*(own.briefing if own else []), *notices],
-        conditions=content,
+        unfinished=unfinished.files if unfinished else None,
+        remarks=file_remarks + plan_remarks,
+        conditions_content=conditions_content,
     )
 
 
-def _standard(task: AnyTask, study_folder: Path | None) -> dict[str, Any]:
-    """The task's settings before a study folder, a protocol or `--set` has changed any."""
-    own_folder = study_folder if task.name in lab_tasks(study_folder) else None
-    values: dict[str, Any] = load_settings(task.settings, task.name, study_folder=own_folder).model_dump(mode="json")
-    return values
-
-
-def _own_list(task: AnyTask, request: Request, settings: TaskSettings, meta: Meta, scorer: Scorer) -> OwnList | None:
-    if not (request.conditions and task.lists):
-        refuse_idle_settings(settings)
-        return None
-    changed = [
-        name for name, value in _standard(task, request.study_folder).items() if meta.settings.get(name, value) != value
-    ]
-    return load_list(
-        request.conditions,
-        task.lists,
-        settings,
-        chosen=[*changed, *request.overrides],
-        saved=[column.name for column in scorer.columns],
-        codes=task.codes,
-        obeys_design_columns=meta.format_version >= DESIGN_COLUMNS_SINCE,
-    )
-
-
-def _filled_in(request: Request, files: RunFiles, saved: Meta) -> Request:
+def _filled_in_from(unfinished: UnfinishedRun, request: Request) -> Request:
+    """Return the request with whatever it leaves out taken from the run that it resumes."""
+    saved = unfinished.meta
+    possible_study_folders = [request.study_folder or Path(), request.out.parent]
     return replace(
         request,
         protocol=request.protocol or saved.protocol,
         seed=saved.seed if request.seed is None else request.seed,
         overrides=merged(saved.overrides, request.overrides),
-        conditions=request.conditions
-        or find_conditions(files, saved, request.study_folder or Path(), request.out.parent),
+        conditions=request.conditions or find_conditions(unfinished, possible_study_folders),
         language=request.language or saved.language,
         key_mapping=saved.settings.get("key_mapping"),
     )
 
 
+def _load_settings(task: AnyTask, request: Request) -> TaskSettings:
+    protocol = request.protocol or STANDARD_PROTOCOL
+    settings: TaskSettings = load_settings(task.settings, task.name, protocol, request.overrides, request.study_folder)
+    return settings.for_participant(request.participant, request.key_mapping)
+
+
+def _standard_settings(task: AnyTask, study_folder: Path | None) -> dict[str, Any]:
+    """Return the task's settings as they are before a study folder, a protocol or `--set` has changed any."""
+    if task.name not in lab_tasks(study_folder):
+        study_folder = None  # Only a lab's own task has its standard settings there.
+    settings: TaskSettings = load_settings(task.settings, task.name, study_folder=study_folder)
+    return settings.model_dump(mode="json")
+
+
+def _load_text(task: AnyTask, request: Request, settings: TaskSettings) -> Wording:
+    section = FORM_STEPS if is_form(task.name, request.study_folder) else task.name
+    language = request.language or DEFAULT_LANGUAGE
+    return load_wording(language, section, request.study_folder, settings.is_for_children)
+
+
+def _new_meta(task: AnyTask, request: Request, settings: TaskSettings, conditions_content: bytes) -> Meta:
+    """Describe the run as it would be if it began now."""
+    return Meta(
+        participant=request.participant,
+        session=request.session,
+        run=0,  # Decided when the files are made.
+        run_id=f"r{secrets.token_hex(8)}",
+        started_at=now(),
+        task=task.name,
+        protocol=request.protocol or STANDARD_PROTOCOL,
+        simulated=request.simulated,
+        seed=secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed,
+        language=request.language or DEFAULT_LANGUAGE,
+        arm=request.arm,
+        timepoint=request.timepoint,
+        step=request.step,
+        overrides=dict(request.overrides),
+        settings=settings.model_dump(mode="json"),
+        conditions_file=str(request.conditions.resolve()) if request.conditions else None,
+        conditions_sha256=hashlib.sha256(conditions_content).hexdigest() if request.conditions else None,
+        conditions_design=None,
+        lab_columns=[],
+        earlier_runs=runs_to_build_on(request.out, request.participant, task.name),
+        trigger_codes={**task.codes, **CODES},
+    )
+
+
+def _load_conditions_file(
+    task: AnyTask, request: Request, settings: TaskSettings, meta: Meta, scorer: Scorer
+) -> ConditionsFile | None:
+    """Read the run's conditions file. Return None if it has none, or if the task reads the file by itself."""
+    if not (request.conditions and task.lists):
+        refuse_settings_that_need_a_file(settings)
+        return None
+    standard_settings = _standard_settings(task, request.study_folder)
+    not_standard = [name for name, value in standard_settings.items() if meta.settings.get(name, value) != value]
+    return load_conditions_file(
+        request.conditions,
+        task.lists,
+        settings,
+        changed_settings=[*not_standard, *request.overrides],
+        saved_columns=[column.name for column in scorer.columns],
+        task_codes=task.codes,
+        obeys_design_columns=meta.format_version >= DESIGN_COLUMNS_SINCE,
+    )
+
+
+def _with_conditions_design(meta: Meta, conditions_file: ConditionsFile) -> Meta:
+    return meta.model_copy(
+        update={
+            "conditions_design": conditions_file.design,
+            "lab_columns": conditions_file.lab_columns,
+            "trigger_codes": conditions_file.trigger_codes,
+        }
+    )
+
+
+def _make_plan(task: AnyTask, run: Run[Any, Any], is_lab_task: bool) -> Plan:
+    """Call the task's `plan`, and refuse a plan that could not be resumed or does not count its trials."""
+    with mistakes_named(task.plan):
+        random_state_before = random.getstate()
+        plan: Plan = task.plan(run)
+        if is_lab_task and random.getstate() != random_state_before:
+            raise TaskMistake(
+                "The plan draws from `random`, so a resumed run would get another. Use stream(seed, ...)."
+            )
+        if not isinstance(getattr(plan, "trials_planned", None), Integral):
+            raise TaskMistake("The plan needs `trials_planned`: how many test rows a complete run has.")
+    return plan
+
+
 def check_for_booth(prepared: Prepared, booth: BoothFile) -> None:
-    """What only matters with a real screen, sound card and disk."""
+    """Refuse a run that the booth's real screen, sound card or disk cannot take."""
     settings = prepared.run.settings
     check_glyphs(settings.look.font, prepared.run.text.strings)
-    if (booth.screen_share(settings.stimulus_deg) or 0) > MAX_STIMULUS_SHARE:
+    stimulus_share = booth.screen_share(settings.stimulus_deg)
+    if stimulus_share is not None and stimulus_share > MAX_STIMULUS_SHARE:
         raise NumboothError(
             f"stimulus_deg = {settings.stimulus_deg:g} does not fit the booth's screen. Lower it, or distance_cm."
         )
     if prepared.sounds:
-        CardSpeaker(booth.sound_device).close()
-    check_writable(prepared.out, prepared.meta.participant, prepared.meta.task)
+        CardSpeaker(booth.sound_device).close()  # Opening the sound output is the test.
+    check_writable(prepared.data_folder, prepared.meta.participant, prepared.meta.task)

@@ -2,7 +2,8 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -19,63 +20,86 @@ from conditions.trial import Trial
 from experiments.session.claims import locked
 
 
+@dataclass(frozen=True)
+class UnfinishedRun:
+    """A run that was begun and not completed, as the data folder has it."""
+
+    files: RunFiles
+    meta: Meta
+
+
 def find_unfinished(
-    out: Path, participant: str, session: int, task: str, simulated: bool, step: str | None
-) -> tuple[RunFiles, Meta]:
-    runs = [run for run in saved_runs(out, participant, task, simulated) if run[1].status != "complete"]
-    fitting = [run for run in runs if run[0].session == session and step in (None, run[1].step)]
-    if not fitting:
-        hint = f" Session {runs[-1][0].session} has one." if runs else ""
-        raise NumboothError(f"{participant} has no unfinished {task} run in session {session} in {out}.{hint}")
-    return fitting[-1]
+    data_folder: Path, participant: str, session: int, task: str, simulated: bool, step: str | None
+) -> UnfinishedRun:
+    """Return the latest unfinished run of a task in a session, and of a `step` if one is given. Refuse if none is."""
+    runs = saved_runs(data_folder, participant, task, simulated)
+    unfinished = [UnfinishedRun(files, meta) for files, meta in runs if meta.status != "complete"]
+    matching = [run for run in unfinished if run.files.session == session and (step is None or run.meta.step == step)]
+    if not matching:
+        hint = f" Session {unfinished[-1].files.session} has one." if unfinished else ""
+        raise NumboothError(f"{participant} has no unfinished {task} run in session {session} in {data_folder}.{hint}")
+    return matching[-1]
 
 
-def find_conditions(files: RunFiles, saved: Meta, *folders: Path) -> Path | None:
-    """The run's conditions file where it was, in a study folder that has since moved, or else the run's own copy."""
-    if not saved.conditions_file:
+def find_conditions(run: UnfinishedRun, study_folders: Sequence[Path]) -> Path | None:
+    """Find a run's conditions file: where it was, in a study folder that has since moved, or else the run's own copy.
+
+    `study_folders` are where the study folder may be now. Of several files, one that is unchanged is preferred.
+    """
+    if not run.meta.conditions_file:
         return None
-    was, parts = Path(saved.conditions_file), PureWindowsPath(saved.conditions_file).parts[1:]
-    places = [was, *(folder.joinpath(*parts[at:]) for folder in folders for at in range(len(parts)))]
-    present = [path for path in places if path.is_file()]
-    if not present and (copy := files.conditions(saved.conditions_file)).is_file():
+    original = Path(run.meta.conditions_file)
+    # The path may have been saved on Windows. Every ending of it is tried in each folder, the longest first.
+    parts = PureWindowsPath(run.meta.conditions_file).parts[1:]
+    candidates = [original]
+    for folder in study_folders:
+        candidates += [folder.joinpath(*parts[start:]) for start in range(len(parts))]
+    present = [path for path in candidates if path.is_file()]
+
+    for path in present:
+        if hashlib.sha256(read_bytes(path)).hexdigest() == run.meta.conditions_sha256:
+            return path
+    if present:
+        return present[0]  # It has changed, for which `refuse_changes` has the message.
+    copy = run.files.conditions(run.meta.conditions_file)
+    if copy.is_file():
         return copy
-    if not present:
-        raise NumboothError(f"The run's conditions file is no longer at {was}. Say where it is with --conditions.")
-    return next((path for path in present if _sha256_of(path) == saved.conditions_sha256), present[0])
+    raise NumboothError(f"The run's conditions file is no longer at {original}. Say where it is with --conditions.")
 
 
-def _sha256_of(path: Path) -> str:
-    return hashlib.sha256(read_bytes(path)).hexdigest()
+def refuse_changes(run: UnfinishedRun, wanted: Meta, standard_settings: Mapping[str, Any]) -> None:
+    """Refuse to resume a run under another protocol, seed, language, setting or conditions file than it began with.
 
-
-def refuse_changes(files: RunFiles, saved: Meta, wanted: Meta, standard: Mapping[str, Any]) -> None:
-    """A setting that is newer than the run must have its `standard` value."""
-
-    def facts(meta: Meta) -> dict[str, object]:
-        settings = {**standard, **meta.settings}
-        settings |= flattened({"look": settings.pop("look", {})})
-        settings["look.font"] = PureWindowsPath(settings.get("look.font", "")).name  # Its folder may have moved.
-        return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | settings
-
-    before, now = facts(saved), facts(wanted)
-    afresh = "do the step again with --restart" if saved.step else "start a new run"
+    `wanted` describes the run as it would begin now. A setting that is newer than the run must have its standard value.
+    """
+    before = _facts_that_must_not_change(run.meta, standard_settings)
+    now = _facts_that_must_not_change(wanted, standard_settings)
+    other_way = "do the step again with --restart" if run.meta.step else "start a new run"
     for name in before:
         if before[name] != now.get(name):
             raise NumboothError(
                 f"The run cannot be resumed under changed settings: {name} was {before[name]!r} and is now "
-                f"{now.get(name)!r}. Put it back, or {afresh}."
+                f"{now.get(name)!r}. Put it back, or {other_way}."
             )
-    if saved.conditions_sha256 != wanted.conditions_sha256:
-        copy = files.conditions(saved.conditions_file or "")
-        kept = f" from {copy}" if copy.is_file() else ""
+    if run.meta.conditions_sha256 != wanted.conditions_sha256:
+        copy = run.files.conditions(run.meta.conditions_file or "")
+        from_copy = f" from {copy}" if copy.is_file() else ""
         raise NumboothError(
-            f"The run cannot be resumed with a changed conditions file. Put it back{kept}, or {afresh}."
+            f"The run cannot be resumed with a changed conditions file. Put it back{from_copy}, or {other_way}."
         )
 
 
+def _facts_that_must_not_change(meta: Meta, standard_settings: Mapping[str, Any]) -> dict[str, object]:
+    settings = {**standard_settings, **meta.settings}
+    look = settings.pop("look", {})
+    settings |= flattened({"look": look})
+    settings["look.font"] = PureWindowsPath(settings.get("look.font", "")).name  # The font's folder may have moved.
+    return {"protocol": meta.protocol, "seed": meta.seed, "language": meta.language} | settings
+
+
 @contextlib.contextmanager
-def claim_unfinished(files: RunFiles, meta: Meta, row: type[Trial], mend: bool) -> Iterator[RunFiles]:
-    """Hold the run against other processes. With `mend`, move a torn last line out of the way."""
+def claim_unfinished(files: RunFiles, meta: Meta, row_type: type[Trial], mend: bool) -> Iterator[RunFiles]:
+    """Hold a run against other processes, once sure that it can go on. With `mend`, set a torn last row aside."""
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(locked(files.trials))
@@ -83,5 +107,5 @@ def claim_unfinished(files: RunFiles, meta: Meta, row: type[Trial], mend: bool) 
             raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None
         if read_meta(files.meta) != meta:
             raise NumboothError(f"Another process has just resumed {files.stem}.")
-        check_can_grow(files, meta, row, mending=mend)
+        check_can_grow(files, meta, row_type, mend=mend)
         yield files

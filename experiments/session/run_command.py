@@ -11,10 +11,11 @@ from experiments.task import AnyTask
 
 
 def announce(station: Station) -> None:
+    """Tell the operator what is doubtful about a station that has just been opened."""
     for warning in station.warnings:
         tell(warning)
     for name in station.caveats:
-        if not CAVEATS[name].unlocks:  # Too usual to stop every run for.
+        if not CAVEATS[name].unlocks:  # Such a caveat is too usual to stop every run for.
             tell(caveat_notice(name))
     if not station.refresh.frame_locked:
         tell(
@@ -24,17 +25,17 @@ def announce(station: Station) -> None:
 
 
 def run_single(task: AnyTask, request: Request, booth: BoothFile) -> bool:
-    """True if the run was completed."""
+    """Open the window, carry out one run, and tell the operator how it went. Return whether it was completed."""
     prepared = prepare(task, request)
     check_for_booth(prepared, booth)
     meta = prepared.meta
-    resuming = [f"Resuming run {meta.run} after {len(prepared.run.saved)} saved trials."]
-    for note in (
-        *(resuming if request.resume else id_notes(request.out, meta.participant, meta.session, task.name)),
-        *prepared.remarks,
-        *prepared.run.notes,
-    ):
+    if request.resume:
+        notes = [f"Resuming run {meta.run} after {len(prepared.run.saved)} saved trials."]
+    else:
+        notes = id_notes(request.out, meta.participant, meta.session, task.name)
+    for note in (*notes, *prepared.remarks, *prepared.run.notes):
         tell(note)
+
     with open_station(booth, prepared.run.settings.look) as station, station.note.kept(request.out, meta.participant):
         station.note.set(visit=f"session {meta.session}", title=prepared.scorer.title)
         station.warnings += prepared.notices

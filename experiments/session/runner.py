@@ -1,6 +1,7 @@
 """Carrying out a prepared run on an open station."""
 
 import contextlib
+import dataclasses
 import functools
 import math
 import platform
@@ -32,13 +33,25 @@ from experiments.booth.triggers import runtime_codes
 from experiments.session.claims import claim_new_run
 from experiments.session.request import Prepared, now
 from experiments.session.resume import claim_unfinished
-from experiments.session.suggestion import suggestion
+from experiments.session.suggestion import suggest_next_task
 
 THANKS_MS = 1500
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
+    """How a run ended.
+
+    Attributes:
+        files: The run's files.
+        scorer: The task's scorer.
+        complete: Whether the procedure reached its end.
+        trials: How many rows are saved, including those from before a break.
+        error: The message of a fault that stopped the run, or that kept its results from being shown.
+        port_failure: Why the trigger port failed, if it did.
+        lost_sync: Whether the display stopped keeping a fixed refresh.
+    """
+
     files: RunFiles
     scorer: Scorer
     complete: bool
@@ -49,106 +62,79 @@ class Outcome:
 
     @property
     def troubles(self) -> list[str]:
-        sentences = []
+        """A message for the operator about each thing that went wrong."""
+        messages = []
         if self.port_failure:
-            sentences.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
+            messages.append(f"The trigger port failed ({self.port_failure}), so some codes were not sent.")
         if self.lost_sync:
-            sentences.append(f"{CAVEATS['sync_lost'].warning} {CAVEATS['sync_lost'].remedy}")
-        return [*sentences, *filter(None, [self.error])]
+            caveat = CAVEATS["sync_lost"]
+            messages.append(f"{caveat.warning} {caveat.remedy}")
+        if self.error:
+            messages.append(self.error)
+        return messages
 
     def describe(self) -> str:
-        saved = f"{counted_as(self.trials, 'trial')} saved to {self.files.trials}"
+        """Tell the operator how the run ended, what was saved, and any troubles or quality flags."""
         if self.error and not self.complete:
             return self.error
-        sentences = [f"Complete, with {saved}." if self.complete else f"Ended early with {saved}. It can be resumed."]
-        sentences += self.troubles
+        saved = f"{counted_as(self.trials, 'trial')} saved to {self.files.trials}"
+        ending = f"Complete, with {saved}." if self.complete else f"Ended early with {saved}. It can be resumed."
+        sentences = [ending, *self.troubles]
         if self.complete and not self.error:
             try:
-                if flags := first_run(score_file(self.files.trials, self.scorer))["flags"]:
-                    sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
+                flags = first_run(score_file(self.files.trials, self.scorer))["flags"]
             except NumboothError as error:
                 sentences.append(str(error))
+            else:
+                if flags:
+                    sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
         return " ".join(sentences)
 
 
 def tell(message: str) -> None:
-    """A line for the operator."""
+    """Print a line for the operator."""
     print(message, file=sys.stderr, flush=True)
 
 
 @functools.cache
 def versions() -> dict[str, str]:
+    """Return the versions of Numbooth, of the libraries that its timing rests on, of Python and of the system."""
     libraries = {name: version(name) for name in ("numbooth", "psychopy", "pyglet", "pyserial")}
     return libraries | {"python": platform.python_version(), "system": platform.platform()}
 
 
-def _segment(prepared: Prepared, station: Station, size: float) -> Segment:
-    booth, screen = station.booth, station.display.describe()
-    degrees = None
-    if booth.screen_height_cm and booth.distance_cm:
-        size_cm = size / station.display.screen_to_window * booth.screen_height_cm
-        degrees = round(math.degrees(2 * math.atan(size_cm / 2 / booth.distance_cm)), 3)
-    files = {sound.name: sound.sha256 for sound in prepared.sounds}
-    return Segment(
-        sound={**station.speaker.describe(), "files": files} if station.speaker else None,
-        segment=len(prepared.meta.segments) + 1,
-        task_code_sha256=prepared.code_sha256,
-        task_files_sha256=prepared.task_files_sha256,
-        started_at=now(),
-        versions=versions(),
-        booth_name=booth.name,
-        booth=booth.model_dump(mode="json"),
-        screen=dict(screen),
-        refresh_hz=round(station.refresh.hz, 3),
-        frame_locked=station.frame_locked,
-        timing_caveats=list(station.caveats),
-        keyboard_backend=station.keyboard,
-        trigger_device=" and ".join(booth.triggers) or None,
-        stimulus={
-            "height": round(size, 5),
-            "px": round(size * screen["unit_px"]) if "unit_px" in screen else None,
-            "deg": degrees,
-        },
-    )
-
-
-def _stamp(meta: Meta, trials_planned: int) -> Stamp:
-    shared = {name: getattr(meta, name) for name in Stamp.__dataclass_fields__ if name in Meta.model_fields}
-    return Stamp(
-        **shared,
-        segment=len(meta.segments),
-        trials_planned=trials_planned,
-        frame_locked=meta.segments[-1].frame_locked,
-    )
-
-
 def perform(prepared: Prepared, station: Station, thank: bool = True, with_results: bool = True) -> Outcome:
-    """Raises NumboothError or Stopped only before the run has any files."""
-    task, run, plan = prepared.task, prepared.run, prepared.plan
+    """Carry out a run, save it, and show its last screen.
+
+    NumboothError or Stopped is raised only before the run has any files. After that, the outcome says what happened.
+
+    Args:
+        prepared: The run.
+        station: The open window, with its inputs and outputs.
+        thank: Whether a complete run that has no result screen ends on a word of thanks.
+        with_results: False leaves the result screen out, whatever the settings say.
+    """
+    run = prepared.run
     station.display.use(run.settings.look)
     stage = Stage(station, run.text)
     if not station.display.fits(heaviest_screen(prepared, station)):
         raise NumboothError(
-            f"The {task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
+            f"The {prepared.task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
             "wider screen."
         )
-    port = "lost" if station.line.failure else "working"
-    station.note.set(trials_file=None, port=port if station.booth.trigger else "unused")
+    station.note.set(trials_file=None, port=_port_state(station))
     stage.warn_operator()
 
+    complete = False
+    error = None
     with contextlib.ExitStack() as stack:
         if prepared.sounds:
             stack.enter_context(station.sounding())
         files, booth = _open_run(prepared, station, stack)
-        station.note.set(
-            trials_file=f"{files.folder.name}/{files.trials.name}", trials_planned=int(plan.trials_planned)
-        )
-        complete, error = False, None
+        trials_file = f"{files.folder.name}/{files.trials.name}"
+        station.note.set(trials_file=trials_file, trials_planned=int(prepared.plan.trials_planned))
         try:
-            with booth, mistakes_named(task.procedure):
-                task.procedure(booth, run, plan)
-                if booth.awaits_record and is_labs(task.procedure):
-                    raise TaskMistake("The procedure asked for an answer and never passed it to booth.record.")
+            _run_procedure(prepared, booth)
             complete = True
         except Stopped:
             pass
@@ -177,7 +163,9 @@ def perform(prepared: Prepared, station: Station, thank: bool = True, with_resul
 
 
 def heaviest_screen(prepared: Prepared, station: Station) -> Sequence[Element]:
-    task, run = prepared.task, prepared.run
+    """Return the elements of the task's largest and costliest screen, at this station's stimulus size."""
+    task = prepared.task
+    run = prepared.run
     layout = Layout(run.text, station.booth, station.display.aspect, station.display.top, run.settings.is_for_children)
     with mistakes_named(task.heaviest):
         elements = list(task.heaviest(layout, stimulus_size(station, run.settings), run, prepared.plan))
@@ -185,27 +173,24 @@ def heaviest_screen(prepared: Prepared, station: Station) -> Sequence[Element]:
     return elements
 
 
+def _port_state(station: Station) -> str:
+    """Return what the live view says of the trigger port."""
+    if not station.booth.trigger:
+        return "unused"
+    return "lost" if station.line.failure else "working"
+
+
 def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack) -> tuple[RunFiles, Booth]:
-    """Claim the run's files for as long as the stack lasts."""
-    run, meta = prepared.run, prepared.meta
+    """Claim the run's files for as long as the stack lasts, and return them with the booth that writes to them."""
+    run = prepared.run
     try:
-        if prepared.unfinished:
-            files = stack.enter_context(claim_unfinished(prepared.unfinished, meta, prepared.scorer.row, mend=True))
-        else:
-            files = stack.enter_context(claim_new_run(prepared.out, meta.participant, meta.session, meta.task))
-            if meta.conditions_file:
-                copy = files.conditions(meta.conditions_file)
-                within_patience(lambda: replace_file(copy, prepared.conditions, station.durable))
-        segments = [*meta.segments, _segment(prepared, station, stimulus_size(station, run.settings))]
-        # A run that an earlier version began lacks the codes that were added since.
-        codes = meta.trigger_codes | runtime_codes(meta.task, prepared.study_folder)
-        meta = meta.model_copy(
-            update={"run": files.run, "status": "running", "segments": segments, "trigger_codes": codes}
-        )
-        recorder = within_patience(lambda: Recorder(files, meta, meta.columns(prepared.scorer.row), station.durable))
+        files = _claim_files(prepared, station, stack)
+        meta = _meta_with_new_segment(prepared, station, files)
+        columns = meta.columns(prepared.scorer.row)
+        recorder = within_patience(lambda: Recorder(files, meta, columns, station.durable))
     except OSError as error:
-        raise NumboothError(f"The run's files cannot be made in {prepared.out}: {reason(error)}.") from None
-    return files, Booth(
+        raise NumboothError(f"The run's files cannot be made in {prepared.data_folder}: {reason(error)}.") from None
+    booth = Booth(
         station=station,
         recorder=recorder,
         stamp=_stamp(meta, prepared.plan.trials_planned),
@@ -215,14 +200,101 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
         saved=run.saved,
         step_kind=prepared.scorer.step_kind,
     )
+    return files, booth
+
+
+def _claim_files(prepared: Prepared, station: Station, stack: contextlib.ExitStack) -> RunFiles:
+    """Lock the files of the run that is resumed, or those of a new run. A new run gets its copy of the conditions."""
+    meta = prepared.meta
+    if prepared.unfinished:
+        return stack.enter_context(claim_unfinished(prepared.unfinished, meta, prepared.scorer.row, mend=True))
+    files = stack.enter_context(claim_new_run(prepared.data_folder, meta.participant, meta.session, meta.task))
+    if meta.conditions_file:
+        copy = files.conditions(meta.conditions_file)
+        within_patience(lambda: replace_file(copy, prepared.conditions_content, station.durable))
+    return files
+
+
+def _meta_with_new_segment(prepared: Prepared, station: Station, files: RunFiles) -> Meta:
+    meta = prepared.meta
+    return meta.model_copy(
+        update={
+            "run": files.run,
+            "status": "running",
+            "segments": [*meta.segments, _new_segment(prepared, station)],
+            # A run that an earlier version began lacks the codes that were added since.
+            "trigger_codes": meta.trigger_codes | runtime_codes(meta.task, prepared.study_folder),
+        }
+    )
+
+
+def _new_segment(prepared: Prepared, station: Station) -> Segment:
+    """Describe the booth and the software of the segment that is about to begin."""
+    booth = station.booth
+    screen = station.display.describe()
+    height = stimulus_size(station, prepared.run.settings)
+    height_px = round(height * screen["unit_px"]) if "unit_px" in screen else None
+    sound = None
+    if station.speaker:
+        checksums = {played.name: played.sha256 for played in prepared.sounds}
+        sound = {**station.speaker.describe(), "files": checksums}
+    return Segment(
+        segment=len(prepared.meta.segments) + 1,
+        started_at=now(),
+        versions=versions(),
+        booth_name=booth.name,
+        booth=booth.model_dump(mode="json"),
+        screen=dict(screen),
+        refresh_hz=round(station.refresh.hz, 3),
+        frame_locked=station.frame_locked,
+        keyboard_backend=station.keyboard,
+        trigger_device=" and ".join(booth.triggers) or None,
+        stimulus={"height": round(height, 5), "px": height_px, "deg": _visual_angle_deg(height, station)},
+        task_code_sha256=prepared.code_sha256,
+        task_files_sha256=prepared.task_files_sha256,
+        timing_caveats=list(station.caveats),
+        sound=sound,
+    )
+
+
+def _visual_angle_deg(height: float, station: Station) -> float | None:
+    """Turn a share of the window's height into degrees. Return None if the booth file does not give the geometry."""
+    booth = station.booth
+    if not (booth.screen_height_cm and booth.distance_cm):
+        return None
+    height_cm = height / station.display.screen_to_window * booth.screen_height_cm
+    angle_rad = 2 * math.atan(height_cm / 2 / booth.distance_cm)
+    return round(math.degrees(angle_rad), 3)
+
+
+def _stamp(meta: Meta, trials_planned: int) -> Stamp:
+    """Return the cells that every row of this segment shares. Most are copied from meta.json's keys of that name."""
+    names = [field.name for field in dataclasses.fields(Stamp) if field.name in Meta.model_fields]
+    return Stamp(
+        **{name: getattr(meta, name) for name in names},
+        segment=len(meta.segments),
+        trials_planned=trials_planned,
+        frame_locked=meta.segments[-1].frame_locked,
+    )
+
+
+def _run_procedure(prepared: Prepared, booth: Booth) -> None:
+    procedure = prepared.task.procedure
+    with booth, mistakes_named(procedure):
+        procedure(booth, prepared.run, prepared.plan)
+        if booth.awaits_record and is_labs(procedure):
+            raise TaskMistake("The procedure asked for an answer and never passed it to booth.record.")
 
 
 def _show_results(prepared: Prepared, files: RunFiles, stage: Stage) -> None:
-    run, results = prepared.run, prepared.task.results
-    scored, footer = score_file(files.trials, prepared.scorer), run.text("saved")
+    run = prepared.run
+    scored = score_file(files.trials, prepared.scorer)
+    footer = run.text("saved")
     if run.settings.suggest_next:
-        footer += " " + suggestion(run.text, prepared.meta, prepared.out, prepared.study_folder)
-    with mistakes_named(results):
-        elements = lay_out(results(run, prepared.plan, scored), footer.strip())
-        check_elements(elements[:-1], run.settings.look)  # The last may quote a task that has another font.
+        footer += " " + suggest_next_task(run.text, prepared.meta, prepared.data_folder, prepared.study_folder)
+    with mistakes_named(prepared.task.results):
+        card = prepared.task.results(run, prepared.plan, scored)
+        elements = lay_out(card, footer.strip())
+        # The last element is the footer. It is not checked, since it may quote a task that has another font.
+        check_elements(elements[:-1], run.settings.look)
     stage.wait_on("results", elements)

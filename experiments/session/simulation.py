@@ -19,19 +19,25 @@ from experiments.task import AnyTask, Person
 
 
 def model_id(number: int) -> str:
+    """Return the ID of a model participant, such as sim001."""
     return f"sim{number:03d}"
 
 
 def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
-    """One cohort seed and ID are the same person in every task and session."""
+    """Make a model participant answer at a station.
+
+    The same cohort seed and ID give the same model participant in every task and session.
+    """
     meta = prepared.meta
     assert station.model and meta.simulated
-    runs = len(runs_of(prepared.out, meta.participant, meta.task))
+    earlier_run_count = len(runs_of(prepared.data_folder, meta.participant, meta.task))
+    if prepared.unfinished:
+        earlier_run_count -= 1  # The run that is being resumed is among those saved.
     person = Person(
         ability=stream(cohort_seed, meta.participant).gauss(0, 1),
         traits=stream(cohort_seed, meta.participant, meta.task),
         noise=stream(meta.seed, "model", len(meta.segments)),
-        experience=runs - 1 if prepared.unfinished else runs,
+        experience=earlier_run_count,
     )
     with mistakes_named(prepared.task.model):
         station.model.responder = prepared.task.model(person)
@@ -42,29 +48,40 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
 def simulate_run(
     task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None, with_results: bool = True
 ) -> Outcome:
-    """Nobody sees a simulation's result screens. A lab's own are always built, to find their mistakes."""
-    earlier = len(runs_of(request.out, request.participant, task.name))
-    seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier)
+    """Carry out one run with a model participant, at a virtual station unless another is given.
+
+    Nobody sees a simulation's result screen, so `with_results` can leave it out. That of a lab's own task is always
+    built, and the task's scoring is rehearsed, to find their mistakes.
+    """
+    earlier_run_count = len(runs_of(request.out, request.participant, task.name))
+    seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier_run_count)
     prepared = prepare(task, replace(request, simulated=True, seed=seed))
     check_writable(request.out)
     station = station or virtual_station()
     seat_model(station, prepared, cohort_seed)
-    outcome = perform(prepared, station, with_results=with_results or prepared.code_sha256 is not None)
+
+    is_lab_task = prepared.code_sha256 is not None
+    outcome = perform(prepared, station, with_results=with_results or is_lab_task)
     if outcome.error:
         raise NumboothError(outcome.error)
-    if prepared.code_sha256 and outcome.complete:
-        settings = prepared.meta.settings | {"conditions_file": request.conditions and request.conditions.name}
+    if is_lab_task and outcome.complete:
+        conditions_name = request.conditions.name if request.conditions else None
+        settings = prepared.meta.settings | {"conditions_file": conditions_name}
         rehearse_scoring(outcome.files.trials, prepared.scorer, settings)
     return outcome
 
 
 def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> Iterator[Outcome]:
-    """`request.seed` is the cohort's; its participant is ignored."""
-    seed = secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed
-    sample = prepare(task, replace(request, participant=model_id(1), simulated=True, seed=seed))
+    """Run `count` model participants through some sessions of a task, and yield the outcome of each run.
+
+    The request's seed is the cohort's seed, and its participant is ignored.
+    """
+    cohort_seed = secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed
+    # One run is prepared ahead, so that the operator gets its notices once and not for every run.
+    sample = prepare(task, replace(request, participant=model_id(1), simulated=True, seed=cohort_seed))
     for notice in (*sample.notices, *sample.remarks):
         tell(notice)
     for number in track(range(1, count + 1), "Simulating"):
         for session in range(1, sessions + 1):
-            own = replace(request, participant=model_id(number), session=session)
-            yield simulate_run(task, own, seed, with_results=number == 1)
+            run_request = replace(request, participant=model_id(number), session=session)
+            yield simulate_run(task, run_request, cohort_seed, with_results=number == 1)

@@ -1,6 +1,5 @@
 """Which task a participant might try after a single run."""
 
-import contextlib
 from pathlib import Path
 
 from analysis.records.run_format.meta import Meta
@@ -11,19 +10,30 @@ from conditions.errors import NumboothError
 from conditions.registry import task_names
 
 
-def suggestion(text: Wording, current: Meta, out: Path, study_folder: Path | None) -> str:
-    """A sentence, or nothing. Someone in a study gets none even after a single run, since another task is practice."""
+def suggest_next_task(text: Wording, current: Meta, data_folder: Path, study_folder: Path | None) -> str:
+    """Return a sentence that suggests the next task which the participant has not done, or "" for no suggestion.
+
+    A participant in a study gets none even after a single run, since another task would be practice.
+    """
     try:
-        metas = [meta for _, meta in saved_runs(out, current.participant, None, current.simulated)]
+        runs = saved_runs(data_folder, current.participant, None, current.simulated)
     except NumboothError:
         return ""  # What they have done cannot be known.
-    if any(meta.step for meta in (current, *metas)):
+    metas = [meta for _, meta in runs]
+    if current.step or any(meta.step for meta in metas):
         return ""
-    done = {meta.task for meta in metas if meta.status == "complete" and meta.protocol != "demo"}
+
+    tasks_done = {meta.task for meta in metas if meta.status == "complete" and meta.protocol != "demo"}
     tasks = task_names(study_folder)
-    at = tasks.index(current.task)
-    for task in (task for task in (*tasks[at + 1 :], *tasks[:at]) if task not in done):
-        with contextlib.suppress(NumboothError):  # It has no title in this language.
+    position = tasks.index(current.task)
+    following_tasks = tasks[position + 1 :] + tasks[:position]
+    for task in following_tasks:
+        if task in tasks_done:
+            continue
+        try:
             if scorer_for(task, study_folder).has_results:
-                return text("suggestion", title=load_wording(text.language, task, study_folder)("title"), task=task)
+                task_text = load_wording(text.language, task, study_folder)
+                return text("suggestion", title=task_text("title"), task=task)
+        except NumboothError:
+            continue  # The task has no title in this language.
     return ""
