@@ -1,1 +1,1 @@
-"""The booth runtime: screens in, stamped responses and saved rows out. It knows no task."""
+"""The booth runtime. It shows a task's screens, takes timed responses and saves rows, and it knows no task."""

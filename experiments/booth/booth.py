@@ -15,18 +15,19 @@ from conditions.settings import TaskSettings
 from conditions.step_kinds import TASK_STEP, StepKind
 from conditions.study.lab_code import is_labs
 from conditions.trial import Stamp, Trial
-from experiments.booth.drawing.checking import check_elements
 from experiments.booth.equipment.garbage import collector_paused
 from experiments.booth.equipment.listener import Question
 from experiments.booth.equipment.station import Station
-from experiments.booth.playing.answers import NO_ANSWER, Answer, NoAnswer, answer_of, as_ms, code_name
+from experiments.booth.playing.answers import NO_ANSWER, Answer, NoAnswer, as_ms, make_answer, response_code_name
 from experiments.booth.playing.run_log import RunLog
-from experiments.booth.playing.stage import Stage
+from experiments.booth.playing.stage import Played, Stage
 from experiments.booth.playing.stream_ledger import StreamLedger
+from experiments.booth.playing.task_checks import check_keys_differ, check_screens, check_stream, screens_of_stream
 from experiments.booth.responses.channels import Channels
 from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Beat, Choices, Element, Response, Screen, Text, timed
-from experiments.booth.timing.frame_loop import Finished, FrameLoop, Interrupted
+from experiments.booth.timing.frame_loop import FrameLoop, Interrupted
+from experiments.booth.timing.shown import StreamTrial
 from experiments.booth.triggers import TASK_START
 
 __all__ = ["NO_ANSWER", "Answer", "Booth", "NoAnswer", "TimeLimit", "stimulus_size"]
@@ -36,25 +37,38 @@ V = TypeVar("V")
 
 
 def stimulus_size(station: Station, settings: TaskSettings) -> float:
-    """As a share of the window's height: in degrees where the booth file gives the geometry."""
-    share = station.booth.screen_share(settings.stimulus_deg)
-    return settings.stimulus_height if share is None else share * station.display.screen_to_window
+    """Return how high a stimulus should be, as a share of the window's height.
+
+    That is `stimulus_deg` where the booth file gives the screen's size and distance, and otherwise `stimulus_height`.
+    """
+    share_of_screen = station.booth.screen_share(settings.stimulus_deg)
+    if share_of_screen is None:
+        return settings.stimulus_height
+    return share_of_screen * station.display.screen_to_window
 
 
 @dataclass(frozen=True)
 class TimeLimit:
-    """What `booth.time_limit` gives: `is_up` says whether the time has run out, and `share_left` falls from 1 to 0."""
+    """What `booth.time_limit` gives, so that a task can see how much time is left.
+
+    Example:
+        with booth.time_limit(60) as limit:
+            while not limit.is_up:
+                ask_next_problem(booth, backdrop=booth.layout.progress_bar(limit.share_left))
+    """
 
     _loop: FrameLoop
-    _frames: float
+    _allowed_frames: float
 
     @property
     def share_left(self) -> float:
-        return max(0, self._loop.frames_left / self._frames)
+        """Return the share of the time that is left. It falls from 1 to 0."""
+        return max(0, self._loop.frames_left / self._allowed_frames)
 
     @property
     def is_up(self) -> bool:
-        return not self.share_left
+        """Say whether the time has run out."""
+        return self.share_left == 0
 
 
 class Booth:
@@ -93,32 +107,34 @@ class Booth:
         self._recorder = recorder
         self._look = settings.look
         self._codes = codes
-        self._saved = saved
-        self._stage = Stage(station, text, recorder.settled, marks_pauses=step_kind.sends_triggers)
+        self._saved = saved  # The same list as `run.saved`.
+        self._stage = Stage(station, text, ready=recorder.is_all_saved, marks_pauses=step_kind.sends_triggers)
+        self._loop = self._stage.loop
         self._log = RunLog(station, recorder, stamp, keeps_presses=step_kind.logs_presses)
         self._phase = "test"
-        self._in_trial = False
+        self._in_trial = False  # True from a trial's first `ask` until its `record`.
         self._may_pause = True
-        self._listing = UNLISTED  # That of the trial in progress.
+        self._listing = UNLISTED  # What the conditions file says of the trial in progress.
         self.voided = 0
         self.layout = replace(self._stage.layout, large=settings.is_for_children)
         self.stimulus_size = stimulus_size(station, settings)
 
     def __enter__(self) -> "Booth":
-        self._mark("run_start")
-        self._mark(TASK_START)
+        self._send_code("run_start")
+        self._send_code(TASK_START)
         return self
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+        self, error_type: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        is_complete = error_type is None
         try:
-            if not kind:
-                self._stage.probe_again()
-            self._mark("run_stopped" if kind else "run_end")
+            if is_complete:
+                self._stage.check_sync()
+            self._send_code("run_end" if is_complete else "run_stopped")
         finally:
-            self._save()
-            self._recorder.close("aborted" if kind else "complete", len(self._saved))
+            self._save(row=None)
+            self._recorder.close("complete" if is_complete else "aborted", len(self._saved))
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), after: Trial | None = None) -> None:
         """Show a page of text until the participant presses Space or clicks Continue.
@@ -126,46 +142,70 @@ class Booth:
         Args:
             title: The heading.
             body: The text. It wraps, and shrinks if it must.
-            illustration: Elements to show under the text, between y = −0.3 and y = 0.1.
-            after: A row that was just recorded. The page is then logged as the review of that trial.
+            illustration: Elements to show under the text, between y = −0.3 and y = 0.1. By default there are none.
+            after: A row that was just recorded. The page is then logged as the review of that trial. By default it is
+                logged as instructions.
 
         Example:
             booth.page(run.text("title"), run.text("instructions"))
         """
-        with self._events_of(after.trial if after else None, pause_first=not after):
-            self._stage.page(title, body, illustration, "review" if after else "instructions")
-            if not after:
-                self._stage.probe_again()
-                self._stage.warn_operator()
+        if after:
+            with self._logging_events(trial=after.trial):
+                self._stage.page(title, body, illustration, event="review")
+            return
+        self._pause_if_due()
+        with self._logging_events(trial=None):
+            self._stage.page(title, body, illustration, event="instructions")
+            self._stage.check_sync()
+            self._stage.warn_operator()
 
     def rest(self) -> None:
-        """Offer a break, which lasts until the participant presses Space."""
-        with self._events_of(None, pause_first=True):
+        """Offer a break, which lasts until the participant presses Space or clicks Continue.
+
+        Example:
+            if len(run.saved) == plan.trials_planned // 2:
+                booth.rest()
+        """
+        self._pause_if_due()
+        with self._logging_events(trial=None):
             self._stage.rest()
-            self._stage.probe_again()
+            self._stage.check_sync()
             self._stage.warn_operator()
 
     def countdown(self, seconds: int) -> None:
-        """Count down from this many seconds, one number each second. With 0, nothing is shown."""
-        numbers = [Text(str(left), size=0.1, colour="muted") for left in range(seconds, 0, -1)]
-        self.show(*(timed("countdown", number, ms=1000) for number in numbers))
+        """Count down to the first trial, showing one number each second.
+
+        Args:
+            seconds: The number to count down from. With 0, nothing is shown.
+
+        Example:
+            booth.countdown(3)
+        """
+        numbers = [Text(str(seconds_left), size=0.1, colour="muted") for seconds_left in range(seconds, 0, -1)]
+        screens = [timed("countdown", number, ms=1000) for number in numbers]
+        self.show(*screens)
 
     def show(self, *screens: Screen, backdrop: Sequence[Element] = (), after: Trial | None = None) -> None:
         """Show timed screens one after another, and take no answer.
 
         Args:
             screens: Made with `timed`.
-            backdrop: Elements that lie under every screen, and stay up afterwards.
-            after: The row of the trial that these screens belong to. Without it, that is the trial in progress.
+            backdrop: Elements that lie under every screen, and stay up afterwards. By default there are none.
+            after: The row of the trial that these screens belong to. By default that is the trial in progress, if any.
 
         Example:
             booth.show(timed("feedback", *booth.layout.verdict(row.correct), ms=700), after=row)
         """
-        if any(screen.ms for screen in screens):
-            in_progress = len(self._saved) + 1 if self._in_trial else None
-            with self._events_of(after.trial if after else in_progress, pause_first=not after):
-                self._check(screens, backdrop)
-                self._stage.play(screens, backdrop=backdrop)
+        if not any(screen.ms for screen in screens):
+            return
+        if after:
+            trial = after.trial
+        else:
+            trial = self._next_trial_number if self._in_trial else None
+            self._pause_if_due()
+        with self._logging_events(trial):
+            check_screens(screens, backdrop, self._codes, self._look)
+            self._stage.play(screens, backdrop=backdrop)
 
     def ask(
         self,
@@ -184,7 +224,7 @@ class Booth:
                 and None where nothing is right or wrong.
             about: What a model participant is told of this trial. An item from a conditions file also brings its
                 trigger code and its columns.
-            backdrop: Elements that lie under every screen, and stay up afterwards.
+            backdrop: Elements that lie under every screen, and stay up afterwards. By default there are none.
 
         Example:
             fixation = timed("fixation", FIXATION, ms=500)
@@ -194,44 +234,47 @@ class Booth:
         if not any(screen.listens and screen.ms != 0 for screen in screens):
             raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
         if isinstance(choices, Choices):
-            choices = choices.on_button_box(self._station.booth.left_key, self._station.booth.right_key)
-
-        self._check(screens, (*backdrop, *choices.buttons), choices)
+            choices = self._on_button_box(choices)
+        check_keys_differ(choices)
+        check_screens(screens, (*backdrop, *choices.buttons), self._codes, self._look)
+        # A trial may ask several times. The code from its conditions file goes out only the first time.
         if isinstance(about, Listable) and about.listing not in (self._listing, UNLISTED):
             self._listing = about.listing
-            screens = _with_trigger(screens, about.listing.trigger)
+            screens = _with_trigger_on_stimulus(screens, about.listing.trigger)
 
-        def code(response: Response[V]) -> int:
+        def code_for(response: Response[V]) -> int:
             if not response.finished:
                 return self.code("entry")
-            return self.code(code_name(response.value, expected))
+            return self.code(response_code_name(response.value, expected))
 
-        with self._events_of(len(self._saved) + 1, pause_first=True):
+        question = Question(choices, about, code=code_for if self._step_kind.sends_triggers else None)
+        self._pause_if_due()
+        with self._logging_events(trial=self._next_trial_number):
             if not self._in_trial:
-                self._in_trial, self._stage.loop.dropped = True, 0
+                self._in_trial = True
+                self._loop.reset_dropped()
             self._station.note.set(activity=self._step_kind.activity)
-            played = self._stage.play(
-                screens, Question(choices, about, code if self._step_kind.sends_triggers else None), backdrop
-            )
-        assert played.collected
-        now = played.collected
-        presses = (now.first, now.last) if now.first and now.last and now.response.finished else None
-        value = now.response.value if presses else None
-        answer = answer_of(
-            value, presses, expected=expected, onset_s=now.open_s, shown=played.shown, repeated=played.repeated
-        )
-        before_s = self._stage.answered_s
-        self._stage.answered_s = presses[1].time_s if presses else None
-        return answer if before_s is None else replace(answer, interval_ms=as_ms(now.open_s - before_s))
+            played = self._stage.play(screens, question, backdrop)
+        return self._answer_from(played, expected)
 
     def wait_from_answer(self, ms: float, backdrop: Sequence[Element] = ()) -> None:
-        """Show the bare backdrop, so that the next trial can begin this long after the last answer's press.
+        """Show the bare backdrop, so that the next trial can begin a fixed time after the last answer's press.
 
-        Saving fits inside that time, unless the disk is slower.
+        Saving fits inside that time, unless the disk is slower. If the last trial had no answer, or a page or a pause
+        has come since, nothing happens.
+
+        Args:
+            ms: The time from the press to the next trial's first screen, in milliseconds.
+            backdrop: Elements to show meanwhile. By default there are none.
+
+        Example:
+            booth.record(row, answer)
+            booth.wait_from_answer(150)
         """
-        if self._stage.answered_s is not None:
-            with self._events_of(None, pause_first=False):
-                self._stage.loop.idle_until(self._stage.answered_s + ms / 1000, backdrop)
+        last_answer_s = self._stage.last_answer_s
+        if last_answer_s is not None:
+            with self._logging_events(trial=None):
+                self._loop.idle_until(last_answer_s + ms / 1000, backdrop)
 
     def stream(
         self,
@@ -242,69 +285,47 @@ class Booth:
         lead_in: Screen,
         backdrop: Sequence[Element] = (),
     ) -> list[R]:
-        """Show trials on a fixed schedule, whatever the participant does, and record them. Returns their rows.
+        """Show trials on a fixed schedule, whatever the participant does. Record them, and return their rows.
 
         A stream cannot be shown a second time, so it must be inside `voiding`.
 
         Args:
             beats: One `Beat` for each trial.
             channels: What can be answered, once in each trial. Dual n-back has two channels: position and letter.
-            row: Makes the row for one trial and channel. It is given their indices, and the answer.
+            row: Makes the row for one trial and channel. It is given their indices, from 0, and the answer.
             lead_in: A timed screen that comes before the first trial.
-            backdrop: Elements that lie under every screen.
+            backdrop: Elements that lie under every screen. By default there are none.
 
         Example:
             with booth.voiding():
                 booth.stream(beats, channels=[same], row=make_row, lead_in=timed("fixation", FIXATION, ms=1000))
         """
-        left, right = self._station.booth.left_key, self._station.booth.right_key
-        response = Channels(tuple(one.on_button_box(left, right) for one in channels))
-        screens = [lead_in, *(screen for beat in beats for screen in beat.screens)]
-        if not self._stage.voids:
+        response = Channels(tuple(self._on_button_box(channel) for channel in channels))
+        if not self._stage.is_voiding:
             raise TaskMistake("booth.stream must be inside `with booth.voiding():`.")
-        if any(screen.waits for screen in screens) or not (lead_in.ms and beats):
-            raise TaskMistake("A stream needs a lead-in and some trials, and all its screens are timed ones.")
-        if any(len(beat.expected) != len(channels) or not any(one.ms for one in beat.screens) for beat in beats):
-            raise TaskMistake("Each Beat needs a screen that lasts, and one `expected` for each channel.")
-        self._check(screens, (*backdrop, *response.buttons), response)
-        ledger = StreamLedger(beats, response, self.code)
-        loop = self._stage.loop
-        listener = self._station.listener
-        first_row = len(self._saved)
+        backdrop = (*backdrop, *response.buttons)
+        check_stream(beats, lead_in, len(channels))
+        check_keys_differ(response)
+        check_screens(screens_of_stream(beats, lead_in), backdrop, self._codes, self._look)
 
-        def finished(trial: Finished) -> None:
-            assert listener.collected
-            self._claim(None)
-            self._log.add(trial.events, len(self._saved) + 1)
-            for event in listener.take_uncounted():
-                index = ledger.index_at(event.onset_s, trial)
-                self._log.add([event], None if index is None else first_row + index * len(channels) + 1)
-            settled = ledger.settle(trial, listener.collected)
-            for channel, (_, presses) in enumerate(settled):
-                self._log.add(presses, len(self._saved) + 1 + channel)
-            for channel, (answer, _) in enumerate(settled):
-                loop.dropped, self._log.hold_from_s = sum(one.dropped for one in trial.shown), trial.end_s
-                self.record(row(trial.index, channel, answer), answer)
-            self._recorder.check()
-
+        rows_before = len(self._saved)
+        ledger = StreamLedger(beats, response, self.code, rows_before)
         self._stage.regain_focus()
         self._station.note.set(activity="trials")
         try:
             with collector_paused():
-                loop.stream(
+                self._loop.stream(
                     lead_in,
                     beats,
                     ledger.question,
-                    backdrop=(*backdrop, *response.buttons),
-                    ready=self._recorder.settled,
-                    began=ledger.onsets.append,
-                    finished=finished,
+                    backdrop=backdrop,
+                    ready=self._recorder.is_all_saved,
+                    on_trial_begun=ledger.add_onset,
+                    on_trial_over=lambda trial: self._record_stream_trial(trial, ledger, row),
                 )
         finally:
-            self._log.hold_from_s = math.inf
-            loop.events += [event for event in listener.counted_events() if event.trial is None]
-            loop.events += listener.take_uncounted()
-        return self._saved[first_row:]
+            self._loop.add_leftover_presses()
+        return self._saved[rows_before:]
 
     def record(self, row: R, answer: Answer[Any]) -> R:
         """Save one trial's row, and return it. No later screen appears until it is on disk.
@@ -316,48 +337,51 @@ class Booth:
         Example:
             row = booth.record(Row(digit=digit, response=answer.value), answer)
         """
-        first, last = answer.first, answer.last
-        row = replace(
-            row,
-            phase=self._phase,
-            trial=len(self._saved) + 1,
-            correct=answer.correct,
-            rt_ms=answer.rt_ms,
-            onset_s=round(answer.onset_s - self._log.origin_s, DECIMALS["s"]),
-            response_key=last.names[0] if last else None,
-            response_device=first.device if first else None,
-            hardware_timed=first.hardware_timed if first else None,
-            dropped_frames=self._stage.loop.dropped,
-            interrupted=self._stage.interrupted or self._station.display.lost_focus,
-        )
-        if is_labs(row):
-            check_row(row)
-        self._save(row)
-        self._saved.append(row)
-        self._listing = UNLISTED
-        self._in_trial = self._stage.interrupted = False
-        return row
+        return self._record(row, answer, self._loop.dropped)
 
     def prepare(self, elements: Iterable[Element]) -> None:
-        """Build elements now, so that a later sequence can follow the one before without a gap."""
-        self._stage.loop.prepare(list(elements))
+        """Build elements now, so that a later sequence of screens can follow the one before without a gap.
+
+        Args:
+            elements: What the later screens will show.
+
+        Example:
+            booth.prepare([next_problem, *choices.buttons])
+        """
+        self._loop.prepare(list(elements))
 
     def code(self, name: str) -> int:
-        """Give the trigger code of this name from the task's table. During practice, it is the practice code."""
+        """Return a trigger code from the task's table. During practice, it is the practice code.
+
+        Args:
+            name: The code's name in the `codes` of the `Task`.
+
+        Example:
+            prompt("stimulus", Text("7"), trigger=booth.code("odd"))
+        """
         if name not in self._codes:
             raise TaskMistake(f"The task's codes have no '{name}'. {nearest(name, self._codes)}")
-        if self._phase == "practice" and f"practice/{name}" not in self._codes:
+        if self._phase != "practice":
+            return self._codes[name]
+        practice_name = f"practice/{name}"
+        if practice_name not in self._codes:
             raise TaskMistake(f"The code '{name}' has no twin for practice. Make the table with `with_practice`.")
-        return self._codes[f"practice/{name}" if self._phase == "practice" else name]
+        return self._codes[practice_name]
 
     @property
     def awaits_record(self) -> bool:
-        """Whether an answer was asked for and its row is yet to be recorded."""
+        """Say whether an answer was asked for and its row is yet to be recorded."""
         return self._in_trial
 
     @contextlib.contextmanager
     def practice(self) -> Iterator[None]:
-        """Save the rows that are recorded inside `with booth.practice():` as practice. They are never scored."""
+        """Save the rows that are recorded inside this block as practice. They are never scored.
+
+        Example:
+            with booth.practice():
+                for digit in plan.practice[len(run.saved) :]:
+                    trial(booth, digit)
+        """
         phase_before = self._phase
         self._phase = "practice"
         try:
@@ -367,10 +391,17 @@ class Booth:
 
     @contextlib.contextmanager
     def unbroken(self) -> Iterator[None]:
-        """Make the operator's pause key wait until the trials inside `with booth.unbroken():` are over."""
+        """Make the operator's pause key wait until the trials inside this block are over.
+
+        Example:
+            with booth.unbroken():
+                first_of_pair(booth)
+                second_of_pair(booth)
+        """
         could_pause = self._may_pause
-        with self._events_of(None, pause_first=True):
-            self._may_pause = False
+        self._pause_if_due()
+        self._log_events(trial=None)
+        self._may_pause = False
         try:
             yield
         finally:
@@ -389,83 +420,143 @@ class Booth:
                 with booth.voiding():
                     present_and_recall(booth, rng.sample(range(10), 5))
         """
-        with self._events_of(None, pause_first=True):
+        self._pause_if_due()
+        with self._logging_events(trial=None):
             self._stage.regain_focus()
-        was_voiding = self._stage.voids
-        self._stage.voids = True
+        is_inside_another = self._stage.is_voiding
         try:
-            yield
+            with self._stage.voiding():
+                yield
         except Interrupted:
-            if was_voiding:
+            if is_inside_another:
                 raise  # The outer block holds something that must not be shown twice, too.
-            self._claim(None)
+            self._log_events(trial=None)
             self._log.void_after(len(self._saved))
-            self._listing = UNLISTED
-            self._in_trial = False
+            self._end_trial()
             self.voided += 1
-        finally:
-            self._stage.voids = was_voiding
 
     @contextlib.contextmanager
     def time_limit(self, seconds: float) -> Iterator[TimeLimit]:
-        """Give many trials one time limit, in seconds. A prompt ends with no answer when the limit runs out.
+        """Give all the trials inside this block one time limit. A prompt ends with no answer when the limit runs out.
 
         The time stands still during pauses, and while a row is being saved.
+
+        Args:
+            seconds: The time allowed, in seconds.
 
         Example:
             with booth.time_limit(60) as limit:
                 while not limit.is_up:
                     ask_next_problem(booth)
         """
-        loop = self._stage.loop
-        outer_frames = loop.frames_left  # Endless, unless this limit lies inside another.
-        allowed_frames = min(loop.frames(1000 * seconds), max(1, outer_frames))
-        loop.frames_left = allowed_frames
-        try:
-            yield TimeLimit(loop, allowed_frames)
-        finally:
-            used_frames = allowed_frames - loop.frames_left
-            loop.frames_left = outer_frames - used_frames
+        with self._loop.time_limit(ms=1000 * seconds) as allowed_frames:
+            yield TimeLimit(self._loop, allowed_frames)
+
+    @property
+    def _next_trial_number(self) -> int:
+        return len(self._saved) + 1
+
+    def _on_button_box(self, choices: Choices[V]) -> Choices[V]:
+        return choices.on_button_box(self._station.booth.left_key, self._station.booth.right_key)
+
+    def _send_code(self, name: str) -> None:
+        if self._step_kind.sends_triggers:
+            self._loop.mark(name, self._codes[name])
+
+    def _pause_if_due(self) -> None:
+        """Pause for the pause key or a lost port, unless that would split a trial."""
+        if self._step_kind.pauses_within_trials or not self._in_trial:
+            self._stage.between_trials(self._may_pause)
+
+    def _log_events(self, trial: int | None) -> None:
+        """Log what has happened since the last call under this trial's number, or with None under no trial."""
+        self._log.add(self._loop.take_events(), trial)
 
     @contextlib.contextmanager
-    def _events_of(self, trial: int | None, pause_first: bool) -> Iterator[None]:
-        if pause_first and (self._step_kind.pauses_within_trials or not self._in_trial):
-            self._stage.between_trials(self._may_pause)
-        self._claim(None)
+    def _logging_events(self, trial: int | None) -> Iterator[None]:
+        """Log what happens inside this block under this trial's number, and anything before it under no trial."""
+        self._log_events(trial=None)
         try:
             yield
         finally:
-            self._claim(trial)
+            self._log_events(trial)
 
-    def _mark(self, name: str) -> None:
-        if self._step_kind.sends_triggers:
-            self._stage.loop.mark(name, self._codes[name])
+    def _answer_from(self, played: Played, expected: object) -> Answer[Any]:
+        collected = played.collected
+        assert collected
+        # An answer that was begun but not finished in time counts as none.
+        is_answered = collected.first is not None and collected.response.finished
+        answer = make_answer(
+            collected.response.value if is_answered else None,
+            first=collected.first if is_answered else None,
+            last=collected.last if is_answered else None,
+            expected=expected,
+            onset_s=collected.open_s,
+            shown=played.shown,
+            repeated=played.repeated,
+        )
+        previous_answer_s = self._stage.last_answer_s
+        self._stage.note_answer(answer.last.time_s if answer.last else None)
+        if previous_answer_s is None:
+            return answer
+        return replace(answer, interval_ms=as_ms(collected.open_s - previous_answer_s))
 
-    def _check(
-        self, screens: Sequence[Screen], others: Sequence[Element], response: Response[Any] | None = None
+    def _record_stream_trial(
+        self, trial: StreamTrial, ledger: StreamLedger, make_row: Callable[[int, int, Answer[Any]], Trial]
     ) -> None:
-        """Here, and not in the window, so that a simulation finds these mistakes too."""
-        keys = [key for option in (response.all if response else ()) for key in dict.fromkeys(option.keys)]
-        if len(set(keys)) < len(keys):
-            raise TaskMistake(f"Two options have the key '{max(keys, key=keys.count)}'. Give each its own.")
-        for screen in screens:
-            if screen.trigger is not None and screen.trigger not in self._codes.values():
-                raise TaskMistake(f"The trigger {screen.trigger!r} is not in the task's codes. Use booth.code(name).")
-        check_elements([*others, *(element for screen in screens for element in screen.elements)], self._look)
+        """Save one row for each channel of a stream's trial. The stream goes on meanwhile, so nothing here waits."""
+        listener = self._station.listener
+        assert listener.collected
+        first_number = self._next_trial_number
+        self._log_events(trial=None)
+        self._log.add(trial.events, first_number)
+        for event in listener.take_uncounted():
+            self._log.add([event], ledger.trial_number_at(event.onset_s, trial))
+        channel_answers = ledger.answers_in(trial, listener.collected)
+        # Every channel's presses are logged before the first row is saved, so that events.csv stays in order.
+        for channel, channel_answer in enumerate(channel_answers):
+            self._log.add(channel_answer.press_events, first_number + channel)
+        for channel, channel_answer in enumerate(channel_answers):
+            row = make_row(trial.index, channel, channel_answer.answer)
+            self._record(row, channel_answer.answer, trial.dropped, hold_from_s=trial.end_s)
+        self._recorder.raise_if_failed()
 
-    def _claim(self, trial: int | None) -> None:
-        self._log.add(self._stage.loop.events, trial)
-        self._stage.loop.events.clear()
+    def _record(self, row: R, answer: Answer[Any], dropped_frames: int, hold_from_s: float = math.inf) -> R:
+        row = replace(
+            row,
+            phase=self._phase,
+            trial=self._next_trial_number,
+            correct=answer.correct,
+            rt_ms=answer.rt_ms,
+            onset_s=round(answer.onset_s - self._log.origin_s, DECIMALS["s"]),
+            response_key=answer.last.names[0] if answer.last else None,
+            response_device=answer.first.device if answer.first else None,
+            hardware_timed=answer.first.hardware_timed if answer.first else None,
+            dropped_frames=dropped_frames,
+            interrupted=self._stage.was_paused or self._station.display.lost_focus,
+        )
+        if is_labs(row):
+            check_row(row)
+        self._save(row, hold_from_s)
+        self._saved.append(row)
+        self._end_trial()
+        self._stage.forget_pause()
+        return row
 
-    def _save(self, row: Trial | None = None) -> None:
-        self._claim(None)
-        self._log.save(row, self._listing.carried)
+    def _save(self, row: Trial | None, hold_from_s: float = math.inf) -> None:
+        self._log_events(trial=None)
+        self._log.save(row, self._listing.carried, hold_from_s)
+
+    def _end_trial(self) -> None:
+        self._listing = UNLISTED
+        self._in_trial = False
 
 
-def _with_trigger(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen, ...]:
+def _with_trigger_on_stimulus(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen, ...]:
+    """Give a conditions file's trigger code, if there is one, to the first screen that is called stimulus."""
     if code is None:
         return screens
-    at = next((at for at, screen in enumerate(screens) if screen.event == "stimulus"), None)
-    if at is None:
-        raise TaskMistake("The conditions file gives this trial a trigger, and it has no screen called 'stimulus'.")
-    return (*screens[:at], replace(screens[at], trigger=code), *screens[at + 1 :])
+    for index, screen in enumerate(screens):
+        if screen.event == "stimulus":
+            return (*screens[:index], replace(screen, trigger=code), *screens[index + 1 :])
+    raise TaskMistake("The conditions file gives this trial a trigger, and it has no screen called 'stimulus'.")

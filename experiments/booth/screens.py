@@ -29,31 +29,47 @@ __all__ = [
 ]
 
 # Screens with these names make the photodiode patch white, unless `lit` says otherwise.
-_LIT_UNLESS_SAID = ("stimulus", "question")
+_LIT_BY_DEFAULT = ("stimulus", "question")
 
 
 @dataclass(frozen=True)
 class Screen:
-    event: str
+    """One screen of a trial. Make it with `timed` or `prompt`."""
+
+    event: str  # Its name in events.csv.
     elements: tuple[Element, ...]
     ms: float | None  # How long it lasts, or for a prompt the time allowed. A screen of 0 ms is skipped.
     trigger: int | None
-    listens: bool
-    waits: bool
+    listens: bool  # Whether answers count from its onset.
+    is_prompt: bool  # Whether it ends with the answer.
     lit: bool | None = None  # Whether it shows something to be judged or remembered.
     sound: Sound | None = None  # It begins with the screen, and plays to its own end.
 
     @property
     def lights_patch(self) -> bool:
-        return self.event in _LIT_UNLESS_SAID if self.lit is None else self.lit
+        """Say whether the photodiode patch is white during this screen."""
+        if self.lit is None:
+            return self.event in _LIT_BY_DEFAULT
+        return self.lit
 
 
 @dataclass(frozen=True)
 class Beat:
-    """One trial of a stream. Presses count for it from its first screen until the next trial's."""
+    """One trial of `booth.stream`. Presses count for it from its first screen until the next trial's first screen.
+
+    Attributes:
+        screens: Made with `timed`. Together they last from this trial's onset to the next trial's.
+        expected: One for each channel of the stream, each as in `booth.ask`: the right value, a function that tests a
+            value, NO_ANSWER where holding back is right, or None.
+        about: What a model participant is told of this trial. With None, the default, it picks the first option.
+
+    Example:
+        screens = (timed("stimulus", Text(letter), ms=500), timed("blank", ms=2500))
+        Beat(screens, expected=("same" if is_target else NO_ANSWER,), about=is_target)
+    """
 
     screens: tuple[Screen, ...]
-    expected: tuple[object, ...]  # For each channel, as in `booth.ask`.
+    expected: tuple[object, ...]
     about: object = None
 
 
@@ -72,15 +88,15 @@ def timed(
         event: Its name in events.csv.
         elements: What it shows. With none, it is blank.
         ms: How long it lasts, in milliseconds. That is rounded to whole refreshes, and a screen of 0 ms is skipped.
-        trigger: The code to send at its onset, from `booth.code`.
-        listen: Whether answers count from this screen on, ahead of the prompt.
+        trigger: The code to send at its onset, from `booth.code`. By default none is sent.
+        listen: Whether answers count from this screen on, ahead of the prompt. By default they do not.
         lit: Whether the photodiode patch is white. By default it is for a screen called stimulus or question.
-        sound: A sound that begins with it.
+        sound: A sound that begins with it, from `load_sound`. By default there is none.
 
     Example:
         timed("fixation", FIXATION, ms=500)
     """
-    return Screen(event, elements, ms=ms, trigger=trigger, listens=listen, waits=False, lit=lit, sound=sound)
+    return Screen(event, elements, ms=ms, trigger=trigger, listens=listen, is_prompt=False, lit=lit, sound=sound)
 
 
 def prompt(
@@ -92,10 +108,10 @@ def prompt(
         event: Its name in events.csv.
         elements: What it shows.
         limit_ms: The time allowed, in milliseconds. By default there is no limit.
-        trigger: The code to send at its onset, from `booth.code`.
+        trigger: The code to send at its onset, from `booth.code`. By default none is sent.
         lit: Whether the photodiode patch is white. By default it is for a screen called stimulus or question.
 
     Example:
         prompt("stimulus", Text("7", size=booth.stimulus_size), limit_ms=2000)
     """
-    return Screen(event, elements, ms=limit_ms, trigger=trigger, listens=True, waits=True, lit=lit)
+    return Screen(event, elements, ms=limit_ms, trigger=trigger, listens=True, is_prompt=True, lit=lit)

@@ -18,106 +18,130 @@ from experiments.booth.drawing.elements import Box, Element, TimeBar
 from experiments.booth.drawing.raster import colour_of, rasterise
 
 CACHED_ELEMENTS = 160
+NO_TEXTURE = 0
 
 
 @dataclass(frozen=True)
 class Built:
+    """An element that is ready to draw."""
+
     element: Element
-    commands: int  # The display list.
-    fits: bool  # A box may reach past the edges on purpose, and always does.
+    display_list: int
+    fits: bool  # Whether it lies inside the window. A box may reach past the edges on purpose, so a box always fits.
 
 
 @contextlib.contextmanager
-def _recording() -> Iterator[int]:
-    commands = gl.glGenLists(1)
-    gl.glNewList(commands, gl.GL_COMPILE)
+def _new_display_list() -> Iterator[int]:
+    """Yield a new display list, which records the OpenGL calls made inside this block."""
+    display_list = gl.glGenLists(1)
+    gl.glNewList(display_list, gl.GL_COMPILE)
     try:
-        yield commands
+        yield display_list
     finally:
         gl.glEndList()
 
 
 class Canvas:
-    """Draws in the current context, in which the window runs from -1 to 1 each way."""
+    """Builds and draws elements in the current OpenGL context, in which the window runs from -1 to 1 each way."""
 
     def __init__(self, width_px: int, height_px: int, unit_px: int, look: Look) -> None:
-        self._width_px, self._height_px, self._unit_px, self._look = width_px, height_px, unit_px, look
-        self._built = functools.lru_cache(CACHED_ELEMENTS)(self._build_one)
-        self._unused: list[tuple[int, int]] = []  # Display lists, each with its texture or 0.
-        with _recording() as self._touch:
+        self._width_px = width_px
+        self._height_px = height_px
+        self._unit_px = unit_px
+        self._look = look
+        self._build_cached = functools.lru_cache(CACHED_ELEMENTS)(self._build_element)
+        self._unused: list[tuple[int, int]] = []  # Display lists that are still to be deleted, each with its texture.
+        with _new_display_list() as self._clear_one_pixel:
             gl.glEnable(gl.GL_SCISSOR_TEST)
             gl.glScissor(0, 0, 1, 1)
             gl.glClear(gl.GL_COLOR_BUFFER_BIT)
             gl.glScissor(0, 0, width_px, height_px)
 
     def use(self, look: Look) -> None:
+        """Draw with these colours and this font from now on."""
         self._look = look
-        self._built.cache_clear()
+        self._build_cached.cache_clear()
 
     def build(self, elements: Sequence[Element]) -> list[Built]:
-        # Here, and not wherever the last reference goes, which may be in a trial or in a thread with no context.
+        """Make these elements ready to draw. An element that is given twice is drawn once."""
+        # Unused lists are deleted here, and not wherever their last reference goes. That may be in a trial, or in a
+        # thread with no context.
         while self._unused:
-            commands, texture = self._unused.pop()
-            gl.glDeleteLists(commands, 1)
+            display_list, texture = self._unused.pop()
+            gl.glDeleteLists(display_list, 1)
             gl.glDeleteTextures(1, gl.GLuint(texture))
-        return [self._built(element) for element in dict.fromkeys(elements)]
+        return [self._build_cached(element) for element in dict.fromkeys(elements)]
 
     def draw(self, picture: Sequence[Built], time_left: float) -> None:
+        """Clear the back buffer and draw a picture on it. Any `TimeBar` gets the share `time_left` of its width."""
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         for built in picture:
             if isinstance(built.element, TimeBar):
-                self._fill(built.element, time_left)
+                self._draw_box(built.element, time_left)
             else:
-                gl.glCallList(built.commands)
+                gl.glCallList(built.display_list)
 
     def wait_for_swap(self) -> None:
-        """A swap may only be queued. Clearing one pixel of the next buffer has to wait for it, and glFinish for that.
-        PsychoPy draws a point to this end, but not on AMD cards."""
-        gl.glCallList(self._touch)
+        """Block until the buffers have really been swapped, since a driver may only have queued the swap.
+
+        Clearing one pixel of the next buffer has to wait for the swap, and glFinish waits for that clear. PsychoPy
+        draws a point for the same purpose, but not on AMD cards.
+        """
+        gl.glCallList(self._clear_one_pixel)
         gl.glFinish()
 
-    def _build_one(self, element: Element) -> Built:
+    def _build_element(self, element: Element) -> Built:
         if isinstance(element, Box):
-            texture, fits = 0, True
-            with _recording() as commands:
-                self._fill(element)
+            texture = NO_TEXTURE
+            fits = True
+            with _new_display_list() as display_list:
+                self._draw_box(element)
         else:
             sprite = rasterise(element, self._look, self._unit_px)
             # On a window with an odd number of pixels, the centre lies in the middle of one.
-            left, top = (self._width_px + 1) // 2 + sprite.left, self._height_px // 2 + sprite.top
-            right, bottom = left + sprite.image.width, top - sprite.image.height
-            texture = _texture(sprite.image.tobytes(), *sprite.image.size)
+            left = (self._width_px + 1) // 2 + sprite.left
+            top = self._height_px // 2 + sprite.top
+            right = left + sprite.image.width
+            bottom = top - sprite.image.height
+            texture = _new_texture(sprite.image.tobytes(), *sprite.image.size)
             fits = min(left, bottom) >= 0 and right <= self._width_px and top <= self._height_px
-            with _recording() as commands:
-                self._paste(texture, left=left, top=top, right=right, bottom=bottom)
-        gl.glCallList(commands)  # The first draw is the slow one. The next flip clears it away unseen.
-        built = Built(element, commands, fits)
-        weakref.finalize(built, self._unused.append, (commands, texture))
+            with _new_display_list() as display_list:
+                self._draw_texture(texture, left=left, top=top, right=right, bottom=bottom)
+        gl.glCallList(display_list)  # The first draw is the slow one. The next flip clears it away unseen.
+        built = Built(element, display_list, fits)
+        weakref.finalize(built, self._unused.append, (display_list, texture))
         return built
 
-    def _fill(self, box: Box, share: float = 1.0) -> None:
-        across, up = 2 * self._unit_px / self._width_px, 2 * self._unit_px / self._height_px
-        left, bottom = box.x - box.width / 2, box.y - box.height / 2
-        gl.glColor4ub(*ImageColor.getrgb(colour_of(self._look, box.colour))[:3], round(255 * box.opacity))
-        gl.glRectf(across * left, up * bottom, across * (left + share * box.width), up * (bottom + box.height))
+    def _draw_box(self, box: Box, share_of_width: float = 1.0) -> None:
+        # These two turn our lengths into OpenGL's.
+        x_scale = 2 * self._unit_px / self._width_px
+        y_scale = 2 * self._unit_px / self._height_px
+        left = box.x - box.width / 2
+        bottom = box.y - box.height / 2
+        right = left + share_of_width * box.width
+        top = bottom + box.height
+        red, green, blue = ImageColor.getrgb(colour_of(self._look, box.colour))[:3]
+        gl.glColor4ub(red, green, blue, round(255 * box.opacity))
+        gl.glRectf(x_scale * left, y_scale * bottom, x_scale * right, y_scale * top)
 
-    def _paste(self, texture: int, *, left: int, top: int, right: int, bottom: int) -> None:
+    def _draw_texture(self, texture: int, *, left: int, top: int, right: int, bottom: int) -> None:
+        """Draw a texture between these edges, which are in pixels from the window's bottom left corner."""
         gl.glEnable(gl.GL_TEXTURE_2D)
         gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
         gl.glColor4f(1, 1, 1, 1)
         gl.glBegin(gl.GL_QUADS)
         for x, y in ((left, top), (left, bottom), (right, bottom), (right, top)):
-            gl.glTexCoord2f(x == right, y == bottom)
+            gl.glTexCoord2f(x == right, y == bottom)  # The image runs from 0 at its top left to 1 at its bottom right.
             gl.glVertex2f(2 * x / self._width_px - 1, 2 * y / self._height_px - 1)
         gl.glEnd()
         gl.glDisable(gl.GL_TEXTURE_2D)
 
 
-def _texture(rgba: bytes, width: int, height: int) -> int:
+def _new_texture(rgba: bytes, width: int, height: int) -> int:
     name = gl.GLuint()
     gl.glGenTextures(1, name)
     gl.glBindTexture(gl.GL_TEXTURE_2D, name)
-    for which in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
-        gl.glTexParameteri(gl.GL_TEXTURE_2D, which, gl.GL_NEAREST)
+    gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_NEAREST)
+    gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)
     gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, width, height, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, rgba)
     return int(name.value)

@@ -19,47 +19,65 @@ from experiments.booth.adapters.platforms import PatientLink, caveats_of, scalin
 from experiments.booth.drawing.elements import Element
 from experiments.booth.responses.focus import KeyWitness
 
-WINDOWED_SHARE = 0.8
-NARROWEST = 1.25  # Every screen is laid out to fit 5:4.
+WINDOWED_SHARE = 0.8  # Of the screen's width and height.
+NARROWEST_ASPECT = 1.25  # Every screen is laid out to fit 5:4.
+
+
+def _find_screen(index: int) -> Any:
+    screens = pyglet.canvas.get_display().get_screens()
+    if index >= len(screens):
+        raise NumboothError(
+            f"The booth file asks for screen {index}, and the screens here are 0 to {len(screens) - 1}."
+        )
+    return screens[index]
+
+
+def _create_window(screen: Any, booth: BoothFile, look: Look) -> Any:
+    share = WINDOWED_SHARE if booth.windowed else 1
+    even_width = 2 * round(screen.width * share / 2)
+    even_height = 2 * round(screen.height * share / 2)
+    window = visual.Window(
+        size=(even_width, even_height),
+        fullscr=not booth.windowed,
+        screen=booth.screen,
+        units="height",
+        color=look.background,
+        allowGUI=booth.windowed,
+        checkTiming=False,
+        autoLog=False,
+        winType="pyglet",
+    )
+    window.winHandle.set_caption("Numbooth")
+    window.waitBlanking = False  # `PsychoPyDisplay.flip` does the waiting.
+    # Nothing clears the depth buffer, so if the driver hands us a new one, the test would hide everything.
+    window.depthTest = False
+    macos_link = getattr(window.backend, "refreshEventHandlerMacOS", None)
+    if macos_link:
+        window.backend.refreshEventHandlerMacOS = PatientLink(macos_link)
+    return window
 
 
 class PsychoPyDisplay:
+    """The real `Display`. `WindowEvents` keeps its focus, `witness` and `pointer_wanted` up to date."""
+
     def __init__(self, booth: BoothFile, look: Look) -> None:
-        screens = pyglet.canvas.get_display().get_screens()
-        if booth.screen >= len(screens):
-            raise NumboothError(
-                f"The booth file asks for screen {booth.screen}, and the screens here are 0 to {len(screens) - 1}."
-            )
-        screen, share = screens[booth.screen], WINDOWED_SHARE if booth.windowed else 1
-        self.window = visual.Window(
-            size=(2 * round(screen.width * share / 2), 2 * round(screen.height * share / 2)),
-            fullscr=not booth.windowed,
-            screen=booth.screen,
-            units="height",
-            color=look.background,
-            allowGUI=booth.windowed,
-            checkTiming=False,
-            autoLog=False,
-            winType="pyglet",
-        )
-        self.window.winHandle.set_caption("Numbooth")
-        self.window.waitBlanking = False  # `flip` below does the waiting.
-        # Nothing clears the depth buffer, so if the driver hands us a new one, the test would hide everything.
-        self.window.depthTest = False
-        if link := getattr(self.window.backend, "refreshEventHandlerMacOS", None):
-            self.window.backend.refreshEventHandlerMacOS = PatientLink(link)
+        screen = _find_screen(booth.screen)
+        self.window = _create_window(screen, booth, look)
         self._width_px, self._height_px = map(int, self.window.size)
         self._scaling = scaling_of(self.window)
         self.caveats: Sequence[str] = caveats_of(sys.platform, booth.windowed, self._scaling)
-        self._unit_px = min(self._height_px, math.floor(self._width_px / NARROWEST))
-        self.aspect, self.top = self._width_px / self._unit_px, self._height_px / self._unit_px / 2
+        self._unit_px = min(self._height_px, math.floor(self._width_px / NARROWEST_ASPECT))
+        self.aspect = self._width_px / self._unit_px
+        self.top = self._height_px / self._unit_px / 2
         self.screen_to_window = screen.height / self.window.winHandle.height * 2 * self.top
-        self.focused, self.lost_focus = True, False
+        self.focused = True
+        self.lost_focus = False
         self.witness = KeyWitness()
         self._events_heard_s = -math.inf  # The window has reported all that happened before this.
-        self._look, self._booth = look, booth
+        self._look = look
+        self._booth = booth
         self._canvas = Canvas(self._width_px, self._height_px, self._unit_px, look)
-        self._period_s: float | None = None
+        self._paced_period_s: float | None = None  # None while flips wait for a real refresh.
         self.pointer_wanted = False
         self._pointer_shown: bool | None = None  # None where the system may have changed it.
         if sys.platform == "win32":
@@ -82,20 +100,21 @@ class PsychoPyDisplay:
         return time.perf_counter()
 
     def wait(self, seconds: float) -> None:
-        """Exact even where sleeping is coarse, and still lets other threads run."""
-        until = time.perf_counter() + seconds
-        while time.perf_counter() < until:
+        """Wait by spinning, which is exact even where sleeping is coarse. Other threads can still run."""
+        until_s = time.perf_counter() + seconds
+        while time.perf_counter() < until_s:
             time.sleep(0)
 
     def got_key(self, time_s: float) -> bool:
         return self.witness.vouches_for(time_s)
 
     def focus_changed(self) -> None:
+        """Note that the window has just gained or lost the focus."""
         self.witness.focus_changed(time.perf_counter(), unchanged_at_s=self._events_heard_s)
-        self._pointer_shown = None  # On Windows, pyglet shows it again just after it has told us.
+        self._pointer_shown = None  # On Windows, pyglet shows the pointer again just after it has told us.
 
     def place_of(self, x_px: float, y_px: float) -> tuple[float, float]:
-        """From the window's own coordinates, which on a dense display are not pixels of the picture."""
+        """Convert the window's own coordinates to ours. On a dense display, they are not pixels of the picture."""
         handle = self.window.winHandle
         unit = handle.width / self.aspect
         return (x_px - handle.width / 2) / unit, (y_px - handle.height / 2) / unit
@@ -107,7 +126,8 @@ class PsychoPyDisplay:
 
     def use(self, look: Look) -> None:
         if look != self._look:
-            self._look, self.window.color = look, look.background
+            self._look = look
+            self.window.color = look.background
             self._canvas.use(look)
 
     def build(self, elements: Sequence[Element]) -> list[Built]:
@@ -121,9 +141,10 @@ class PsychoPyDisplay:
             self._pointer_shown = self.pointer_wanted
             self.window.winHandle.set_mouse_visible(self.pointer_wanted)
         self._canvas.draw(picture, time_left)
-        if self._period_s:
+        if self._paced_period_s:
+            # With no sync to wait for, sleep until the clock reaches the next whole number of periods.
             gl.glFinish()
-            time.sleep(self._period_s - time.perf_counter() % self._period_s)
+            time.sleep(self._paced_period_s - time.perf_counter() % self._paced_period_s)
         before_s = time.perf_counter()
         self.window.flip(clearBuffer=False)  # A clear there would delay the stamp and the trigger.
         self._canvas.wait_for_swap()
@@ -135,7 +156,7 @@ class PsychoPyDisplay:
         return 0
 
     def pace(self, period_s: float) -> None:
-        self._period_s = period_s
+        self._paced_period_s = period_s
 
     def close(self) -> None:
         if sys.platform == "win32":

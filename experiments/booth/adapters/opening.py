@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 import types
+from typing import NamedTuple
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, reason
@@ -12,25 +13,36 @@ from experiments.booth.adapters.hardware import Display, Input
 from experiments.booth.adapters.platforms import ask_for_real_pixels
 
 
+class OpenWindow(NamedTuple):
+    """A window that has just opened, and the inputs that come with it."""
+
+    display: Display
+    events: Input  # Clicks, taps and text, and also the keys if there is no key queue.
+    key_queue: Input | None
+    why_no_key_queue: str | None  # None if there is a queue, or if none was wanted.
+
+
 def _import_monitors() -> None:
-    """PsychoPy's gamma calibration imports scipy.interpolate, which takes a sixth of the whole start-up. It gets a
-    stand-in that imports the real one on first use."""
+    """Import PsychoPy's `monitors` without scipy.interpolate, which takes a sixth of the whole start-up.
+
+    Only its gamma calibration needs that module. It gets a stand-in that imports the real module on first use.
+    """
     import scipy
 
     if "scipy.interpolate" not in sys.modules:
-        later = types.ModuleType("scipy.interpolate")
-        vars(later)["__getattr__"] = lambda name: getattr(importlib.import_module("scipy.interpolate"), name)
-        scipy.interpolate = later
+        stand_in = types.ModuleType("scipy.interpolate")
+        vars(stand_in)["__getattr__"] = lambda name: getattr(importlib.import_module("scipy.interpolate"), name)
+        scipy.interpolate = stand_in
         try:
             importlib.import_module("psychopy.monitors")
         finally:
             del scipy.interpolate
 
 
-def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, Input, Input | None, str | None]:
-    """The display, its events, and the key queue or else the reason why there is none.
+def open_window(booth: BoothFile, look: Look, attended: bool) -> OpenWindow:
+    """Open the window and its inputs.
 
-    Unattended, with a model answering, there is no queue and the focus does not matter.
+    If it is not `attended`, a model participant answers. There is then no key queue, and the focus does not matter.
     """
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     ask_for_real_pixels()
@@ -52,13 +64,13 @@ def open_window(booth: BoothFile, look: Look, attended: bool) -> tuple[Display, 
         raise NumboothError(
             f"No window can be opened: {reason(error)}. Is there a display, with OpenGL drivers?"
         ) from None
-    try:
-        queue, why_not = KeyQueue(booth.keyboard_layout) if attended else None, None
-    except Exception as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
-        queue, why_not = None, reason(error)
-    return (
-        display,
-        WindowEvents(display, booth.keyboard_layout, with_keys=queue is None, with_focus=attended),
-        queue,
-        why_not,
-    )
+
+    key_queue = None
+    why_no_key_queue = None
+    if attended:
+        try:
+            key_queue = KeyQueue(booth.keyboard_layout)
+        except Exception as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
+            why_no_key_queue = reason(error)
+    events = WindowEvents(display, booth.keyboard_layout, with_keys=key_queue is None, with_focus=attended)
+    return OpenWindow(display, events, key_queue, why_no_key_queue)

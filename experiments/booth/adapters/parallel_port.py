@@ -11,8 +11,11 @@ ADDRESS_FORM = (
 )
 
 
-def _address(text: str) -> int | str:
-    """Windows takes a number and Linux a device's path. A wrong number would be written to without any error."""
+def _parse_address(text: str) -> int | str:
+    """Return the number that Windows takes, or the device's path that Linux takes.
+
+    Only what is plainly hexadecimal is taken as a number, since a wrong one would be written to without any error.
+    """
     if text.startswith("/"):
         return text
     # 378 could be meant as decimal or as hexadecimal, and a card's LPT1 can lie at any address.
@@ -23,23 +26,27 @@ def _address(text: str) -> int | str:
 
 def driver_for(address: str) -> Any:
     """Open PsychoPy's driver for a port, or raise OSError where its writes would go nowhere."""
-    where = _address(address)
+    number_or_path = _parse_address(address)
     if parallel.ParallelPort is None:
         raise OSError("no parallel port driver is installed; on Windows, install InpOut")
     try:
-        driver = parallel.ParallelPort(where)  # Not `setPortAddress`, which hides a failure.
+        driver = parallel.ParallelPort(number_or_path)  # Not `setPortAddress`, which hides a failure.
     except Exception as error:  # The drivers share no exception type.
         raise OSError(str(error)) from None
     # InpOut's library loads without its kernel driver, and then drops every write.
-    is_running = getattr(getattr(driver, "port", None), "IsInpOutDriverOpen", None)
+    library = getattr(driver, "port", None)
+    is_running = getattr(library, "IsInpOutDriverOpen", None)
     if is_running and not is_running():
         raise OSError("the InpOut driver is not running. Run its InstallDriver.exe once, as an administrator")
     return driver
 
 
 class ParallelPort:
+    """A `Port` that sets the eight data lines of a parallel port."""
+
     def __init__(self, address: str, pulse_ms: int) -> None:
-        self.pulse_s = self.rest_s = pulse_ms / 1000
+        self.pulse_s = pulse_ms / 1000
+        self.rest_s = pulse_ms / 1000
         self._port = driver_for(address)
         try:
             self.clear()

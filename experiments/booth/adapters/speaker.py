@@ -17,40 +17,46 @@ LATENCY_S = 0.06
 
 @dataclass
 class _Cue:
+    """A sound that is still to be played, or is being played."""
+
     samples: Samples
     at_s: float
     event: Event
-    played: int = 0
+    samples_played: int = 0
     is_dropped: bool = False
 
 
 class CardSpeaker:
-    def __init__(self, wanted: str | None) -> None:
+    """A `Speaker` on a real sound card."""
+
+    def __init__(self, device_name: str | None) -> None:
+        """Open the named sound card, or with None the system's default, and start its stream."""
         self._cues: deque[_Cue] = deque()
         try:
             import sounddevice  # It looks for cards as it loads.
         except OSError as error:
-            raise _no_output(reason(error)) from None
+            raise _no_output_error(reason(error)) from None
         try:
-            device, extra = _choose(sounddevice, wanted)
-            self._facts = sounddevice.query_devices(device, "output")
-            self._api = sounddevice.query_hostapis(self._facts["hostapi"])["name"]
+            device, extra_settings = _choose_device(sounddevice, device_name)
+            self._device_info = sounddevice.query_devices(device, "output")
+            self._api_name = sounddevice.query_hostapis(self._device_info["hostapi"])["name"]
             self._stream = sounddevice.OutputStream(
                 samplerate=RATE_HZ,
                 device=device,
-                channels=min(2, self._facts["max_output_channels"]),
+                channels=min(2, self._device_info["max_output_channels"]),
                 dtype="float32",
                 latency=LATENCY_S,
-                extra_settings=extra,
-                callback=self._fill,
+                extra_settings=extra_settings,
+                callback=self._fill_buffer,
             )
             self.latency_s = float(self._stream.latency)
             self._stream.start()
         except (sounddevice.PortAudioError, ValueError) as error:
-            raise _no_output(str(error).rstrip(".")) from None
+            raise _no_output_error(str(error).rstrip(".")) from None
 
     def describe(self) -> Mapping[str, Any]:
-        return {"device": self._facts["name"], "api": self._api, "latency_ms": round(1000 * self.latency_s, 1)}
+        latency_ms = round(1000 * self.latency_s, 1)
+        return {"device": self._device_info["name"], "api": self._api_name, "latency_ms": latency_ms}
 
     def play(self, sound: Sound, at_s: float, event: Event) -> None:
         self._cues.append(_Cue(sound.samples, at_s, event))
@@ -62,36 +68,49 @@ class CardSpeaker:
     def close(self) -> None:
         self._stream.close()
 
-    def _fill(self, buffer: Any, frames: int, times: Any, status: Any) -> None:
-        """On the card's own thread. Some drivers give no time for the buffer, and then the latency stands in."""
+    def _fill_buffer(self, buffer: Any, buffer_length: int, times: Any, status: Any) -> None:
+        """Fill the card's next buffer with the sounds that fall into it. The card's own thread calls this."""
         ahead_s = times.outputBufferDacTime - times.currentTime
-        heard_s = time.perf_counter() + (ahead_s if 0 < ahead_s < 1 else self.latency_s)
+        if not 0 < ahead_s < 1:
+            ahead_s = self.latency_s  # Some drivers give no time for the buffer.
+        buffer_heard_s = time.perf_counter() + ahead_s
         buffer.fill(0)
-        for cue in self._cues.copy():
-            start = 0 if cue.played else max(0, round((cue.at_s - heard_s) * RATE_HZ))
-            if start < frames and not cue.is_dropped:
-                if not cue.played:
-                    cue.event.onset_s = heard_s + start / RATE_HZ
-                elif status.output_underflow:
-                    cue.event.event = "sound_broken"
-                part = cue.samples[cue.played : cue.played + frames - start]
-                buffer[start : start + len(part)] += part[:, None]
-                cue.played += len(part)
-        while self._cues and (self._cues[0].is_dropped or self._cues[0].played == len(self._cues[0].samples)):
+        for cue in self._cues.copy():  # A copy, since the frame loop's thread may add a cue meanwhile.
+            has_begun = cue.samples_played > 0
+            start_in_buffer = 0 if has_begun else max(0, round((cue.at_s - buffer_heard_s) * RATE_HZ))
+            if start_in_buffer >= buffer_length or cue.is_dropped:
+                continue
+            if not has_begun:
+                cue.event.onset_s = buffer_heard_s + start_in_buffer / RATE_HZ
+            elif status.output_underflow:
+                cue.event.event = "sound_broken"
+            room = buffer_length - start_in_buffer
+            part = cue.samples[cue.samples_played : cue.samples_played + room]
+            buffer[start_in_buffer : start_in_buffer + len(part)] += part[:, None]  # The same on every channel.
+            cue.samples_played += len(part)
+        while self._cues:
+            oldest = self._cues[0]
+            is_over = oldest.is_dropped or oldest.samples_played == len(oldest.samples)
+            if not is_over:
+                break
             self._cues.popleft()
 
 
-def _no_output(cause: str) -> NumboothError:
+def _no_output_error(cause: str) -> NumboothError:
     return NumboothError(
         f"This protocol needs sound, and no sound output can be opened: {cause}. Connect headphones or speakers, and "
         "check sound_device in the booth file."
     )
 
 
-def _choose(sounddevice: Any, wanted: str | None) -> tuple[Any, Any]:
-    """On Windows each card is listed under several interfaces, and the default one knows its delay only roughly."""
+def _choose_device(sounddevice: Any, device_name: str | None) -> tuple[Any, Any]:
+    """Return the device to open, and any extra settings for its stream.
+
+    On Windows each card is listed under several interfaces. The default interface knows its delay only roughly, so
+    WASAPI is chosen.
+    """
     wasapi = [api for api in sounddevice.query_hostapis() if "WASAPI" in api["name"] and api["devices"]]
     if sys.platform != "win32" or not wasapi:
-        return wanted, None
-    device = f"{wanted} WASAPI" if wanted else wasapi[0]["default_output_device"]
+        return device_name, None
+    device = f"{device_name} WASAPI" if device_name else wasapi[0]["default_output_device"]
     return device, sounddevice.WasapiSettings(auto_convert=True)

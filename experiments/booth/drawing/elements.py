@@ -2,7 +2,7 @@
 
 Lengths are shares of the window's height, measured from its centre with y upwards. Everything within 0.6
 of the centre line fits a 5:4 screen, and on a narrower one all lengths shrink alike.
-Colours are the names in `look.toml`, black, white, or such as #ff8800.
+A colour is a name in `look.toml`, black, white, or a code such as #ff8800.
 """
 
 from dataclasses import dataclass, field
@@ -16,7 +16,13 @@ class Text:
     """Some text, centred on x and y.
 
     Attributes:
-        size: The height of a capital or a digit.
+        text: What is written. A line break in it begins a new line.
+        x: The distance to the right of the centre, as a share of the window's height. By default 0.
+        y: The distance above the centre, in the same unit. By default 0.
+        size: The height of a capital or a digit, in the same unit. By default 0.024.
+        colour: A name in `look.toml`, or a code such as "#00aa00". By default "text".
+        bold: Whether it is bold. By default it is not.
+        align: "left" or "right" puts that edge of the text at x. By default "centre".
         box: A width and a height. With a box, the text wraps, and shrinks if it must. Without one, it is a single line
             of exactly `size`.
 
@@ -36,7 +42,15 @@ class Text:
 
 @dataclass(frozen=True)
 class Box:
-    """A filled rectangle, centred on x and y. Its `opacity` runs from 0, invisible, to 1.
+    """A filled rectangle, centred on x and y.
+
+    Attributes:
+        x: The distance to the right of the centre, as a share of the window's height.
+        y: The distance above the centre, in the same unit.
+        width: In the same unit.
+        height: In the same unit.
+        colour: A name in `look.toml`, or a code such as "#00aa00".
+        opacity: From 0, which is invisible, to 1, the default.
 
     Example:
         Box(x=0, y=0, width=0.2, height=0.2, colour="accent")
@@ -52,7 +66,14 @@ class Box:
 
 @dataclass(frozen=True)
 class TimeBar(Box):
-    """A box that shrinks towards its left end as the screen's time runs out."""
+    """A box that shrinks towards its left end as the screen's time runs out.
+
+    It takes the same values as a `Box`, and `width` is its full width. On a prompt with no time limit it stays full.
+
+    Example:
+        bar = TimeBar(x=0, y=-0.2, width=0.74, height=0.012, colour="accent")
+        prompt("stimulus", Text("3 + 4"), bar, limit_ms=5000)
+    """
 
 
 @dataclass(frozen=True)
@@ -60,10 +81,15 @@ class Button:
     """A button, centred on x and y. Give it to an `Option`, so that a click or a tap picks that option.
 
     Attributes:
-        hint: Small text under the label, usually the key's name.
-        spent: Whether it is greyed out.
-        label_size: The height of the label's capitals. None gives the usual height.
-        chosen: Whether it is marked as the one picked.
+        label: What is written on it.
+        x: The distance to the right of the centre, as a share of the window's height.
+        y: The distance above the centre, in the same unit.
+        width: In the same unit.
+        height: In the same unit.
+        hint: Small text under the label, usually the key's name. By default there is none.
+        spent: Whether it is greyed out. By default it is not.
+        label_size: The height of the label's capitals. None, the default, gives the usual height.
+        chosen: Whether it is marked as the one picked. By default it is not.
 
     Example:
         Button("Red", x=-0.3, y=-0.39, width=0.2, height=0.1, hint="D")
@@ -79,7 +105,8 @@ class Button:
     label_size: float | None = None
     chosen: bool = False
 
-    def holds(self, x: float, y: float) -> bool:
+    def contains(self, x: float, y: float) -> bool:
+        """Say whether a click at this place lands on the button."""
         return abs(x - self.x) <= self.width / 2 and abs(y - self.y) <= self.height / 2
 
 
@@ -87,7 +114,20 @@ class Button:
 class Figure:
     """A drawing in a square of side `size`, centred on x and y.
 
-    A drawing is any frozen dataclass whose `marks()` gives the `Dot`s, `Stroke`s and `Numeral`s of `conditions.marks`.
+    Attributes:
+        drawing: Any frozen dataclass whose `marks()` gives the `Dot`s, `Stroke`s and `Numeral`s of `conditions.marks`.
+            In their coordinates, the square runs from −1 to 1.
+        size: The square's side, as a share of the window's height.
+        x: The distance to the right of the centre, in the same unit. By default 0.
+        y: The distance above the centre, in the same unit. By default 0.
+
+    Example:
+        @dataclass(frozen=True)
+        class TwoDots:
+            def marks(self):
+                return Dot(-0.5, 0, radius=0.1), Dot(0.5, 0, radius=0.1)
+
+        Figure(TwoDots(), size=0.3)
     """
 
     drawing: Drawing
@@ -107,4 +147,5 @@ class Picture:
     height: float
 
 
+# Anything that a screen can show. Use it in annotations, as in `def clock() -> list[Element]`.
 Element = Text | Box | Button | Figure | Picture

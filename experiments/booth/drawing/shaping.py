@@ -1,4 +1,4 @@
-"""From text in any script to lines of placed glyphs. Lengths are in ems.
+"""From text in any script to lines of positioned glyphs. Lengths are in ems.
 
 Pillow shapes text only where its build has Raqm, which on Windows it has not. So HarfBuzz does it everywhere.
 """
@@ -8,7 +8,6 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import uharfbuzz
@@ -16,17 +15,23 @@ from fontTools.unicodedata import script
 
 from experiments.booth.drawing.fonts import Font, fonts_for, is_invisible
 
+# A number, perhaps negative or in brackets, or the question mark that stands for one.
 _TERM = r"(?:\(*[−-]?\d+(?:[.,]\d+)?\)*|\?)"
 # An equation or a negative number. It reads left to right, as our stimuli do, whatever the sentence around it.
 _MATHS = re.compile(rf"{_TERM}(?: ?[-+−×÷*/=<>≤≥≠] ?{_TERM})+|−\d+(?:[.,]\d+)?")
-_KEPT_CLASSES = ("L", "R", "AL", "EN", "ES", "ET", "AN", "CS", "NSM", "WS", "ON")
-_NO_SCRIPT = ("Zyyy", "Zinh")  # Of digits, punctuation and accents.
+# Unicode's bidirectional classes: those of right-to-left letters, and all those that are not invisible controls.
+_RIGHT_TO_LEFT_CLASSES = ("R", "AL")
+_VISIBLE_CLASSES = ("L", "R", "AL", "EN", "ES", "ET", "AN", "CS", "NSM", "WS", "ON")
+_COMBINING_ACCENT = "\u0300"  # It takes the direction of the character before it.
+_NO_SCRIPT = ("Zyyy", "Zinh")  # What Unicode gives as the script of digits, punctuation and accents.
 
 
 @dataclass(frozen=True)
 class Glyph:
+    """One shape of a font, and its distance from the left end of the line's baseline."""
+
     font: Font
-    index: int
+    index: int  # Its number in the font.
     x: float
     y: float
     character: int  # Where in the line's text it comes from.
@@ -34,6 +39,8 @@ class Glyph:
 
 @dataclass(frozen=True)
 class Line:
+    """One line of text, ready to be drawn."""
+
     text: str
     glyphs: tuple[Glyph, ...]  # From left to right.
     width: float
@@ -41,65 +48,111 @@ class Line:
 
 @dataclass(frozen=True)
 class Style:
+    """A font's name and weight."""
+
     font: str
     bold: bool = False
 
 
+@dataclass(frozen=True)
+class _Piece:
+    """A part of a line that has one direction, one font and one script, and so can be shaped in one go."""
+
+    level: int  # As `_direction_levels` gives it.
+    font: Font
+    start: int
+    length: int
+
+
 def lines_of(text: str, style: Style, width: float = math.inf, split_words: bool = False) -> list[Line]:
-    """Broken where Unicode's rules allow. With `split_words`, a word that is too long is broken anywhere."""
+    """Break text into lines of at most this width, at the places where Unicode's rules allow it.
+
+    With `split_words`, a word that is too long for a line is broken anywhere.
+    """
     lines = []
     for paragraph in text.split("\n"):
         is_rtl = is_right_to_left(paragraph)
-        if (whole := _shaped(paragraph, style, is_rtl)).width <= width:
-            lines.append(whole)
-            continue
-        line, used = "", 0.0
-        for word in _words(paragraph):
-            is_too_long = split_words and _shaped(word.rstrip(), style, is_rtl).width > width
-            for part in _clusters(word) if is_too_long else [word]:
-                if line and used + _shaped(part.rstrip(), style, is_rtl).width > width:
-                    lines.append(_shaped(line.rstrip(), style, is_rtl))
-                    line, used = "", 0.0
-                line, used = line + part, used + _shaped(part, style, is_rtl).width
-        lines.append(_shaped(line.rstrip(), style, is_rtl))
+        unbroken = _shape_line(paragraph, style, is_rtl)
+        if unbroken.width <= width:
+            lines.append(unbroken)
+        else:
+            lines += _wrap(paragraph, style, is_rtl, width, split_words)
     return lines
 
 
 def is_right_to_left(paragraph: str) -> bool:
-    classes = (unicodedata.bidirectional(character) for character in paragraph)
-    return next((one for one in classes if one in ("L", "R", "AL")), "L") != "L"
+    """Say whether the paragraph's first letter belongs to a script that is written from right to left."""
+    for character in paragraph:
+        direction_class = unicodedata.bidirectional(character)
+        if direction_class == "L":
+            return False
+        if direction_class in _RIGHT_TO_LEFT_CLASSES:
+            return True
+    return False
+
+
+def _wrap(paragraph: str, style: Style, is_rtl: bool, width: float, split_words: bool) -> list[Line]:
+    def shape(text: str) -> Line:
+        return _shape_line(text, style, is_rtl)
+
+    parts = []
+    for word in _words(paragraph):
+        if split_words and shape(word.rstrip()).width > width:
+            parts += _clusters(word)
+        else:
+            parts.append(word)
+
+    lines = []
+    line_text = ""
+    line_width = 0.0
+    for part in parts:
+        if line_text and line_width + shape(part.rstrip()).width > width:
+            lines.append(shape(line_text.rstrip()))
+            line_text = ""
+            line_width = 0.0
+        line_text += part
+        line_width += shape(part).width
+    lines.append(shape(line_text.rstrip()))
+    return lines
 
 
 @functools.lru_cache(maxsize=256)
 def _words(paragraph: str) -> list[str]:
-    """The pieces between which a line may break. An equation is one piece."""
+    """Return the parts between which a line may break. An equation is one part."""
     from uniseg.linebreak import line_break_boundaries
 
-    inside = {at for found in _MATHS.finditer(paragraph) for at in range(found.start() + 1, found.end())}
-    breaks = [at for at in line_break_boundaries(paragraph) if at not in inside]
+    inside_maths: set[int] = set()
+    for match in _MATHS.finditer(paragraph):
+        inside_maths.update(range(match.start() + 1, match.end()))
+    breaks = [index for index in line_break_boundaries(paragraph) if index not in inside_maths]
     return [paragraph[start:end] for start, end in itertools.pairwise([0, *breaks])]
 
 
 def _clusters(text: str) -> list[str]:
-    """Each character with the marks and joiners that hang on it."""
+    """Split text into characters, each with the accents and joiners that belong to it."""
     clusters: list[str] = []
     for character in text:
-        if clusters and (unicodedata.category(character)[0] == "M" or is_invisible(character)):
+        is_mark = unicodedata.category(character).startswith("M")
+        if clusters and (is_mark or is_invisible(character)):
             clusters[-1] += character
         else:
             clusters.append(character)
     return clusters
 
 
-def _levels(text: str, is_rtl: bool) -> list[int]:
-    """Each character's level under Unicode's bidirectional algorithm. An odd one runs from right to left."""
-    if not is_rtl and not any(unicodedata.bidirectional(character) in ("R", "AL") for character in text):
+def _direction_levels(text: str, is_rtl: bool) -> list[int]:
+    """Return each character's level under Unicode's bidirectional algorithm. An odd level runs from right to left."""
+    if not is_rtl and not any(unicodedata.bidirectional(character) in _RIGHT_TO_LEFT_CLASSES for character in text):
         return [0] * len(text)
     from bidi import algorithm
 
-    # Stand-ins keep one level for each character: the library drops or refuses the invisible controls.
-    stand_in = "".join(one if unicodedata.bidirectional(one) in _KEPT_CLASSES else "\u0300" for one in text)
-    stand_in = _MATHS.sub(lambda found: "a" * len(found[0]), stand_in)
+    # The library drops or refuses the invisible controls. Stand-ins for them keep one level for each character.
+    stand_in = "".join(
+        character if unicodedata.bidirectional(character) in _VISIBLE_CLASSES else _COMBINING_ACCENT
+        for character in text
+    )
+    # Latin letters stand in for an equation, so that it runs from left to right.
+    stand_in = _MATHS.sub(lambda match: "a" * len(match[0]), stand_in)
     storage = algorithm.get_empty_storage() | {"base_level": int(is_rtl), "base_dir": "R" if is_rtl else "L"}
     algorithm.get_embedding_levels(stand_in, storage)
     algorithm.explicit_embed_and_overrides(storage)
@@ -109,39 +162,64 @@ def _levels(text: str, is_rtl: bool) -> list[int]:
     return [character["level"] for character in storage["chars"]]
 
 
-def _runs(text: str, style: Style, is_rtl: bool) -> Iterator[tuple[int, Font, int, int]]:
-    """Stretches of one level, font and script: the level, font, start and length."""
-    levels, kinds, current = _levels(text, is_rtl), list[tuple[int, Font, str]](), ""
+def _font_for(cluster: str, style: Style) -> Font:
+    """Return the first font that has all the cluster's characters, or failing that the chosen font."""
+    needed = {character for character in cluster if not is_invisible(character)}
+    for font in fonts_for(style.font, style.bold):
+        if needed <= font.characters:
+            return font
+    return next(fonts_for(style.font, style.bold))
+
+
+def _pieces(text: str, style: Style, is_rtl: bool) -> list[_Piece]:
+    """Split a line wherever its direction, font or script changes. The pieces are in reading order."""
+    levels = _direction_levels(text, is_rtl)
+    kinds: list[tuple[int, Font, str]] = []  # Each character's level, font and script.
+    current_script = ""
     for cluster in _clusters(text):
-        needed = {character for character in cluster if not is_invisible(character)}
-        fitting = (font for font in fonts_for(style.font, style.bold) if needed <= font.characters)
-        font = next(fitting, None) or next(fonts_for(style.font, style.bold))
-        current = current if script(cluster[0]) in _NO_SCRIPT else script(cluster[0])
-        kinds += [(levels[len(kinds)], font, current)] * len(cluster)
+        cluster_script = script(cluster[0])
+        if cluster_script not in _NO_SCRIPT:
+            current_script = cluster_script
+        level = levels[len(kinds)]
+        kinds += [(level, _font_for(cluster, style), current_script)] * len(cluster)
+
+    pieces = []
     start = 0
-    for (level, font, _), same in itertools.groupby(kinds):
-        length = len(list(same))
-        yield level, font, start, length
+    for (level, font, _), characters in itertools.groupby(kinds):
+        length = len(list(characters))
+        pieces.append(_Piece(level, font, start, length))
         start += length
+    return pieces
+
+
+def _from_left_to_right(pieces: list[_Piece]) -> list[_Piece]:
+    """Reorder the pieces by Unicode's rule: from the highest level down to 1, reverse each row at or above it."""
+    highest_level = max((piece.level for piece in pieces), default=0)
+    for level in range(highest_level, 0, -1):
+        reordered: list[_Piece] = []
+        for is_reversed, neighbours in itertools.groupby(pieces, key=lambda piece: piece.level >= level):
+            if is_reversed:
+                reordered += reversed(list(neighbours))
+            else:
+                reordered += neighbours
+        pieces = reordered
+    return pieces
 
 
 @functools.lru_cache(maxsize=2048)
-def _shaped(text: str, style: Style, is_rtl: bool) -> Line:
-    runs = list(_runs(text, style, is_rtl))
-    for level in range(max((run[0] for run in runs), default=0), 0, -1):
-        groups = itertools.groupby(runs, key=lambda run: run[0] >= level)
-        runs = [run for is_turned, group in groups for run in (list(group)[::-1] if is_turned else group)]
-    glyphs, x = [], 0.0
-    for level, font, start, length in runs:
+def _shape_line(text: str, style: Style, is_rtl: bool) -> Line:
+    glyphs = []
+    pen_x = 0.0
+    for piece in _from_left_to_right(_pieces(text, style, is_rtl)):
         buffer = uharfbuzz.Buffer()
-        buffer.add_codepoints([ord(character) for character in text], start, length)
-        buffer.direction = "rtl" if level % 2 else "ltr"
+        buffer.add_codepoints([ord(character) for character in text], piece.start, piece.length)
+        buffer.direction = "rtl" if piece.level % 2 else "ltr"
         buffer.guess_segment_properties()
-        uharfbuzz.shape(font.shaper, buffer)
-        for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
-            em = font.units_per_em
-            glyphs.append(
-                Glyph(font, info.codepoint, x=x + place.x_offset / em, y=place.y_offset / em, character=info.cluster)
-            )
-            x += place.x_advance / em
-    return Line(text, tuple(glyphs), x)
+        uharfbuzz.shape(piece.font.shaper, buffer)
+        em = piece.font.units_per_em
+        for info, position in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
+            x = pen_x + position.x_offset / em
+            y = position.y_offset / em
+            glyphs.append(Glyph(piece.font, info.codepoint, x=x, y=y, character=info.cluster))
+            pen_x += position.x_advance / em
+    return Line(text, tuple(glyphs), width=pen_x)

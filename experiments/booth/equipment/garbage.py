@@ -7,7 +7,10 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
-    """A collection stops every thread for milliseconds. It can wait for the gap between trials."""
+    """Collect no garbage inside this block.
+
+    A collection stops every thread for milliseconds, so it must wait for the gap between trials.
+    """
     gc.disable()
     try:
         yield
@@ -17,7 +20,10 @@ def collector_paused() -> Iterator[None]:
 
 @contextlib.contextmanager
 def loading() -> Iterator[None]:
-    """For large imports. What they make lasts for good, and the collector would go over it again and again."""
+    """Hide what is made inside this block from the collector. Put it around large imports.
+
+    What they make lasts for good, and the collector would otherwise go over it again and again.
+    """
     with collector_paused():
         yield
         gc.freeze()

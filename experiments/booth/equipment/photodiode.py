@@ -3,9 +3,11 @@
 from experiments.booth.adapters.hardware import Display
 from experiments.booth.drawing.elements import Box
 
-SIZE = 0.05
+PATCH_SIZE = 0.05  # As a share of the window's height.
 
 
-def patch(display: Display, lit: bool) -> Box:
-    left, top = (SIZE - display.aspect) / 2, display.top - SIZE / 2
-    return Box(x=left, y=top, width=SIZE, height=SIZE, colour="white" if lit else "black")
+def photodiode_patch(display: Display, lit: bool) -> Box:
+    """Return the patch, which is white if it is lit and otherwise black."""
+    x = (PATCH_SIZE - display.aspect) / 2
+    y = display.top - PATCH_SIZE / 2
+    return Box(x=x, y=y, width=PATCH_SIZE, height=PATCH_SIZE, colour="white" if lit else "black")

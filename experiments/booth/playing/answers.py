@@ -7,21 +7,19 @@ from typing import Generic, TypeVar
 
 from analysis.records.run_format.rows import DECIMALS
 from experiments.booth.responses.protocol import Press
-from experiments.booth.timing.frame_loop import Shown
+from experiments.booth.timing.shown import Shown
 
 V = TypeVar("V")
 
 
 class NoAnswer(enum.Enum):
+    """The type of NO_ANSWER."""
+
     NO_ANSWER = enum.auto()
 
 
 NO_ANSWER = NoAnswer.NO_ANSWER
-
-
-def as_ms(seconds: float) -> float:
-    """Rounded as it will be saved, so that adapting live and from the file give the same result."""
-    return round(1000 * seconds, DECIMALS["ms"])
+"""Give this as `expected` where holding back is right, as in `expected="go" if is_go_trial else NO_ANSWER`."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,17 @@ class Answer(Generic[V]):
         value: What was answered, or None if the time ran out.
         correct: Whether it was right, or None if nothing is right or wrong.
         onset_s: When answers began to count, in seconds on the booth's clock.
-        rt_ms: The time from then to the first press.
+        rt_ms: The time from then to the first press, in milliseconds, or None if the time ran out.
         submit_ms: The time from then to the last press. It differs from `rt_ms` where an answer takes several.
         first: The first press.
         last: The last press.
         shown: The screens, as they were really shown.
         repeated: Whether the screens began again because the window lost the focus.
         interval_ms: The time from the previous answer to this onset, or None if a page or a pause came between.
+
+    Example:
+        answer = booth.ask(screen, choices=choices, expected="odd", about=digit)
+        booth.record(Row(digit=digit, response=answer.value), answer)
     """
 
     value: V | None
@@ -53,47 +55,75 @@ class Answer(Generic[V]):
     interval_ms: float | None = None
 
     def exposure(self, event: str) -> tuple[float, bool]:
-        """How long a screen was up in ms, and whether it was shown once with no frame dropped."""
-        screen = next(one for one in self.shown if one.event.event == event)
-        return as_ms(screen.event.duration_s or 0), not (screen.dropped or self.repeated)
+        """Return how many milliseconds a screen was really up, and whether it was shown once with no frame dropped.
+
+        Args:
+            event: The screen's name. If several screens have that name, the first is meant.
+
+        Example:
+            shown_ms, was_exact = answer.exposure("stimulus")
+        """
+        screen = next(screen for screen in self.shown if screen.event.event == event)
+        was_exact = not (screen.dropped or self.repeated)
+        return as_ms(screen.event.duration_s or 0), was_exact
 
     def ms_to_end_of(self, *events: str) -> float:
-        ends = (one.event.onset_s + (one.event.duration_s or 0) for one in self.shown if one.event.event in events)
-        return as_ms(max(ends) - self.onset_s)
+        """Return the milliseconds from when answers began to count until the last of some screens ended.
+
+        Args:
+            events: The screens' names.
+
+        Example:
+            masked_until_ms = answer.ms_to_end_of("stimulus", "mask")
+        """
+        named = [screen.event for screen in self.shown if screen.event.event in events]
+        end_s = max(event.onset_s + (event.duration_s or 0) for event in named)
+        return as_ms(end_s - self.onset_s)
 
 
-def is_right(given: object, expected: object) -> bool:
+def as_ms(seconds: float) -> float:
+    """Convert to milliseconds, rounded as they will be saved, so that adapting live and from the file agree."""
+    return round(1000 * seconds, DECIMALS["ms"])
+
+
+def is_right(value: object, expected: object) -> bool:
     """Compare an answer with the expected one. Text must match exactly, since 47 is not the sequence 047."""
     if callable(expected):
-        return bool(expected(given))
-    if isinstance(given, tuple) and isinstance(expected, list | str):
-        return given == tuple(expected)
-    if isinstance(given, str) and given.isdecimal() and not isinstance(expected, str):
-        return bool(int(given) == expected)  # Where a number is expected, 07 is 7.
-    return given == expected
+        return bool(expected(value))
+    if isinstance(value, tuple) and isinstance(expected, list | str):
+        return value == tuple(expected)
+    if isinstance(value, str) and value.isdecimal() and not isinstance(expected, str):
+        return bool(int(value) == expected)  # Where a number is expected, 07 is 7.
+    return value == expected
 
 
-def code_name(given: object, expected: object) -> str:
+def response_code_name(value: object, expected: object) -> str:
+    """Return the name of the trigger code for a finished answer."""
     if expected is None:
         return "response/unscored"
-    return "response/correct" if is_right(given, expected) else "response/wrong"
+    return "response/correct" if is_right(value, expected) else "response/wrong"
 
 
-def answer_of(
+def make_answer(
     value: V | None,
-    presses: tuple[Press, Press] | None,
     *,
+    first: Press | None,
+    last: Press | None,
     expected: object,
     onset_s: float,
     shown: Sequence[Shown],
     repeated: bool = False,
 ) -> Answer[V]:
-    """`presses` are the first and the last, or None where no answer came."""
-    correct = is_right(value, expected) if presses else expected is NO_ANSWER
-    first, last = presses or (None, None)
+    """Judge and time an answer. Where none came, the value and its first and last press are None."""
+    if expected is None:
+        correct = None
+    elif first is None:
+        correct = expected is NO_ANSWER
+    else:
+        correct = is_right(value, expected)
     return Answer(
         value=value,
-        correct=None if expected is None else correct,
+        correct=correct,
         onset_s=onset_s,
         rt_ms=as_ms(first.time_s - onset_s) if first else None,
         submit_ms=as_ms(last.time_s - onset_s) if last else None,

@@ -1,7 +1,7 @@
 """Screens that belong to no trial: pages, and the pauses for the operator, lost focus and a lost port."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from conditions.config.wording import Wording
@@ -11,102 +11,157 @@ from experiments.booth.equipment.listener import Collected, Question
 from experiments.booth.equipment.station import Station
 from experiments.booth.layout import Layout
 from experiments.booth.screens import Choices, Element, Option, Screen, Text, prompt, timed
-from experiments.booth.timing.frame_loop import FrameLoop, Interrupted, Shown
+from experiments.booth.timing.frame_loop import FrameLoop, Interrupted
+from experiments.booth.timing.shown import Shown
 from experiments.booth.triggers import CODES
 
 
 @dataclass(frozen=True)
 class Played:
+    """What came of a sequence of screens."""
+
     shown: Sequence[Shown]
     collected: Collected | None  # None if nothing was asked.
     repeated: bool  # Whether lost focus made the sequence start again.
 
 
 class Stage:
+    """A frame loop that can also show pages and pauses. It saves nothing, so it serves outside a run too.
+
+    Attributes:
+        was_paused: Whether there was a pause since `forget_pause` was last called.
+        last_answer_s: When the last answer's last press came. It is None again after a page or a pause.
+        is_voiding: Whether this is inside `voiding`.
+    """
+
     def __init__(
         self, station: Station, text: Wording, ready: Callable[[], bool] = lambda: True, marks_pauses: bool = False
     ) -> None:
-        """`ready` holds every sequence back until the rows before it are on disk. `marks_pauses` sends their codes."""
+        """Make a stage in the station's window.
+
+        No sequence begins until `ready` says that the rows before it are on disk. With `marks_pauses`, a trigger code
+        is sent as each pause begins and ends.
+        """
+        self._station = station
+        self._text = text
+        self._ready = ready
         self._marks_pauses = marks_pauses
-        self._station, self._text, self._ready = station, text, ready
-        mark = [Text(text("simulated"), y=-0.483, size=0.012, colour="caution")] if station.model else []
-        self.loop = FrameLoop(station, mark)
+        overlay = []
+        if station.model:
+            overlay.append(Text(text("simulated"), y=-0.483, size=0.012, colour="caution"))
+        self.loop = FrameLoop(station, overlay)
         self.layout = Layout(text, station.booth, station.display.aspect, station.display.top)
-        self.interrupted = False
-        self.answered_s: float | None = None  # The last answer's press, until a page or pause comes.
-        self.voids = False  # Whether an interruption is raised for the booth to void, and not dealt with here.
+        self.was_paused = False
+        self.last_answer_s: float | None = None
+        self.is_voiding = False
 
     def play(
         self, screens: Sequence[Screen], question: Question | None = None, backdrop: Sequence[Element] = ()
     ) -> Played:
-        """Show a sequence, afresh after each loss of focus."""
+        """Show a sequence. After each loss of focus, pause and then show it again from the start."""
         repeated = False
         while True:
             self.regain_focus()
-            with contextlib.suppress(*(() if self.voids else (Interrupted,))), collector_paused():
-                shown, collected = self.loop.play(screens, question, backdrop, self._ready)
-                return Played(shown, collected, repeated)
-            repeated = True
-
-    def regain_focus(self) -> None:
-        if self._station.display.lost_focus:
-            self._pause("focus", "paused_title", self._text("focus_body"))
+            try:
+                with collector_paused():
+                    shown = self.loop.play(screens, question, backdrop, self._ready)
+                    return Played(shown, self._station.listener.collected, repeated)
+            except Interrupted:
+                if self.is_voiding:
+                    raise
+                repeated = True
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), event: str = "instructions") -> None:
+        """Show a page of text until Continue is pressed. `event` is its name in events.csv."""
         self.wait_on(event, self.layout.page(title, body, illustration))
 
     def wait_on(self, event: str, elements: Sequence[Element]) -> None:
+        """Show these elements until Continue is pressed."""
         self._station.note.set(activity="notice" if event == "notice" else "page")
-        self.answered_s = None
+        self.last_answer_s = None
         self.play([prompt(event, *elements)], Question(self.layout.onward()))
 
     def rest(self, at_least_s: int = 0) -> None:
+        """Offer a break. It counts down from `at_least_s`, and then lasts until Continue is pressed."""
         title = self._text("rest_title")
         self._station.note.set(activity="page")
-        for left in range(at_least_s, 0, -1):
-            page = self.layout.page(title, self._text("rest_countdown", seconds=left))
+        for seconds_left in range(at_least_s, 0, -1):
+            page = self.layout.page(title, self._text("rest_countdown", seconds=seconds_left))
             self.play([timed("rest", ms=1000)], backdrop=page)
         self.page(title, self._text("rest_body"), event="rest")
 
-    def probe_again(self) -> None:
-        """For where a fifth of a second disturbs nobody."""
+    def note_answer(self, last_press_s: float | None) -> None:
+        """Remember when an answer's last press came, or with None that the time ran out."""
+        self.last_answer_s = last_press_s
+
+    def forget_pause(self) -> None:
+        """Clear `was_paused`, once a row has recorded it."""
+        self.was_paused = False
+
+    @contextlib.contextmanager
+    def voiding(self) -> Iterator[None]:
+        """Raise Interrupted inside this block wherever a pause is due, instead of showing the pause."""
+        was_voiding = self.is_voiding
+        self.is_voiding = True
+        try:
+            yield
+        finally:
+            self.is_voiding = was_voiding
+
+    def regain_focus(self) -> None:
+        """If the window has lost the focus, pause until someone presses Continue in it."""
+        if self._station.display.lost_focus:
+            self._pause("focus", "paused_title", self._text("focus_body"))
+
+    def check_sync(self) -> None:
+        """Test whether the display has kept its sync. Call this only where a fifth of a second disturbs nobody."""
         if self._station.may_lose_sync and not self.loop.is_still_synced():
             self._station.lose_sync()
 
     def warn_operator(self) -> None:
+        """Show each of the station's warnings that has not been shown yet, on a page of its own."""
         while self._station.warnings:
             self.page(self._text("operator_title"), self._station.warnings.pop(0), event="notice")
 
     def between_trials(self, may_pause: bool) -> None:
-        """Deal with a lost port, and with the pause key where a pause would not spoil anything."""
-        station, text = self._station, self._text
+        """Deal with a lost trigger port, and with the pause key if a pause would not spoil anything."""
+        station = self._station
+        self._pause_while_port_is_lost()
+        if station.booth.trigger:
+            station.note.set(port="lost" if station.line.failure else "working")
+        if may_pause and station.listener.pause_asked:
+            self._pause("key", "paused_title", self._text("paused_body"))
+            station.listener.pause_asked = False
+
+    def _pause_while_port_is_lost(self) -> None:
+        """Offer to open a lost port again, until that works or the operator chooses to go on without it."""
+        station = self._station
         cause = station.line.failure
         while station.line.failure not in (None, station.accepted_failure):
-            # Giving up has a key but no button, which a participant's next tap might hit.
-            choices = Choices((*self.layout.onward(text("port_retry")).options, Option("skip", ("c",))))
-            if self._pause("port", "port_title", text("port_body", cause=cause), choices) == "skip":
+            (retry,) = self.layout.onward(self._text("port_retry")).options
+            give_up = Option("skip", ("c",))  # It has no button, which a participant's next tap might hit.
+            body = self._text("port_body", cause=cause)
+            decision = self._pause("port", "port_title", body, Choices((retry, give_up)))
+            if decision == give_up.value:
                 station.accepted_failure = station.line.failure
                 continue
             try:
                 station.line.replace(station.reopen_port)
             except NumboothError as error:
                 cause = str(error)
-        if station.booth.trigger:
-            station.note.set(port="lost" if station.line.failure else "working")
-        if may_pause and station.listener.pause_asked:
-            self._pause("key", "paused_title", text("paused_body"))
-            station.listener.pause_asked = False
 
-    def _pause(self, cause: str, title: str, body: str, choices: Choices[str] | None = None) -> str:
-        if self.voids:
+    def _pause(self, kind: str, title_name: str, body: str, choices: Choices[str] | None = None) -> str:
+        """Show a pause page, and return the value of the option that ended it. `kind` is for the live view."""
+        if self.is_voiding:
             raise Interrupted
-        self.interrupted, self.answered_s = True, None
-        self._station.note.set(pause=cause)
-        screen = prompt(
-            "pause", *self.layout.page(self._text(title), body), trigger=CODES["pause"] if self._marks_pauses else None
-        )
+        self.was_paused = True
+        self.last_answer_s = None
+        self._station.note.set(pause=kind)
+        page = self.layout.page(self._text(title_name), body)
+        screen = prompt("pause", *page, trigger=CODES["pause"] if self._marks_pauses else None)
         question = Question(choices or self.layout.onward())
-        _, collected = self.loop.play([screen], question, ready=self._ready, heed_focus=False)
+        self.loop.play([screen], question, ready=self._ready, heed_focus=False)
+        collected = self._station.listener.collected
         self._station.display.lost_focus = not self._station.display.focused
         self._station.note.set(pause=None)
         if self._marks_pauses:

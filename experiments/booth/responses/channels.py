@@ -1,4 +1,4 @@
-"""The response of a stream: any number of presses, on one or more channels at once. It never finishes."""
+"""The response of a stream: any number of presses, on one or more channels at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 
 from experiments.booth.drawing.elements import Button, Element
 from experiments.booth.responses.choice import Choices
-from experiments.booth.responses.protocol import Move, Option, Press, option_pressed, options_named
+from experiments.booth.responses.protocol import Move, Option, Press, option_pressed, options_with_values
 
 
 @dataclass(frozen=True)
 class Hit:
+    """A press that picked an option, with the index of that option's channel and the option's value."""
+
     press: Press
     channel: int
     value: Any
@@ -18,32 +20,39 @@ class Hit:
 
 @dataclass(frozen=True)
 class Channels:
-    choices: tuple[Choices[Any], ...]
+    """A `Response` that never finishes. Its value is every hit so far."""
+
+    choices: tuple[Choices[Any], ...]  # One for each channel.
     value: tuple[Hit, ...] = ()
     finished: ClassVar[bool] = False
     pointer_start: ClassVar[None] = None
 
     @property
     def all(self) -> tuple[Option[Any], ...]:
-        return tuple(option for one in self.choices for option in one.options)
+        options: tuple[Option[Any], ...] = ()
+        for choices in self.choices:
+            options += tuple(choices.options)
+        return options
 
     @property
     def buttons(self) -> tuple[Button, ...]:
-        return tuple(button for one in self.choices for button in one.buttons)
+        return tuple(option.button for option in self.all if option.button)
 
     @property
     def meaning(self) -> str:
         return str(self.value[-1].value)
 
     def after(self, press: Press) -> "Channels | None":
-        for channel, one in enumerate(self.choices):
-            if option := option_pressed(one.options, press):
-                return replace(self, value=(*self.value, Hit(press, channel, option.value)))
+        for channel, choices in enumerate(self.choices):
+            option = option_pressed(choices.options, press)
+            if option:
+                hit = Hit(press, channel, option.value)
+                return replace(self, value=(*self.value, hit))
         return None
 
     def view(self) -> tuple[Element, ...]:
         return self.buttons
 
     def moves(self, reply: Any, click: bool) -> Sequence[Move]:
-        """The reply is a list of the options' values, which is empty for no press."""
-        return [option.move(click) for option in options_named(self.all, reply)]
+        """Turn a list of the options' values into moves. The list is empty for no press."""
+        return [option.move(click) for option in options_with_values(self.all, reply)]

@@ -8,16 +8,24 @@ import math
 
 
 class KeyWitness:
+    """Keeps the spans of time in which keys are known to have gone to our window."""
+
     def __init__(self) -> None:
-        self._spans = [(-math.inf, -math.inf)]  # From each change of focus to the last key that came after it.
+        # Each span runs from a change of focus to the last key that came after it. Until a key comes, it is empty.
+        self._spans = [(-math.inf, -math.inf)]
 
     def key_arrived(self, now_s: float) -> None:
-        self._spans[-1] = (self._spans[-1][0], now_s)
+        """Note that the window was sent a key, which extends the latest span."""
+        start_s, _ = self._spans[-1]
+        self._spans[-1] = (start_s, now_s)
 
     def focus_changed(self, now_s: float, unchanged_at_s: float) -> None:
-        """The change came some time after `unchanged_at_s`, so nothing since then is certain."""
+        """Begin a new span. The change came some time after `unchanged_at_s`, so nothing since then is certain."""
         start_s, end_s = self._spans[-1]
-        self._spans[-1:] = [(start_s, min(end_s, unchanged_at_s)), (now_s, -math.inf)]
+        ended_span = (start_s, min(end_s, unchanged_at_s))
+        new_span = (now_s, -math.inf)
+        self._spans[-1:] = [ended_span, new_span]
 
     def vouches_for(self, time_s: float) -> bool:
+        """Say whether a key that went down at this time is known to have been meant for our window."""
         return any(start_s <= time_s <= end_s for start_s, end_s in self._spans)

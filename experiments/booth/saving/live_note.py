@@ -18,7 +18,7 @@ PATTERN = ".live-*.json"
 
 
 class Live(BaseModel):
-    """It has no step's name, since that can give the arm away."""
+    """What a live note says. It never names the step, since that name can give the arm away."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -27,24 +27,25 @@ class Live(BaseModel):
     step: int = 0  # Counted from 1, among `steps`. 0 where the count is not known.
     steps: int = 0
     title: str = ""
-    trials_file: str | None = None  # From the data folder.
+    trials_file: str | None = None  # Its path from the data folder.
     trials_planned: int = 0
     activity: Literal["page", "notice", "trials", "form"] = "page"
-    pause: Literal["key", "focus", "port"] | None = None
+    pause: Literal["key", "focus", "port"] | None = None  # Why the run is paused, if it is.
     port: Literal["unused", "working", "lost"] = "unused"
 
 
 def private_name(participant: str) -> str:
-    """For hidden files that can outlast a crash, and should then name nobody."""
+    """Return a stand-in for an ID, for hidden files that can outlast a crash and should then name nobody."""
     return hashlib.sha256(folded(participant).encode("utf-8")).hexdigest()[:12]
 
 
-def note_path(out: Path, participant: str) -> Path:
-    return out / PATTERN.replace("*", private_name(participant))
+def note_path(data_folder: Path, participant: str) -> Path:
+    """Return where a participant's live note is written."""
+    return data_folder / PATTERN.replace("*", private_name(participant))
 
 
 class LiveNote:
-    """Nothing waits for it, and a failure to write it stops nothing. Outside `kept`, it writes nothing."""
+    """Writes the live note. Nothing waits for a write, and a failure to write stops nothing."""
 
     def __init__(self) -> None:
         self._live: Live | None = None
@@ -52,17 +53,27 @@ class LiveNote:
         self._writer: DiskThread | None = None
 
     def set(self, **facts: Any) -> None:
-        if self._live and self._writer and any(getattr(self._live, name) != value for name, value in facts.items()):
-            self._live = live = self._live.model_copy(update=facts)
-            self._writer.submit(lambda: replace_file(self._path, live.model_dump_json().encode("utf-8"), durable=False))
+        """Change some fields of `Live`, and write the note if that changed it. Outside `kept`, do nothing."""
+        if not (self._live and self._writer):
+            return
+        if all(getattr(self._live, name) == value for name, value in facts.items()):
+            return
+        live = self._live.model_copy(update=facts)
+        self._live = live
+        self._writer.submit(lambda: replace_file(self._path, live.model_dump_json().encode("utf-8"), durable=False))
 
     @contextlib.contextmanager
-    def kept(self, out: Path, participant: str) -> Iterator[None]:
-        self._path, self._live = note_path(out, participant), Live(participant=participant)
-        self._writer = writer = DiskThread()
+    def kept(self, data_folder: Path, participant: str) -> Iterator[None]:
+        """Keep a note for this participant during the block, and delete it afterwards."""
+        self._path = note_path(data_folder, participant)
+        self._live = Live(participant=participant)
+        writer = DiskThread()
+        self._writer = writer
         try:
             yield
         finally:
-            self._live = self._writer = None
-            wait([writer.submit(lambda: delete(self._path))], GIVE_UP_S)
+            self._live = None
+            self._writer = None
+            deletion = writer.submit(lambda: delete(self._path))
+            wait([deletion], GIVE_UP_S)
             writer.end()

@@ -1,4 +1,4 @@
-"""Writing a run's files. They stay open, only ever grow, and are synced away from the frame loop."""
+"""Writing a run's files. They stay open, only ever grow, and are synced to disk away from the frame loop."""
 
 import contextlib
 import functools
@@ -21,38 +21,45 @@ from conditions.errors import NumboothError, reason
 from conditions.tables.writing import replace_file
 from experiments.booth.saving import disk
 
-SETTLE_S = 0.004  # Long enough for a quick disk to cost no further frame.
+BRIEF_WAIT_S = 0.004  # Long enough for a quick disk to finish a write, so that it costs no further frame.
 
 
 class _GrowingFile:
-    def __init__(self, path: Path, columns: Sequence[Column], new: bool, durable: bool) -> None:
-        self.path, self._durable = path, durable
-        self._file = path.open("x+b" if new else "r+b", buffering=0)
+    """A table that is only added to. Append to `chunks`, and `flush` writes what is new."""
+
+    def __init__(self, path: Path, columns: Sequence[Column], is_new: bool, durable: bool) -> None:
+        self.path = path
+        self._durable = durable
+        self._file = path.open("x+b" if is_new else "r+b", buffering=0)
         # All that belongs in the file stays in memory too, so that a rescue needs nothing from a failed disk.
-        self.chunks = [self._file.readall()]
-        self._saved_chunks, self._saved_bytes = 1, len(self.chunks[0])
-        if not self._saved_bytes:
+        content = self._file.readall()
+        self.chunks = [content]
+        self._saved_chunks = 1
+        self._saved_bytes = len(content)
+        if not content:
             self.chunks.append(header(columns))
 
     @property
     def unsaved(self) -> list[bytes]:
         return self.chunks[self._saved_chunks :]
 
-    def flush(self, count: int | None = None) -> None:
-        """Up to this many chunks in all."""
-        chunks = self.chunks[self._saved_chunks : count]
-        data, written = b"".join(chunks), 0
+    def flush(self, up_to_chunk: int | None = None) -> None:
+        """Write the unsaved chunks before this index, or all of them. If that fails, leave no part of them behind."""
+        chunks = self.chunks[self._saved_chunks : up_to_chunk]
+        data = b"".join(chunks)
+        written_bytes = 0
         try:
-            while written < len(data):
-                written += self._file.write(data[written:])
-            if self._durable and written:
+            while written_bytes < len(data):
+                written_bytes += self._file.write(data[written_bytes:])
+            if self._durable and written_bytes:
                 os.fsync(self._file.fileno())
-                self.path.stat()  # An open file takes writes even after its folder was deleted.
+                self.path.stat()  # An open file takes writes even after its folder was deleted. This fails then.
         except OSError:
             with contextlib.suppress(OSError):
                 self._file.truncate(self._saved_bytes)
             raise
-        self._saved_chunks, self._saved_bytes = self._saved_chunks + len(chunks), self._saved_bytes + written
+        self._saved_chunks += len(chunks)
+        self._saved_bytes += written_bytes
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -60,64 +67,74 @@ class _GrowingFile:
 
 
 class Recorder:
+    """Writes one run's trials, events and meta.json.
+
+    If it is `durable`, each write is synced to disk, on a thread of its own. Otherwise it is done on the spot.
+    """
+
     def __init__(self, files: RunFiles, meta: Meta, columns: Sequence[Column], durable: bool) -> None:
         """Create the run's files, or for a later segment open them at their end."""
-        self.files, self._meta, self._columns, self._durable = files, meta, columns, durable
-        new = len(meta.segments) == 1
-        self._trials = _GrowingFile(files.trials, columns, new, durable)
-        self._events = _GrowingFile(files.events, EVENT_COLUMNS, new, durable)
+        self.files = files
+        self._meta = meta
+        self._columns = columns
+        self._durable = durable
+        is_new = len(meta.segments) == 1
+        self._trials = _GrowingFile(files.trials, columns, is_new, durable)
+        self._events = _GrowingFile(files.events, EVENT_COLUMNS, is_new, durable)
         self._trials.flush()
         self._events.flush()
         replace_file(files.meta, meta.to_bytes(), durable)
         self._failure: OSError | None = None
         self._writer = disk.DiskThread() if durable else None
-        self._latest: Future[None] | None = None
-        self._busy_since_s = 0.0
+        self._latest: Future[None] | None = None  # The job that was last given to the writer.
+        self._busy_since_s = 0.0  # When the writer began its work, or last made progress.
 
     def write(self, events: Sequence[Mapping[str, object]], row: Mapping[str, object] | None = None) -> None:
-        trial = line(row, self._columns) if row else b""  # First, since a task's row may be refused.
+        """Begin to write these events, and then the row if there is one."""
+        row_line = line(row, self._columns) if row else b""  # This comes first, since a task's row may be refused.
         self._events.chunks.append(b"".join(line(event, EVENT_COLUMNS) for event in events))
-        self._trials.chunks.append(trial)
+        self._trials.chunks.append(row_line)
         self._start(self._flush)
 
-    def unlock_frames(self, caveats: Sequence[str]) -> None:
-        *earlier, last = self._meta.segments
-        last = last.model_copy(update={"frame_locked": False, "timing_caveats": list(caveats)})
-        self._meta = self._meta.model_copy(update={"segments": [*earlier, last]})
+    def note_lost_sync(self, caveats: Sequence[str]) -> None:
+        """Say in meta.json that this segment is not frame locked after all, and why."""
+        *earlier_segments, segment = self._meta.segments
+        segment = segment.model_copy(update={"frame_locked": False, "timing_caveats": list(caveats)})
+        self._meta = self._meta.model_copy(update={"segments": [*earlier_segments, segment]})
         self._start(self._save_meta)
 
-    def _save_meta(self) -> None:
-        if not self._failure:
-            with contextlib.suppress(OSError):  # Closing writes it again, and reports what fails then.
-                replace_file(self.files.meta, self._meta.to_bytes(), self._durable)
-
-    def settled(self) -> bool:
-        """Whether every row is on disk. Raises if one could not be put there."""
-        is_idle = self._idle_within(SETTLE_S)
-        self._raise_failure()
+    def is_all_saved(self) -> bool:
+        """Wait briefly, and say whether every row is on disk. Raise if a row could not be put there."""
+        is_idle = self._is_idle_within(BRIEF_WAIT_S)
+        self._raise_known_failure()
         return is_idle
 
-    def check(self) -> None:
-        """As `settled`, for where nothing may wait."""
-        self._idle_within(0)
-        self._raise_failure()
-
-    def _raise_failure(self) -> None:
-        if self._failure:
-            raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
+    def raise_if_failed(self) -> None:
+        """Raise if a write has failed or hangs. This never waits."""
+        self._is_idle_within(0)
+        self._raise_known_failure()
 
     def close(self, status: str, trials: int) -> None:
-        ended = self._meta.model_copy(update={"status": status, "trials_saved": trials})
-        self._start(lambda: self._finish(ended))
-        while not self._idle_within(SETTLE_S) and not isinstance(self._failure, TimeoutError):
-            pass
+        """Finish writing and close the files. If that fails, save the run elsewhere and raise to say where."""
+        final_meta = self._meta.model_copy(update={"status": status, "trials_saved": trials})
+        self._start(lambda: self._finish(final_meta))
+        while not self._is_idle_within(BRIEF_WAIT_S):
+            if self._has_hung:
+                break
         if self._writer:
             self._writer.end()
         if self._failure:
             cause = reason(self._failure)
-            raise NumboothError(
-                f"The run stopped: {self.files.folder} cannot be written ({cause}). {self._rescue(ended)}"
-            )
+            where_rescued = self._rescue(final_meta)
+            raise NumboothError(f"The run stopped: {self.files.folder} cannot be written ({cause}). {where_rescued}")
+
+    @property
+    def _has_hung(self) -> bool:
+        return isinstance(self._failure, TimeoutError)
+
+    def _raise_known_failure(self) -> None:
+        if self._failure:
+            raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
 
     def _start(self, job: Callable[[], None]) -> None:
         if not self._writer:
@@ -127,49 +144,62 @@ class Recorder:
             self._busy_since_s = time.perf_counter()
         self._latest = self._writer.submit(job)
 
-    def _idle_within(self, seconds: float) -> bool:
+    def _is_idle_within(self, seconds: float) -> bool:
+        """Wait up to so long for the writer to finish. If it has long made no progress, count that as a failure."""
         if not self._latest or wait([self._latest], seconds).done:
             return True
         if time.perf_counter() - self._busy_since_s > disk.GIVE_UP_S:
-            self._failure = disk.no_answer()
+            self._failure = disk.timeout_error()
         return False
 
     def _flush(self) -> None:
+        # Events go first, so that a row on disk always has its events there too. In a stream, more rows can come
+        # while the events are being written, and those rows must wait for the next job.
+        row_chunk_count = len(self._trials.chunks)
         try:
-            # Events first: a row on disk then always has its events there too. In a stream, more can come meanwhile.
-            count = len(self._trials.chunks)
-            for file, chunks in ((self._events, None), (self._trials, count)):
-                if not self._failure:  # After a hang, the run may since have been resumed.
-                    file.flush(chunks)
-                    self._busy_since_s = time.perf_counter()
+            self._flush_file(self._events, up_to_chunk=None)
+            self._flush_file(self._trials, up_to_chunk=row_chunk_count)
         except OSError as error:
             self._failure = error
 
-    def _finish(self, ended: Meta) -> None:
-        # Files that lack a row must stay open to a resume.
-        meta = self._meta.model_copy(update={"status": "aborted"}) if self._failure else ended
+    def _flush_file(self, file: _GrowingFile, up_to_chunk: int | None) -> None:
+        if not self._failure:  # After a hang, the run may since have been resumed.
+            file.flush(up_to_chunk)
+            self._busy_since_s = time.perf_counter()
+
+    def _save_meta(self) -> None:
+        if not self._failure:
+            with contextlib.suppress(OSError):  # Closing writes it again, and reports what fails then.
+                replace_file(self.files.meta, self._meta.to_bytes(), self._durable)
+
+    def _finish(self, final_meta: Meta) -> None:
+        if self._failure:
+            # Files that lack a row must stay open to a resume.
+            final_meta = self._meta.model_copy(update={"status": "aborted"})
         try:
             # After a hang the run may have been resumed, and its meta.json is no longer ours to write.
-            if not isinstance(self._failure, TimeoutError):
-                replace_file(self.files.meta, meta.to_bytes(), self._durable)
+            if not self._has_hung:
+                replace_file(self.files.meta, final_meta.to_bytes(), self._durable)
         except OSError as error:
             self._failure = self._failure or error
         self._trials.close()
         self._events.close()
 
     def _rescue(self, meta: Meta) -> str:
+        """Save the whole run in another folder, or else print its unsaved rows. Return a sentence that says which."""
         contents = {file.path.name: b"".join(file.chunks) for file in (self._trials, self._events)}
         contents[self.files.meta.name] = meta.to_bytes()
-        for parent in (Path.home, tempfile.gettempdir):
-            # The home folder may be on the share that hangs.
+        for find_parent in (Path.home, tempfile.gettempdir):
             with contextlib.suppress(OSError, RuntimeError):
-                folder = disk.within_patience(functools.partial(_saved_under, Path(parent()), contents))
+                save = functools.partial(_save_in_new_folder, Path(find_parent()), contents)
+                folder = disk.within_patience(save)  # The home folder may be on the share that hangs.
                 return f"The whole run so far, with the unsaved rows, is in {folder}."
-        print(b"".join([*self._trials.unsaved, *self._events.unsaved]).decode("utf-8"), file=sys.stderr)
+        unsaved = b"".join([*self._trials.unsaved, *self._events.unsaved])
+        print(unsaved.decode("utf-8"), file=sys.stderr)
         return "No other folder could be written either, so the unsaved rows are printed above."
 
 
-def _saved_under(parent: Path, contents: Mapping[str, bytes]) -> Path:
+def _save_in_new_folder(parent: Path, contents: Mapping[str, bytes]) -> Path:
     folder = parent / f"numbooth-rescue-{datetime.now():%Y%m%dT%H%M%S}-{secrets.token_hex(2)}"
     folder.mkdir()
     for name, content in contents.items():

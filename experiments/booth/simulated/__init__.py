@@ -1,1 +1,1 @@
-"""Stand-ins for the display and the participant."""
+"""Stand-ins for the display and the sound card."""

@@ -8,8 +8,11 @@ from conditions.speech.sounds import Sound
 
 
 class VirtualSpeaker:
+    """A `Speaker` that plays nothing, and only gives each sound its onset."""
+
     def __init__(self, now: Callable[[], float], latency_s: float = 0.06) -> None:
-        self._now, self.latency_s = now, latency_s
+        self._now = now
+        self.latency_s = latency_s
 
     def describe(self) -> Mapping[str, Any]:
         return {"virtual": True}
@@ -18,7 +21,7 @@ class VirtualSpeaker:
         event.onset_s = max(at_s, self._now() + self.latency_s)
 
     def stop(self) -> None:
-        """Nothing sounds."""
+        """Do nothing, since nothing sounds."""
 
     def close(self) -> None:
-        """Nothing is open."""
+        """Do nothing, since nothing is open."""

@@ -1,1 +1,1 @@
-"""The frame loop, and measuring the refresh that it runs on."""
+"""The frame loop, and what it needs to keep streams and sounds on time."""

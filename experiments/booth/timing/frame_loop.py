@@ -1,22 +1,32 @@
 """The one frame loop. It alone turns milliseconds into frames, stamps onsets, counts dropped frames, fires
-onset triggers and draws the photodiode patch."""
+onset triggers and draws the photodiode patch.
 
-import itertools
+A sequence is the screens of one call to `play` or `stream`. The gap is the time between two sequences, in which only
+the backdrop is up, and in which screens are built and rows are saved. A picture is whatever the display builds from a
+screen's elements. A flip shows a picture, and blocks until the refresh.
+
+The order of the steps around each flip matters, since anything that comes between a flip and its trigger delays the
+trigger.
+"""
+
+import contextlib
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from analysis.records.run_format.events import Event
 from conditions.speech.sounds import Sound
-from experiments.booth.equipment.listener import Collected, Question
-from experiments.booth.equipment.photodiode import patch
+from experiments.booth.equipment.listener import Question
+from experiments.booth.equipment.photodiode import photodiode_patch
 from experiments.booth.equipment.refresh import is_still_fixed
 from experiments.booth.equipment.station import Station
 from experiments.booth.screens import Beat, Element, Response, Screen
+from experiments.booth.timing.shown import Shown, StreamTrial
 from experiments.booth.timing.sound_cues import SoundCues
+from experiments.booth.timing.stream_schedule import Slot, schedule_stream
 
-EARLY_FLIP_S = 0.001
+EARLY_FLIP_S = 0.001  # A flip may come this much sooner than a whole refresh after the last.
+LINE_POLL_S = 0.001
 
 
 class Stopped(BaseException):
@@ -27,47 +37,98 @@ class Interrupted(BaseException):
     """The window lost the focus before the answer, or a pause broke into trials that cannot be paused."""
 
 
-@dataclass
-class Finished:
-    """One trial of a stream, once no press can still come for it."""
-
-    index: int
-    shown: list["Shown"] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    end_s: float = math.inf
-
-
-@dataclass
-class Shown:
-    """One screen's time on the display."""
-
-    event: Event
-    dropped: int = 0
-
-
 class FrameLoop:
+    """Shows sequences of screens, each for its number of refreshes.
+
+    Others may read these attributes, but only the loop's own methods change them.
+
+    Attributes:
+        period_s: The time from one refresh to the next.
+        events: What has happened since `take_events` was last called.
+        dropped: How many refreshes were missed since `reset_dropped` was last called.
+        frames_left: What remains of a `time_limit`, or infinity outside one. Pauses and gaps use none of it.
+    """
+
     def __init__(self, station: Station, overlay: Sequence[Element] = ()) -> None:
-        self._display, self._listener, self._line = station.display, station.listener, station.line
-        self.period_s, self._has_person = station.refresh.period_s, station.model is None
-        self.events: list[Event] = []  # Since the booth last took them.
-        self.dropped = 0  # Likewise.
-        self._overlays = dict.fromkeys((False, True), tuple(overlay))  # By whether the patch is lit.
+        """Make a loop that draws the elements of `overlay` over every screen."""
+        self.period_s = station.refresh.period_s
+        self.events: list[Event] = []
+        self.dropped = 0
+        self.frames_left = math.inf
+
+        self._display = station.display
+        self._listener = station.listener
+        self._line = station.line
+        self._sounds = SoundCues(station)
+        self._is_simulated = station.model is not None
+        self._lit_overlay = tuple(overlay)
+        self._dark_overlay = tuple(overlay)
         if station.booth.photodiode:
-            for lit in (False, True):
-                self._overlays[lit] += (patch(self._display, lit),)
-        self._picture = self._build(())
-        self._current: Shown | None = None  # None in the gap between two sequences.
+            self._dark_overlay += (photodiode_patch(self._display, lit=False),)
+            self._lit_overlay += (photodiode_patch(self._display, lit=True),)
+
+        self._picture = self._build(())  # What the next flip shows.
+        self._current: Shown | None = None  # The screen that is up, or None in the gap.
         self._gap_from_s: float | None = None
         self._last_flip_s = self._display.now()
-        self._sounds, self._time_left = SoundCues(station), 1.0
-        self.frames_left = math.inf  # Of a time limit. Pauses and gaps use none.
-        self._timed_out = False  # The prompt's last frame is up. A press made within its limit still counts.
+        self._share_left = 1.0  # Of the current screen's time. A `TimeBar` shows it.
+        self._timed_out = False  # Whether the prompt's last frame is up. A press made within its limit still counts.
 
     def frames(self, ms: float) -> int:
+        """Return the whole number of refreshes that is nearest to this time, and at least 1."""
         return max(1, math.floor(ms / 1000 / self.period_s + 0.5))
 
+    def take_events(self) -> list[Event]:
+        """Hand over the events so far, and begin a new list."""
+        events = self.events
+        self.events = []
+        return events
+
+    def reset_dropped(self) -> None:
+        """Count dropped frames from 0 again, as at the start of a trial."""
+        self.dropped = 0
+
+    def add_leftover_presses(self) -> None:
+        """After a stream, add the presses that no trial has taken to the events."""
+        self.events += [event for event in self._listener.counted_events() if event.trial is None]
+        self.events += self._listener.take_uncounted()
+
+    @contextlib.contextmanager
+    def time_limit(self, ms: float) -> Iterator[float]:
+        """End any prompt inside this block once its screens have been up for so long. Yield that time in frames."""
+        outer_frames = self.frames_left  # Endless, unless this limit lies inside another.
+        allowed_frames = min(self.frames(ms), max(1, outer_frames))
+        self.frames_left = allowed_frames
+        try:
+            yield allowed_frames
+        finally:
+            used_frames = allowed_frames - self.frames_left
+            self.frames_left = outer_frames - used_frames
+
     def prepare(self, elements: Sequence[Element]) -> None:
+        """Build elements now, so that the display has them ready when a screen needs them."""
         self._display.build(elements)
+
+    def idle_until(self, time_s: float, backdrop: Sequence[Element]) -> None:
+        """Stay in the gap until the next refresh is the one nearest to this time."""
+        self._picture = self._build(backdrop)
+        self._flip_until(lambda: self._last_flip_s + 1.5 * self.period_s > time_s)
+
+    def mark(self, name: str, code: int) -> None:
+        """Send a code that belongs to no screen, and wait until its pulse is over."""
+        self._wait_for_idle_line()
+        self.events.append(Event(event=name, onset_s=self._display.now(), trigger=code))
+        self._line.onset(self.events[-1])
+        self._wait_for_idle_line()
+        self.events += self._listener.take_uncounted()
+
+    def is_still_synced(self) -> bool:
+        """Test whether the display still has a fixed refresh. Call it only in a gap, since it leaves refreshes out."""
+        is_synced = is_still_fixed(self._display, self._picture, self.period_s)
+        self._last_flip_s = self._display.now()
+        return is_synced
+
+    # A sequence of screens, which may take one answer.
 
     def play(
         self,
@@ -76,44 +137,52 @@ class FrameLoop:
         backdrop: Sequence[Element] = (),
         ready: Callable[[], bool] = lambda: True,
         heed_focus: bool = True,
-    ) -> tuple[list[Shown], Collected | None]:
-        """Build every screen, wait in the gap until `ready`, show them, and end on the bare backdrop."""
+    ) -> list[Shown]:
+        """Build every screen, wait in the gap until `ready`, show the screens, and end on the bare backdrop.
 
-        def picture(screen: Screen, response: Response[Any] | None) -> Any:
-            extra = response.view() if response and screen.waits else ()
-            return self._build((*backdrop, *screen.elements, *extra), lit=screen.lights_patch)
+        The listener collects any answer. With `heed_focus`, losing the focus before the answer raises Interrupted.
+        """
+        screens = [screen for screen in screens if screen.ms != 0]
+        response = question.response if question else None
+        pictures = [self._build_screen(screen, backdrop, response) for screen in screens]
+        gap_picture = self._build(backdrop)
+        self._timed_out = False
+        heed_focus = heed_focus and question is not None
+        buttons_in_backdrop = response is not None and set(response.buttons) <= set(backdrop)
+        self._listener.expect(question, buttons_up=buttons_in_backdrop)
+        self._flip_until(ready)
+        if response and response.pointer_start and not self._is_simulated and self._display.focused:
+            self._display.put_pointer(*response.pointer_start)
 
-        screens, blank = [screen for screen in screens if screen.ms != 0], question.response if question else None
-        pictures, gap = [picture(screen, blank) for screen in screens], self._build(backdrop)
-        self._timed_out, heed_focus = False, heed_focus and question is not None
-        self._listener.expect(question, buttons_up=blank is not None and set(blank.buttons) <= set(backdrop))
-        self._await(ready)
-        if blank and blank.pointer_start and self._has_person and self._display.focused:
-            self._display.put_pointer(*blank.pointer_start)
         shown: list[Shown] = []
-        scheduled = False  # Whether the screen before ran to its planned end.
+        on_schedule = False  # Whether the screen before ran to its planned end.
         try:
-            for at, screen in enumerate(screens):
-                self._heed(heed_focus)
-                if screen.waits and self._answered:
-                    scheduled = False
+            for index, screen in enumerate(screens):
+                self._raise_if_interrupted(heed_focus)
+                if screen.is_prompt and self._is_answered:
+                    on_schedule = False
                     continue
-                if screen.trigger and not scheduled:
-                    self._await_line()
-                shown.append(self._begin(screen, pictures[at], screens[at + 1 :]))
-                scheduled = self._hold(screen, blank, picture, heed_focus, following=screens[at + 1 :])
-            is_listening = question and not (self._answered or self._timed_out)
-            if scheduled and not (screens[-1].elements or screens[-1].waits or is_listening):
+                if screen.trigger and not on_schedule:
+                    self._flip_until_line_is_free()
+                following = screens[index + 1 :]
+                shown.append(self._begin_screen(screen, pictures[index], following))
+                on_schedule = self._hold_screen(screen, following, heed_focus, response, backdrop)
+            is_listening = question is not None and not (self._is_answered or self._timed_out)
+            ends_on_blank = on_schedule and not screens[-1].elements and not screens[-1].is_prompt
+            if ends_on_blank and not is_listening:
                 # A closing blank looks like the gap, so the next sequence may start on its very next refresh.
-                self._end(self._last_flip_s + self.period_s)
+                self._end_screen_or_gap(self._last_flip_s + self.period_s)
         except BaseException:
             self._sounds.abandon()
             raise
         finally:
-            self._close(gap)
-            self.events += [*self._listener.counted_events(), *self._listener.take_uncounted()]
-        self._await(lambda: not self._sounds.is_waiting(), heed_stop=False)
-        return shown, self._listener.collected
+            self._end_sequence(gap_picture)
+            self.events += self._listener.counted_events()
+            self.events += self._listener.take_uncounted()
+        self._flip_until_sounds_have_begun()
+        return shown
+
+    # A stream of trials on a fixed schedule.
 
     def stream(
         self,
@@ -123,241 +192,203 @@ class FrameLoop:
         *,
         backdrop: Sequence[Element],
         ready: Callable[[], bool],
-        began: Callable[[float], None],
-        finished: Callable[[Finished], None],
+        on_trial_begun: Callable[[float], None],
+        on_trial_over: Callable[[StreamTrial], None],
     ) -> None:
         """Show trials on one schedule, counted from the first onset, so that no late frame moves a later one.
 
-        Nothing in it waits. A trial is `finished` once the next one's last screen is up, where time is least dear.
+        Nothing in a stream waits. `on_trial_begun` is given each trial's onset. `on_trial_over` is given each trial
+        once the next trial's last screen is up, since that is where a delay would matter least.
         """
-        places = [(index, screen) for index, beat in enumerate(beats) for screen in beat.screens if screen.ms]
-        screens = [screen for _, screen in places]
-        ends_ms = list(itertools.accumulate(screen.ms or 0 for screen in screens))
-        *pictures, lead_picture = (
-            self._build((*backdrop, *one.elements), one.lights_patch) for one in (*screens, lead_in)
-        )
-        gap, trials, self._timed_out = self._build(backdrop), list[Finished](), False
+        slots = schedule_stream(beats)
+        pictures = [self._build_screen(slot.screen, backdrop) for slot in slots]
+        lead_in_picture = self._build_screen(lead_in, backdrop)
+        gap_picture = self._build(backdrop)
+        after_lead_in = [slots[0].screen]
+        open_trials: list[StreamTrial] = []  # Those that have begun, and are not yet handed over.
+        self._timed_out = False
         self._listener.expect(question, buttons_up=True)
-        self._await(ready)
+        self._flip_until(ready)
         try:
-            self._begin(lead_in, lead_picture, screens[:1])
-            self._hold(lead_in, None, None, heed_focus=True, following=screens[:1])
-            for at, (index, screen) in enumerate(places):
-                is_first = not at or places[at - 1][0] != index
-                is_last = at + 1 == len(places) or places[at + 1][0] != index
-                if is_first and self._listener.pause_asked and trials:
+            self._begin_screen(lead_in, lead_in_picture, after_lead_in)
+            self._hold_screen(lead_in, after_lead_in, heed_focus=True)
+            is_paused = False
+            for slot, picture in zip(slots, pictures, strict=True):
+                if slot.begins_trial and self._listener.pause_asked and open_trials:
+                    is_paused = True
                     break
-                kept = len(self.events)
-                shown = self._begin(screen, pictures[at], screens[at + 1 : at + 4])
+                earlier_event_count = len(self.events)
+                shown = self._begin_screen(slot.screen, picture, slot.following)
                 onset_s = shown.event.onset_s
-                if not at:
-                    origin_s = onset_s
-                    self._listener.open(onset_s)
-                if is_first:
-                    began(onset_s)
-                    self._listener.cue(onset_s, beats[index].about)
-                    for earlier in trials:
-                        earlier.end_s = onset_s
-                    trials.append(Finished(index))
-                # Up to the refresh nearest to its planned end. So an error in the measured rate cannot add up.
-                frames = shown.event.frames_planned = self.frames(ends_ms[at] - 1000 * (onset_s - origin_s))
-                self._line.reserved_s += (frames - self.frames(screen.ms or 0)) * self.period_s
-                trials[-1].shown.append(shown)
-                trials[-1].events += self.events[kept:]
-                del self.events[kept:]
-                if is_last and len(trials) > 1:
+                if slot is slots[0]:
+                    first_onset_s = onset_s
+                    self._listener.start_counting(onset_s)
+                if slot.begins_trial:
+                    on_trial_begun(onset_s)
+                    self._listener.cue_stream_trial(onset_s, beats[slot.trial_index].about)
+                    for earlier_trial in open_trials:
+                        earlier_trial.end_s = onset_s
+                    open_trials.append(StreamTrial(slot.trial_index))
+                self._keep_to_schedule(slot, shown.event, first_onset_s)
+                # This screen's events move to its trial, so that they are saved with that trial's row.
+                open_trials[-1].shown.append(shown)
+                open_trials[-1].events += self.events[earlier_event_count:]
+                del self.events[earlier_event_count:]
+                if slot.ends_trial and len(open_trials) > 1:
                     self._listener.step()
-                    finished(trials.pop(0))
-                self._hold(screen, None, None, heed_focus=True, following=screens[at + 1 : at + 4], planned=frames)
-            else:
-                trials[-1].end_s = self._close(gap)
-                self._await(lambda: not self._sounds.is_waiting(), heed_stop=False)
-                return
-            trials[-1].end_s = self._close(gap)
-            raise Interrupted
+                    on_trial_over(open_trials.pop(0))
+                self._hold_screen(slot.screen, slot.following, heed_focus=True)
+            open_trials[-1].end_s = self._end_sequence(gap_picture)
+            if is_paused:
+                raise Interrupted
+            self._flip_until_sounds_have_begun()
         except BaseException:
             self._sounds.abandon()
             raise
         finally:
-            self._close(gap)
-            for trial in trials:
-                if trial.end_s < math.inf and not any(math.isnan(event.onset_s) for event in trial.events):
-                    finished(trial)
+            self._end_sequence(gap_picture)
+            for trial in open_trials:
+                if trial.was_presented_whole:
+                    on_trial_over(trial)
                 else:
                     self.events += trial.events
 
-    def idle_until(self, time_s: float, backdrop: Sequence[Element]) -> None:
-        """Stay in the gap until the next refresh is the one nearest to this time."""
-        self._picture = self._build(backdrop)
-        self._await(lambda: self._last_flip_s + 1.5 * self.period_s > time_s)
+    def _keep_to_schedule(self, slot: Slot, event: Event, first_onset_s: float) -> None:
+        """Plan a stream's screen to last until the refresh nearest to its scheduled end.
 
-    def _await(self, ready: Callable[[], bool], heed_stop: bool = True) -> None:
-        while not ready():
-            if heed_stop:
-                self._heed_stop()
-            self._flip(self._time_left)
+        That way, an error in the measured refresh rate cannot add up.
+        """
+        frames = self.frames(slot.end_ms - 1000 * (event.onset_s - first_onset_s))
+        event.frames_planned = frames
+        extra_frames = frames - self.frames(slot.screen.ms or 0)
+        self._line.reserved_s += extra_frames * self.period_s
 
-    def _close(self, gap: Any) -> float:
-        """End a sequence on the bare backdrop, and say when. Presses count until then."""
-        self._line.reserved_s = math.inf
-        if self._current:
-            self._picture = gap
-            self._end(self._flip(self._time_left))
-            self._listener.close_by(self._last_flip_s)
-        end_s = self._last_flip_s
-        self._listener.shut()
-        while not self._line.drained and not self._listener.crash:
-            self._flip(self._time_left)
-        return end_s
-
-    def mark(self, name: str, code: int) -> None:
-        """Send a code that belongs to no screen, and see its pulse through."""
-        self._wait_for_idle_line()
-        self.events.append(Event(event=name, onset_s=self._display.now(), trigger=code))
-        self._line.onset(self.events[-1])
-        self._wait_for_idle_line()
-        self.events += self._listener.take_uncounted()
-
-    def is_still_synced(self) -> bool:
-        """For a gap, since it leaves refreshes out on purpose."""
-        is_synced = is_still_fixed(self._display, self._picture, self.period_s)
-        self._last_flip_s = self._display.now()
-        return is_synced
-
-    def _wait_for_idle_line(self) -> None:
-        while not self._line.idle_by(self._display.now()):
-            self._display.wait(0.001)
-            self._line.tick()
+    # One screen, from its first flip to its last.
 
     def _build(self, elements: Sequence[Element], lit: bool = False) -> Any:
-        return self._display.build((*elements, *self._overlays[lit]))
+        overlay = self._lit_overlay if lit else self._dark_overlay
+        return self._display.build((*elements, *overlay))
 
-    @property
-    def _answered(self) -> bool:
-        collected = self._listener.collected
-        return collected is not None and collected.response.finished
+    def _build_screen(self, screen: Screen, backdrop: Sequence[Element], response: Response[Any] | None = None) -> Any:
+        response_view = response.view() if response and screen.is_prompt else ()
+        return self._build((*backdrop, *screen.elements, *response_view), lit=screen.lights_patch)
 
-    def _heed_stop(self) -> None:
-        if self._listener.crash:
-            raise self._listener.crash
-        if self._listener.stop_asked:
-            raise Stopped
-
-    def _heed(self, heed_focus: bool) -> None:
-        if self._listener.crash:
-            raise self._listener.crash
-        stop = self._listener.stop_asked
-        # A trial that is answered or out of time plays to its end, so that its row is saved.
-        if (stop or (heed_focus and self._display.lost_focus)) and not self._timed_out:
-            self._listener.shut()
-            if not self._answered:
-                raise Stopped if stop else Interrupted
-
-    def _await_line(self) -> None:
-        """Hold the picture until a code can go out with the next flip."""
-        self._line.reserved_s = math.inf
-        while not self._line.idle_by(max(self._display.now(), self._last_flip_s + self.period_s - EARLY_FLIP_S)):
-            self._heed_stop()
-            self._flip()
-
-    def _flip(self, time_left: float = 1.0, onset: Event | None = None, excused: bool = False) -> float:
-        flip_s = self._display.flip(self._picture, time_left)
-        if onset:
-            onset.onset_s = flip_s
-            self._line.onset(onset)
-        if self._current and not excused:
-            missed = max(0, round((flip_s - self._last_flip_s) / self.period_s) - 1)
-            self._current.dropped += missed
-            self.dropped += missed
-        self._last_flip_s = flip_s
-        return flip_s
-
-    def _begin(self, screen: Screen, picture: Any, later: Sequence[Screen]) -> Shown:
-        self._sounds.is_waiting()
+    def _begin_screen(self, screen: Screen, picture: Any, following: Sequence[Screen]) -> Shown:
+        """Flip to a screen, send its code, and let answers count if it listens."""
+        self._sounds.raise_if_overdue()
         planned = self.frames(screen.ms) if screen.ms else None
-        if screen.waits and screen.event != "pause" and self.frames_left < math.inf:
-            up = round((self._last_flip_s - self._current.event.onset_s) / self.period_s) + 1 if self._current else 0
-            planned = int(max(1, min(planned or math.inf, self.frames_left - up)))
+        if screen.is_prompt and screen.event != "pause" and self.frames_left < math.inf:
+            planned = self._frames_within_time_limit(planned)
         event = Event(event=screen.event, onset_s=0, frames_planned=planned, trigger=screen.trigger)
         self._picture = picture
         onset_s = self._flip(onset=event)
-        self._end(onset_s)
+
+        self._end_screen_or_gap(onset_s)
         self.events.append(event)
         if screen.sound:
             self.events.append(self._sounds.event_for(screen.sound, onset_s))
-        self._current = shown = Shown(event)
-        self._time_left = 1.0
-        self._line.reserved_s = onset_s + self._frames_to_next_code(screen, later) * self.period_s
+        shown = Shown(event)
+        self._current = shown
+        self._share_left = 1.0
+        self._line.reserved_s = onset_s + self._frames_to_next_code(screen, following) * self.period_s
         if self._timed_out:
             # A late onset stamp must not stretch the limit past the moment when the prompt vanished.
             self._listener.close_by(onset_s)
-        if screen.waits:
+        if screen.is_prompt:
             self._listener.prompt_began(onset_s, until_s=onset_s + (planned or math.inf) * self.period_s)
         if screen.listens:
-            self._listener.open(onset_s)
+            self._listener.start_counting(onset_s)
         return shown
 
-    def _frames_to_next_code(self, screen: Screen, later: Sequence[Screen]) -> float:
+    def _frames_within_time_limit(self, planned: int | None) -> int:
+        """Cut the frames of the prompt that comes next down to what is left of the time limit."""
+        frames_left = self.frames_left
+        if self._current:
+            # The screen that is still up is taken off the limit only when it ends.
+            frames_left -= round((self._last_flip_s - self._current.event.onset_s) / self.period_s) + 1
+        return int(max(1, min(planned or math.inf, frames_left)))
+
+    def _frames_to_next_code(self, screen: Screen, following: Sequence[Screen]) -> float:
+        """Return the frames from this screen's onset to the next onset that has a code, or infinity if not known."""
         frames = 0.0
-        for current, following in zip((screen, *later), later, strict=False):
-            frames += self.frames(current.ms) if current.ms else math.inf
-            if following.trigger:
+        for next_screen in following:
+            frames += self.frames(screen.ms) if screen.ms else math.inf
+            if next_screen.trigger:
                 return frames
+            screen = next_screen
         return math.inf
 
     def _next_sound(self, following: Sequence[Screen]) -> tuple[Sound | None, int]:
-        """One that the card must be told of during this screen, and the frames from its end until then."""
-        between = 0
-        for screen in () if self._sounds.is_cued else following:
-            if between * self.period_s >= self._sounds.lead_s:
+        """Return any sound that must be cued during this screen, and the frames from the screen's end to the sound."""
+        if self._sounds.is_cued:
+            return None, 0
+        frames_between = 0
+        for screen in following:
+            if frames_between * self.period_s >= self._sounds.lead_s:
                 break
-            if screen.sound or screen.waits:
-                return screen.sound, between
-            between += self.frames(screen.ms or 0)
+            if screen.sound or screen.is_prompt:
+                return screen.sound, frames_between
+            frames_between += self.frames(screen.ms or 0)
         return None, 0
 
-    def _hold(
+    def _hold_screen(
         self,
         screen: Screen,
-        drawn: Response[Any] | None,
-        picture: Callable[[Screen, Response[Any]], Any] | None,
-        heed_focus: bool,
         following: Sequence[Screen],
-        planned: float | None = None,
+        heed_focus: bool,
+        drawn_response: Response[Any] | None = None,
+        backdrop: Sequence[Element] = (),
     ) -> bool:
-        """Flip until the next refresh belongs to the next screen. True if this one ran its full time."""
+        """Flip until the next refresh belongs to the next screen. Return whether this screen ran its full time.
+
+        A prompt is built again, over the backdrop, whenever a press makes the response differ from `drawn_response`.
+        """
         assert self._current
-        event, flips = self._current.event, 1
-        planned = planned or event.frames_planned or math.inf
-        sound, between = (None, 0) if screen.waits else self._next_sound(following)
-        lead = max(0, math.ceil(self._sounds.lead_s / self.period_s) - between) if sound else 0
+        event = self._current.event
+        planned = event.frames_planned or math.inf
+        flips = 1
+        sound, frames_between = (None, 0) if screen.is_prompt else self._next_sound(following)
+        lead_frames = 0  # How long before this screen's end the sound must be cued.
+        if sound:
+            lead_frames = max(0, math.ceil(self._sounds.lead_s / self.period_s) - frames_between)
         while True:
-            collected = self._listener.collected if screen.waits else None
+            collected = self._listener.collected if screen.is_prompt else None
             # Counting refreshes, not flips, lets a screen end on time after a dropped frame.
-            frames = max(flips, round((self._last_flip_s - event.onset_s) / self.period_s) + 1)
-            if sound and frames + lead >= planned:
-                self._sounds.cue(sound, self._last_flip_s + (max(0, planned - frames) + between + 1) * self.period_s)
-                sound, lead = None, 0
-            if frames >= planned:
-                self._timed_out |= collected is not None
+            frames_up = max(flips, round((self._last_flip_s - event.onset_s) / self.period_s) + 1)
+            if sound and frames_up + lead_frames >= planned:
+                frames_to_sound = max(0, planned - frames_up) + frames_between + 1
+                self._sounds.cue(sound, self._last_flip_s + frames_to_sound * self.period_s)
+                sound = None
+                lead_frames = 0
+            if frames_up >= planned:
+                if collected is not None:
+                    self._timed_out = True
                 return True
             if collected and collected.response.finished:
                 return False
-            self._heed(heed_focus)
-            redraw = collected is not None and collected.response is not drawn
-            if collected and redraw and picture:
-                drawn, self._picture = collected.response, picture(screen, collected.response)
-            skipped = 0 if redraw else self._display.skip(planned - lead - frames - 1)
+            self._raise_if_interrupted(heed_focus)
+
+            if collected and collected.response is not drawn_response:
+                drawn_response = collected.response
+                self._picture = self._build_screen(screen, backdrop, drawn_response)
+                # Drawing what was just typed may take a frame, on a screen whose length does not matter.
+                may_be_late = True
+                skipped = 0
+            else:
+                may_be_late = False
+                # A simulation jumps over the refreshes in which nothing happens. A real display skips none.
+                skipped = self._display.skip(planned - lead_frames - frames_up - 1)
             self._last_flip_s += skipped * self.period_s
             flips += skipped + 1
-            # Drawing what was just typed may take a frame, on a screen whose length does not matter.
-            self._time_left = 1 - (frames + skipped) / planned
-            self._flip(self._time_left, excused=redraw)
+            self._share_left = 1 - (frames_up + skipped) / planned
+            self._flip(self._share_left, may_be_late=may_be_late)
 
-    def _end(self, time_s: float) -> None:
-        """Close the screen that is up, or the gap."""
+    def _end_screen_or_gap(self, time_s: float) -> None:
+        """Give the screen that is up its duration, or log the gap if it lasted a refresh or more."""
         if self._current:
-            ended, self._current, self._gap_from_s = self._current.event, None, time_s
+            ended = self._current.event
+            self._current = None
+            self._gap_from_s = time_s
         elif self._gap_from_s is not None and time_s - self._gap_from_s > self.period_s / 2:
             ended = Event(event="gap", onset_s=self._gap_from_s)
             self.events.append(ended)
@@ -367,3 +398,78 @@ class FrameLoop:
         ended.frames_shown = round(ended.duration_s / self.period_s)
         if ended.event not in ("gap", "pause"):
             self.frames_left -= ended.frames_shown
+
+    def _end_sequence(self, gap_picture: Any) -> float:
+        """End a sequence on the bare backdrop, and return when it ended. Presses count until then."""
+        self._line.reserved_s = math.inf
+        if self._current:
+            self._picture = gap_picture
+            self._end_screen_or_gap(self._flip(self._share_left))
+            self._listener.close_by(self._last_flip_s)
+        end_s = self._last_flip_s
+        self._listener.stop_counting()
+        while not self._line.has_sent_all and not self._listener.crash:
+            self._flip(self._share_left)
+        return end_s
+
+    # Flipping and waiting.
+
+    def _flip(self, share_left: float = 1.0, onset: Event | None = None, may_be_late: bool = False) -> float:
+        """Show the picture, and return the time of the refresh. An `onset` event is stamped and its code is sent."""
+        flip_s = self._display.flip(self._picture, share_left)
+        if onset:
+            onset.onset_s = flip_s
+            self._line.onset(onset)
+        if self._current and not may_be_late:
+            missed = max(0, round((flip_s - self._last_flip_s) / self.period_s) - 1)
+            self._current.dropped += missed
+            self.dropped += missed
+        self._last_flip_s = flip_s
+        return flip_s
+
+    def _flip_until(self, ready: Callable[[], bool]) -> None:
+        while not ready():
+            self._raise_if_stopped()
+            self._flip(self._share_left)
+
+    def _flip_until_sounds_have_begun(self) -> None:
+        """Wait until every sound has its onset. Escape does not cut this short."""
+        while self._sounds.is_waiting():
+            self._flip(self._share_left)
+
+    def _flip_until_line_is_free(self) -> None:
+        """Hold the picture until a code can go out with the next flip."""
+        self._line.reserved_s = math.inf
+        while not self._line.idle_by(max(self._display.now(), self._last_flip_s + self.period_s - EARLY_FLIP_S)):
+            self._raise_if_stopped()
+            self._flip()
+
+    def _wait_for_idle_line(self) -> None:
+        while not self._line.idle_by(self._display.now()):
+            self._display.wait(LINE_POLL_S)
+            self._line.tick()
+
+    @property
+    def _is_answered(self) -> bool:
+        collected = self._listener.collected
+        return collected is not None and collected.response.finished
+
+    def _raise_if_stopped(self) -> None:
+        if self._listener.crash:
+            raise self._listener.crash
+        if self._listener.stop_asked:
+            raise Stopped
+
+    def _raise_if_interrupted(self, heed_focus: bool) -> None:
+        """Leave a sequence for Escape or a lost focus.
+
+        A trial that is answered or out of time plays to its end instead, so that its row is saved.
+        """
+        if self._listener.crash:
+            raise self._listener.crash
+        stop_asked = self._listener.stop_asked
+        should_leave = stop_asked or (heed_focus and self._display.lost_focus)
+        if should_leave and not self._timed_out:
+            self._listener.stop_counting()
+            if not self._is_answered:
+                raise Stopped if stop_asked else Interrupted

@@ -19,18 +19,22 @@ from experiments.booth.triggers.group import PortGroup
 
 WRITE_TIMEOUT_S = 0.1
 REPLY_TIMEOUT_S = 1.0
-CEDRUS_SWITCH_S = 0.1
+CEDRUS_SWITCH_S = 0.1  # The time that a Cedrus device is given to change its mode.
+ARDUINO_BOOTLOADER_BAUD = 1200
+LSL_DRAIN_S = 0.2
 
 
 class _WrongDevice(OSError):
-    """The port opened, and what is on it will not do."""
+    """The port opened, but the device on it cannot be used."""
 
 
-def _raw(code: int) -> bytes:
+def _as_one_byte(code: int) -> bytes:
     return bytes([code])
 
 
 def _greet_cedrus(connection: serial.Serial, pulse_ms: int) -> None:
+    """Put a Cedrus device into XID mode and set its pulse length. Refuse a device that would ignore our codes."""
+
     def ask(question: bytes, length: int) -> bytes:
         connection.reset_input_buffer()
         connection.write(question)
@@ -42,26 +46,30 @@ def _greet_cedrus(connection: serial.Serial, pulse_ms: int) -> None:
     if mode != b"_xid0":
         connection.write(b"c10")
         time.sleep(CEDRUS_SWITCH_S)
-        if (mode := ask(b"_c1", 5)) and mode != b"_xid0":
+        mode = ask(b"_c1", 5)
+        if mode and mode != b"_xid0":
             raise _WrongDevice(
                 f"it still answers {mode!r} after being switched to XID mode. Set that mode on the device"
             )
     # Of the first generation, only the StimTracker understands `mh`. The others would take it in silence.
-    if ask(b"_d4", 1) == b"1" and ask(b"_d2", 1) != b"S":
+    is_first_generation = ask(b"_d4", 1) == b"1"
+    if is_first_generation and ask(b"_d2", 1) != b"S":
         raise _WrongDevice("it is an XID 1 device, which ignores our codes. Use an XID 2 device or a StimTracker")
     connection.write(b"mp" + struct.pack("<I", pulse_ms))
 
 
 @dataclass(frozen=True)
 class Device:
+    """How one kind of serial trigger device is spoken to."""
+
     baud: int = 115_200
-    encode: Callable[[int], bytes] = _raw
+    encode: Callable[[int], bytes] = _as_one_byte  # Gives the bytes that set the lines to a code.
     on_open: bytes = b""
     on_close: bytes = b""
-    boot_s: float = 0
-    clears_itself: bool = False
+    boot_s: float = 0  # How long it needs after the port has opened.
+    clears_itself: bool = False  # Whether it ends each pulse without being told.
     fixed_pulse_ms: int | None = None
-    greet: Callable[[serial.Serial, int], None] | None = None
+    greet: Callable[[serial.Serial, int], None] | None = None  # Checks it and sets it up, given the pulse in ms.
 
 
 SERIAL_DEVICES = {
@@ -79,10 +87,22 @@ SERIAL_DEVICES = {
 DEVICES = (*SERIAL_DEVICES, "parallel", "lsl")
 
 
+@dataclass(frozen=True)
+class _Connection:
+    """What a trigger such as `serial:COM3@9600` says."""
+
+    device_name: str
+    address: str
+    baud: int | None  # None for the device's usual rate.
+
+
 class SerialPort:
+    """A `Port` for any of the SERIAL_DEVICES."""
+
     def __init__(self, device: Device, address: str, baud: int | None, pulse_ms: int) -> None:
         self._device = device
-        self.pulse_s, self.rest_s = (device.fixed_pulse_ms or pulse_ms) / 1000, pulse_ms / 1000
+        self.pulse_s = (device.fixed_pulse_ms or pulse_ms) / 1000
+        self.rest_s = pulse_ms / 1000
         self._serial = serial.Serial(
             address,
             baud or device.baud,
@@ -114,7 +134,7 @@ class SerialPort:
             time.sleep(self.rest_s)  # Closing can discard what has yet to leave, and flush() has no timeout.
 
 
-def _pylsl() -> Any:
+def _import_pylsl() -> Any:
     try:
         import pylsl
     except (ImportError, RuntimeError) as error:
@@ -123,12 +143,14 @@ def _pylsl() -> Any:
 
 
 class LslPort:
-    """Markers carry their own time stamps, so they never wait for one another."""
+    """A `Port` that is a Lab Streaming Layer marker stream."""
 
-    pulse_s = rest_s = 0.0
+    # Markers carry their own time stamps, so they never wait for one another.
+    pulse_s = 0.0
+    rest_s = 0.0
 
     def __init__(self, name: str, booth_name: str) -> None:
-        pylsl = _pylsl()
+        pylsl = _import_pylsl()
         self._clock = pylsl.local_clock
         info = pylsl.StreamInfo(name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", f"numbooth-{booth_name}-{name}")
         self._outlet = pylsl.StreamOutlet(info)
@@ -138,77 +160,96 @@ class LslPort:
 
     @property
     def has_listener(self) -> bool:
+        """Say whether any program is receiving the stream."""
         return bool(self._outlet.have_consumers())
 
     def clear(self) -> None:
         """There are no lines to clear."""
 
     def close(self) -> None:
-        time.sleep(0.2)  # liblsl drops what it has not sent when the outlet goes.
+        time.sleep(LSL_DRAIN_S)  # liblsl drops what it has not sent when the outlet goes.
         self._outlet = None
-
-
-def ports_present() -> list[str]:
-    return sorted(port.device for port in list_ports.comports())
-
-
-@contextlib.contextmanager
-def _reaching(trigger: str, booth: BoothFile) -> Iterator[tuple[str, str, int | None]]:
-    """Gives the device, its address and any baud rate, and words any failure."""
-    name, _, address = trigger.partition(":")
-    if name not in DEVICES:
-        raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{name}'. {nearest(name, DEVICES)}")
-    baud = booth.baud
-    if name in SERIAL_DEVICES and (own := re.fullmatch(r"(.*)@(\d+)", address)):
-        address, baud = own[1], int(own[2])
-    if baud == 1200:
-        raise NumboothError(f"{trigger} cannot be opened at 1200 baud, which puts many Arduinos into their bootloader.")
-    if booth.baud and sum(one.partition(":")[0] in SERIAL_DEVICES for one in booth.triggers) > 1:
-        raise NumboothError("With several serial outputs, remove baud, and write a rate as in serial:COM3@9600.")
-    try:
-        if not address and name != "lsl":
-            raise OSError(f"no port is named after '{name}:'")
-        yield name, address, baud
-    except _WrongDevice as error:
-        raise NumboothError(f"The trigger device {trigger} cannot be used: {error}.") from None
-    except (OSError, ValueError) as error:
-        present = f" Serial ports present: {', '.join(ports_present()) or 'none'}." if name in SERIAL_DEVICES else ""
-        raise NumboothError(f"The trigger port {trigger} is missing or busy: {reason(error)}.{present}") from None
 
 
 def open_port(booth: BoothFile) -> Port:
     """Open the booth's trigger output. Several are opened as one group."""
     if len(booth.triggers) == 1:
-        return _open_one(booth.triggers[0], booth)
-    return PortGroup({trigger: functools.partial(_open_one, trigger, booth) for trigger in booth.triggers})
-
-
-def _open_one(trigger: str, booth: BoothFile) -> Port:
-    with _reaching(trigger, booth) as (name, address, baud):
-        if name == "lsl":
-            return LslPort(address or "Numbooth", booth.name)
-        if name == "parallel":
-            from experiments.booth.adapters.parallel_port import ParallelPort
-
-            return ParallelPort(address, booth.pulse_ms)
-        return SerialPort(SERIAL_DEVICES[name], address, baud, booth.pulse_ms)
-
-
-def has_unheard_stream(port: Port | None) -> bool:
-    """Whether some output is an LSL stream that nothing is recording."""
-    ports = port.ports if isinstance(port, PortGroup) else [port]
-    return any(isinstance(one, LslPort) and not one.has_listener for one in ports)
+        return _open_output(booth.triggers[0], booth)
+    return PortGroup({trigger: functools.partial(_open_output, trigger, booth) for trigger in booth.triggers})
 
 
 def try_port(booth: BoothFile) -> None:
     """Refuse any output that would not open. No byte goes to it, since a recording may be running."""
     for trigger in booth.triggers:
-        with _reaching(trigger, booth) as (name, address, baud):
-            if name == "lsl":
-                _pylsl()
-            elif name == "parallel":
+        with _connecting_to(trigger, booth) as connection:
+            if connection.device_name == "lsl":
+                _import_pylsl()
+            elif connection.device_name == "parallel":
                 from experiments.booth.adapters.parallel_port import driver_for
 
-                driver_for(address)
+                driver_for(connection.address)
             else:
-                serial.Serial(address, baud or SERIAL_DEVICES[name].baud, exclusive=True).close()
+                baud = connection.baud or SERIAL_DEVICES[connection.device_name].baud
+                serial.Serial(connection.address, baud, exclusive=True).close()
+
+
+def has_unheard_stream(port: Port | None) -> bool:
+    """Say whether some output is an LSL stream that nothing is recording."""
+    outputs = port.ports if isinstance(port, PortGroup) else [port]
+    return any(isinstance(output, LslPort) and not output.has_listener for output in outputs)
+
+
+def ports_present() -> list[str]:
+    """Return the names of this computer's serial ports."""
+    return sorted(port.device for port in list_ports.comports())
+
+
+def _open_output(trigger: str, booth: BoothFile) -> Port:
+    with _connecting_to(trigger, booth) as connection:
+        if connection.device_name == "lsl":
+            return LslPort(connection.address or "Numbooth", booth.name)
+        if connection.device_name == "parallel":
+            from experiments.booth.adapters.parallel_port import ParallelPort
+
+            return ParallelPort(connection.address, booth.pulse_ms)
+        device = SERIAL_DEVICES[connection.device_name]
+        return SerialPort(device, connection.address, connection.baud, booth.pulse_ms)
+
+
+def _parse_trigger(trigger: str, booth: BoothFile) -> _Connection:
+    """Read DEVICE:PORT, where a serial port may be followed by @ and its own baud rate."""
+    device_name, _, address = trigger.partition(":")
+    if device_name not in DEVICES:
+        hint = nearest(device_name, DEVICES)
+        raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{device_name}'. {hint}")
+    baud = booth.baud
+    address_and_baud = re.fullmatch(r"(.*)@(\d+)", address)
+    if device_name in SERIAL_DEVICES and address_and_baud:
+        address = address_and_baud[1]
+        baud = int(address_and_baud[2])
+    if baud == ARDUINO_BOOTLOADER_BAUD:
+        raise NumboothError(
+            f"{trigger} cannot be opened at {baud} baud, which puts many Arduinos into their bootloader."
+        )
+    serial_outputs = [output for output in booth.triggers if output.partition(":")[0] in SERIAL_DEVICES]
+    if booth.baud and len(serial_outputs) > 1:
+        raise NumboothError("With several serial outputs, remove baud, and write a rate as in serial:COM3@9600.")
+    return _Connection(device_name, address, baud)
+
+
+@contextlib.contextmanager
+def _connecting_to(trigger: str, booth: BoothFile) -> Iterator[_Connection]:
+    """Yield what a trigger says, and turn any failure to open it inside the block into a message for the operator."""
+    connection = _parse_trigger(trigger, booth)
+    try:
+        if not connection.address and connection.device_name != "lsl":
+            raise OSError(f"no port is named after '{connection.device_name}:'")
+        yield connection
+    except _WrongDevice as error:
+        raise NumboothError(f"The trigger device {trigger} cannot be used: {error}.") from None
+    except (OSError, ValueError) as error:
+        message = f"The trigger port {trigger} is missing or busy: {reason(error)}."
+        if connection.device_name in SERIAL_DEVICES:
+            port_names = ", ".join(ports_present()) or "none"
+            message += f" Serial ports present: {port_names}."
+        raise NumboothError(message) from None
