@@ -1,191 +1,114 @@
 """The functions behind `numbooth analyze`, for notebooks."""
 
-import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.cohort.cohort import Cohort, cohort_of
 from analysis.cohort.rules import Rules
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.output.dictionary import data_dictionary
-from analysis.output.writing import table_text, write_results
-from analysis.reading.column_map import load_map
-from analysis.reading.progress import track
-from analysis.reading.questionnaire_items import questionnaires_of
-from analysis.reading.trials import read_trials, usable_scorers
-from analysis.records.data_folder import records_for
-from analysis.records.location import data_in
+from analysis.output.result_tables import result_tables
+from analysis.output.writing import replace_results, table_text
 from analysis.records.problems import Problems
-from analysis.scorer import Score, Scorer
 from analysis.scoring.quality import all_flags
-from analysis.statistics import groups
-from analysis.statistics.accounting import explain_group_tables
-from analysis.statistics.contrasts import CONTRAST_COLUMNS, compare
-from analysis.statistics.exports import CORRELATION_COLUMNS, correlations, long_table, people_table
+from analysis.statistics.contrasts_table import contrasts_table
+from analysis.statistics.exports import correlations_table, long_table, people_table
+from analysis.statistics.group_tables import change_table, groups_table, retest_table
 from analysis.statistics.levels import levels_by
-from analysis.statistics.plan import Plan, find_study, plan_for
-from analysis.statistics.reliability import RELIABILITY_COLUMNS, reliability
-from analysis.statistics.sample import Sample, samples_of
+from analysis.statistics.pipeline import AnalysisRequest, Pipeline, run_pipeline
 from analysis.statistics.wide import wide_table
 from conditions.config.toml_files import read_toml
 from conditions.errors import NumboothError, nearest
-from conditions.study.folder import study_folder_for
 
 PathLike = str | os.PathLike[str]
 
 
 class Results:
-    """Scored runs, as returned by `load` and `analyze`. Each table equals the CSV of the same name."""
+    """Gives the tables of an analysis. `load` and `analyze` return one.
 
-    def __init__(
-        self,
-        cohort: Cohort,
-        problems: Problems,
-        progress: bool,
-        scorers: Mapping[str, Scorer],
-        plan: Plan,
-        samples: Sequence[Sample],
-    ) -> None:
-        self._tasks = cohort.tasks
-        self._consents = cohort.identities.consents
-        self._problems, self._progress, self._scorers = problems, progress, scorers
-        self._plan, self._samples = plan, samples
-        self._comparisons = [compare(sample, problems) for sample in samples]
+    Each table equals the CSV file of the same name. It is made afresh each time, so it is safe to change.
+
+    Example:
+        results = analysis.load("data")
+        print(results.problems)
+        counted = results.summary("relational").query("run_counts == 1")
+    """
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
 
     @property
     def tasks(self) -> list[str]:
-        """The tasks that have at least one run."""
-        return list(self._tasks)
+        """Name the tasks that have at least one run."""
+        return list(self._pipeline.cohort.tasks)
 
     @property
     def problems(self) -> pd.DataFrame:
-        """All that was skipped or repaired. Look at it: a file that cannot be read raises nothing."""
-        return self._problems.frame()
+        """Return all that was skipped or repaired. Look at it: a file that cannot be read raises nothing."""
+        return self._pipeline.problems.frame()
 
     def summary(self, task: str) -> pd.DataFrame:
-        """One row per run: its own scores, whether it counts in figures across people, and if not, why."""
+        """Return one row per run: its own scores, whether it counts in figures across people, and if not, why."""
         return self._task(task).summary.copy()
 
     def trials(self, task: str) -> pd.DataFrame:
-        """One row per trial, practice included, untrimmed. `time_counts` marks the times that are in our means."""
+        """Return one row per trial, practice included, untrimmed. `time_counts` marks the times in our means."""
         return self._task(task).all_trials()
 
     def by(self, task: str, column: str) -> pd.DataFrame:
-        """One row per run and level of a column."""
-        return levels_by([self._task(task)], [column], Problems())[0].table()
+        """Return one row per run and level of a column of the trials, with its accuracy and mean time."""
+        (levels,) = levels_by([self._task(task)], [column], Problems())
+        return levels.table()
 
     def wide(self) -> pd.DataFrame:
-        """One row per participant and session, across tasks."""
-        return wide_table(self._tasks.values())
+        """Return one row per participant and session, with every task's scores side by side."""
+        return wide_table(self._pipeline.tasks)
 
     def groups(self) -> pd.DataFrame:
-        """Group means with 95% intervals."""
-        return groups.table_of(
-            (row for task in self._tasks.values() for row in groups.group_means(task)), groups.GROUP_COLUMNS
-        )
+        """Return the mean of each score for each arm and session, with its 95% interval."""
+        return groups_table(self._pipeline.tasks)
 
     def reliability(self) -> pd.DataFrame:
-        """Split-half reliability or alpha for each main score."""
-        return self._reliability.copy()
+        """Return the split-half reliability or alpha of each main score."""
+        return self._pipeline.reliability.copy()
 
     def retest(self) -> pd.DataFrame:
-        """Correlations between the first two sessions."""
-        return groups.table_of(
-            (row for task in self._tasks.values() for row in groups.retest(task)), groups.RETEST_COLUMNS
-        )
+        """Return the correlation of each main score between the first two sessions."""
+        return retest_table(self._pipeline.tasks)
 
     def change(self) -> pd.DataFrame:
-        """Change from the first session to each later visit that half of the arm has, by study arm."""
-        return groups.table_of(groups.change_by_arm(self._tasks.values()), groups.CHANGE_COLUMNS)
+        """Return each arm's change from its first session to each later visit that half of the arm has."""
+        return change_table(self._pipeline.tasks)
 
     def contrasts(self) -> pd.DataFrame:
-        """Each arm against the control at every later timepoint, adjusted for the baseline."""
-        return groups.table_of((row for one in self._comparisons for row in one.rows()), CONTRAST_COLUMNS)
+        """Return each arm's difference from the control at every later timepoint, adjusted for the baseline."""
+        return contrasts_table(self._pipeline.comparisons)
 
     def people(self) -> pd.DataFrame:
-        """One row per participant: arm, details, and each main score at each timepoint."""
-        return self._people[0].copy()
+        """Return one row per participant: arm, details, and each main score at each timepoint."""
+        return people_table(self._pipeline.samples).rows
 
     def long(self) -> pd.DataFrame:
-        """One row per participant, session, task, step and score."""
-        return long_table(self._samples)
+        """Return one row per participant, session, task, step and score."""
+        return long_table(self._pipeline.samples)
 
     def consent(self) -> pd.DataFrame:
-        """One row for each time that someone agreed or declined."""
-        return self._consents.copy()
+        """Return one row for each time that a participant agreed or declined."""
+        return self._pipeline.cohort.identities.consents.copy()
 
     def correlations(self) -> pd.DataFrame:
-        """Between the main scores at the baseline, with each one's reliability."""
-        return self._correlations(self._reliability)
-
-    def _correlations(self, reliability: pd.DataFrame | None) -> pd.DataFrame:
-        rows = (row for sample in self._samples for row in correlations(sample, reliability))
-        return groups.table_of(rows, CORRELATION_COLUMNS)
-
-    @functools.cached_property
-    def _people(self) -> tuple[pd.DataFrame, list[Score]]:
-        return people_table(self._samples)
-
-    @functools.cached_property
-    def _reliability(self) -> pd.DataFrame:
-        tasks = track(list(self._tasks.values()), "Reliability", self._progress)
-        return groups.table_of((row for task in tasks for row in reliability(task)), RELIABILITY_COLUMNS)
+        """Return the correlations between the main scores at the baseline, with each score's reliability."""
+        return correlations_table(self._pipeline.samples, self._pipeline.reliability)
 
     def _task(self, task: str) -> TaskCohort:
-        known = [
-            *(name for name, scorer in self._scorers.items() if scorer.step_kind.measures_performance),
-            *self._tasks,
-        ]
-        if task not in known:
-            raise NumboothError(f"There is no task '{task}'. {nearest(task, known)}")
-        if task not in self._tasks:
+        """Return a task's runs. The refusal tells a mistyped name from a task that has no runs."""
+        if task in self._pipeline.cohort.tasks:
+            return self._pipeline.cohort.tasks[task]
+        known = [name for name, scorer in self._pipeline.scorers.items() if scorer.step_kind.measures_performance]
+        if task in known:
             raise NumboothError(f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}.")
-        return self._tasks[task]
-
-
-def _names(flags: Sequence[str]) -> tuple[str, ...]:
-    return (flags,) if isinstance(flags, str) else tuple(flags)
-
-
-def _load(
-    paths: PathLike | Iterable[PathLike],
-    flags: Rules,
-    *,
-    control: str | None,
-    by: Sequence[str] = (),
-    study: PathLike | None,
-    task: str | None,
-    map_file: PathLike | None,
-    free_text: bool,
-    every_column: bool,
-    progress: bool,
-) -> Results:
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    given, problems = [data_in(path) for path in given], Problems()
-    scorers = usable_scorers(study_folder_for(Path(study) if study else None), problems)
-    found, study_file = find_study(given, Path(study) if study else None, problems)
-    plan = plan_for(found, study_file, flags, scorers, control=control, by=by)
-    read = read_trials(
-        given,
-        scorers,
-        problems,
-        every_column=every_column,
-        progress=progress,
-        task=task,
-        column_map=load_map(Path(map_file), scorers) if map_file else None,
-        questionnaires=questionnaires_of(found, problems),
-        free_text=free_text,
-    )
-    if not read and not problems.errors:
-        problems.add("error", given[0], "No trials were found.")
-    records = records_for(given, study_file)
-    records.refuse_forked_rosters()
-    cohort = cohort_of(read, given, records, problems, rules=plan.rules, study=found)
-    explain_group_tables(cohort.tasks.values(), problems)
-    return Results(cohort, problems, progress, scorers, plan, samples_of(given, cohort, plan, problems))
+        raise NumboothError(f"There is no task '{task}'. {nearest(task, [*known, *self.tasks])}")
 
 
 def load(
@@ -205,29 +128,46 @@ def load(
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
-    By default, figures across people leave out incomplete runs, lapses, the times of someone who guessed, runs whose
-    procedure differed, and people who withdrew. `include` names flags whose runs count all the same, and `exclude`
-    names more whose runs do not. The three limits leave outlying times out of the time scores. `control` names the
-    control arm. All these are laid over the analysis plan of the study file `study`, or else of the one beside the
-    data. With no limits, summaries equal the result screens.
+    By default, figures across people leave out incomplete runs, lapses, the times of a participant who guessed, runs
+    whose procedure differed, and participants who withdrew. With no limits on times, the summaries equal the result
+    screens. `include`, `exclude`, the limits and `control` are laid over the study file's analysis plan.
 
-    A lab's own tasks come from the folder of `study`, or else the study folder that this is called in. `map_file`
-    is a map for another program's tables, and `task` settles the tables that fit several tasks. What participants typed
-    into a questionnaire can name people, and is withheld unless `free_text` is true.
+    Args:
+        paths: A file or folder, or several.
+        exclude: Quality flags whose runs do not count.
+        min_rt_ms: Faster times are left out of the time scores.
+        max_rt_ms: Slower times are left out of the time scores.
+        trim_sd: Times further than so many SDs from their run's mean correct time are left out of the time scores.
+        progress: Whether to show progress bars.
+        study: The study file. By default, it is the one beside the data. A lab's own tasks come from the folder of
+            `study`, or else from the study folder that this is called in.
+        task: The task of any table whose columns fit several.
+        map_file: A map for reading another program's tables.
+        control: The control arm. By default, it is the analysis plan's, or else the arm called control.
+        free_text: Whether to keep what participants typed into a questionnaire, which can name people.
+        include: Flags whose runs count although they are left out by default, such as "incomplete".
+
+    Example:
+        results = analysis.load("data", exclude=["anticipations"], trim_sd=2.5)
     """
-    return _load(
-        paths,
-        Rules(
-            exclude=_names(exclude), include=_names(include), min_rt_ms=min_rt_ms, max_rt_ms=max_rt_ms, trim_sd=trim_sd
-        ),
+    rules = Rules(
+        exclude=_as_names(exclude),
+        include=_as_names(include),
+        min_rt_ms=min_rt_ms,
+        max_rt_ms=max_rt_ms,
+        trim_sd=trim_sd,
+    )
+    request = AnalysisRequest(
+        paths=_as_paths(paths),
+        rules=rules,
         control=control,
-        study=study,
+        study_file=Path(study) if study else None,
         task=task,
-        map_file=map_file,
+        map_file=Path(map_file) if map_file else None,
         free_text=free_text,
-        every_column=True,
         progress=progress,
     )
+    return Results(run_pipeline(request))
 
 
 def analyze(
@@ -248,63 +188,76 @@ def analyze(
     free_text: bool = False,
     include: Sequence[str] = (),
 ) -> Results:
-    """As `load`, and write the tables and report.html into the folder `out`. Each of `by` adds a table and plots.
+    """Do what `load` does, and write the tables and report.html into a folder. `load` describes the other arguments.
 
-    `report=False` is the fast way: it skips the report, its figures, the all-trials tables and reliability, and reads
-    only the columns that scoring uses, so the result's `trials` has only those.
+    Args:
+        out: The folder for the results. Earlier results in it are replaced.
+        report: False is the fast way. It skips the report, its figures, the all-trials tables and reliability. It also
+            reads only the columns that scoring uses, so the result's `trials` has only those.
+        by: Columns of the trials. Each adds a table and plots, with the scores at each of its levels.
+
+    Example:
+        analysis.analyze("data", "results", by=["layer"])
     """
-    results = _load(
-        paths,
-        Rules(
-            exclude=_names(exclude), include=_names(include), min_rt_ms=min_rt_ms, max_rt_ms=max_rt_ms, trim_sd=trim_sd
-        ),
+    rules = Rules(
+        exclude=_as_names(exclude),
+        include=_as_names(include),
+        min_rt_ms=min_rt_ms,
+        max_rt_ms=max_rt_ms,
+        trim_sd=trim_sd,
+    )
+    request = AnalysisRequest(
+        paths=_as_paths(paths),
+        rules=rules,
         control=control,
-        by=_names(by),
-        study=study,
+        by=_as_names(by),
+        study_file=Path(study) if study else None,
         task=task,
-        map_file=map_file,
+        map_file=Path(map_file) if map_file else None,
         free_text=free_text,
-        every_column=report or bool(by),
+        every_column=report,
         progress=progress,
     )
-    tasks = results._tasks
-    levels = levels_by(tasks.values(), _names(by), results._problems)
-    tables = {
-        "wide": results.wide(),
-        "groups": results.groups(),
-        "retest": results.retest(),
-        "change": results.change(),
-        "contrasts": results.contrasts(),
-        "people": results.people(),
-        "long": results.long(),
-        "correlations": results.correlations() if report else results._correlations(None),
-    }
-    if len(results._consents):
-        tables["consent"] = results.consent()
-    tables["dictionary"] = data_dictionary(tasks.values(), levels, results._people[1], with_consent="consent" in tables)
-    tables |= {one.file_stem: one.table() for one in levels}
-    for name, one in tasks.items():
-        tables[f"{name}_summary"] = one.summary
-        for detail, columns in one.scorer.detail_columns.items():
-            if report or detail == one.scorer.tabulated:
-                tables[f"{name}_{detail}"] = one.labelled(one.scored.details[detail], columns)
+    pipeline = run_pipeline(request)
+    write_results_folder(pipeline, Path(out), report=report)
+    return Results(pipeline)
+
+
+def write_results_folder(pipeline: Pipeline, folder: Path, *, report: bool) -> None:
+    """Write an analysis's tables and analysis.json, and with `report` also the report, its figures and slow tables."""
+    request = pipeline.request
+    tables = result_tables(pipeline, with_slow_tables=report)
     files: dict[str, str | bytes] = {}
     if report:
-        from analysis.report.page import render
+        from analysis.report.page import render  # It brings matplotlib, which is slow to import.
 
-        tables |= {f"{name}_trials": one.all_trials() for name, one in tasks.items()}
-        tables["reliability"] = results.reliability()
-        files |= render(
-            results._comparisons,
+        files = render(
+            pipeline.comparisons,
             tables,
-            levels=levels,
-            plan=results._plan,
-            flags=all_flags(results._scorers.values()),
-            problems=results._problems,
-            progress=progress,
+            levels=pipeline.levels,
+            plan=pipeline.plan,
+            flags=all_flags(pipeline.scorers.values()),
+            problems=pipeline.problems,
+            progress=request.progress,
         )
-    tables["problems"] = results.problems
-    files |= {f"{name}.csv": table_text(table) for name, table in tables.items()}
-    record = {**results._plan.record(), "task": task, "map": read_toml(Path(map_file)) if map_file else None}
-    write_results(Path(out), files, record)
-    return results
+    tables["problems"] = pipeline.problems.frame()  # Only now, since the report can add some.
+    for name, table in tables.items():
+        files[f"{name}.csv"] = table_text(table)
+    record = {
+        **pipeline.plan.record(),
+        "task": request.task,
+        "map": read_toml(request.map_file) if request.map_file else None,
+    }
+    replace_results(folder, files, record)
+
+
+def _as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    """Accept either one path or several."""
+    if isinstance(paths, str | os.PathLike):
+        return [Path(paths)]
+    return [Path(path) for path in paths]
+
+
+def _as_names(names: Sequence[str]) -> tuple[str, ...]:
+    """Accept either one name or several."""
+    return (names,) if isinstance(names, str) else tuple(names)

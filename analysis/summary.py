@@ -1,8 +1,8 @@
-"""Per-run summaries. The result screens and the batch analysis both come through here."""
+"""Scoring each run by itself. The result screens and the batch analysis both come through here."""
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.records.problems import Problems
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, is_complete
-from analysis.scoring.quality import Quality, assess
+from analysis.scoring.quality import Quality, assess_quality
 from analysis.scoring.summary_columns import VERDICT, summary_columns
 from analysis.scoring.trimming import Trimming, find_lapses
 from conditions.columns import Column
@@ -21,37 +21,75 @@ from conditions.errors import NumboothError, TaskMistake
 from conditions.study.lab_code import is_labs, mistakes_named
 
 
-def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
-    """These columns in order, with whole numbers and flags as integers that may be missing."""
-
-    def cast(column: Score | Column) -> Any:
-        cells = np.asarray(values[column.name], dtype=object if column.kind is str else float)
-        if column.kind in (int, bool):
-            return pd.arrays.IntegerArray(np.nan_to_num(cells).astype(np.int64), np.isnan(cells))
-        return cells
-
-    return pd.DataFrame({column.name: cast(column) for column in columns})
-
-
 @dataclass(frozen=True)
 class Scored:
-    """One task's runs, each scored by itself."""
+    """Holds one task's runs, each scored by itself. A task's `results` function gets one with the run just done.
+
+    Attributes:
+        data: The trials as they were read, practice included.
+        runs: The test trials, without the times that the analysis trimmed. On a result screen none is trimmed.
+        summary: A row for each run, with its scores and quality flags. `first_run` gives the first as plain values.
+        untrimmed: The test trials with all their times.
+        is_lapse: For each test trial, whether it took far too long.
+        quality: Each run's quality measures and flags.
+
+    Example:
+        def results(run, plan, scored):
+            accuracy_pct = first_run(scored)["accuracy_pct"]
+            by_digit = scored.details["digits"]
+            ...
+    """
 
     data: TaskData
-    runs: Runs  # Test rows, trimmed.
+    runs: Runs
     summary: pd.DataFrame
     untrimmed: Runs
-    is_lapse: Array  # For each test row.
+    is_lapse: Array
     quality: Quality
 
     @property
     def scorer(self) -> Scorer:
+        """Return the task's scorer."""
         return self.data.scorer
 
     @functools.cached_property
     def details(self) -> Mapping[str, pd.DataFrame]:
+        """Return the scorer's tables by condition, under their names in its `detail_columns`."""
         with mistakes_named(self.scorer.details):
             return self.scorer.details(self.runs)
+
+
+def first_run(scored: Scored) -> dict[str, Any]:
+    """Return the first run's scores by name, with None for an empty score. A result screen has only that run.
+
+    Args:
+        scored: What a task's `results` function is given.
+
+    Example:
+        score = first_run(scored)
+        tile = (percent(run.text, score["accuracy_pct"]), run.text("accuracy"))
+    """
+    return plain_values(scored.summary.iloc[0])
+
+
+def plain_values(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a row of a table as a dict, with None for each empty cell."""
+    return {name: None if pd.isna(value) else value for name, value in row.items()}
+
+
+def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
+    """Make a table of exactly these columns, in their order and each of its declared kind."""
+    return pd.DataFrame({column.name: _as_kind(values[column.name], column.kind) for column in columns})
+
+
+def _as_kind(cells: Any, kind: type) -> Any:
+    """Convert a column. Whole numbers and yes-or-no values become integers that may be missing."""
+    if kind is str:
+        return np.asarray(cells, dtype=object)
+    numbers = np.asarray(cells, dtype=float)
+    if kind in (int, bool):
+        return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), mask=np.isnan(numbers))
+    return numbers
 
 
 def score_task(data: TaskData, trimming: Trimming | None = None) -> Scored:
@@ -62,19 +100,27 @@ def score_task(data: TaskData, trimming: Trimming | None = None) -> Scored:
     complete = is_complete(scorer, untrimmed) | data.needs_no_trials
     scores = checked_scores(scorer, runs)
     is_lapse = find_lapses(untrimmed) & scorer.step_kind.has_reaction_times
-    quality = assess(scorer, untrimmed, complete, is_lapse)
-    flags = {**quality.flags, **{name: scores[name] == 1 for name in scorer.own_flags}}
-    raised = [[name for name, on in zip(flags, row, strict=True) if on] for row in zip(*flags.values(), strict=True)]
+    quality = assess_quality(scorer, untrimmed, scores=scores, complete=complete, is_lapse=is_lapse)
+    was_trimmed = np.isnan(runs["rt_ms"]) & ~np.isnan(untrimmed["rt_ms"])
     values = {
-        **{name: data.runs[name] for name in data.runs},
+        **dict(data.runs.items()),
         **scores,
         **quality.measures,
         "complete": complete,
-        "trimmed_trials": runs.count(np.isnan(runs["rt_ms"]) & ~np.isnan(untrimmed["rt_ms"])),
-        "flags": [" ".join(names) or None for names in raised],
+        "trimmed_trials": runs.count(was_trimmed),
+        "flags": _flags_as_text(quality.flags),
     }
-    summary = typed(values, [column for column in summary_columns(scorer) if column not in VERDICT])
-    return Scored(data, runs, summary, untrimmed, is_lapse, replace(quality, flags=flags))
+    columns = [column for column in summary_columns(scorer) if column not in VERDICT]
+    return Scored(data, runs, typed(values, columns), untrimmed, is_lapse, quality)
+
+
+def _flags_as_text(flags: Mapping[str, Array]) -> list[str | None]:
+    """Return each run's raised flags, separated by spaces, or None for a run with none."""
+    texts = []
+    for flags_of_run in zip(*flags.values(), strict=True):
+        raised = [name for name, is_raised in zip(flags, flags_of_run, strict=True) if is_raised]
+        texts.append(" ".join(raised) or None)
+    return texts
 
 
 def checked_scores(scorer: Scorer, runs: Runs) -> Mapping[str, Array]:
@@ -85,52 +131,53 @@ def checked_scores(scorer: Scorer, runs: Runs) -> Mapping[str, Array]:
             if np.shape(scores.get(score.name, 0)) != (runs.size,):
                 raise TaskMistake(f"score() must give '{score.name}', with one value for each run.")
         typed(scores, scorer.scores)  # Raises if a value is not of its score's kind.
-        if undeclared := scores.keys() - {score.name for score in scorer.scores} if is_labs(scorer) else None:
-            raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
+        if is_labs(scorer):
+            undeclared = scores.keys() - {score.name for score in scorer.scores}
+            if undeclared:
+                raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
     return scores
 
 
-def compare_totals(scored: Scored, problems: Problems) -> None:
-    """With those that another program wrote into its own file."""
-    if not scored.data.totals:
+def warn_of_differing_totals(scored: Scored, problems: Problems) -> None:
+    """Warn of each score that differs from the total that another program wrote into its own file."""
+    totals_by_file = scored.data.totals
+    if not totals_by_file:
         return
-    for run in scored.summary[scored.summary["file"].isin(list(scored.data.totals))].to_dict("records"):
-        for name, theirs in scored.data.totals[run["file"]].items():
-            if pd.isna(run[name]) or run[name] != theirs:
-                message = f"The file's own {name} is {theirs:g}. Ours, from its trials, is {run[name]}, and was used."
+    runs_with_totals = scored.summary[scored.summary["file"].isin(list(totals_by_file))]
+    for run in runs_with_totals.to_dict("records"):
+        for name, theirs in totals_by_file[run["file"]].items():
+            ours = run[name]
+            if pd.isna(ours) or ours != theirs:
+                message = f"The file's own {name} is {theirs:g}. Ours, from its trials, is {ours}, and was used."
                 problems.add("warning", run["file"], message)
 
 
 def score_file(path: Path, scorer: Scorer | None = None, problems: Problems | None = None) -> Scored:
-    """One run's saved trials, for its result screen."""
+    """Score one run's trials file, for its result screen. Without a scorer, the file says which of our tasks it is."""
     problems = problems or Problems()
     scorers = {scorer.name: scorer} if scorer else usable_scorers(None, problems)
-    for data in read_trials([path], scorers, problems, every_column=False).values():
-        with mistakes_named(type(data.scorer)):
-            return score_task(data)
-    raise NumboothError(f"{path} cannot be scored. {' '.join(problem.message for problem in problems.found)}")
+    tasks = list(read_trials([path], scorers, problems, every_column=False).values())
+    if not tasks:
+        messages = " ".join(problem.message for problem in problems.found)
+        raise NumboothError(f"{path} cannot be scored. {messages}")
+    data = tasks[0]
+    with mistakes_named(type(data.scorer)):
+        return score_task(data)
 
 
 def rehearse_scoring(path: Path, scorer: Scorer, settings: Mapping[str, Any]) -> None:
-    """Put a model's run through all of a lab's scorer, and refuse what `analyze` would only warn of."""
+    """Put a model participant's run through all of a lab's scorer, and refuse what `analyze` would only warn of."""
     problems = Problems()
     scored = score_file(path, scorer, problems)
     with mistakes_named(scorer.details):
         for detail, columns in scorer.detail_columns.items():
+            # Raises if a column is missing, or is not of its kind.
             typed(scored.details[detail], [Score("run_index", "", int), *columns])
-        if undeclared := scored.details.keys() - scorer.detail_columns.keys():
+        undeclared = scored.details.keys() - scorer.detail_columns.keys()
+        if undeclared:
             raise TaskMistake(f"details() gives '{min(undeclared)}', which `detail_columns` does not declare.")
     with mistakes_named(scorer.methods):
         scorer.methods(settings)
     with mistakes_named(scorer.derive):
         if problems.found:
             raise TaskMistake(f"Scoring disagrees with what procedure.py saved. {problems.found[0].message}")
-
-
-def first_run(scored: Scored) -> dict[str, Any]:
-    """The first summary row as plain values, None where empty."""
-    return plain_values(scored.summary.iloc[0])
-
-
-def plain_values(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: None if pd.isna(value) else value for name, value in row.items()}

@@ -1,4 +1,4 @@
-"""consent.csv."""
+"""consent.csv: the decisions that participants made on consent forms."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from analysis.summary import typed
 
 
 def consent_table(read: Mapping[str, TaskData]) -> pd.DataFrame:
-    """Give one row for each decision on a consent form, each person's in the order they were made."""
+    """Return one row for each decision on a consent form, each participant's in the order they were made."""
     data = read.get(CONSENT.name)
     if not data or data.scorer is not CONSENT:  # A lab's own task may have that name.
         return typed({column.name: [] for column in CONSENT_COLUMNS}, CONSENT_COLUMNS)
@@ -19,7 +19,9 @@ def consent_table(read: Mapping[str, TaskData]) -> pd.DataFrame:
 
 
 def warn_of_missing_consent(consents: pd.DataFrame, runs: pd.DataFrame, problems: Problems) -> None:
-    """Name those in a study that begins with a consent form whose decision is not among the data."""
-    if unasked := set(runs.dropna(subset="arm")["participant"]) - set(consents["participant"]):
-        message = f"The study asks for consent, and these people's is not among the data: {', '.join(sorted(unasked))}."
+    """Warn of the participants who are in an arm, but whose decision on a consent form is not among the data."""
+    in_an_arm = set(runs.dropna(subset="arm")["participant"])
+    lacking = sorted(in_an_arm - set(consents["participant"]))
+    if lacking:
+        message = f"The study asks for consent, and these people's is not among the data: {', '.join(lacking)}."
         problems.add("warning", CONSENT.name, message)

@@ -29,7 +29,7 @@ ALSO_INCLUDABLE = ("other_procedure", "shared_id")
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Trimming):
-    """How an analysis departs from the defaults."""
+    """Says how an analysis departs from the defaults: in its limits on times, and in which runs count."""
 
     exclude: tuple[str, ...] = ()  # Runs with these flags count nowhere.
     include: tuple[str, ...] = ()  # These flags keep nothing out.
@@ -40,15 +40,14 @@ class Rules(Trimming):
         for flag in self.exclude:
             if flag not in flags:
                 raise NumboothError(f"There is no flag '{flag}' to exclude by. {nearest(flag, flags)}")
+        includable = [*flags, *ALSO_INCLUDABLE]
         for flag in self.include:
             if flag in ("withdrew", "withdrawn", "declined"):
                 raise NumboothError(
                     "Only a participant can allow their data to be used after they have left. If they do, record that "
                     "with `numbooth participant withdraw STUDY_FILE ID --keep-data`."
                 )
-            if flag not in (*flags, *ALSO_INCLUDABLE):
-                raise NumboothError(
-                    f"There is no flag '{flag}' to include. {nearest(flag, [*flags, *ALSO_INCLUDABLE])}"
-                )
+            if flag not in includable:
+                raise NumboothError(f"There is no flag '{flag}' to include. {nearest(flag, includable)}")
             if flag in self.exclude:
                 raise NumboothError(f"The flag {flag} is both included and excluded. Leave one of them out.")

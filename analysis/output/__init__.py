@@ -1,1 +1,1 @@
-"""Writing result files, their dictionary, and the progress bar."""
+"""Writing results: their tables, the data dictionary, and the sidecars of event tables."""

@@ -7,6 +7,7 @@ from analysis.scorer import Score
 
 NOISE = 0.1  # The model's s, which only sets the scale.
 FEWEST_TIMES = 10
+SMALLEST_VARIANCE = 1e-12  # In squared seconds. Below it, the times differ only by rounding.
 EZ_SCORES = (
     Score("ez_drift", "EZ-diffusion: how fast evidence gathers. Empty where the data cannot support the model."),
     Score("ez_boundary", "EZ-diffusion: how much evidence is waited for."),
@@ -15,21 +16,34 @@ EZ_SCORES = (
 
 
 def ez_scores(runs: Runs, answered: Array) -> dict[str, Array]:
-    """From the accuracy of the answered trials, and the mean and variance of the correct times.
+    """Return EZ_SCORES, from the accuracy of the `answered` rows and the mean and variance of their correct times.
 
-    Empty with too few such times, with no spread in them, at exactly chance, and where the equations leave less than no
-    time for seeing and pressing.
+    A run gets NaN if it has too few such times or no spread in them, if it is at exactly chance, or if the equations
+    leave less than no time for seeing and pressing.
     """
-    answered = answered & ~np.isnan(runs["correct"])
-    right, rt_s = answered & (runs["correct"] == 1), runs["rt_ms"] / 1000
-    timed = right & ~np.isnan(rt_s)
-    mean_s, times, trials = runs.mean(rt_s, timed), runs.count(timed), runs.count(answered)
-    variance = ratio(runs.sum((rt_s - mean_s[runs.index]) ** 2, timed), times - 1)
-    share = ratio(np.minimum(runs.count(right), trials - 0.5), trials)  # A perfect run is given half an error.
-    share[(times < FEWEST_TIMES) | (share == 0.5) | (variance < 1e-12)] = np.nan
-    logit = np.log(share / (1 - share))
-    drift = np.sign(logit) * NOISE * ratio(logit * (logit * share * (share - 1) + share - 0.5), variance) ** 0.25
+    is_answered = answered & ~np.isnan(runs["correct"])
+    is_right = is_answered & (runs["correct"] == 1)
+    rt_s = runs["rt_ms"] / 1000
+    is_timed = is_right & ~np.isnan(rt_s)
+
+    n_times = runs.count(is_timed)
+    mean_s = runs.mean(rt_s, is_timed)
+    variance = ratio(runs.sum((rt_s - mean_s[runs.index]) ** 2, is_timed), n_times - 1)
+    n_answers = runs.count(is_answered)
+    n_right = np.minimum(runs.count(is_right), n_answers - 0.5)  # A perfect run is given half an error.
+    accuracy = ratio(n_right, n_answers)
+    accuracy[(n_times < FEWEST_TIMES) | (accuracy == 0.5) | (variance < SMALLEST_VARIANCE)] = np.nan
+
+    logit = np.log(accuracy / (1 - accuracy))
+    under_the_root = ratio(logit * (logit * accuracy * (accuracy - 1) + accuracy - 0.5), variance)
+    drift = np.sign(logit) * NOISE * under_the_root**0.25
     boundary = NOISE**2 * logit / drift
-    nondecision_s = mean_s - boundary / (2 * drift) * np.tanh(logit / 2)
-    found = np.where(nondecision_s >= 0, [drift, boundary, 1000 * nondecision_s], np.nan)
-    return {score.name: values for score, values in zip(EZ_SCORES, found, strict=True)}
+    decision_s = boundary / (2 * drift) * np.tanh(logit / 2)
+    nondecision_s = mean_s - decision_s
+
+    is_possible = nondecision_s >= 0
+    return {
+        "ez_drift": np.where(is_possible, drift, np.nan),
+        "ez_boundary": np.where(is_possible, boundary, np.nan),
+        "ez_nondecision_ms": np.where(is_possible, 1000 * nondecision_s, np.nan),
+    }

@@ -1,4 +1,7 @@
-"""Lines and probit models, fitted to every run at once. A library's fit takes one run, and 1,000 calls take seconds."""
+"""Lines and probit models, fitted to every run at once.
+
+SciPy's and statsmodels' fits take one run at a time, and 1,000 calls take seconds.
+"""
 
 from dataclasses import dataclass
 
@@ -7,108 +10,145 @@ import scipy
 
 from analysis.runs import Array, Runs, ratio
 
-MOST_STEPS = 30
-SETTLED = 1e-6
+MOST_STEPS = 30  # Of Newton's method.
+SETTLED = 1e-6  # A smaller step ends Newton's method.
 CONFOUNDED = 1e-10  # Predictors whose correlation matrix has a smaller determinant cannot be told apart.
 PROFILE_DROP = 1.920729  # Half of chi-squared's 95th centile, with one degree of freedom.
+LARGEST_Z = 30  # Further out, the normal density and probability both round to 0.
 
 
 def line_fit(runs: Runs, x: Array, y: Array, where: Array | bool = True) -> tuple[Array, Array]:
-    """Each run's least-squares slope and R², with an intercept. NaN where x does not vary, and R² where y does not."""
-    kept = where & np.isfinite(x) & np.isfinite(y)
-    across, up = (values - runs.mean(values, kept)[runs.index] for values in (x, y))
-    xx, yy = (
-        np.where(runs.varies(values, kept), runs.sum(centred**2, kept), 0) for values, centred in ((x, across), (y, up))
-    )
-    xy = runs.sum(across * up, kept)
-    return ratio(xy, xx), ratio(xy**2, xx * yy)
+    """Return each run's least-squares slope and R², with an intercept.
+
+    Both are NaN where x does not vary, and R² is also NaN where y does not.
+    """
+    is_used = where & np.isfinite(x) & np.isfinite(y)
+    x_centred = x - runs.mean(x, is_used)[runs.index]
+    y_centred = y - runs.mean(y, is_used)[runs.index]
+    # Rounding can leave a tiny sum of squares where all the values are equal.
+    x_squares = np.where(runs.varies(x, is_used), runs.sum(x_centred**2, is_used), 0)
+    y_squares = np.where(runs.varies(y, is_used), runs.sum(y_centred**2, is_used), 0)
+    products = runs.sum(x_centred * y_centred, is_used)
+    slope = ratio(products, x_squares)
+    r_squared = ratio(products**2, x_squares * y_squares)
+    return slope, r_squared
+
+
+@dataclass(frozen=True)
+class _Likelihood:
+    """The likelihood of a probit model at some coefficients."""
+
+    probability: Array  # For each trial, that of what happened.
+    gradient: Array  # Predictors by runs: the slopes of the log likelihood.
+    curvature: Array  # For each trial, its weight in the information matrix.
 
 
 @dataclass(frozen=True)
 class Probit:
-    """P(outcome) = Φ(coefficients · predictors), with no intercept unless a predictor is one."""
+    """Models P(outcome) = Φ(coefficients · predictors) in each run. For an intercept, give a predictor of ones."""
 
     index: Array  # Each trial's run.
-    size: int
-    signed: Array  # Predictors by trials, negated where the outcome did not happen.
+    size: int  # How many runs there are.
+    signed_predictors: Array  # Predictors by trials, negated where the outcome did not happen.
 
     @classmethod
     def of(cls, runs: Runs, predictors: list[Array], outcome: Array, where: Array) -> "Probit":
+        """Set up the model on the rows of `where` that have every predictor. `outcome` is a mask of the rows."""
         signed = np.array(predictors) * np.where(outcome, 1.0, -1.0)
-        where = where & np.isfinite(signed).all(axis=0)
-        return cls(runs.index[where], runs.size, signed[:, where])
+        is_used = where & np.isfinite(signed).all(axis=0)
+        return cls(runs.index[is_used], runs.size, signed[:, is_used])
 
     @property
     def is_identified(self) -> Array:
-        """Whether a run's predictors all vary independently of one another."""
-        return _is_regular(self._products(np.ones(len(self.index))))
+        """Return whether each run's predictors all vary independently of one another."""
+        equal_weights = np.ones(len(self.index))
+        return _is_invertible(self._cross_products(equal_weights))
 
     def fit(self) -> Array:
-        """Predictors by runs: the most likely coefficients, by Newton's method.
+        """Return the most likely coefficients, as predictors by runs. They are found by Newton's method.
 
-        NaN where they are not identified, or grow without end because they predict some answers perfectly.
+        A run gets NaN if its coefficients are not identified, or grow without end because they predict some answers
+        perfectly.
         """
-        found = np.zeros((len(self.signed), self.size))
-        moving, settled = np.ones(self.size, dtype=bool), np.zeros(self.size, dtype=bool)
+        coefficients = np.zeros((len(self.signed_predictors), self.size))
+        is_moving = np.ones(self.size, dtype=bool)
+        is_settled = np.zeros(self.size, dtype=bool)
         model = self
         for _ in range(MOST_STEPS):
-            _, slopes, curvature = model._likelihood(found)
-            information = model._products(curvature)
-            moving &= _is_regular(information)
-            step = np.linalg.solve(information[moving], slopes.T[moving, :, None])[..., 0]
-            found[:, moving] += step.T
-            settled[moving] = np.abs(step).max(axis=1) < SETTLED
-            moving &= ~settled
-            if not moving.any():
+            likelihood = model._likelihood(coefficients)
+            information = model._cross_products(likelihood.curvature)
+            is_moving &= _is_invertible(information)
+            gradient_columns = likelihood.gradient.T[is_moving, :, np.newaxis]
+            step = np.linalg.solve(information[is_moving], gradient_columns)[..., 0]
+            coefficients[:, is_moving] += step.T
+            is_settled[is_moving] = np.abs(step).max(axis=1) < SETTLED
+            is_moving &= ~is_settled
+            if not is_moving.any():
                 break
-            model = model._of_runs(moving)
-        return np.where(settled, found, np.nan)
+            model = model._with_trials_of(is_moving)  # The other runs need no more work.
+        return np.where(is_settled, coefficients, np.nan)
 
     def profile_interval(self, best: Array) -> tuple[Array, Array]:
-        """For a model with one predictor: the 95% profile-likelihood interval around each run's fitted coefficient."""
-        model = self._of_runs(~np.isnan(best))
-        probability, _, curvature = model._likelihood(best[None])
-        floor = model._total(np.log(probability)) - PROFILE_DROP
-        margin = np.sqrt(ratio(np.full(self.size, 2 * PROFILE_DROP), model._products(curvature)[:, 0, 0]))
-        ends = []
-        for end in (best - margin, best + margin):
-            # The log likelihood is concave, so from Wald's limit Newton's method never leaves this side of the peak.
-            for _ in range(MOST_STEPS):
-                probability, slopes, _ = model._likelihood(end[None])
-                step = ratio(floor - model._total(np.log(probability)), slopes[0])
-                end = end + step
-                if not (np.abs(step) > SETTLED).any():
-                    break
-            ends.append(end)
-        return ends[0], ends[1]
+        """Return the 95% profile-likelihood interval around each run's `best` coefficient. It needs one predictor."""
+        model = self._with_trials_of(~np.isnan(best))
+        peak = model._likelihood(best[np.newaxis])
+        log_likelihood_at_ends = model._sum_by_run(np.log(peak.probability)) - PROFILE_DROP
+        information = model._cross_products(peak.curvature)[:, 0, 0]
+        wald_margin = np.sqrt(ratio(np.full(self.size, 2 * PROFILE_DROP), information))
+        # The log likelihood is concave, so from Wald's limit Newton's method never leaves that side of the peak.
+        low = model._coefficient_with(log_likelihood_at_ends, start=best - wald_margin)
+        high = model._coefficient_with(log_likelihood_at_ends, start=best + wald_margin)
+        return low, high
 
-    def _of_runs(self, chosen: Array) -> "Probit":
-        kept = chosen[self.index]
-        return self if kept.all() else Probit(self.index[kept], self.size, self.signed[:, kept])
+    def _coefficient_with(self, log_likelihood: Array, start: Array) -> Array:
+        """Find the coefficient at which each run has this log likelihood, by Newton's method."""
+        coefficient = start
+        for _ in range(MOST_STEPS):
+            likelihood = self._likelihood(coefficient[np.newaxis])
+            gap = log_likelihood - self._sum_by_run(np.log(likelihood.probability))
+            step = ratio(gap, likelihood.gradient[0])
+            coefficient = coefficient + step
+            if not (np.abs(step) > SETTLED).any():
+                break
+        return coefficient
 
-    def _total(self, values: Array) -> Array:
+    def _with_trials_of(self, is_chosen_run: Array) -> "Probit":
+        """Return the model without the trials of the other runs. The runs keep their numbers."""
+        is_kept = is_chosen_run[self.index]
+        if is_kept.all():
+            return self
+        return Probit(self.index[is_kept], self.size, self.signed_predictors[:, is_kept])
+
+    def _sum_by_run(self, values: Array) -> Array:
         return np.bincount(self.index, weights=values, minlength=self.size)
 
-    def _likelihood(self, coefficients: Array) -> tuple[Array, Array, Array]:
-        """Each trial's probability, each run's slopes of the log likelihood, and each trial's share of its bend."""
-        z = sum(own[self.index] * values for own, values in zip(coefficients, self.signed, strict=True))
-        z = np.clip(z, -30, 30)  # Further out, the density and the probability both round to 0.
-        probability = scipy.special.ndtr(z)
-        hazard = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / probability
-        return probability, np.array([self._total(hazard * values) for values in self.signed]), hazard * (hazard + z)
+    def _likelihood(self, coefficients: Array) -> _Likelihood:
+        z = np.zeros(len(self.index))
+        for coefficient, predictor in zip(coefficients, self.signed_predictors, strict=True):
+            z += coefficient[self.index] * predictor
+        z = np.clip(z, -LARGEST_Z, LARGEST_Z)
+        probability = scipy.special.ndtr(z)  # Φ(z).
+        density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+        hazard = density / probability
+        gradient = np.array([self._sum_by_run(hazard * predictor) for predictor in self.signed_predictors])
+        return _Likelihood(probability, gradient, curvature=hazard * (hazard + z))
 
-    def _products(self, weights: Array) -> Array:
-        """Runs by predictors by predictors."""
-        count = len(self.signed)
+    def _cross_products(self, weights: Array) -> Array:
+        """Return the weighted sum of products of each pair of predictors, as runs by predictors by predictors."""
+        predictors = self.signed_predictors
+        count = len(predictors)
         products = np.empty((self.size, count, count))
         for row in range(count):
-            weighted = weights * self.signed[row]
+            weighted = weights * predictors[row]
             for column in range(row + 1):
-                products[:, row, column] = products[:, column, row] = self._total(weighted * self.signed[column])
+                sums = self._sum_by_run(weighted * predictors[column])
+                products[:, row, column] = sums
+                products[:, column, row] = sums
         return products
 
 
-def _is_regular(products: Array) -> Array:
-    scale = np.diagonal(products, axis1=1, axis2=2).prod(axis=1)
-    is_regular: Array = (scale > 0) & (np.linalg.det(products) > CONFOUNDED * scale)
-    return is_regular
+def _is_invertible(cross_products: Array) -> Array:
+    """Return whether each run's matrix can be inverted, whatever the units of its predictors."""
+    scale = np.diagonal(cross_products, axis1=1, axis2=2).prod(axis=1)
+    is_invertible: Array = (scale > 0) & (np.linalg.det(cross_products) > CONFOUNDED * scale)
+    return is_invertible

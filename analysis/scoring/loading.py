@@ -15,8 +15,8 @@ def scorer_for(task: str, study_folder: Path | None = None) -> Scorer:
     if is_form(task, study_folder):
         form_scorers = {scorer.name: scorer for scorer in (PAGE, CONSENT, Questionnaire())}
         return form_scorers[task]
-    own_folder = lab_tasks(study_folder).get(known_task(task, study_folder))
-    if own_folder:
-        return load_lab_scorer(own_folder)
+    lab_folder = lab_tasks(study_folder).get(known_task(task, study_folder))
+    if lab_folder:
+        return load_lab_scorer(lab_folder)
     scorer: Scorer = importlib.import_module(f"analysis.{task}").SCORER
     return scorer

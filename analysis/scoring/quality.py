@@ -35,41 +35,40 @@ MEASURES = (
 
 
 def all_flags(scorers: Iterable[Scorer]) -> dict[str, str]:
-    return FLAGS | {
-        score.name: score.about.removeprefix("1 ").rstrip(".")
-        for one in scorers
-        for score in one.scores
-        if score.name in one.own_flags
-    }
+    """Return the meaning of each flag by its name: those of every task, and these scorers' own."""
+    flags = dict(FLAGS)
+    for scorer in scorers:
+        for score in scorer.scores:
+            if score.name in scorer.own_flags:
+                flags[score.name] = score.about.removeprefix("1 ").rstrip(".")
+    return flags
 
 
 @dataclass(frozen=True)
 class Quality:
-    """Each array has one value for each run."""
+    """Holds the quality of a task's runs. Each array has one value for each run."""
 
     measures: Mapping[str, Array]
     flags: Mapping[str, Array]
     guessed: Array  # A short run with most answers right has the flag chance_accuracy too, but is not among these.
 
 
-def assess(scorer: Scorer, runs: Runs, complete: Array, is_lapse: Array) -> Quality:
-    """Measure and flag each run, from its untrimmed test trials. `is_lapse` has a value for each of those."""
-    rt_ms, dropped, speeded = runs["rt_ms"], runs["dropped_frames"], scorer.speeded(runs)
-    measures = {
-        "anticipations_pct": runs.percent(rt_ms < ANTICIPATION_MS, speeded & ~np.isnan(rt_ms)),
-        "dropped_trials_pct": runs.percent(dropped > 0, ~np.isnan(dropped)),
-        "hardware_timed_pct": 100 * runs.mean(runs["hardware_timed"], speeded),
-        "frame_locked": 1 - runs.max(1 - runs["frame_locked"]),
-        "interrupted_trials": np.where(
-            np.isnan(runs.max(runs["interrupted"])), np.nan, runs.count(runs["interrupted"] == 1)
-        ),
-    }
+def assess_quality(
+    scorer: Scorer, runs: Runs, *, scores: Mapping[str, Array], complete: Array, is_lapse: Array
+) -> Quality:
+    """Measure and flag each run, from its untrimmed test trials.
+
+    `scores` and `complete` have a value for each run, and `is_lapse` has a value for each trial.
+    """
+    measures = _timing_measures(scorer, runs)
     if scorer.step_kind.has_reaction_times:
         guessed = np.asarray(scorer.guessed(runs), dtype=bool)
         not_done = np.asarray(scorer.not_done(runs), dtype=bool)
     else:
-        guessed = not_done = np.zeros(runs.size, dtype=bool)
-        measures |= {name: np.full(runs.size, np.nan) for name in measures if name != "interrupted_trials"}
+        guessed = np.zeros(runs.size, dtype=bool)
+        not_done = np.zeros(runs.size, dtype=bool)
+        measures = {name: np.full(runs.size, np.nan) for name in measures}
+    measures["interrupted_trials"] = _count_interrupted_trials(runs)
     flags = {
         "incomplete": ~complete,
         "chance_accuracy": guessed | is_not_above_chance(runs, scorer.chance(runs)),
@@ -79,4 +78,26 @@ def assess(scorer: Scorer, runs: Runs, complete: Array, is_lapse: Array) -> Qual
         "dropped_frames": measures["dropped_trials_pct"] > DROPPED_OVER_PCT,
         "no_hardware_timing": (measures["frame_locked"] == 0) | (measures["hardware_timed_pct"] < 100),
     }
+    for name in scorer.own_flags:
+        flags[name] = scores[name] == 1
     return Quality(measures, flags, guessed)
+
+
+def _timing_measures(scorer: Scorer, runs: Runs) -> dict[str, Array]:
+    rt_ms = runs["rt_ms"]
+    dropped_frames = runs["dropped_frames"]
+    is_speeded = scorer.speeded(runs)
+    was_ever_unlocked = runs.max(1 - runs["frame_locked"])
+    return {
+        "anticipations_pct": runs.percent(rt_ms < ANTICIPATION_MS, where=is_speeded & ~np.isnan(rt_ms)),
+        "dropped_trials_pct": runs.percent(dropped_frames > 0, where=~np.isnan(dropped_frames)),
+        "hardware_timed_pct": 100 * runs.mean(runs["hardware_timed"], where=is_speeded),
+        "frame_locked": 1 - was_ever_unlocked,
+    }
+
+
+def _count_interrupted_trials(runs: Runs) -> Array:
+    """Count each run's interrupted trials. A run whose `interrupted` is always empty gets NaN."""
+    interrupted = runs["interrupted"]
+    is_recorded = runs.count(~np.isnan(interrupted)) > 0
+    return np.where(is_recorded, runs.count(interrupted == 1), np.nan)

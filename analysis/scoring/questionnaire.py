@@ -1,6 +1,7 @@
 """Scoring a questionnaire. Its rows say what each item is, so the data can be scored without its file."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,25 +9,46 @@ import pandas as pd
 
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, counted_as, listed
-from analysis.scoring.summary_columns import AFTER_THE_SCORES, BEFORE_THE_SCORES, STEP
+from analysis.scoring.summary_columns import AFTER_THE_SCORES, BEFORE_THE_SCORES
 from conditions.forms.questionnaire import SEPARATOR, Item, scales_of
 from conditions.forms.rows import AnswerRow
 from conditions.step_kinds import FORM_STEP
 from conditions.tables.table import unused_name
 
-KIND = "questionnaire"
+KIND = "questionnaire"  # The `task` that every questionnaire's runs are saved under.
 WITHHELD = "(withheld)"  # In place of free text, which can name people.
 ANSWERED_AT_LEAST_PCT = 80
 ANSWERED = Score("answered", "Items that were answered, and not skipped.", int)
 # The columns that every summary has, and those that group figures add.
-_TAKEN = (
-    *(column.name for column in (*BEFORE_THE_SCORES, ANSWERED, *AFTER_THE_SCORES, STEP)),
+_TAKEN_NAMES = (
+    *(column.name for column in (*BEFORE_THE_SCORES, ANSWERED, *AFTER_THE_SCORES)),
     *("step_in_arm", "visit_name", "visit_number", "task", "score", "value"),
 )
+# By type of item, the column of the rows that holds the answer as text. Other types have a number in `value`.
+_TEXT_COLUMNS = {"choice": "answer", "text": "free_text"}
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """A scale, with the names of its two columns in the summary."""
+
+    name: str
+    items: Sequence[Item]
+    mean_column: str
+    sum_column: str
 
 
 class Questionnaire(Scorer):
-    """With no items, it reads the rows of every questionnaire, which `read_trials` then tells apart."""
+    """Scores one questionnaire: each scale's mean and sum, and the answer to each item.
+
+    Made with no arguments, it only reads the rows of every questionnaire, which `read_trials` then tells apart.
+
+    Args:
+        name: The questionnaire's name.
+        items: Its items.
+        free_text: Whether typed answers, which can name people, get a column.
+        is_uniform: Whether every run had all of these items.
+    """
 
     row = AnswerRow
     step_kind = FORM_STEP
@@ -34,101 +56,151 @@ class Questionnaire(Scorer):
     def __init__(
         self, name: str = KIND, items: Sequence[Item] = (), *, free_text: bool = False, is_uniform: bool = True
     ) -> None:
-        self.name, self.title, self._items = name, name.replace("_", " ").capitalize(), items
-        self._is_uniform, taken = is_uniform, list(_TAKEN)
+        self.name = name
+        self.title = name.replace("_", " ").capitalize()
+        self._items = items
+        self._is_uniform = is_uniform
 
-        def column(name: str, prefix: str) -> str:
-            is_usable = name[0].isalpha() and name not in taken
-            taken.append(name if is_usable else unused_name(f"{prefix}_{name}", taken))
-            return taken[-1]
+        # Where two columns would share a name, a scale's mean gets it first, then a sum, then an item.
+        taken = set(_TAKEN_NAMES)
+        items_by_scale = scales_of(items)
+        mean_columns = {scale: _take_name(scale, "scale", taken) for scale in items_by_scale}
+        self._scales = []
+        for scale, mean_column in mean_columns.items():
+            sum_column = _take_name(f"{mean_column}_sum", "scale", taken)
+            self._scales.append(_Scale(scale, items_by_scale[scale], mean_column, sum_column))
+        shown_items = [item for item in items if free_text or item.type != "text"]
+        self._answer_columns = {item: _take_name(item.name, "item", taken) for item in shown_items}
 
-        self._means = {scale: column(scale, "scale") for scale in scales_of(items)}
-        self._sums = {scale: column(f"{name}_sum", "scale") for scale, name in self._means.items()}
-        self._answers = {item: column(item.name, "item") for item in items if free_text or item.type != "text"}
-        self.scores = (*self._scale_scores(), ANSWERED, *(_answer_score(*pair) for pair in self._answers.items()))
+        scale_scores: list[Score] = []
+        for scale_with_columns in self._scales:
+            scale_scores += _describe_scale(scale_with_columns)
+        answer_scores = [_describe_answer(item, column) for item, column in self._answer_columns.items()]
+        self.scores = (*scale_scores, ANSWERED, *answer_scores)
 
     @property
     def saved_as(self) -> str:
         return KIND
 
-    def _scale_scores(self) -> Iterator[Score]:
-        for scale, own in scales_of(self._items).items():
-            about = (
-                f"Mean of the {counted_as(len(own), 'item')} of {scale}, after reversing. Empty if under "
-                f"{ANSWERED_AT_LEAST_PCT}% were answered."
-            )
-            yield Score(self._means[scale], about, label=scale.replace("_", " ").capitalize(), main=True)
-            yield Score(self._sums[scale], f"That mean times the number of items in {scale}.")
-
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        value, low, high = trials["value"], trials["item_min"], trials["item_max"]
-        for name in ("questionnaire", "item"):
-            is_name = trials[name].astype(object).fillna("").astype(str).map(lambda one: one.replace("_", "").isalnum())
-            yield ~is_name.astype(bool), name, "a name has letters, digits and underscores"
-        yield (value < low) | (value > high), "value", "it is outside item_min to item_max"
-        yield (trials["reversed"] == 1) & (low + high).isna(), "reversed", "that needs an item_min and an item_max"
+        for column in ("questionnaire", "item"):
+            names = trials[column].astype(object).fillna("").astype(str)
+            is_name = names.map(lambda name: name.replace("_", "").isalnum()).astype(bool)
+            yield ~is_name, column, "a name has letters, digits and underscores"
+        is_out_of_range = (trials["value"] < trials["item_min"]) | (trials["value"] > trials["item_max"])
+        yield is_out_of_range, "value", "it is outside item_min to item_max"
+        lacks_range = trials["item_min"].isna() | trials["item_max"].isna()
+        yield (trials["reversed"] == 1) & lacks_range, "reversed", "that needs an item_min and an item_max"
 
     def counted(self, runs: Runs) -> Array:
-        """Each item's last answer."""
+        """Return a mask of the rows that hold each item's last answer."""
         rows = pd.DataFrame({"run": runs.index, "item": runs.trials["item"].to_numpy(), "trial": runs["trial"]})
         is_replaced = rows.sort_values("trial", kind="stable").duplicated(["run", "item"], keep="last")
         counted: Array = ~is_replaced.sort_index().to_numpy()
         return counted
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
-        runs, scores = runs.where(self.counted(runs)), {}
-        keyed, planned = _keyed(runs), runs.max(runs["trials_planned"])
-        for scale, own in scales_of(self._items).items():
-            is_in = _is_in(runs, scale)
+        runs = runs.where(self.counted(runs))
+        values = _values_after_reversing(runs)
+        has_stopped_early = runs.count() < runs.max(runs["trials_planned"])
+        scores = {}
+        for scale in self._scales:
+            is_in_scale = _is_in_scale(runs, scale.name)
+            n_rows = runs.count(is_in_scale)
             # A run that stopped has no rows for its later items, and they must count as unanswered.
-            size = np.where(runs.count() < planned, np.maximum(len(own), runs.count(is_in)), runs.count(is_in))
-            is_enough = 100 * runs.count(is_in & ~np.isnan(keyed)) >= ANSWERED_AT_LEAST_PCT * size
-            scores[self._means[scale]] = np.where(is_enough, runs.mean(keyed, is_in), np.nan)
-            scores[self._sums[scale]] = scores[self._means[scale]] * size
+            n_items = np.where(has_stopped_early, np.maximum(len(scale.items), n_rows), n_rows)
+            n_answered = runs.count(is_in_scale & ~np.isnan(values))
+            has_enough = 100 * n_answered >= ANSWERED_AT_LEAST_PCT * n_items
+            mean = np.where(has_enough, runs.mean(values, is_in_scale), np.nan)
+            scores[scale.mean_column] = mean
+            scores[scale.sum_column] = mean * n_items
         scores[ANSWERED.name] = runs.count(~np.isnan(runs["value"]) | ~runs.has("free_text", None))
-        for item, name in self._answers.items():
-            rows, source = runs.has("item", item.name), {"choice": "answer", "text": "free_text"}.get(item.type)
-            scores[name] = np.full(runs.size, None if source else np.nan)
-            scores[name][runs.index[rows]] = runs.trials[source or "value"].to_numpy()[rows]
+        for item, column in self._answer_columns.items():
+            scores[column] = _answers_to(item, runs)
         return scores
 
     def items(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
-        """Only those who answered all of a scale, so that alpha is of the whole of it."""
+        """Return each scale's answers, of only the runs that answered all of it, so that alpha is the whole scale's."""
         runs = runs.where(self.counted(runs))
-        rows = pd.DataFrame({"run": runs.index, "item": runs.trials["item"].to_numpy(), "value": _keyed(runs)})
-        return {
-            name: rows[_is_in(runs, scale)].pivot(index="run", columns="item", values="value").dropna()
-            for scale, name in self._means.items()
-        }
+        rows = pd.DataFrame(
+            {"run": runs.index, "item": runs.trials["item"].to_numpy(), "value": _values_after_reversing(runs)}
+        )
+        tables = {}
+        for scale in self._scales:
+            rows_of_scale = rows[_is_in_scale(runs, scale.name)]
+            tables[scale.mean_column] = rows_of_scale.pivot(index="run", columns="item", values="value").dropna()
+        return tables
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         source = f" ({settings['source'].rstrip('.')})" if settings.get("source") else ""
         sentences = [f"The questionnaire{source} had {counted_as(len(self._items), 'item')}, shown one at a time."]
-        for scale, own in scales_of(self._items).items():
-            ranges = {f"{item.low:g} to {item.high:g}" for item in own if None not in (item.low, item.high)}
-            scored = f", scored {listed(sorted(ranges))}" if ranges else ""
-            reversed_count = sum(item.is_reversed for item in own)
-            turned = f", with {reversed_count} reversed" if reversed_count else ""
-            label = scale.replace("_", " ")
-            sentences.append(f"The scale {label} was the mean of {counted_as(len(own), 'item')}{scored}{turned}.")
-        if self._means:
+        sentences += [_scale_in_words(scale) for scale in self._scales]
+        if self._scales:
             sentences.append(f"A scale was scored where at least {ANSWERED_AT_LEAST_PCT}% of its items were answered.")
         if not self._is_uniform:
             sentences.append("Not every run had all of these items, and each was scored on those that it had.")
         return " ".join(sentences)
 
 
-def _answer_score(item: Item, name: str) -> Score:
+def _take_name(wanted: str, prefix: str, taken: set[str]) -> str:
+    """Choose a column's name, and add it to `taken`. A name that is taken, or begins with no letter, gets a prefix."""
+    is_usable = wanted[0].isalpha() and wanted not in taken
+    name = wanted if is_usable else unused_name(f"{prefix}_{wanted}", taken)
+    taken.add(name)
+    return name
+
+
+def _describe_scale(scale: _Scale) -> list[Score]:
+    about_mean = (
+        f"Mean of the {counted_as(len(scale.items), 'item')} of {scale.name}, after reversing. Empty if under "
+        f"{ANSWERED_AT_LEAST_PCT}% were answered."
+    )
+    return [
+        Score(scale.mean_column, about_mean, label=scale.name.replace("_", " ").capitalize(), main=True),
+        Score(scale.sum_column, f"That mean times the number of items in {scale.name}."),
+    ]
+
+
+def _describe_answer(item: Item, column: str) -> Score:
     kind = {"rating": int, "number": float}.get(item.type, str)
-    about = f"The answer to: {item.text}" + (" As given, before reversing." if item.is_reversed else "")
-    return Score(name, about, kind, is_answer=not item.scales)
+    about = f"The answer to: {item.text}"
+    if item.is_reversed:
+        about += " As given, before reversing."
+    return Score(column, about, kind, is_answer=not item.scales)
 
 
-def _keyed(runs: Runs) -> Array:
-    return np.where(runs["reversed"] == 1, runs["item_min"] + runs["item_max"] - runs["value"], runs["value"])
+def _scale_in_words(scale: _Scale) -> str:
+    text = f"The scale {scale.name.replace('_', ' ')} was the mean of {counted_as(len(scale.items), 'item')}"
+    ranges = {f"{item.low:g} to {item.high:g}" for item in scale.items if None not in (item.low, item.high)}
+    if ranges:
+        text += f", scored {listed(sorted(ranges))}"
+    n_reversed = sum(item.is_reversed for item in scale.items)
+    if n_reversed:
+        text += f", with {n_reversed} reversed"
+    return f"{text}."
 
 
-def _is_in(runs: Runs, scale: str) -> Array:
+def _answers_to(item: Item, runs: Runs) -> Array:
+    """Return each run's answer to an item, as it was given."""
+    if item.type in _TEXT_COLUMNS:
+        cells = runs.trials[_TEXT_COLUMNS[item.type]].to_numpy()
+        answers = np.full(runs.size, None)
+    else:
+        cells = runs.trials["value"].to_numpy()
+        answers = np.full(runs.size, np.nan)
+    is_of_item = runs.has("item", item.name)
+    answers[runs.index[is_of_item]] = cells[is_of_item]
+    return answers
+
+
+def _values_after_reversing(runs: Runs) -> Array:
+    mirrored = runs["item_min"] + runs["item_max"] - runs["value"]
+    return np.where(runs["reversed"] == 1, mirrored, runs["value"])
+
+
+def _is_in_scale(runs: Runs, scale: str) -> Array:
+    """Return a mask of the rows whose item is in a scale. A row's `scale` cell may name several."""
     cells = runs.trials["scale"].astype(object)
-    is_in: Array = cells.isin([one for one in cells.dropna().unique() if scale in one.split(SEPARATOR)]).to_numpy()
-    return is_in
+    cells_naming_it = [cell for cell in cells.dropna().unique() if scale in cell.split(SEPARATOR)]
+    is_in_scale: Array = cells.isin(cells_naming_it).to_numpy()
+    return is_in_scale

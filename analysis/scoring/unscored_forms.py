@@ -10,20 +10,28 @@ from conditions.forms.rows import ConsentRow, PageRow
 from conditions.step_kinds import FORM_STEP
 from conditions.trial import Stamp, Trial
 
-_OF_THE_RUN = ("participant", "session", "run", "step")
+_STAMP = {column.name: column for column in columns_of(Stamp)}
+_DECISION_COLUMNS = columns_of(ConsentRow)[len(columns_of(Trial)) :]  # Without those that every row inherits.
 CONSENT_COLUMNS = (
-    *(column for column in columns_of(Stamp) if column.name in _OF_THE_RUN),
-    *columns_of(ConsentRow)[len(columns_of(Trial)) :],
-    *(column for column in columns_of(Stamp) if column.name == "simulated"),
+    _STAMP["participant"],
+    _STAMP["session"],
+    _STAMP["run"],
+    _STAMP["step"],
+    *_DECISION_COLUMNS,
+    _STAMP["simulated"],
 )
 
 
-class Record(Scorer):
+class UnscoredForm(Scorer):
+    """Stands in for a scorer, so that the rows of a page or a consent form can be read."""
+
     scores = ()
     step_kind = FORM_STEP
 
     def __init__(self, name: str, row: type[Trial]) -> None:
-        self.name, self.title, self.row = name, name.capitalize(), row
+        self.name = name
+        self.title = name.capitalize()
+        self.row = row
 
     def score(self, runs: Runs) -> Mapping[str, Array]:
         return {}
@@ -32,5 +40,5 @@ class Record(Scorer):
         return ""
 
 
-PAGE = Record("page", PageRow)
-CONSENT = Record("consent", ConsentRow)
+PAGE = UnscoredForm("page", PageRow)
+CONSENT = UnscoredForm("consent", ConsentRow)

@@ -1,1 +1,1 @@
-"""Figures that every task gets: quality flags, group means, change and reliability."""
+"""Figures across people: group means, change, reliability and contrasts. Begin with pipeline.py."""

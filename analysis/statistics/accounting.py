@@ -1,21 +1,29 @@
 """Saying where a run that counts is still missing from a group table, or is kept apart in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
 from analysis.cohort.task_cohort import TaskCohort
 from analysis.records.problems import Problems
-from analysis.statistics import groups
+from analysis.statistics.grouping import (
+    NEVER_POOLED,
+    compared_sessions,
+    counted_runs,
+    ids_in_words,
+    labelled_score_names,
+    main_sessions,
+    split_by,
+)
 from conditions.errors import in_words
 
 
 def explain_group_tables(tasks: Iterable[TaskCohort], problems: Problems) -> None:
-    """Add a note for each run and each person that a table of means or of change passes over."""
+    """Add a note for each run and each participant that a table of means or of change passes over."""
     for task in tasks:
-        included = groups.included(task)
-        _explain_runs_without_scores(task, included, problems)
-        _explain_change(task, included, problems)
+        _explain_runs_without_scores(task, problems)
+        _explain_change(task, problems)
         if task.paired_steps:
             message = (
                 f"The steps {in_words(sorted(task.paired_steps))} share a visit, and the group tables tell them "
@@ -24,35 +32,56 @@ def explain_group_tables(tasks: Iterable[TaskCohort], problems: Problems) -> Non
             problems.add("note", task.scorer.name, message)
 
 
-def _explain_runs_without_scores(task: TaskCohort, included: pd.DataFrame, problems: Problems) -> None:
+def _explain_runs_without_scores(task: TaskCohort, problems: Problems) -> None:
     if not task.scorer.has_results or any(score.is_answer for score in task.scorer.scores):
         return  # A questionnaire may have no scale, and its answers count all the same.
-    for run in task.counted[included[groups.labelled_scores(task)].isna().all(axis=1)].itertuples():
-        who = f"Participant {run.participant}'s {task.scorer.name} run {run.run} of session {run.session}"
-        problems.add("note", run.file, f"{who} is in no group figure: it has no score that is averaged.")
+    has_no_score = task.counted[labelled_score_names(task)].isna().all(axis=1)
+    for run in task.counted[has_no_score].itertuples():
+        which_run = f"Participant {run.participant}'s {task.scorer.name} run {run.run} of session {run.session}"
+        problems.add("note", run.file, f"{which_run} is in no group figure: it has no score that is averaged.")
 
 
-def _explain_change(task: TaskCohort, included: pd.DataFrame, problems: Problems) -> None:
-    included = included[included["arm"].notna()]
-    if included.empty:
+def _explain_change(task: TaskCohort, problems: Problems) -> None:
+    runs = counted_runs(task).dropna(subset="arm")
+    if runs.empty:
         return
-    visits = included.groupby(["protocol", "simulated", "arm"], dropna=False)["session"].transform("nunique")
-    for keys, arm in groups.split_by(included, [*groups.COHORT, "arm"]):
-        which = ", ".join(str(keys[name]) for name in ("protocol", "step_in_arm") if keys[name])
-        where = f"In arm {keys['arm']} ({which})" if which else f"In arm {keys['arm']}"
-        if len(sessions := groups.compared_sessions(task, arm)) < 2:
-            if task.paired_steps and visits[arm.index].max() > 1:
-                message = f"{where}, change.csv has no row: like steps are compared by name, and it has one session."
+    # For each run, how many sessions its arm has with its protocol, whatever their steps.
+    sessions_of_arm = runs.groupby(["protocol", "simulated", "arm"], dropna=False)["session"].transform("nunique")
+    for keys, group in split_by(runs, [*NEVER_POOLED, "arm"]):
+        where = _group_in_words(keys)
+        sessions = compared_sessions(task, group)
+        if len(sessions) >= 2:
+            first = sessions[0]
+            last = sessions[-1]
+            omissions = _omissions_in_words(group, first, last)
+            if omissions:
+                message = f"{where}, change.csv compares sessions {first} and {last}. {omissions}"
                 problems.add("note", task.scorer.name, message)
-            continue
-        first, last = sessions[0], sessions[-1]
-        sentences = []
-        earliest = min(first, groups.main_sessions(arm)[0])
-        if outside := sorted({int(one) for one in arm["session"].unique() if not earliest <= one <= last}):
-            sentences.append(f"Fewer than half of the arm have session {in_words(outside)}.")
-        both = set.intersection(*(set(arm.loc[arm["session"] == one, "participant"]) for one in (first, last)))
-        if lacking := sorted(set(arm["participant"]) - both):
-            sentences.append(f"That comparison omits the {len(lacking)} who lack one of them: {groups.named(lacking)}.")
-        if sentences:
-            message = f"{where}, change.csv compares sessions {first} and {last}. {' '.join(sentences)}"
+        elif task.paired_steps and sessions_of_arm[group.index].max() > 1:
+            message = f"{where}, change.csv has no row: like steps are compared by name, and it has one session."
             problems.add("note", task.scorer.name, message)
+
+
+def _group_in_words(keys: Mapping[str, Any]) -> str:
+    text = f"In arm {keys['arm']}"
+    protocol_and_step = [str(keys[name]) for name in ("protocol", "step_in_arm") if keys[name]]
+    if protocol_and_step:
+        text += f" ({', '.join(protocol_and_step)})"
+    return text
+
+
+def _omissions_in_words(runs: pd.DataFrame, first: int, last: int) -> str:
+    """Say which sessions and participants a comparison of two sessions leaves out. The text is empty if none."""
+    sentences = []
+    # A main session before the plan's baseline is left out by choice, and needs no note.
+    earliest = min(first, main_sessions(runs)[0])
+    outside = sorted(int(session) for session in runs["session"].unique() if not earliest <= session <= last)
+    if outside:
+        sentences.append(f"Fewer than half of the arm have session {in_words(outside)}.")
+
+    has_first = set(runs.loc[runs["session"] == first, "participant"])
+    has_last = set(runs.loc[runs["session"] == last, "participant"])
+    lacking = sorted(set(runs["participant"]) - (has_first & has_last))
+    if lacking:
+        sentences.append(f"That comparison omits the {len(lacking)} who lack one of them: {ids_in_words(lacking)}.")
+    return " ".join(sentences)

@@ -1,4 +1,7 @@
-"""The plan's covariates, from people's details and their scores and answers at the baseline."""
+"""The analysis plan's covariates, from participants' details and their scores and answers at the baseline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -14,59 +17,99 @@ from conditions.tables.numerals import readings
 _NO_CATEGORY = {*MISSING, "?"} - {"none"}  # As a category, "none" is an answer.
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    """A column that the analysis plan could name as a covariate."""
+
+    values: pd.Series  # By participant.
+    is_answer: bool = False  # To a questionnaire. Nobody typed its options, so they hold no slips.
+
+
 def covariates_of(sample: Sample) -> pd.DataFrame:
-    """By participant. A column of text holds categories."""
+    """Return a column for each covariate, by participant, or raise Unsupported. A column of text holds categories."""
     if not sample.plan.written.covariates:
         return pd.DataFrame(index=sample.people.index)
-    # A slip in the details of someone who does not count stops nothing.
-    known = dict(sample.people.drop(columns="arm").where(sample.why_not_counted.isna(), axis=0).items())
-    answers = set()  # Nobody typed these options, so they hold no slips.
-    known["order"] = known["order"].map("order {:g}".format, na_action="ignore").astype(object)
+    candidates = _details(sample) | _baseline_scores_and_answers(sample)
+    covariates = {}
+    for written_name in sample.plan.written.covariates:
+        name = tidy_name(written_name)
+        _check_has_values(name, candidates)
+        values = candidates[name].values
+        if pd.api.types.is_float_dtype(values):
+            if name in sample.people:
+                _check_numbers(name, values)
+        elif not candidates[name].is_answer:
+            values = _as_categories(name, values)
+        covariates[name] = values
+    return pd.DataFrame(covariates)
+
+
+def _details(sample: Sample) -> dict[str, _Candidate]:
+    """Return the columns from the roster and the participants file."""
+    # A slip in the details of a participant who does not count stops nothing.
+    details = sample.people.drop(columns="arm").where(sample.why_not_counted.isna(), axis=0)
+    candidates = {name: _Candidate(values) for name, values in details.items()}
+    # A row of the Latin square is a category, although it has a number.
+    orders = details["order"].map("order {:g}".format, na_action="ignore").astype(object)
+    candidates["order"] = _Candidate(orders)
+    return candidates
+
+
+def _baseline_scores_and_answers(sample: Sample) -> dict[str, _Candidate]:
+    """Return each outcome and each questionnaire answer at the baseline, under its name in people.csv."""
+    candidates = {}
     for measure in sample.measures:
-        for score in (*measure.outcomes, *(one for one in measure.scorer.scores if one.is_answer)):
-            if len(values := measure.answers(score, sample.baseline)):
+        answers = [score for score in measure.scorer.scores if score.is_answer]
+        for score in (*measure.outcomes, *answers):
+            values = measure.answers(score, sample.baseline)
+            if len(values):
                 name = measure.column(score.name, sample.baseline)
-                known[name] = values.reindex(sample.people.index)
-                if score.is_answer:
-                    answers.add(name)
-    chosen = {}
-    for name in map(tidy_name, sample.plan.written.covariates):
-        if name not in known or known[name].isna().all():
-            usable = [other for other, values in known.items() if values.notna().any()]
-            hint = f" {nearest(name, usable)}" if name not in known else ""
-            raise Unsupported(
-                f"nobody has a value of the covariate {name}. Add it to {PARTICIPANTS}, or take it out of the "
-                f"plan.{hint}"
-            )
-        if name in sample.people and pd.api.types.is_float_dtype(known[name]):
-            for participant, value in impossible_numbers(name, known[name]).items():
-                raise Unsupported(
-                    f"the covariate {name} is {value:g} for {participant}, which cannot be right. Correct it in "
-                    f"{PARTICIPANTS}, or write n/a if it is not known"
-                )
-        is_ready = name in answers or pd.api.types.is_float_dtype(known[name])
-        chosen[name] = known[name] if is_ready else _categories(name, known[name])
-    return pd.DataFrame(chosen)
+                candidates[name] = _Candidate(values.reindex(sample.people.index), score.is_answer)
+    return candidates
 
 
-def _categories(name: str, cells: pd.Series) -> pd.Series:
-    """Refused where a slip of the hand would otherwise become a category."""
-    cells = cells.astype(object).where(~cells.astype(str).str.casefold().isin(_NO_CATEGORY))
-    owner = {cell: participant for participant, cell in cells.dropna().items()}
-    numbers, words = [cell for cell in owner if readings(cell)], [cell for cell in owner if not readings(cell)]
-    if numbers and words:
+def _check_has_values(name: str, candidates: Mapping[str, _Candidate]) -> None:
+    usable = [other for other, candidate in candidates.items() if candidate.values.notna().any()]
+    if name in usable:
+        return
+    hint = "" if name in candidates else f" {nearest(name, usable)}"
+    raise Unsupported(
+        f"nobody has a value of the covariate {name}. Add it to {PARTICIPANTS}, or take it out of the plan.{hint}"
+    )
+
+
+def _check_numbers(name: str, values: pd.Series) -> None:
+    impossible = impossible_numbers(name, values)
+    if len(impossible):
         raise Unsupported(
-            f"the covariate {name} has numbers, but for {owner[words[0]]} it is '{words[0]}'. Correct {PARTICIPANTS}"
+            f"the covariate {name} is {impossible.iloc[0]:g} for {impossible.index[0]}, which cannot be right. Correct "
+            f"it in {PARTICIPANTS}, or write n/a if it is not known"
         )
-    if len(numbers) > len(cells.dropna()) / 2:
+
+
+def _as_categories(name: str, cells: pd.Series) -> pd.Series:
+    """Empty the cells that mean "not known", and refuse a slip of the hand that would otherwise become a category."""
+    is_unknown = cells.astype(str).str.casefold().isin(_NO_CATEGORY)
+    cells = cells.astype(object).where(~is_unknown)
+    participant_with = {cell: participant for participant, cell in cells.dropna().items()}
+    numerals = [cell for cell in participant_with if readings(cell)]
+    words = [cell for cell in participant_with if not readings(cell)]
+    if numerals and words:
+        word = words[0]
         raise Unsupported(
-            f"the covariate {name} has numerals such as '{numbers[0]}' that are not plain numbers. Write them "
+            f"the covariate {name} has numbers, but for {participant_with[word]} it is '{word}'. Correct {PARTICIPANTS}"
+        )
+    # A few numerals are codes for categories. Many different ones are measurements that were not read as numbers.
+    if len(numerals) > len(cells.dropna()) / 2:
+        raise Unsupported(
+            f"the covariate {name} has numerals such as '{numerals[0]}' that are not plain numbers. Write them "
             "without leading zeros or thousands separators"
         )
-    first_spelling: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     for word in words:
-        if (other := first_spelling.setdefault(word.casefold(), word)) != word:
+        first_spelling = first_spellings.setdefault(word.casefold(), word)
+        if first_spelling != word:
             raise Unsupported(
-                f"the covariate {name} has both '{other}' and '{word}'. Spell them alike in {PARTICIPANTS}"
+                f"the covariate {name} has both '{first_spelling}' and '{word}'. Spell them alike in {PARTICIPANTS}"
             )
     return cells

@@ -1,7 +1,9 @@
-"""Internal consistency of the main scores, at the plan's baseline or else in each cohort's first session."""
+"""reliability.csv: the internal consistency of the main scores, at the plan's baseline or else in the first session.
 
-from collections.abc import Iterator
-from typing import Any
+Neither SciPy nor statsmodels has Cronbach's alpha or split-half reliability.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,110 +11,137 @@ import pandas as pd
 from analysis.cohort.task_cohort import TaskCohort
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
-from analysis.statistics.groups import (
-    COHORT,
-    INTERVAL,
-    KEYS,
-    MIN_FOR_CORRELATION,
-    SCORE_AND_N,
-    SESSION,
-    STEP,
-    common_step,
-    correlation,
-    included,
-    main_sessions,
-    split_by,
-)
+from analysis.scoring.summary_columns import PROTOCOL, SESSION, SIMULATED, TIMEPOINT
+from analysis.statistics.grouping import common_step, counted_runs, main_sessions, split_by
+from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation
+from analysis.statistics.table_columns import COMMON_STEP, SCORE, TASK, N, Row, table_of
 
 SPLITS = 200
 ROWS_AT_ONCE = 50_000  # A small study's splits are scored together, each half as if it were a run.
 SEED = 1  # The same data always give the same figure.
 RELIABILITY_COLUMNS = (
-    *KEYS[:-1],
-    *SESSION,
-    *SCORE_AND_N,
+    TASK,
+    PROTOCOL,
+    SIMULATED,
+    SESSION,
+    TIMEPOINT,
+    SCORE,
+    N,
     Score("method", "split_half (with Spearman-Brown) or alpha.", str),
     Score("reliability", "The estimate."),
-    *(
-        Score(end.name, f"For split_half, the {centile} centile over the splits.")
-        for end, centile in zip(INTERVAL, ("2.5th", "97.5th"), strict=True)
-    ),
-    STEP,
+    Score("ci_low", "For split_half, the 2.5th centile over the splits."),
+    Score("ci_high", "For split_half, the 97.5th centile over the splits."),
+    COMMON_STEP,
 )
 
 
+def reliability_table(tasks: Iterable[TaskCohort]) -> pd.DataFrame:
+    """Make reliability.csv, from the complete runs that count, over all arms."""
+    rows: list[Row] = []
+    for task in tasks:
+        rows += _rows_of_task(task)
+    return table_of(rows, RELIABILITY_COLUMNS)
+
+
+def _rows_of_task(task: TaskCohort) -> Iterator[Row]:
+    summary = counted_runs(task)
+    complete = summary[summary["complete"] == 1]
+    # The arms are pooled, so steps are told apart if any arm must tell them apart.
+    for keys, all_sessions in split_by(complete, ["protocol", "simulated", "step_in_any_arm"]):
+        group = all_sessions[all_sessions["visit_name"] == task.baseline]
+        if group.empty:
+            first_session = main_sessions(all_sessions, prefer_later=False)[0]
+            group = all_sessions[all_sessions["session"] == first_session]
+        if len(group) < MIN_FOR_CORRELATION:
+            continue
+        labels = {
+            "task": task.scorer.name,
+            **keys,
+            "session": group["session"].iloc[0],
+            "timepoint": group["timepoint"].iloc[0],
+            "step": common_step(group),
+        }
+        runs = task.runs.only(group.index.to_numpy())
+        items_by_score = task.scorer.items(runs)
+        estimates = _alphas(items_by_score) if items_by_score else _split_halves(task.scorer, runs, group)
+        for estimate in estimates:
+            yield labels | estimate
+
+
+def _alphas(items_by_score: Mapping[str, pd.DataFrame]) -> Iterator[Row]:
+    for name, items in items_by_score.items():
+        # Items that most runs lack come from a longer form, and runs that lack the other items from a shorter one.
+        is_common_item = items.notna().mean() > 0.5
+        shared = items.loc[:, is_common_item].dropna()
+        yield {"score": name, "n": len(shared), "method": "alpha", "reliability": cronbach_alpha(shared)}
+
+
 def cronbach_alpha(items: pd.DataFrame) -> float:
-    count, total = items.shape[1], items.sum(axis=1).var()
-    if count < 2 or len(items) < MIN_FOR_CORRELATION or not total > 0:
+    """Return alpha for a table of runs by items. It is NaN with too few of either, or if the totals do not vary."""
+    n_runs, n_items = items.shape
+    variance_of_totals = items.sum(axis=1).var()
+    if n_items < 2 or n_runs < MIN_FOR_CORRELATION or not variance_of_totals > 0:
         return np.nan
-    return float(count / (count - 1) * (1 - items.var().sum() / total))
+    return float(n_items / (n_items - 1) * (1 - items.var().sum() / variance_of_totals))
+
+
+def _split_halves(scorer: Scorer, runs: Runs, summary: pd.DataFrame) -> Iterator[Row]:
+    """Estimate each main score's reliability from random splits. `summary` has a row for each of the runs."""
+    candidates = [score.name for score in scorer.scores if score.main and score.has_reliability]
+    names = [name for name in candidates if summary[name].notna().any()]
+    if not names:
+        return
+    for name, correlations in _correlations_between_halves(scorer, runs, summary[names]).items():
+        row = {"score": name, "n": summary[name].notna().sum(), "method": "split_half"}
+        correlations = correlations[~np.isnan(correlations)]
+        if len(correlations) >= SPLITS / 2:
+            row["reliability"] = float(spearman_brown(correlations.mean()))
+            row["ci_low"], row["ci_high"] = np.percentile(spearman_brown(correlations), [2.5, 97.5])
+        yield row
 
 
 def spearman_brown(r: Array) -> Array:
-    """A negative correlation is stepped up by its size, so that the result stays above −1."""
-    stepped: Array = 2 * r / (1 + np.abs(r))
-    return stepped
+    """Step a correlation between halves up to the whole. A negative one goes by its size, and so stays above −1."""
+    stepped_up: Array = 2 * r / (1 + np.abs(r))
+    return stepped_up
 
 
-def _split_halves(scorer: Scorer, runs: Runs, wanted: list[Score], counted: pd.DataFrame) -> dict[str, Array]:
-    """The correlation between halves for each random split, scored by the task's own scorer.
+def _correlations_between_halves(scorer: Scorer, runs: Runs, whole_scores: pd.DataFrame) -> dict[str, Array]:
+    """Return, for each column of `whole_scores`, the correlation between the halves in each random split.
 
-    `counted` has a row for each run. Someone whose score is empty there is in neither half.
+    The task's own scorer scores the halves. A run whose whole score is empty is in neither half.
     """
-    rng, rows = np.random.default_rng(SEED), len(runs.index)
-    cells = (
-        runs.trials.assign(_run=runs.index)
-        .groupby(["_run", *scorer.strata], observed=True, dropna=False)
-        .ngroup()
-        .to_numpy()
-    )
-    found: dict[str, list[float]] = {score.name: [] for score in wanted}
-    at_once = max(1, ROWS_AT_ONCE // rows)
-    for done in range(0, SPLITS, at_once):
-        splits = min(at_once, SPLITS - done)
-        index = [2 * (split * runs.size + runs.index) + _random_halves(cells, rng) for split in range(splits)]
-        scores = scorer.main_scores(runs.repeated(splits).regrouped(np.concatenate(index), 2 * runs.size * splits))
-        for score in wanted:
-            by_split = np.reshape(scores[score.name], (splits, runs.size, 2))
-            has_score = counted[score.name].notna().to_numpy()
-            found[score.name] += [correlation(*halves.T) for halves in by_split[:, has_score]]
-    return {name: np.array(values) for name, values in found.items()}
+    rng = np.random.default_rng(SEED)
+    strata = runs.trials.assign(_run=runs.index).groupby(["_run", *scorer.strata], observed=True, dropna=False)
+    stratum_of_row = strata.ngroup().to_numpy()
+    correlations: dict[str, list[float]] = {name: [] for name in whole_scores}
+    splits_at_once = max(1, ROWS_AT_ONCE // len(runs.index))
+    for splits_done in range(0, SPLITS, splits_at_once):
+        n_splits = min(splits_at_once, SPLITS - splits_done)
+        scores = scorer.main_scores(_halves_as_runs(runs, stratum_of_row, n_splits, rng))
+        for name in whole_scores:
+            has_score = whole_scores[name].notna().to_numpy()
+            by_split_run_and_half = np.reshape(scores[name], (n_splits, runs.size, 2))
+            for halves in by_split_run_and_half[:, has_score]:
+                correlations[name].append(correlation(halves[:, 0], halves[:, 1]))
+    return {name: np.array(values) for name, values in correlations.items()}
 
 
-def _random_halves(cells: Array, rng: np.random.Generator) -> Array:
-    """0 or 1 for each row, as evenly as can be within each cell."""
-    half = np.empty(len(cells), dtype=int)
-    half[np.argsort(cells + rng.random(len(cells)))] = np.arange(len(cells)) % 2
-    flipped: Array = half ^ rng.integers(2, size=cells.max() + 1)[cells]
-    return flipped
+def _halves_as_runs(runs: Runs, stratum_of_row: Array, n_splits: int, rng: np.random.Generator) -> Runs:
+    """Split every run several times, and make each half a run. They are in order of split, then run, then half."""
+    half_numbers = []
+    for split in range(n_splits):
+        run_number = split * runs.size + runs.index
+        half_numbers.append(2 * run_number + _random_halves(stratum_of_row, rng))
+    return runs.repeated(n_splits).regrouped(np.concatenate(half_numbers), size=n_splits * runs.size * 2)
 
 
-def reliability(task: TaskCohort) -> Iterator[dict[str, Any]]:
-    scorer, chosen = task.scorer, included(task)
-    chosen = chosen.assign(step_in_arm=chosen["step_in_any_arm"])
-    for keys, cohort in split_by(chosen[chosen["complete"] == 1], COHORT):
-        group = cohort[cohort["visit_name"] == task.baseline]
-        if group.empty:
-            group = cohort[cohort["session"] == main_sessions(cohort, latest=False)[0]]
-        if len(group) < MIN_FOR_CORRELATION:
-            continue
-        runs = task.runs.only(group.index.to_numpy())
-        row = {"task": scorer.name, **keys, **group[["session", "timepoint"]].iloc[0], "step": common_step(group)}
-        if alphas := scorer.items(runs):
-            for name, items in alphas.items():
-                # Items that most lack come from a longer form, and people who lack the others from a shorter one.
-                shared = items.loc[:, items.notna().mean() > 0.5].dropna()
-                yield row | {
-                    "score": name,
-                    "n": len(shared),
-                    "method": "alpha",
-                    "reliability": cronbach_alpha(shared),
-                }
-            continue
-        scores = [one for one in scorer.scores if one.main and one.has_reliability and group[one.name].notna().any()]
-        for name, r in (_split_halves(scorer, runs, scores, group) if scores else {}).items():
-            result = row | {"score": name, "n": group[name].notna().sum(), "method": "split_half"}
-            if len(r := r[~np.isnan(r)]) >= SPLITS / 2:
-                low, high = np.percentile(spearman_brown(r), [2.5, 97.5])
-                result |= {"reliability": float(spearman_brown(r.mean())), "ci_low": low, "ci_high": high}
-            yield result
+def _random_halves(stratum_of_row: Array, rng: np.random.Generator) -> Array:
+    """Return 0 or 1 for each row, as evenly as can be within each stratum."""
+    n_rows = len(stratum_of_row)
+    shuffled_within_strata = np.argsort(stratum_of_row + rng.random(n_rows))
+    half = np.empty(n_rows, dtype=int)
+    half[shuffled_within_strata] = np.arange(n_rows) % 2
+    # Each stratum's halves are swapped or not at random, so that its odd row may go to either.
+    is_swapped = rng.integers(2, size=stratum_of_row.max() + 1)
+    return np.where(is_swapped[stratum_of_row], 1 - half, half)

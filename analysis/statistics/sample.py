@@ -1,4 +1,4 @@
-"""The people of a study and their scores at each timepoint. Simulated people are a sample of their own."""
+"""The participants of a study and their scores at each timepoint. Model participants are a sample of their own."""
 
 import functools
 from collections.abc import Iterable, Sequence
@@ -15,15 +15,18 @@ from analysis.cohort.task_cohort import TaskCohort
 from analysis.records.data_folder import Person
 from analysis.records.problems import Problems
 from analysis.scorer import Score, Scorer
-from analysis.statistics import groups
+from analysis.statistics.grouping import split_by, training_level
+from analysis.statistics.groups import numbers
+from analysis.statistics.outcome_checks import Variant, schedule_of
 from analysis.statistics.people import Roster, people_of
-from analysis.statistics.plan import Plan, visits_with
+from analysis.statistics.plan import Plan
 from conditions.errors import NumboothError, nearest
 from conditions.study.analysis_plan import DEFAULT_CONTROL, Outcome
 from conditions.study.study_file import Study
 from conditions.tables.lab_columns import tidy_name
 
-_OF_A_RUN = [
+# The columns of `Sample.runs`.
+_RUN_COLUMNS = [
     "participant",
     "simulated",
     "session",
@@ -36,7 +39,7 @@ _OF_A_RUN = [
     "_details",
     "file",
 ]
-# Why a person is in no figure, in words that follow a number.
+# Why a participant is in no figure, in words that follow a number.
 WHY_NOT_IN_THE_SAMPLE = {
     "withdrew": "who withdrew",
     "declined": "who declined a consent form",
@@ -49,183 +52,240 @@ WHY_NOT_IN_THE_SAMPLE = {
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A task under one protocol, and one step where a visit has two alike."""
+    """Holds a sample's runs of one task under one protocol, and of one step where a visit has two like steps."""
 
     cohort: TaskCohort
     protocol: str | None
-    step_in_arm: str
+    step_in_any_arm: str  # The step's name, if it must be told from a like step. Otherwise "".
     every: pd.DataFrame  # All its runs, each with its own scores.
-    runs: pd.DataFrame  # Those that count, one for each participant and timepoint, with the scores that count.
+    runs: pd.DataFrame  # The runs that count, one for each participant and timepoint, with the scores that count.
 
     @property
     def scorer(self) -> Scorer:
+        """Return the task's scorer."""
         return self.cohort.scorer
 
     @property
     def task(self) -> str:
+        """Return the task's name."""
         return self.scorer.name
 
     @property
+    def variant(self) -> Variant:
+        """Return the protocol and step as the study file would name them."""
+        return Variant(self.protocol or "standard", self.step_in_any_arm)
+
+    @property
     def title(self) -> str:
-        protocol = self.protocol if self.protocol != "standard" else None
-        return ", ".join(filter(None, (self.scorer.title, protocol, self.step_in_arm and f"step {self.step_in_arm}")))
+        """Return its heading: the task's title, with the protocol and the step where they are needed."""
+        parts = [self.scorer.title]
+        if self.variant.protocol != "standard":
+            parts.append(self.variant.protocol)
+        if self.step_in_any_arm:
+            parts.append(f"step {self.step_in_any_arm}")
+        return ", ".join(parts)
 
     @functools.cached_property
     def level(self) -> Score | None:
-        """Only where the difficulty adapted."""
-        return groups.training_level(self.cohort, self.runs)
+        """Return the score that holds the training level, if the difficulty adapted in these runs."""
+        return training_level(self.cohort, self.runs)
 
     @property
     def outcomes(self) -> list[Score]:
-        return [self.level] if self.level else [score for score in self.scorer.scores if score.main]
+        """Return the scores that arms are compared on: the level if the difficulty adapted, or else the main ones."""
+        if self.level:
+            return [self.level]
+        return [score for score in self.scorer.scores if score.main]
 
     def score(self, name: str) -> Score:
-        return next(score for score in self.scorer.scores if score.name == name)
+        """Return the task's score of this name."""
+        return {score.name: score for score in self.scorer.scores}[name]
 
     @functools.cached_property
-    def _by_visit(self) -> dict[str, pd.DataFrame]:
+    def _runs_by_visit(self) -> dict[str, pd.DataFrame]:
         return {name: runs.set_index("participant") for name, runs in self.runs.groupby("visit_name")}
 
     def at(self, timepoint: str) -> pd.DataFrame:
-        """The runs, by participant."""
-        if timepoint in self._by_visit:
-            return self._by_visit[timepoint]
+        """Return the runs that count at a timepoint, by participant. There may be none."""
+        if timepoint in self._runs_by_visit:
+            return self._runs_by_visit[timepoint]
         return self.runs.iloc[:0].set_index("participant")
 
     def values(self, score: str, timepoint: str) -> pd.Series:
+        """Return a numeric score at a timepoint, by participant, for those who have it."""
         runs = self.at(timepoint)
-        return pd.Series(groups.numbers(runs[score]), runs.index.astype(object)).dropna()
+        return pd.Series(numbers(runs[score]), runs.index.astype(object)).dropna()
 
     def answers(self, score: Score, timepoint: str) -> pd.Series:
-        """As `values`, for a score that may be text."""
+        """Return what `values` does, for a score that may be text."""
         if score.kind is not str:
             return self.values(score.name, timepoint)
         runs = self.at(timepoint)
         return pd.Series(runs[score.name].to_numpy(), runs.index.astype(object), dtype=object).dropna()
 
     def column(self, score: str, timepoint: str) -> str:
-        """Its name in people.csv."""
-        protocol = self.protocol if self.protocol != "standard" else None
-        parts = (self.task, protocol, self.step_in_arm and f"step_{self.step_in_arm}", score, timepoint)
-        return tidy_name("_".join(filter(None, parts)))
+        """Return the name in people.csv of a score at a timepoint. An empty score or timepoint is left out of it."""
+        parts = [self.task]
+        if self.variant.protocol != "standard":
+            parts.append(self.variant.protocol)
+        if self.step_in_any_arm:
+            parts.append(f"step_{self.step_in_any_arm}")
+        parts += [part for part in (score, timepoint) if part]
+        return tidy_name("_".join(parts))
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Its rows of a table of results."""
-        is_own = (table["task"] == self.task) & (table["protocol"].fillna("") == (self.protocol or ""))
-        is_own &= table["simulated"] == self.every["simulated"].iloc[0]
-        strands = table["step"].astype(object).where(table["step"].isin(self.cohort.paired_steps), "")
-        return table[is_own & (strands == self.step_in_arm)]
+        """Return this measure's rows of a table of statistics, such as change.csv."""
+        step_in_any_arm = table["step"].astype(object).where(table["step"].isin(self.cohort.paired_steps), "")
+        return table[
+            (table["task"] == self.task)
+            & (table["protocol"].fillna("") == (self.protocol or ""))
+            & (table["simulated"] == self.every["simulated"].iloc[0])
+            & (step_in_any_arm == self.step_in_any_arm)
+        ]
 
     def is_of(self, outcome: Outcome) -> bool:
-        has_step = outcome.step is None or (self.runs["_step"] == outcome.step).any()
+        """Tell whether an outcome in the analysis plan is one of this measure's scores."""
+        if outcome.task != self.task or outcome.protocol not in (None, self.variant.protocol):
+            return False
         # A questionnaire's scores are those of its saved rows, which may lack one that its file has now.
-        has_score = outcome.task == self.task and outcome.score in self.every
-        return has_score and outcome.protocol in (None, self.protocol or "standard") and bool(has_step)
+        if outcome.score not in self.every.columns:
+            return False
+        return outcome.step is None or bool((self.runs["_step"] == outcome.step).any())
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Holds either the real participants or the model participants, with all their runs."""
+
     simulated: bool
-    people: pd.DataFrame  # By participant: arm, order, key mapping and details.
-    runs: pd.DataFrame  # Of every task, whether they count or not.
+    people: pd.DataFrame  # By participant, whether they count or not: arm, order, key mapping and details.
+    runs: pd.DataFrame  # Of every task, whether they count or not, and without their scores.
     measures: Sequence[Measure]
-    timepoints: Sequence[str]  # Those that have a run, in order.
+    timepoints: Sequence[str]  # The names of the visits that have a run, in order.
     plan: Plan
     rosters: Sequence[Roster]
-    deleted: Sequence[str]  # The arm of each person who withdrew and had their data deleted.
+    deleted: Sequence[str]  # The arm of each participant who withdrew and had their data deleted.
     identities: Identities
 
     @property
     def tasks(self) -> list[TaskCohort]:
+        """Return each task that the sample has runs of."""
         return list(dict.fromkeys(measure.cohort for measure in self.measures))
+
+    # Who is in the sample.
 
     @property
     def consents(self) -> pd.DataFrame:
-        """Their rows of consent.csv."""
+        """Return the sample's rows of consent.csv."""
         consents = self.identities.consents
         return consents[consents["simulated"] == int(self.simulated)]
 
     def person(self, participant: str) -> Person:
-        """What the data folder says of them."""
-        known = self.identities.people.get((participant, int(self.simulated)))
-        return known or self.identities.records.person(participant)
+        """Return what the data folder says of a participant, who need not have a run."""
+        with_runs = self.identities.people.get((participant, int(self.simulated)))
+        return with_runs or self.identities.records.person(participant)
 
     @functools.cached_property
     def why_not_counted(self) -> pd.Series:
-        """By participant, a key of WHY_NOT_IN_THE_SAMPLE. It is empty for those who have a run that counts."""
+        """Return, by participant, a key of WHY_NOT_IN_THE_SAMPLE. It is empty for those who have a run that counts."""
         tested = set(self.runs["participant"].tolist())
         counted = set(self.runs.loc[self.runs["run_counts"] == 1, "participant"].tolist())
 
-        def reason(participant: str) -> str | None:
+        def reason_for(participant: str) -> str | None:
             if participant in counted:
                 return None
-            if personal := why_person_does_not_count((participant, int(self.simulated)), self.identities):
-                return personal[0]
+            why = why_person_does_not_count((participant, int(self.simulated)), self.identities)
+            if why:
+                return why.reason
             return "no_run_counts" if participant in tested else "never_tested"
 
-        return pd.Series(list(map(reason, self.people.index.tolist())), self.people.index, dtype=object)
+        reasons = [reason_for(participant) for participant in self.people.index.tolist()]
+        return pd.Series(reasons, self.people.index, dtype=object)
 
     def left_out(self, people: pd.Index) -> list[str]:
-        """Count those among some people who are in no figure, as phrases such as "2 who withdrew"."""
+        """Count those among some participants who are in no figure, as phrases such as "2 who withdrew"."""
         counts = self.why_not_counted[people].value_counts()
         return [f"{counts[reason]} {words}" for reason, words in WHY_NOT_IN_THE_SAMPLE.items() if reason in counts]
 
     def counted(self, people: pd.Index) -> pd.Index:
-        """Give those among some people who have a run that counts."""
+        """Return those among some participants who have a run that counts."""
         return people[self.why_not_counted[people].isna()]
 
     @property
     def enrolled(self) -> pd.Index:
-        """The study's own people, whether they count or not. Where there are arms, those in at least one."""
+        """Return the study's own participants, whether they count or not: where there are arms, those in any."""
         if not self.arms:
             return self.people.index
+        # A shared ID has no arm in `people` if its runs are in two.
         return self.people.index[self.people["arm"].notna() | (self.why_not_counted == "shared_id")]
 
     @property
     def members(self) -> pd.DataFrame:
-        """The rows of the study's own people who count."""
+        """Return the rows of `people` for the study's own participants who count."""
         return self.people.loc[self.counted(self.enrolled)]
 
     @functools.cached_property
     def withdrawn(self) -> set[str]:
-        """With those who allow their data to be used."""
-        return {one for one in self.people.index if self.person(one).withdrawal}
+        """Return the participants who withdrew, including those who allow their data to be used."""
+        return {participant for participant in self.people.index if self.person(participant).withdrawal}
 
     @functools.cached_property
     def excluded_people(self) -> dict[str, str]:
-        """With the lab's reasons."""
-        return {one: reason for one in self.people.index if (reason := self.person(one).exclusion)}
+        """Return the lab's reason for each participant whom it excluded."""
+        reasons = {participant: self.person(participant).exclusion for participant in self.people.index}
+        return {participant: reason for participant, reason in reasons.items() if reason}
 
     @property
     def declined_at_the_start(self) -> int:
-        """How many declined to take part, and so have no place and no data."""
-        people = self.identities.people.items()
-        declined = {who for (who, simulated), one in people if one.sessions_declined and simulated == self.simulated}
+        """Count those who declined to take part, and so have no place and no data."""
+        declined = {
+            participant
+            for (participant, simulated), person in self.identities.people.items()
+            if person.sessions_declined and simulated == self.simulated
+        }
         return len(declined - set(self.people.index))
+
+    # The arms.
 
     @functools.cached_property
     def study(self) -> Study | None:
-        """The study file, if these data come from its arms."""
+        """Return the study file's study, if these data come from its arms."""
         study = self.plan.study
-        return study if study and self.people["arm"].isin(list(study.file.arms)).any() else None
+        if study and self.people["arm"].isin(list(study.file.arms)).any():
+            return study
+        return None
 
     @functools.cached_property
     def arms(self) -> list[str]:
-        """In the study file's order, with the control last."""
+        """Return the arms that have participants, in the study file's order, with the control last."""
         present = sorted(self.people["arm"].dropna().unique())
-        named = [arm for arm in (self.study.file.arms if self.study else ()) if arm in present]
-        return sorted(dict.fromkeys([*named, *present]), key=lambda arm: arm == self._control_asked)
+        in_study_file = self.study.file.arms if self.study else ()
+        arms = [arm for arm in in_study_file if arm in present]
+        arms += [arm for arm in present if arm not in in_study_file]
+        return sorted(arms, key=lambda arm: arm == self._name_of_control)
 
     @property
-    def _control_asked(self) -> str:
+    def _name_of_control(self) -> str:
         return self.plan.control or self.identities.records.arm_now(DEFAULT_CONTROL)
 
     @property
     def control(self) -> str | None:
-        return self._control_asked if self._control_asked in self.arms else None
+        """Return the control arm, or None if no participant is in it."""
+        return self._name_of_control if self._name_of_control in self.arms else None
+
+    def in_arm(self, arm: str) -> pd.Index:
+        """Return the participants of an arm, whether they count or not."""
+        return self.people.index[self.people["arm"] == arm]
+
+    def allocated(self, arm: str) -> int:
+        """Count the participants who were allocated to an arm, including those whose data were deleted."""
+        return len(self.in_arm(arm)) + self.deleted.count(arm)
+
+    # What is compared, and when.
 
     @functools.cached_property
     def baseline(self) -> str:
+        """Return the name of the baseline visit: the analysis plan's, or else the first."""
         if self.plan.written.baseline and self.arms:
             return self.plan.written.baseline
         if self.study and self.plan.written.outcomes:
@@ -235,67 +295,64 @@ class Sample:
 
     @functools.cached_property
     def later(self) -> Sequence[str]:
-        """The timepoints after the baseline. A run from outside the study adds none."""
+        """Return the timepoints after the baseline. A run from outside the study adds none."""
         if self.baseline not in self.timepoints:
             return []
-        own = set(self.runs.loc[self.runs["arm"].notna() | (not self.arms), "visit_name"])
-        return [name for name in self.timepoints[self.timepoints.index(self.baseline) + 1 :] if name in own]
+        runs_of_study = self.runs.dropna(subset="arm") if self.arms else self.runs
+        visits_of_study = set(runs_of_study["visit_name"])
+        after_baseline = self.timepoints[self.timepoints.index(self.baseline) + 1 :]
+        return [name for name in after_baseline if name in visits_of_study]
 
     def outcomes(self, measure: Measure) -> list[Score]:
-        """Its own, and those that the plan names."""
-        named = [measure.score(one.score) for one in self.plan.written.outcomes if measure.is_of(one)]
-        return list(dict.fromkeys([*measure.outcomes, *named]))
+        """Return the scores of a measure that arms are compared on: its own outcomes, and those that the plan names."""
+        in_plan = [measure.score(outcome.score) for outcome in self.plan.written.outcomes if measure.is_of(outcome)]
+        return list(dict.fromkeys([*measure.outcomes, *in_plan]))
 
     def is_due(self, measure: Measure, arm: str, timepoint: str) -> bool:
-        """Whether the study file has this arm do it then."""
+        """Tell whether the study file has an arm do a measure at a timepoint."""
         if not self.study or arm not in self.study.file.arms:
             return False
-        return (timepoint, measure.protocol or "standard", measure.step_in_arm) in visits_with(
-            self.study, arm, measure.task
-        )
-
-    def allocated(self, arm: str) -> int:
-        """With those whose data were deleted."""
-        return len(self.in_arm(arm)) + self.deleted.count(arm)
-
-    def in_arm(self, arm: str) -> pd.Index:
-        return self.people.index[self.people["arm"] == arm]
+        return (timepoint, measure.variant) in schedule_of(self.study, arm, measure.task)
 
 
-def samples_of(paths: Sequence[Path], cohort: Cohort, plan: Plan, problems: Problems) -> list[Sample]:
-    """Make a sample of the real people and one of the models, where there are any. The real one comes first."""
+def build_samples(paths: Sequence[Path], cohort: Cohort, plan: Plan, problems: Problems) -> list[Sample]:
+    """Make a sample of the real participants and one of the models, where there are any. The real one comes first."""
     if not cohort.tasks:
         return []
-    runs = pd.concat([task.every[_OF_A_RUN] for task in cohort.tasks.values()], ignore_index=True)
+    runs = pd.concat([task.every[_RUN_COLUMNS] for task in cohort.tasks.values()], ignore_index=True)
     people = people_of(paths, runs, cohort.identities, problems)
-    _check_control(plan, people.table["arm"].dropna())
+    _check_control_exists(plan, people.table["arm"].dropna())
     samples: list[Sample] = []
-    for simulated, own in runs.groupby("simulated"):
-        samples.append(
-            Sample(
-                simulated=bool(simulated),
-                people=people.table.xs(simulated, level="simulated"),
-                runs=own,
-                measures=[measure for task in cohort.tasks.values() for measure in _measures(task, simulated)],
-                timepoints=timepoints.in_order(own, plan.study),
-                plan=plan,
-                rosters=people.rosters,
-                deleted=[] if samples else people.deleted,
-                identities=cohort.identities,
-            )
+    for simulated, runs_of_sample in runs.groupby("simulated"):
+        sample = Sample(
+            simulated=bool(simulated),
+            people=people.table.xs(simulated, level="simulated"),
+            runs=runs_of_sample,
+            measures=_measures(cohort, simulated),
+            timepoints=timepoints.visits_in_order(runs_of_sample, plan.study),
+            plan=plan,
+            rosters=people.rosters,
+            deleted=[] if samples else people.deleted,  # They are counted once, in the first sample.
+            identities=cohort.identities,
         )
+        samples.append(sample)
     return samples
 
 
-def _check_control(plan: Plan, arms: Iterable[str]) -> None:
-    known = sorted({*arms, *(plan.study.file.arms if plan.study else ())})
-    if plan.control and plan.control not in known:
-        hint = nearest(plan.control, known) if known else "No run has an arm."
+def _check_control_exists(plan: Plan, arms_in_data: Iterable[str]) -> None:
+    arms = set(arms_in_data)
+    if plan.study:
+        arms.update(plan.study.file.arms)
+    if plan.control and plan.control not in arms:
+        hint = nearest(plan.control, sorted(arms)) if arms else "No run has an arm."
         raise NumboothError(f"There is no arm '{plan.control}' to be the control. {hint}")
 
 
-def _measures(task: TaskCohort, simulated: int) -> Iterable[Measure]:
-    every = task.every[(task.every["simulated"] == simulated).to_numpy(dtype=bool)]
-    for keys, own in groups.split_by(every, ["protocol", "step_in_any_arm"]):
-        counted = task.counted[task.counted.index.isin(own.index)]
-        yield Measure(task, keys["protocol"], keys["step_in_any_arm"], every=own, runs=counted)
+def _measures(cohort: Cohort, simulated: int) -> list[Measure]:
+    measures = []
+    for task in cohort.tasks.values():
+        is_in_sample = (task.every["simulated"] == simulated).to_numpy(dtype=bool)
+        for keys, runs in split_by(task.every[is_in_sample], ["protocol", "step_in_any_arm"]):
+            counted = task.counted[task.counted.index.isin(runs.index)]
+            measures.append(Measure(task, keys["protocol"], keys["step_in_any_arm"], every=runs, runs=counted))
+    return measures

@@ -1,8 +1,11 @@
-"""The commands for data that have been collected."""
+"""The commands for data that have been collected.
+
+Each imports `analysis` only when it runs, so that `--help` stays quick.
+"""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
@@ -15,6 +18,9 @@ from experiments.commands.options import (
     StudyFile,
     finish,
 )
+
+if TYPE_CHECKING:
+    from analysis.records.problems import Problems
 
 app = Typer()
 
@@ -42,39 +48,53 @@ def analyze(
 ) -> None:
     """Score every run, and write tables and a report."""
     with loading():
-        import analysis
+        from analysis.api import write_results_folder
+        from analysis.cohort.rules import Rules
         from analysis.report.headline import headlines
+        from analysis.statistics.pipeline import AnalysisRequest, run_pipeline
 
-    results = analysis.analyze(
-        paths,
-        out,
-        report=report,
-        exclude=exclude or (),
-        include=include or (),
+    rules = Rules(
+        exclude=tuple(exclude or ()),
+        include=tuple(include or ()),
         min_rt_ms=min_rt_ms,
         max_rt_ms=max_rt_ms,
         trim_sd=trim_sd,
-        progress=True,
-        study=study,
+    )
+    request = AnalysisRequest(
+        paths=paths,
+        rules=rules,
+        control=control,
+        by=by or (),
+        study_file=study,
         task=task,
         map_file=map_file,
-        by=by or (),
-        control=control,
         free_text=free_text,
+        every_column=report,
+        progress=True,
     )
-    counts = ", ".join(f"{len(results.summary(task))} {task}" for task in results.tasks)
+    pipeline = run_pipeline(request)
+    write_results_folder(pipeline, out, report=report)
+
+    counts = ", ".join(f"{len(runs.summary)} {name}" for name, runs in pipeline.cohort.tasks.items())
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
-    for line in headlines(results._plan, results._comparisons):
+    for line in headlines(pipeline.plan, pipeline.comparisons):
         print(line)
-    found = results.problems
-    errors, warnings = (found[found["severity"] == level] for level in ("error", "warning"))
-    if len(errors) or len(warnings):
-        first = f" First: {Path(errors['file'].iloc[0]).name}: {errors['message'].iloc[0]}" if len(errors) else ""
-        print(
-            f"{len(errors)} error(s) and {len(warnings)} warning(s) are in {out / 'problems.csv'}.{first}",
-            file=sys.stderr,
-        )
-    finish(errors.empty)
+    _print_count_of_problems(pipeline.problems, out / "problems.csv")
+    finish(not pipeline.problems.errors)
+
+
+def _print_count_of_problems(problems: "Problems", problems_file: Path) -> None:
+    """Print how many errors and warnings there are, if any, with the error that comes first in their file."""
+    table = problems.frame()
+    errors = table[table["severity"] == "error"]
+    warnings = table[table["severity"] == "warning"]
+    if errors.empty and warnings.empty:
+        return
+    message = f"{len(errors)} error(s) and {len(warnings)} warning(s) are in {problems_file}."
+    if not errors.empty:
+        first = errors.iloc[0]
+        message += f" First: {Path(first['file']).name}: {first['message']}"
+    print(message, file=sys.stderr)
 
 
 @app.command()
@@ -88,9 +108,9 @@ def align(
     """Put a run's events on an EEG recording's clock."""
     from analysis.eeg.align import align_recording
 
-    lines, whole = align_recording(recordings, events_csv, out, study_folder_for(study), photodiode)
+    lines, is_whole = align_recording(recordings, events_csv, out, study_folder_for(study), photodiode)
     print(*lines, sep="\n")
-    finish(whole)
+    finish(is_whole)
 
 
 @app.command()
