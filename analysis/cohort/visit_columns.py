@@ -18,6 +18,8 @@ def visit_columns(tasks: Mapping[str, TaskData], study: Study | None) -> dict[st
     - step_in_arm: the step's name, if the run's arm has two like steps in one visit and so must tell them apart.
       Otherwise "". Steps are alike if they have the same task and protocol.
     - step_in_any_arm: the step's name, if any arm must tell it from a like step. Otherwise "".
+
+    A column that is added here must also be named in WORKING_COLUMNS, so that no score can take its name.
     """
     if not tasks:
         return {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args, get_origin, get_type_hints
 
 from analysis.scorer import Score, Scorer
-from analysis.scoring.summary_columns import summary_columns
+from analysis.scoring.summary_columns import WORKING_COLUMNS, summary_columns
 from conditions.columns import columns_of
 from conditions.errors import NumboothError, nearest
 from conditions.study.fingerprints import SCORING_FILE
@@ -97,6 +97,8 @@ def _check_scores(scorer: Scorer) -> None:
     for score in scorer.scores:
         if summary_names.count(score.name) > 1:
             _refuse(type(scorer), "scores", f"the summary already has a column '{score.name}'. Choose another name.")
+        if score.name in WORKING_COLUMNS:
+            _refuse(type(scorer), "scores", f"Numbooth has a column '{score.name}' of its own. Choose another name.")
         if score.main and (score.kind is str or not score.label):
             _refuse(type(scorer), "scores", f"'{score.name}' is a main score, so it must be a number and have a label.")
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer, counted_as, listed
-from analysis.scoring.summary_columns import AFTER_THE_SCORES, BEFORE_THE_SCORES
+from analysis.scoring.summary_columns import AFTER_THE_SCORES, BEFORE_THE_SCORES, WORKING_COLUMNS
 from conditions.forms.questionnaire import SEPARATOR, Item, scales_of
 from conditions.forms.rows import AnswerRow
 from conditions.step_kinds import FORM_STEP
@@ -19,10 +19,13 @@ KIND = "questionnaire"  # The `task` that every questionnaire's runs are saved u
 WITHHELD = "(withheld)"  # In place of free text, which can name people.
 ANSWERED_AT_LEAST_PCT = 80
 ANSWERED = Score("answered", "Items that were answered, and not skipped.", int)
-# The columns that every summary has, and those that group figures add.
+# The columns that every summary has, and those that the cohort and long.csv add.
 _TAKEN_NAMES = (
     *(column.name for column in (*BEFORE_THE_SCORES, ANSWERED, *AFTER_THE_SCORES)),
-    *("step_in_arm", "visit_name", "visit_number", "task", "score", "value"),
+    *WORKING_COLUMNS,
+    "task",
+    "score",
+    "value",
 )
 # By type of item, the column of the rows that holds the answer as text. Other types have a number in `value`.
 _TEXT_COLUMNS = {"choice": "answer", "text": "free_text"}

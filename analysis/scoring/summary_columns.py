@@ -34,6 +34,8 @@ TRIAL_VERDICT = (
 
 BEFORE_THE_SCORES = (*WHO, Score("complete", "1 if the run has all its planned trials.", bool))
 AFTER_THE_SCORES = (*MEASURES, *VERDICT, *CONTEXT, _STAMP["started_at"], Score("file", "Its trials file.", str), STEP)
+# The cohort keeps these beside each run's scores, and writes them into no file. No score may have such a name.
+WORKING_COLUMNS = ("visit_name", "visit_number", "step_in_arm", "step_in_any_arm", "_step", "_details")
 
 
 def summary_columns(scorer: Scorer) -> tuple[Score, ...]:
