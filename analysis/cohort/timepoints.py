@@ -94,8 +94,8 @@ def visits_in_order(runs: pd.DataFrame, study: Study | None) -> list[str]:
     """Return the names of the visits that these runs have, in order. Those of runs outside the arms come last."""
     number_in_arm = runs.groupby(["arm", "visit_name"])["visit_number"].median().sort_values(kind="stable")
     sequences = []
-    for _, visits_of_arm in number_in_arm.groupby("arm"):
-        sequences.append(list(visits_of_arm.index.get_level_values("visit_name")))
+    for _, numbers_of_arm in number_in_arm.groupby("arm"):
+        sequences.append(list(numbers_of_arm.index.get_level_values("visit_name")))
     if study and runs["arm"].isin(list(study.file.arms)).any():
         sequences += [planned(study, arm) for arm in study.file.arms]
     names_with_runs = runs.groupby("visit_name")["visit_number"].median().sort_values(kind="stable").index

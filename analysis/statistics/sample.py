@@ -299,9 +299,9 @@ class Sample:
         if self.baseline not in self.timepoints:
             return []
         runs_of_study = self.runs.dropna(subset="arm") if self.arms else self.runs
-        visits_of_study = set(runs_of_study["visit_name"])
+        names_in_study = set(runs_of_study["visit_name"])
         after_baseline = self.timepoints[self.timepoints.index(self.baseline) + 1 :]
-        return [name for name in after_baseline if name in visits_of_study]
+        return [name for name in after_baseline if name in names_in_study]
 
     def outcomes(self, measure: Measure) -> list[Score]:
         """Return the scores of a measure that arms are compared on: its own outcomes, and those that the plan names."""
