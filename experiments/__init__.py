@@ -6,5 +6,6 @@ lets a task import.
 
 from pathlib import Path
 
-# Python starts Numbooth with this from any folder. `-m experiments` would prefer a researcher's own experiments.py.
+# Given this path, Python starts Numbooth from any folder. With `-m experiments`, it would prefer a researcher's own
+# experiments.py in the current folder.
 MAIN = Path(__file__).resolve().with_name("__main__.py")

@@ -16,7 +16,12 @@ from conditions.errors import NumboothError
 from conditions.registry import known_task
 from experiments.commands import analysing, managing, operating, planning
 
-BY_USER = {
+EXIT_ENDED_EARLY = 1
+EXIT_REFUSED = 2
+TYPER_EXIT_ON_CTRL_C = 130
+
+# The headings of `numbooth --help`, each with its commands.
+COMMANDS_BY_USER = {
     "For the researcher, before the study": ("demo", "init", "new-task", "simulate", "power"),
     "For the operator, in the booth": ("check", "run", "study", "watch", "handout"),
     "For whoever looks after the study": ("status", "participant"),
@@ -25,29 +30,34 @@ BY_USER = {
 
 
 def _refuse_repeats(command: Any, arguments: Sequence[str]) -> None:
-    """Typer would take the last of two values without a word."""
-    given = [argument.partition("=")[0] for argument in arguments]
+    """Refuse an option that takes one value and is given twice. Typer would take the last value without a word."""
+    typed_names = [argument.partition("=")[0] for argument in arguments]
     for option in command.params:
         takes_one_value = option.param_type_name == "option" and not (option.multiple or option.is_flag)
-        if takes_one_value and sum(given.count(name) for name in option.opts) > 1:
+        times_given = sum(typed_names.count(name) for name in option.opts)
+        if takes_one_value and times_given > 1:
             raise NumboothError(f"{option.opts[0]} takes one value, and was given more than once. Keep one of them.")
 
 
 class _GroupedByUser(TyperGroup):
-    """Typer's own headings need Rich, whose import would slow `--help`."""
+    """Lists the commands under who uses them, and refuses repeated options.
+
+    Typer's own headings need Rich, whose import would slow `--help`.
+    """
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
-        inner: Any = command
-        if isinstance(inner, TyperGroup) and rest and rest[0] in inner.commands:
-            _refuse_repeats(inner.commands[rest[0]], rest[1:])
-        elif inner:
-            _refuse_repeats(inner, rest)
+        chosen: Any = command
+        if isinstance(chosen, TyperGroup) and rest and rest[0] in chosen.commands:
+            subcommand = chosen.commands[rest[0]]  # As in `numbooth participant rename`.
+            _refuse_repeats(subcommand, rest[1:])
+        elif chosen:
+            _refuse_repeats(chosen, rest)
         return name, command, rest
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for heading, names in BY_USER.items():
+        width = max(len(name) for name in self.commands)
+        for heading, names in COMMANDS_BY_USER.items():
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(width), self.commands[name].help) for name in names])
 
@@ -74,6 +84,7 @@ def start(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the `numbooth` command with these arguments, or else with those of the command line, and exit."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A Windows console may lack an ID's characters.
@@ -81,19 +92,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(arguments, prog_name="numbooth")
     except NumboothError as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        sys.exit(EXIT_REFUSED)
     except Exception as error:
         from conditions.study.lab_code import located
 
-        if not (mistake := located(error)):
+        mistake_in_labs_code = located(error)
+        if not mistake_in_labs_code:
             raise
-        print(mistake, file=sys.stderr)
-        sys.exit(2)
+        print(mistake_in_labs_code, file=sys.stderr)
+        sys.exit(EXIT_REFUSED)
     except SystemExit as leaving:
-        # Typer reports Ctrl-C as 130.
-        sys.exit(1 if leaving.code == 130 else leaving.code)
+        sys.exit(EXIT_ENDED_EARLY if leaving.code == TYPER_EXIT_ON_CTRL_C else leaving.code)
 
 
 def launch(task: str) -> None:
-    """For a task script run by itself: it takes the flags of `numbooth run`."""
+    """Run a task whose script was started by itself. The script takes the options of `numbooth run`."""
     main(["run", known_task(task), *sys.argv[1:]])

@@ -1,6 +1,5 @@
 """`numbooth demo`: a model participant in a real window, then a simulated cohort and its report."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,27 +18,43 @@ from experiments.task import load_task
 from experiments.visits.rehearsal import rehearse
 
 SEED = 3
-COHORT = 12
-
-
-def _cohort(tasks: Sequence[str]) -> StudyFile:
-    """One visit with the tasks that were named, or else a small training study."""
-    if not tasks:
-        return load_study(TEMPLATES / "demo.toml").file
-    return StudyFile(
-        name="Demo", seed=SEED, arms={"everyone": Arm(visits=(Visit(timepoint="once", steps=tuple(tasks)),))}
-    )
+COHORT_SIZE = 12
 
 
 def run_demo(out: Path, tasks: Sequence[str] = ()) -> bool:
+    """Show these tasks, or else the usual few, and write a report inside `out`. Return False if it was stopped."""
     tasks = [known_task(name) for name in dict.fromkeys(tasks)]
-    folder = next(path for count in itertools.count(1) if not (path := out / f"demo-{count}").exists())
+    folder = _unused_demo_folder(out)
     print("A model participant does a short form of some tasks. All data are SIMULATED. Escape stops.", flush=True)
-    with open_station(
-        BoothFile(name="demo", windowed=True, allow_unsynced=True), load_look(), with_model=True
-    ) as station:
-        for name in tasks or DEMO_TASKS:
-            request = Request("demo", folder / "window", protocol="demo", overrides={"suggest_next": False})
+    if not _show_model_participant(tasks or DEMO_TASKS, folder / "window"):
+        return False
+
+    print(f"\nSimulating a study of {COHORT_SIZE} model participants.", flush=True)
+    data_folder = folder / "cohort"
+    results_folder = folder / "results"
+    run_count = rehearse(Study(_demo_study_file(tasks), folder), COHORT_SIZE, data_folder)
+    analysis.analyze(data_folder, results_folder, progress=True)
+    print(f"Its {run_count} runs are in {data_folder}, and their tables in {results_folder}.")
+    print(f"Open the report: {(results_folder / 'report.html').resolve()}")
+    if not tasks:
+        other_tasks = [name for name in SCRIPTS if name not in DEMO_TASKS]
+        print(f"For the other tasks: numbooth demo {' '.join(other_tasks)}")
+    return True
+
+
+def _unused_demo_folder(out: Path) -> Path:
+    number = 1
+    while (out / f"demo-{number}").exists():
+        number += 1
+    return out / f"demo-{number}"
+
+
+def _show_model_participant(tasks: Sequence[str], data_folder: Path) -> bool:
+    """Let a model participant do each task in a real window, and print its scores. Return False if it was stopped."""
+    booth = BoothFile(name="demo", windowed=True, allow_unsynced=True)
+    with open_station(booth, load_look(), with_model=True) as station:
+        for name in tasks:
+            request = Request("demo", data_folder, protocol="demo", overrides={"suggest_next": False})
             outcome = simulate_run(load_task(name), request, SEED, station)
             if not outcome.complete:
                 print(outcome.describe())
@@ -47,12 +62,12 @@ def run_demo(out: Path, tasks: Sequence[str] = ()) -> bool:
             scored = score_file(outcome.files.trials)
             figures = Result(scored.scorer, first_run(scored)).main_figures
             print(f"\n{scored.scorer.title}: {figures}\n  {outcome.files.trials}", flush=True)
-
-    print(f"\nSimulating a study of {COHORT} model participants.", flush=True)
-    runs = rehearse(Study(_cohort(tasks), folder), COHORT, folder / "cohort")
-    analysis.analyze(folder / "cohort", folder / "results", progress=True)
-    print(f"Its {runs} runs are in {folder / 'cohort'}, and their tables in {folder / 'results'}.")
-    print(f"Open the report: {(folder / 'results' / 'report.html').resolve()}")
-    if not tasks:
-        print(f"For the other tasks: numbooth demo {' '.join(name for name in SCRIPTS if name not in DEMO_TASKS)}")
     return True
+
+
+def _demo_study_file(tasks: Sequence[str]) -> StudyFile:
+    """Return a study of one visit with the tasks that were named, or else a small training study."""
+    if not tasks:
+        return load_study(TEMPLATES / "demo.toml").file
+    visit = Visit(timepoint="once", steps=tuple(tasks))
+    return StudyFile(name="Demo", seed=SEED, arms={"everyone": Arm(visits=(visit,))})

@@ -26,8 +26,8 @@ from experiments.commands.options import (
     Unsynced,
     Windowed,
     confirm_new_id,
+    find_folders,
     finish,
-    folders,
 )
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def check(
     from conditions.config.booth_file import load_booth
     from experiments.operator_screens.booth_check import check_booth
 
-    study_folder, out = folders(study, out)
-    hardware = load_booth(
+    study_folder, data_folder = find_folders(study, out)
+    booth_file = load_booth(
         booth,
         study_folder,
         trigger=trigger,
@@ -59,7 +59,7 @@ def check(
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    finish(check_booth(hardware, out, study_folder))
+    finish(check_booth(booth_file, data_folder, study_folder))
 
 
 @app.command()
@@ -90,37 +90,37 @@ def run(
         from experiments.session.request import Request
         from experiments.session.run_command import run_single
         from experiments.task import load_task
-        from experiments.visits.corrections.journal import settle_before_run
+        from experiments.visits.corrections.journal import finish_correction_before_run
 
-    is_out_given = out is not None
-    study_folder, out = folders(study, out)
-    script, changes = load_task(known_task(task, study_folder), study_folder), parse_overrides(overrides or [])
-    hardware = load_booth(
+    study_folder, data_folder = find_folders(study, out)
+    script = load_task(known_task(task, study_folder), study_folder)
+    changed_settings = parse_overrides(overrides or [])
+    booth_file = load_booth(
         booth, study_folder, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
     )
     if participant is None:
         from experiments.operator_screens.participant_dialog import ask_participant
 
-        participant, session = ask_participant(task, session, out)
-        new = True  # The dialog has asked.
-    for note in settle_before_run(out, participant):
+        participant, session = ask_participant(task, session, data_folder)
+        new = True  # The dialog has already asked about an ID that looks like a known one.
+    for note in finish_correction_before_run(data_folder, participant):
         print(note, file=sys.stderr)
-    participant = admit(out, participant, confirm_new_id(new))
-    if not is_out_given:
-        refuse_runs_left_behind(study_folder, out, participant)
+    participant = admit(data_folder, participant, confirm_new_id(new))
+    if out is None:
+        refuse_runs_left_behind(study_folder, data_folder, participant)
     request = Request(
         participant,
-        out,
+        data_folder,
         session=session,
         protocol=protocol,
         seed=seed,
-        overrides=changes,
+        overrides=changed_settings,
         conditions=conditions,
         language=language,
         study_folder=study_folder,
         resume=resume,
     )
-    finish(run_single(script, request, hardware))
+    finish(run_single(script, request, booth_file))
 
 
 @app.command()
@@ -149,11 +149,11 @@ def study(
         from experiments.visits.rehearsal import rehearse
         from experiments.visits.visit_command import run_visit
 
-    plan = load_study(file)
+    loaded_study = load_study(file)
     if (same_arm or closed_arm) and amend is None:
         raise NumboothError("--same-arm and --closed-arm say what an amendment means, so add --amend REASON.")
     if simulate:
-        for_people = {
+        options_for_a_real_visit = {
             "--participant": participant,
             "--session": session,
             "--restart": not resume,
@@ -165,38 +165,46 @@ def study(
             "--new": new,
             "--amend": amend,
         }
-        if unused := [flag for flag, given in for_people.items() if given]:
+        unused = [option for option, value in options_for_a_real_visit.items() if value]
+        if unused:
             note = f"--simulate takes models through every visit, with no booth. It does not use {in_words(unused)}."
             print(note, file=sys.stderr)
-        folder = out or plan.folder / "simulated-data"
-        print(f"Wrote {rehearse(plan, simulate, folder)} simulated runs to {folder}.")
+        data_folder = out or loaded_study.folder / "simulated-data"
+        run_count = rehearse(loaded_study, simulate, data_folder)
+        print(f"Wrote {run_count} simulated runs to {data_folder}.")
         return
+
+    data_folder = out or loaded_study.data
     if amend is not None:
-        _amend(plan, out or plan.data, amend, same_arm or [], closed_arm or [])
+        _amend(loaded_study, data_folder, amend, same_arm or [], closed_arm or [])
         if participant is None:
             return
     if participant is None:
         raise NumboothError("Name the participant with --participant ID, or rehearse with --simulate N.")
-    hardware = load_booth(
+    booth_file = load_booth(
         booth,
-        plan.folder,
+        loaded_study.folder,
         trigger=trigger,
         photodiode=photodiode,
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    is_complete, table = run_visit(plan, participant, session, out or plan.data, hardware, resume, confirm_new_id(new))
-    if table:
-        print_table(table)
-    finish(is_complete)
+    outcome = run_visit(loaded_study, participant, session, data_folder, booth_file, resume, confirm_new_id(new))
+    if outcome.table:
+        print_table(outcome.table)
+    finish(outcome.is_complete)
 
 
-def _amend(study: "Study", out: Path, reason: str, same_arms: list[str], closed_arms: list[str]) -> None:
+def _amend(study: "Study", data_folder: Path, reason: str, same_arms: list[str], closed_arms: list[str]) -> None:
     from analysis.records.amendments import arm_pairs
     from analysis.records.files import AMENDMENTS
     from experiments.visits.amending import amend
 
-    if changes := amend(study, out, reason, {**arm_pairs(same_arms), **dict.fromkeys(closed_arms)}):
+    arm_decisions: dict[str, str | None] = dict(arm_pairs(same_arms))
+    for arm in closed_arms:
+        arm_decisions[arm] = None
+    changes = amend(study, data_folder, reason, arm_decisions)
+    if changes:
         print(f"Logged in {AMENDMENTS}:", *changes, sep="\n  ", flush=True)
     else:
         print("The study has not changed since its participants began, so nothing was logged.", file=sys.stderr)
@@ -211,7 +219,8 @@ def watch(
     """Show how the run in the booth is going."""
     from experiments.operator_screens.live_view import show_live_view
 
-    show_live_view(*folders(study, out), participant)
+    study_folder, data_folder = find_folders(study, out)
+    show_live_view(study_folder, data_folder, participant)
 
 
 @app.command()
@@ -225,8 +234,8 @@ def handout(
     """Write one printable page of one participant's results."""
     from experiments.visits.handout import write_handout
 
-    notes, whole = write_handout(paths, participant.strip(), out, study_folder_for(study), language)
+    report = write_handout(paths, participant.strip(), out, study_folder_for(study), language)
     print(f"Wrote {out}. Open it in a browser to print it.")
-    for note in notes:
+    for note in (*report.notes, *report.errors):
         print(note, file=sys.stderr)
-    finish(whole)
+    finish(not report.errors)

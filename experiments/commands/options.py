@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, NamedTuple, NoReturn
 
 from typer import Argument, Exit, Option
 
@@ -31,32 +31,56 @@ Windowed = Annotated[bool, Option("--windowed", help="Use a window instead of th
 Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display without vertical sync.")]
 
 
+class Folders(NamedTuple):
+    """Holds the two folders that a command works in."""
+
+    study_folder: Path | None  # None outside a study folder.
+    data_folder: Path
+
+
+def find_folders(study_file: Path | None, out: Path | None) -> Folders:
+    """Work out the study folder and the data folder from the options --study and --out.
+
+    The user is warned if the data folder lies in some other study folder.
+    """
+    from analysis.records.location import find_data_folder
+
+    study_folder = study_folder_for(study_file)
+    data_folder = out or find_data_folder(study_file)
+    enclosing_study_file = study_file_above(data_folder)
+    if enclosing_study_file:
+        is_in_use = study_folder and study_folder.samefile(enclosing_study_file.parent)
+        if not is_in_use:
+            print(
+                f"{data_folder} is in a study folder whose settings are not in use. "
+                f"For them, add --study {enclosing_study_file}.",
+                file=sys.stderr,
+            )
+    return Folders(study_folder, data_folder)
+
+
 def finish(done: bool) -> NoReturn:
+    """End a command, with exit status 0 if it did everything, and otherwise 1."""
     raise Exit(0 if done else 1)
 
 
+def ask_for_yes(prompt: str) -> bool:
+    """Show a prompt, and say whether the user typed yes. The end of the input means no."""
+    try:
+        return input(prompt).strip().casefold() == "yes"
+    except EOFError:
+        return False
+
+
 def confirm_new_id(is_new: bool) -> Callable[[str], bool]:
-    """Give a function that says yes where --new was given, and otherwise asks at a terminal."""
+    """Return a function that confirms a new ID: at once if --new was given, and otherwise by asking at a terminal."""
 
     def confirm(question: str) -> bool:
-        if is_new or not (sys.stdin and sys.stdin.isatty()):
-            return is_new
-        try:
-            return input(f"{question} Type yes to go on: ").strip().casefold() == "yes"
-        except EOFError:
+        if is_new:
+            return True
+        has_terminal = sys.stdin and sys.stdin.isatty()
+        if not has_terminal:
             return False
+        return ask_for_yes(f"{question} Type yes to go on: ")
 
     return confirm
-
-
-def folders(study: Path | None, out: Path | None) -> tuple[Path | None, Path]:
-    """Give the study folder and the data folder."""
-    from analysis.records.location import find_data_folder
-
-    study_folder = study_folder_for(study)
-    out = out or find_data_folder(study)
-    if (owner := study_file_above(out)) and not (study_folder and study_folder.samefile(owner.parent)):
-        print(
-            f"{out} is in a study folder whose settings are not in use. For them, add --study {owner}.", file=sys.stderr
-        )
-    return study_folder, out

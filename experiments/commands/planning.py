@@ -18,8 +18,8 @@ from experiments.commands.options import (
     Seed,
     StudyFile,
     TaskName,
+    find_folders,
     finish,
-    folders,
 )
 
 app = Typer()
@@ -44,8 +44,8 @@ def init(
     """Make a study folder with editable settings and a launcher."""
     from experiments.scaffolding.new_study import make_study_folder
 
-    launcher = make_study_folder(folder, template)
-    print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher.name}.")
+    launcher_path = make_study_folder(folder, template)
+    print(f"Made the study folder {folder}. Edit study.toml and booth.toml, then double-click {launcher_path.name}.")
 
 
 @app.command()
@@ -77,10 +77,10 @@ def simulate(
     from experiments.session.request import Request
     from experiments.task import load_task
 
-    study_folder, out = folders(study, out)
+    study_folder, data_folder = find_folders(study, out)
     request = Request(
-        "",
-        out,
+        "",  # The simulation gives each model participant an ID.
+        data_folder,
         session=1,
         protocol=protocol,
         seed=seed,
@@ -89,13 +89,12 @@ def simulate(
         language=language,
         study_folder=study_folder,
     )
-    runs = sum(
-        1
-        for _ in simulation.simulate(
-            load_task(known_task(task, study_folder), study_folder), request, participants, sessions
-        )
-    )
-    print(f"Wrote {counted_as(runs, f'simulated {task} run')} to {out}.")
+    script = load_task(known_task(task, study_folder), study_folder)
+    run_count = 0
+    for _ in simulation.simulate(script, request, participants, sessions):
+        run_count += 1
+    runs_in_words = counted_as(run_count, f"simulated {task} run")
+    print(f"Wrote {runs_in_words} to {data_folder}.")
 
 
 @app.command()
@@ -112,8 +111,10 @@ def power(
     """Say how many people the plan's primary contrast needs."""
     from analysis.statistics.sample_size import sample_size
 
-    if not file and (study_folder := find_study_folder()) and (study_folder / STUDY_FILE).is_file():
-        file = study_folder / STUDY_FILE
+    if not file:
+        study_folder = find_study_folder()
+        if study_folder and (study_folder / STUDY_FILE).is_file():
+            file = study_folder / STUDY_FILE
     lines = sample_size(
         file,
         effect=effect,

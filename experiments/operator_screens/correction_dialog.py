@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLineEdit, QMessageBox, QPushButton, QWidget
+from PyQt6.QtWidgets import QDialog, QLineEdit, QMessageBox, QPushButton, QWidget
 
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
-from experiments.operator_screens.qt import label, menu
-from experiments.visits.corrections.common import Done
-from experiments.visits.corrections.exclude import exclude, ways_to_exclude
+from experiments.operator_screens.qt import button_row, dialog_form, label, menu
+from experiments.visits.corrections.correcting import CorrectionReport
+from experiments.visits.corrections.exclude import WHOLE_PARTICIPANT, exclude, ways_to_exclude
 from experiments.visits.corrections.one_person import declare_one_person
 from experiments.visits.corrections.rename import rename
-from experiments.visits.corrections.withdraw import rejoin, withdraw
+from experiments.visits.corrections.withdraw import undo_withdrawal, withdraw, withdraw_and_delete
 
 RENAME = "Rename"
 WITHDRAW = "Withdraw"
@@ -23,7 +23,8 @@ EXCLUDE = "Exclude from group figures"
 ONE_PERSON = "One person on two computers"
 UNDO_EXCLUDE = "Undo an exclusion"
 UNDO_WITHDRAW = "Undo a withdrawal"
-ABOUT = {
+# The menu's items, in order, each with what the dialog says of it.
+EXPLANATIONS = {
     RENAME: "Corrects a mistyped ID in every file. They keep their arm, visits and training level.",
     WITHDRAW: "They get no more visits. Their data stay in the folder, but count nowhere.",
     KEEP_DATA: "They get no more visits. Choose this only if they allow their data to be used: those then still count.",
@@ -36,85 +37,106 @@ ABOUT = {
 
 
 class CorrectionDialog(QDialog):
+    """Lets the operator make one correction in the data folder `out`."""
+
     def __init__(self, parent: QWidget | None, study: Study, out: Path, participant: str) -> None:
         super().__init__(parent)
-        self._study, self._out = study, out
-        self.outcome: Done | None = None
-        self.participant_now = participant  # Their ID afterwards; empty if they are gone.
-        self.participant, self.action, self.new = QLineEdit(participant), menu(*ABOUT), QLineEdit()
-        self.runs, self.reason, self.about, self.notice = menu(), QLineEdit(), label(), label(style="notice")
-        self.apply, cancel = QPushButton("&Apply"), QPushButton("Cancel")
-        self.setWindowTitle("Correct")
-        self.apply.setDefault(True)
-        self.about.setMinimumHeight(48)
+        self._study = study
+        self._data_folder = out
+        self.outcome: CorrectionReport | None = None  # None until a correction has been made.
+        self.participant_now = participant  # Their ID after the correction. It is empty if their data were deleted.
+
+        self.participant = QLineEdit(participant)
+        self.action = menu(*EXPLANATIONS)
+        self.explanation = label()
+        self.explanation.setMinimumHeight(48)
+        self.new_id = QLineEdit()
+        self.runs = menu()
+        self.reason = QLineEdit()
+        self.notice = label(style="notice")
         self.notice.setMinimumHeight(72)
-        self._form, buttons = QFormLayout(self), QHBoxLayout()
-        self._form.setContentsMargins(24, 20, 24, 20)
-        self._form.setSpacing(10)
-        rows = {"Participant": self.participant, "Correction": self.action, "": self.about, "New ID": self.new}
-        for name, field in (rows | {"Which runs": self.runs, "Reason": self.reason}).items():
-            self._form.addRow(name, field)
+        self.apply = QPushButton("&Apply")
+        self.apply.setDefault(True)
+        cancel = QPushButton("Cancel")
+
+        self.setWindowTitle("Correct")
+        self._form = dialog_form(self)
+        self._form.addRow("Participant", self.participant)
+        self._form.addRow("Correction", self.action)
+        self._form.addRow("", self.explanation)
+        self._form.addRow("New ID", self.new_id)
+        self._form.addRow("Which runs", self.runs)
+        self._form.addRow("Reason", self.reason)
         self._form.addRow(self.notice)
-        buttons.addWidget(self.apply)
-        buttons.addWidget(cancel)
-        buttons.addStretch()
-        self._form.addRow(buttons)
+        self._form.addRow(button_row(self.apply, cancel))
         self.setMinimumWidth(600)
-        self.action.currentIndexChanged.connect(self._review)
-        self.participant.textChanged.connect(self._review)
+
+        self.action.currentIndexChanged.connect(self._refresh)
+        self.participant.textChanged.connect(self._refresh)
         self.apply.clicked.connect(self._apply)
         cancel.clicked.connect(self.reject)
-        self._review()
+        self._refresh()
 
-    def _review(self) -> None:
+    def _refresh(self) -> None:
+        """Show the fields that the chosen correction needs."""
         action = self.action.currentText()
-        self.about.setText(ABOUT[action])
+        needs_runs = action in (EXCLUDE, UNDO_EXCLUDE)
+        self.explanation.setText(EXPLANATIONS[action])
         self.notice.clear()
         self.reason.setPlaceholderText("Needed" if action == EXCLUDE else "Optional")
-        self._form.setRowVisible(self.new, action == RENAME)
-        self._form.setRowVisible(self.runs, action in (EXCLUDE, UNDO_EXCLUDE))
+        self._form.setRowVisible(self.new_id, action == RENAME)
+        self._form.setRowVisible(self.runs, needs_runs)
         self.runs.clear()
-        self.runs.addItem("The whole person", {})
-        if action in (EXCLUDE, UNDO_EXCLUDE):
+        self.runs.addItem("The whole person", WHOLE_PARTICIPANT)
+        if needs_runs:
+            participant = self.participant.text().strip()
             try:
-                for words, choice in ways_to_exclude(self._study, self._out, self.participant.text().strip()):
-                    self.runs.addItem(words, choice)
+                for words, selection in ways_to_exclude(self._study, self._data_folder, participant):
+                    self.runs.addItem(words, selection)
             except NumboothError as error:
                 self.notice.setText(str(error))
 
     def _apply(self) -> None:
-        study, out, action = self._study, self._out, self.action.currentText()
-        who, reason = self.participant.text().strip(), self.reason.text()
+        action = self.action.currentText()
+        participant = self.participant.text().strip()
+        new_id = self.new_id.text().strip()
         try:
-            if action == RENAME:
-                self.outcome = rename(study, out, who, self.new.text().strip(), reason)
-            elif action in (WITHDRAW, KEEP_DATA, DELETE):
-                self.outcome = withdraw(
-                    study,
-                    out,
-                    who,
-                    delete_data=action == DELETE,
-                    keep_data=action == KEEP_DATA,
-                    reason=reason,
-                    confirm=self.confirm,
-                )
-            elif action == ONE_PERSON:
-                self.outcome = declare_one_person(out, who, reason)
-            elif action == UNDO_WITHDRAW:
-                self.outcome = rejoin(out, who, reason)
-            else:
-                undo = action == UNDO_EXCLUDE
-                self.outcome = exclude(study, out, who, reason, undo=undo, **self.runs.currentData())
+            self.outcome = self._correct(action, participant, new_id)
         except NumboothError as error:
             self.notice.setText(str(error))
-        if self.outcome:
-            self.participant_now = {RENAME: self.new.text().strip(), DELETE: ""}.get(action, who)
-            self.accept()
+        if not self.outcome:
+            return
+        if action == RENAME:
+            self.participant_now = new_id
+        elif action == DELETE:
+            self.participant_now = ""
+        else:
+            self.participant_now = participant
+        self.accept()
+
+    def _correct(self, action: str, participant: str, new_id: str) -> CorrectionReport | None:
+        """Make the correction. Return None if it was a deletion that the operator did not confirm."""
+        data_folder = self._data_folder
+        reason = self.reason.text()
+        if action == RENAME:
+            return rename(self._study, data_folder, participant, new_id, reason)
+        if action in (WITHDRAW, KEEP_DATA):
+            return withdraw(data_folder, participant, reason, keep_data=action == KEEP_DATA)
+        if action == DELETE:
+            return withdraw_and_delete(self._study, data_folder, participant, reason, confirm=self.confirm)
+        if action == ONE_PERSON:
+            return declare_one_person(data_folder, participant, reason)
+        if action == UNDO_WITHDRAW:
+            return undo_withdrawal(data_folder, participant, reason)
+        selection = self.runs.currentData()
+        return exclude(self._study, data_folder, participant, reason, selection, undo=action == UNDO_EXCLUDE)
 
     def confirm(self, going: Sequence[str]) -> bool:
+        """Show the lines that list what a deletion would remove, and ask whether to go on. Enter means no."""
         box = QMessageBox(QMessageBox.Icon.Warning, "Delete data", "\n".join(going), parent=self)
         box.setTextFormat(Qt.TextFormat.PlainText)
         delete = box.addButton("&Delete for good", QMessageBox.ButtonRole.DestructiveRole)
-        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(cancel)
         box.exec()
         return box.clickedButton() is delete

@@ -8,27 +8,35 @@ from PyQt6.QtWidgets import QDialog, QPushButton, QTextEdit, QVBoxLayout, QWidge
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.operator_screens.qt import paragraphs, table_html
-from experiments.visits.status import status_of
+from experiments.visits.status import study_status
+
+FILL_AFTER_MS = 50  # A big study takes some seconds to read, so the window is drawn first.
 
 
 class StatusWindow(QDialog):
-    def __init__(self, parent: QWidget | None, study: Study, out: Path) -> None:
+    """Shows how a study stands."""
+
+    def __init__(self, parent: QWidget | None, study: Study, data_folder: Path) -> None:
         super().__init__(parent)
-        self._study, self._out, self.page = study, out, QTextEdit("Reading the data…")
-        self.setWindowTitle("Study status")
-        self.page.setReadOnly(True)
+        self._study = study
+        self._data_folder = data_folder
+        self._page = QTextEdit("Reading the data…")
+        self._page.setReadOnly(True)
         close = QPushButton("Close")
         close.clicked.connect(self.reject)
+
+        self.setWindowTitle("Study status")
         column = QVBoxLayout(self)
-        column.addWidget(self.page)
+        column.addWidget(self._page)
         column.addWidget(close, alignment=Qt.AlignmentFlag.AlignLeft)
         self.resize(860, 660)
-        QTimer.singleShot(50, self.fill)  # A big study takes some seconds, so the window comes first.
+        QTimer.singleShot(FILL_AFTER_MS, self._fill)
 
-    def fill(self) -> None:
+    def _fill(self) -> None:
         try:
-            status = status_of(self._study, self._out)
+            status = study_status(self._study, self._data_folder)
         except NumboothError as error:
-            self.page.setHtml(paragraphs([str(error)]))
+            self._page.setHtml(paragraphs([str(error)]))
             return
-        self.page.setHtml(paragraphs([*status.lines, *status.troubles]) + "".join(map(table_html, status.tables)))
+        tables = "".join(table_html(table) for table in status.tables)
+        self._page.setHtml(paragraphs([*status.lines, *status.troubles]) + tables)

@@ -1,1 +1,1 @@
-"""A study: its folder, roster, schedule and visits."""
+"""Running a study: its roster, each participant's visits, its status, and amendments to its design."""

@@ -1,6 +1,6 @@
-"""Holding a study under way to its design, and logging a change that is meant."""
+"""Holding a study that is under way to its design, and logging a change that is meant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,155 +11,206 @@ from analysis.records.files import AMENDMENTS, DESIGN, ROSTER, versions_of
 from analysis.records.roster import open_roster
 from conditions.errors import NumboothError, in_words, nearest
 from conditions.study.study_file import Study, Visit
-from experiments.visits.corrections.log import moment, tidy_reason
-from experiments.visits.design import Design, design_of, save_design, saved_design
+from experiments.visits.corrections.log import tidy_reason, timestamp
+from experiments.visits.design import Design, current_design, save_design, saved_design
 from experiments.visits.design_changes import changes_between
 from experiments.visits.kept_names import refuse_new_names
 from experiments.visits.roster import editing
 from experiments.visits.steps import try_every_step
 
+ArmDecisions = Mapping[str, str | None]  # For an arm that has gone: its new name, or None if it was closed.
+
 
 @dataclass(frozen=True)
-class Pending:
-    """How the study file differs from what the data folder holds it to."""
+class DesignComparison:
+    """Says how the study file differs from the design that a data folder holds it to."""
 
     before: Design
     now: Design
-    lost_arms: Sequence[str]  # Those that people are in, or the design had, and the study file lacks.
-    renamed: Mapping[str, str]  # Those of them that plainly have a new name: one new arm has the very same visits.
+    lost_arms: Sequence[str]  # Those that participants are in, or that the design had, and that the study file lacks.
+    plainly_renamed: Mapping[str, str]  # The new name of a lost arm, where just one new arm has the very same visits.
 
     @property
     def changes(self) -> list[str]:
-        return changes_between(self.before, self.now, self.renamed)
+        """List the differences in sentences. The list is empty if the study is unchanged."""
+        return changes_between(self.before, self.now, self.plainly_renamed)
 
     @property
     def new_arms(self) -> list[str]:
+        """List the arms that the study file has and the design had not."""
         return [arm for arm in self.now.arms if arm not in self.before.arms]
 
 
-def pending_changes(study: Study, out: Path) -> Pending:
+def compare_with_saved_design(study: Study, data_folder: Path) -> DesignComparison:
     """Compare the study with its design. Until someone real has a place, there is none, and nothing has changed."""
-    folder = DataFolder(out)
-    now = design_of(study)
-    before = (saved_design(out) if folder.roster else None) or now
-    closed = [arm for amendment in folder.records.amendments for arm in (amendment.arms_closed or "").split()]
-    in_use = [entry.arm for entry in folder.roster.values() if entry.arm not in closed]
-    lost = [arm for arm in dict.fromkeys([*before.arms, *in_use]) if arm not in now.arms]
-    added = [arm for arm in now.arms if arm not in before.arms]
-    renamed = {}
-    for old in (arm for arm in lost if arm in before.arms):
-        alike_new = [arm for arm in added if now.arms[arm] == before.arms[old]]
-        alike_old = [arm for arm in lost if before.arms.get(arm) == before.arms[old]]
-        if len(alike_new) == len(alike_old) == 1:
-            renamed[old] = alike_new[0]
-    return Pending(before, now, lost, renamed)
+    folder = DataFolder(data_folder)
+    now = current_design(study)
+    saved = saved_design(data_folder) if folder.roster else None
+    before = saved or now
+
+    closed_arms = []
+    for amendment in folder.records.amendments:
+        closed_arms += (amendment.arms_closed or "").split()
+    arms_in_use = [entry.arm for entry in folder.roster.values() if entry.arm not in closed_arms]
+    known_arms = dict.fromkeys([*before.arms, *arms_in_use])
+    lost_arms = [arm for arm in known_arms if arm not in now.arms]
+    return DesignComparison(before, now, lost_arms, _plainly_renamed_arms(before, now))
 
 
-def unchanged_design(study: Study, out: Path) -> Design:
-    """Give the study's design, or refuse to go on if it has changed and that is not logged."""
-    pending = pending_changes(study, out)
-    if pending.changes:
-        raise NumboothError(
-            "\n".join(
-                [
-                    "The study has changed since its participants began:",
-                    *(f"  {change}" for change in pending.changes),
-                    "If that was not meant, change it back. If it was, log it with --amend REASON, or with Amend on "
-                    "the start screen.",
-                ]
-            )
-        )
-    return pending.now
+def _plainly_renamed_arms(before: Design, now: Design) -> dict[str, str]:
+    """Pair an arm that has gone with a new arm, where no other lost or new arm has the same visits as these two."""
+    lost_arms = [arm for arm in before.arms if arm not in now.arms]
+    new_arms = [arm for arm in now.arms if arm not in before.arms]
+    new_names = {}
+    for lost_arm in lost_arms:
+        visits = before.arms[lost_arm]
+        lost_with_these_visits = [arm for arm in lost_arms if before.arms[arm] == visits]
+        new_with_these_visits = [arm for arm in new_arms if now.arms[arm] == visits]
+        if len(lost_with_these_visits) == 1 and len(new_with_these_visits) == 1:
+            new_names[lost_arm] = new_with_these_visits[0]
+    return new_names
 
 
-def amend(study: Study, out: Path, reason: str, same_arms: Mapping[str, str | None]) -> list[str]:
-    """Log what has changed, and hold the study to its new design. Returns the changes, or nothing if there are none.
+def unchanged_design(study: Study, data_folder: Path) -> Design:
+    """Return the study's design, or refuse to go on if it has changed and the change is not logged."""
+    comparison = compare_with_saved_design(study, data_folder)
+    if not comparison.changes:
+        return comparison.now
+    lines = ["The study has changed since its participants began:"]
+    lines += [f"  {change}" for change in comparison.changes]
+    lines.append(
+        "If that was not meant, change it back. If it was, log it with --amend REASON, or with Amend on the start "
+        "screen."
+    )
+    raise NumboothError("\n".join(lines))
 
-    `same_arms` gives the new name of an arm that was renamed, or None for one that was closed. The folders of booths
-    inside `out` are amended too.
+
+def amend(study: Study, data_folder: Path, reason: str, arm_decisions: ArmDecisions) -> list[str]:
+    """Log what has changed, hold the study to its new design, and return the changes, of which there may be none.
+
+    The folders of booths inside the data folder are amended too.
     """
-    if not (why := tidy_reason(reason)):
+    logged_reason = tidy_reason(reason)
+    if not logged_reason:
         raise NumboothError("An amendment needs a reason, which the report's Method section will give.")
     try_every_step(study, None)  # A mistake is not worth logging.
-    pendings = {folder: pending_changes(study, folder) for folder in DataFolder(out).folders_with_a_roster}
-    for old, new in same_arms.items():
-        if not any(old in pending.lost_arms for pending in pendings.values()):
-            raise NumboothError(f"No arm '{old}' has gone from the study file. Write --same-arm OLD=NEW.")
-        if new and new not in study.file.arms:
-            raise NumboothError(f"The study file has no arm '{new}'. {nearest(new, study.file.arms)}")
+    folders = DataFolder(data_folder).folders_with_a_roster
+    comparisons = {folder: compare_with_saved_design(study, folder) for folder in folders}
+
     # Everything that can be refused comes before anything is written.
-    renamed = {}
-    for folder, pending in pendings.items():
-        refuse_new_names(pending.before, pending.now, folder)
-        renamed[folder] = _renamed_arms(pending, same_arms, DataFolder(folder))
+    _check_arm_decisions(study, arm_decisions, comparisons.values())
+    new_arm_names_by_folder = {}
+    for folder, comparison in comparisons.items():
+        refuse_new_names(comparison.before, comparison.now, folder)
+        new_arm_names = _new_arm_names(comparison, arm_decisions)
+        _refuse_a_reused_arm_name(folder, comparison, new_arm_names)
+        new_arm_names_by_folder[folder] = new_arm_names
+
     changes = []
-    for folder, pending in pendings.items():
-        changes += _amend_folder(folder, pending, why, renamed[folder])
+    for folder, comparison in comparisons.items():
+        changes += _amend_folder(folder, comparison, logged_reason, new_arm_names_by_folder[folder])
     return list(dict.fromkeys(changes))
 
 
-def _amend_folder(out: Path, pending: Pending, reason: str, renamed: Mapping[str, str]) -> list[str]:
-    closed = [arm for arm in pending.lost_arms if arm not in renamed]
-    changes = changes_between(pending.before, pending.now, renamed)
-    changes += [f"The arm {arm} was taken out." for arm in closed if arm not in pending.before.arms]
-    if not (changes or (out / DESIGN).exists()):
-        changes = ["The design before that is not on file, so the changes cannot be listed."]  # Numbooth 1 saved none.
+def _check_arm_decisions(study: Study, arm_decisions: ArmDecisions, comparisons: Collection[DesignComparison]) -> None:
+    for old, new in arm_decisions.items():
+        if not any(old in comparison.lost_arms for comparison in comparisons):
+            raise NumboothError(f"No arm '{old}' has gone from the study file. Write --same-arm OLD=NEW.")
+        if new and new not in study.file.arms:
+            raise NumboothError(f"The study file has no arm '{new}'. {nearest(new, study.file.arms)}")
+
+
+def _new_arm_names(comparison: DesignComparison, arm_decisions: ArmDecisions) -> dict[str, str]:
+    """Return the new name of each renamed arm. Refuse to guess whether an arm was renamed or closed."""
+    decided: dict[str, str | None] = dict(comparison.plainly_renamed)
+    for old, new in arm_decisions.items():
+        if old in comparison.lost_arms:
+            decided[old] = new
+    new_arm_names = {old: new for old, new in decided.items() if new}
+
+    undecided_arms = [arm for arm in comparison.lost_arms if arm not in decided]
+    unclaimed_arms = [arm for arm in comparison.new_arms if arm not in new_arm_names.values()]
+    if undecided_arms and unclaimed_arms:
+        old = undecided_arms[0]
+        raise NumboothError(
+            f"The arm {old} has gone, and {in_words(unclaimed_arms)} is new. If it was renamed, add --same-arm "
+            f"{old}={unclaimed_arms[0]}. If it was closed, add --closed-arm {old}."
+        )
+    return new_arm_names
+
+
+def _refuse_a_reused_arm_name(
+    data_folder: Path, comparison: DesignComparison, new_arm_names: Mapping[str, str]
+) -> None:
+    """Refuse a new arm under another arm's earlier name, which that arm's earlier runs still carry."""
+    records = DataFolder(data_folder).records
+    for arm in comparison.new_arms:
+        present_name = records.arm_now(arm)
+        is_renamed_back = new_arm_names.get(present_name) == arm
+        if present_name != arm and not is_renamed_back:
+            raise NumboothError(f"{arm} was an earlier name of the arm {present_name}. Give the new arm another name.")
+
+
+def _amend_folder(
+    data_folder: Path, comparison: DesignComparison, reason: str, new_arm_names: Mapping[str, str]
+) -> list[str]:
+    """Amend one folder's log, rosters and design, and return the changes."""
+    closed_arms = [arm for arm in comparison.lost_arms if arm not in new_arm_names]
+    changes = changes_between(comparison.before, comparison.now, new_arm_names)
+    changes += [f"The arm {arm} was taken out." for arm in closed_arms if arm not in comparison.before.arms]
     if not changes:
-        return []
+        if (data_folder / DESIGN).exists():
+            return []
+        changes = ["The design before that is not on file, so the changes cannot be listed."]  # Numbooth 1 saved none.
+
     amendment = Amendment(
-        time=moment(),
+        time=timestamp(),
         reason=reason,
         changes=" ".join(changes),
-        enrolled=len(DataFolder(out).roster),
-        arms_renamed=" ".join(f"{old}={new}" for old, new in renamed.items()) or None,
-        arms_closed=" ".join(closed) or None,
+        enrolled=len(DataFolder(data_folder).roster),
+        arms_renamed=" ".join(f"{old}={new}" for old, new in new_arm_names.items()) or None,
+        arms_closed=" ".join(closed_arms) or None,
     )
+    _log_amendment(data_folder, amendment)
+    for roster_path in versions_of(ROSTER, data_folder):  # A sync tool's copy would otherwise seem to differ.
+        _update_roster(roster_path, comparison, new_arm_names)
     # The design is saved last. If a file is open in a spreadsheet, the study stays stopped and this can be done again.
-    if amendment.changes not in [one.changes for one in read_amendments(versions_of(AMENDMENTS, out))[-1:]]:
-        with editing(out / AMENDMENTS):
-            file = open_amendments(out / AMENDMENTS)
-            file.add({name: "" if value is None else str(value) for name, value in asdict(amendment).items()})
-            file.save()
-    for roster in versions_of(ROSTER, out):  # A sync tool's copy would otherwise seem to differ from it.
-        _update_roster(roster, pending, renamed)
-    save_design(out, pending.now)
+    save_design(data_folder, comparison.now)
     return changes
 
 
-def _renamed_arms(pending: Pending, same_arms: Mapping[str, str | None], folder: DataFolder) -> dict[str, str]:
-    decided = {**pending.renamed, **{old: new for old, new in same_arms.items() if old in pending.lost_arms}}
-    renamed = {old: new for old, new in decided.items() if new}
-    unclaimed = [arm for arm in pending.new_arms if arm not in renamed.values()]
-    for old in (arm for arm in pending.lost_arms if arm not in decided and unclaimed):
-        raise NumboothError(
-            f"The arm {old} has gone, and {in_words(unclaimed)} is new. If it was renamed, add --same-arm "
-            f"{old}={unclaimed[0]}. If it was closed, add --closed-arm {old}."
-        )
-    for arm in pending.new_arms:
-        # Earlier runs still carry that name, and could no longer be told from the new arm's.
-        its_name_now = folder.records.arm_now(arm)
-        if its_name_now != arm and renamed.get(its_name_now) != arm:
-            raise NumboothError(f"{arm} was an earlier name of the arm {its_name_now}. Give the new arm another name.")
-    return renamed
+def _log_amendment(data_folder: Path, amendment: Amendment) -> None:
+    """Add an amendment to the log, unless an attempt that failed later on has just added it."""
+    logged = read_amendments(versions_of(AMENDMENTS, data_folder))
+    if logged and logged[-1].changes == amendment.changes:
+        return
+    with editing(data_folder / AMENDMENTS):
+        table = open_amendments(data_folder / AMENDMENTS)
+        table.add({name: "" if value is None else str(value) for name, value in asdict(amendment).items()})
+        table.save()
 
 
-def _update_roster(path: Path, pending: Pending, renamed: Mapping[str, str]) -> None:
-    """Everyone keeps their arm and the visits that they have done, whatever those are now called or numbered."""
+def _update_roster(path: Path, comparison: DesignComparison, new_arm_names: Mapping[str, str]) -> None:
+    """Let everyone keep their arm and the visits that they have done, whatever those are now called or numbered."""
     records = DataFolder(path.parent).records
-    visits_before = {renamed.get(arm, arm): visits for arm, visits in pending.before.arms.items()}
+    arms_before = {new_arm_names.get(arm, arm): visits for arm, visits in comparison.before.arms.items()}
+    arms_now = comparison.now.arms
     with editing(path):
-        file, roster = open_roster(path)
+        table, roster = open_roster(path)
         for row, entry in roster.values():
             arm = records.arm_now(entry.arm)
-            file.set(row, "arm", arm)
-            if arm in visits_before and arm in pending.now.arms:
-                visits_done = _renumbered(entry.visits_done, visits_before[arm], pending.now.arms[arm])
-                file.set(row, "visits_done", str(visits_done))
-        file.save()
+            table.set(row, "arm", arm)
+            if arm in arms_before and arm in arms_now:
+                visits_done = _renumbered(entry.visits_done, arms_before[arm], arms_now[arm])
+                table.set(row, "visits_done", str(visits_done))
+        table.save()
 
 
-def _renumbered(visits_done: int, before: Sequence[Visit], now: Sequence[Visit]) -> int:
-    """The place, among today's visits, of the last that someone did."""
-    names_before, names_now = (numbered_repeats([visit.timepoint for visit in visits]) for visits in (before, now))
-    still_there = [name for name in names_before[:visits_done] if name in names_now]
-    return names_now.index(still_there[-1]) + 1 if still_there else 0
+def _renumbered(visits_done: int, visits_before: Sequence[Visit], visits_now: Sequence[Visit]) -> int:
+    """Return the place, among the arm's present visits, of the last that a participant did. It is 0 if none is left."""
+    names_before = numbered_repeats([visit.timepoint for visit in visits_before])
+    names_now = numbered_repeats([visit.timepoint for visit in visits_now])
+    for name in reversed(names_before[:visits_done]):
+        if name in names_now:
+            return names_now.index(name) + 1
+    return 0

@@ -19,10 +19,12 @@ from conditions.tables.decoding import read_bytes
 from conditions.tables.reading import names_of
 from conditions.tables.writing import replace_file
 from experiments.task import AnyTask, load_task
-from experiments.visits.schedule import step_request
+from experiments.visits.steps import step_names, step_request
 
 
 class StepDesign(BaseModel):
+    """Describes one step of a study, with every setting written out."""
+
     task: str  # For a questionnaire, its name.
     protocol: str
     settings: dict[str, Any]
@@ -31,74 +33,84 @@ class StepDesign(BaseModel):
 
 
 class Design(BaseModel):
-    """All that decides what a participant meets. The analysis plan and the language are not part of it."""
+    """Holds all that decides what a participant meets. The analysis plan and the language are not part of it."""
 
     settings: dict[str, int]  # The study file's own.
     arms: dict[str, list[Visit]]  # With a visit for each session.
     steps: dict[str, StepDesign]
-    files: dict[str, str]  # Checksums of the folder's text, speech and own tasks, by their paths in it.
+    files: dict[str, str]  # Checksums of the study folder's text, speech and own tasks, by their paths in it.
 
 
-def design_of(study: Study) -> Design:
+def current_design(study: Study) -> Design:
     """Describe the study as its folder has it now."""
-    arms = {arm: study.visits(arm) for arm in study.file.arms}
-    names = dict.fromkeys(name for visits in arms.values() for visit in visits for name in visit.steps)
+    names = step_names(study)
+    tasks = {study.step(name).task for name in names}
     return Design(
         settings=study.file.model_dump(include={"seed", "per_arm_in_block", "rest_s"}),
-        arms=arms,
+        arms={arm: study.visits(arm) for arm in study.file.arms},
         steps={name: _step_design(study, name) for name in names},
-        files=_shared_files(study, {study.step(name).task for name in names}),
+        files=_checksums_of_shared_files(study, tasks),
     )
 
 
 def _step_design(study: Study, name: str) -> StepDesign:
     step = study.step(name)
     task = load_task(step.task, study.folder)
-    overrides = step_request(study, name, participant="", out=Path()).overrides
+    overrides = step_request(study, name, participant="", data_folder=Path()).overrides
     settings = load_settings(task.settings, task.name, step.protocol, overrides, study.folder).model_dump(mode="json")
-    settings["look"]["font"] = Path(settings["look"]["font"]).name  # Its folder differs between computers.
-    file = path_from(step.conditions, study.folder) if step.conditions else None
+    settings["look"]["font"] = Path(settings["look"]["font"]).name  # The font's folder differs between computers.
+
+    file_name = None
+    checksum = None
+    if step.conditions:
+        path = path_from(step.conditions, study.folder)
+        file_name = path.name
+        checksum = _checksum_of_step_file(path, task, is_questionnaire=bool(step.questionnaire))
     return StepDesign(
-        task=step.scored_as,
-        protocol=step.protocol,
-        settings=settings,
-        file_name=file.name if file else None,
-        file_sha256=_content_of(file, task, is_questionnaire=bool(step.questionnaire)) if file else None,
+        task=step.scored_as, protocol=step.protocol, settings=settings, file_name=file_name, file_sha256=checksum
     )
 
 
-def _content_of(file: Path, task: AnyTask, is_questionnaire: bool) -> str:
+def _checksum_of_step_file(path: Path, task: AnyTask, is_questionnaire: bool) -> str:
+    """Return the checksum of a table's cells where its columns are known, and otherwise that of the file."""
     if is_questionnaire:
         headings = names_of(QUESTIONNAIRE_COLUMNS)
-        return table_fingerprint(file, headings, in_order=True, only=headings)
+        return table_fingerprint(path, headings, in_order=True, only=headings)
     if task.lists:
-        return table_fingerprint(file, names_of(columns_of(task.lists.row)), in_order=True)
-    return file_fingerprint(file)
+        headings = names_of(columns_of(task.lists.row))
+        return table_fingerprint(path, headings, in_order=True)
+    return file_fingerprint(path)
 
 
-def _shared_files(study: Study, tasks: set[str]) -> dict[str, str]:
-    conditions = study.folder / "conditions"
-    paths = [*conditions.glob("language/*.toml"), *conditions.glob("speech/*/*.wav")]
-    for folder in (folder for task, folder in lab_tasks(study.folder).items() if task in tasks):
-        paths += task_files(folder)
+def _checksums_of_shared_files(study: Study, tasks: set[str]) -> dict[str, str]:
+    """Return the checksums of the language files, the speech, and the lab's own tasks that are among `tasks`."""
+    conditions_folder = study.folder / "conditions"
+    paths = [*conditions_folder.glob("language/*.toml"), *conditions_folder.glob("speech/*/*.wav")]
+    for task, task_folder in lab_tasks(study.folder).items():
+        if task in tasks:
+            paths += task_files(task_folder)
+    # Hidden files and the lock files of Office come and go.
     files = sorted(path for path in paths if path.is_file() and not path.name.startswith((".", "~$")))
     return {path.relative_to(study.folder).as_posix(): file_fingerprint(path) for path in files}
 
 
-def saved_design(out: Path) -> Design | None:
+def saved_design(data_folder: Path) -> Design | None:
     """Read the design that the data folder holds the study to, if it has one yet."""
-    if not (out / DESIGN).exists():
+    path = data_folder / DESIGN
+    if not path.exists():
         return None
     try:
-        return Design.model_validate_json(read_bytes(out / DESIGN).removeprefix(codecs.BOM_UTF8))
+        return Design.model_validate_json(read_bytes(path).removeprefix(codecs.BOM_UTF8))
     except ValidationError:
         raise NumboothError(
-            f"{out / DESIGN} is damaged. Restore it from a backup, or delete it to go on with the study as it is now."
+            f"{path} is damaged. Restore it from a backup, or delete it to go on with the study as it is now."
         ) from None
 
 
-def save_design(out: Path, design: Design) -> None:
+def save_design(data_folder: Path, design: Design) -> None:
+    """Write the design that the study is held to from now on."""
+    path = data_folder / DESIGN
     try:
-        replace_file(out / DESIGN, design.model_dump_json(indent=2).encode("utf-8") + b"\n")
+        replace_file(path, design.model_dump_json(indent=2).encode("utf-8") + b"\n")
     except OSError as error:
-        raise NumboothError(f"{out / DESIGN} cannot be written: {reason(error)}.") from None
+        raise NumboothError(f"{path} cannot be written: {reason(error)}.") from None

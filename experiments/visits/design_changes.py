@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from analysis.cohort.timepoints import in_series
 from analysis.report.formatting import span
@@ -14,67 +14,108 @@ from experiments.visits.design import Design, StepDesign
 
 def changes_between(before: Design, now: Design, new_arm_names: Mapping[str, str]) -> list[str]:
     """List every change. An arm in `new_arm_names` is compared with the arm that it has become."""
-    changes = list(_changed_values("The study's", before.settings, now.settings))
-    arms_before = {new_arm_names.get(arm, arm): visits for arm, visits in before.arms.items()}
-    changes += [f"The arm {old} is now called {new}." for old, new in new_arm_names.items()]
-    changes += [f"The arm {arm} was taken out." for arm in arms_before if arm not in now.arms]
-    changes += [f"The arm {arm} was added." for arm in now.arms if arm not in arms_before]
-
-    arms_with = defaultdict(list)
-    for arm in (arm for arm in now.arms if arm in arms_before):
-        for change in _changed_visits(arms_before[arm], now.arms[arm]):
-            arms_with[change].append(arm)
-    for change, arms in arms_with.items():
-        changes.append(f"In {'every arm' if len(arms) == len(now.arms) else f'the arm {in_words(arms)}'}, {change}.")
-
-    for name in (name for name in now.steps if name in before.steps):
-        changes += _changed_step(name, before.steps[name], now.steps[name])
-    # A new file changes nothing by itself: it is another language, or what uses it has changed too.
-    for file, checksum in before.files.items():
-        if now.files.get(file) != checksum:
-            changes.append(f"The file {file} {'was changed' if file in now.files else 'is no longer used'}.")
+    changes = _changed_values("The study's", before.settings, now.settings)
+    changes += _changed_arms(before, now, new_arm_names)
+    for name, step in now.steps.items():
+        if name in before.steps:
+            changes += _changed_step(name, before.steps[name], step)
+    changes += _changed_files(before.files, now.files)
     return changes
 
 
-def _changed_values(whose: str, before: Mapping[str, object], now: Mapping[str, object]) -> Iterator[str]:
-    for name in (name for name in now if name in before and before[name] != now[name]):
-        was, value = (json.dumps(values[name], ensure_ascii=False) for values in (before, now))
-        yield f"{whose} {name} was {was} and is now {value}."
+def _changed_values(opening_words: str, before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    changes = []
+    for name, value in now.items():
+        if name in before and before[name] != value:
+            old_text = json.dumps(before[name], ensure_ascii=False)
+            new_text = json.dumps(value, ensure_ascii=False)
+            changes.append(f"{opening_words} {name} was {old_text} and is now {new_text}.")
+    return changes
 
 
-def _changed_visits(before: Sequence[Visit], now: Sequence[Visit]) -> Iterator[str]:
-    names_before, names_now = ([visit.timepoint for visit in visits] for visits in (before, now))
-    pairs = list(zip(before, now, strict=False))
-    if names_before != names_now:
-        yield f"the visits were {_listed(names_before)}, and are now {_listed(names_now)}"
-        pairs = [(before[names_before.index(one.timepoint)], one) for one in now if one.timepoint in names_before]
-    visits_with = defaultdict(list)
-    for old, new in pairs:
-        if old.steps != new.steps:
-            change = f"the steps were {in_words(old.steps)}, and are now {in_words(new.steps)}"
-            visits_with[change].append(new.timepoint)
-        for option in ("fixed_order", "overview"):
-            if getattr(old, option) != getattr(new, option):
-                visits_with[f"{option} is now {json.dumps(getattr(new, option))}"].append(new.timepoint)
-    for change, names in visits_with.items():
-        yield f"at {_listed(names)} {change}"
+def _changed_arms(before: Design, now: Design, new_arm_names: Mapping[str, str]) -> list[str]:
+    arms_before = {new_arm_names.get(arm, arm): visits for arm, visits in before.arms.items()}
+    changes = [f"The arm {old} is now called {new}." for old, new in new_arm_names.items()]
+    changes += [f"The arm {arm} was taken out." for arm in arms_before if arm not in now.arms]
+    changes += [f"The arm {arm} was added." for arm in now.arms if arm not in arms_before]
+
+    # A change that several arms share is said once.
+    arms_by_change = defaultdict(list)
+    for arm, visits in now.arms.items():
+        if arm in arms_before:
+            for change in _changed_visits(arms_before[arm], visits):
+                arms_by_change[change].append(arm)
+    for change, arms in arms_by_change.items():
+        where = "every arm" if len(arms) == len(now.arms) else f"the arm {in_words(arms)}"
+        changes.append(f"In {where}, {change}.")
+    return changes
+
+
+def _changed_visits(before: Sequence[Visit], now: Sequence[Visit]) -> list[str]:
+    """List the changes to one arm's visits, as clauses of a sentence."""
+    timepoints_before = [visit.timepoint for visit in before]
+    timepoints_now = [visit.timepoint for visit in now]
+    changes = []
+    if timepoints_before == timepoints_now:
+        pairs = list(zip(before, now, strict=True))
+    else:
+        changes.append(f"the visits were {_listed(timepoints_before)}, and are now {_listed(timepoints_now)}")
+        kept_visits = [visit for visit in now if visit.timepoint in timepoints_before]
+        pairs = [(before[timepoints_before.index(visit.timepoint)], visit) for visit in kept_visits]
+
+    # A change that several visits share is said once.
+    timepoints_by_change = defaultdict(list)
+    for old_visit, new_visit in pairs:
+        for change in _changed_visit(old_visit, new_visit):
+            timepoints_by_change[change].append(new_visit.timepoint)
+    for change, timepoints in timepoints_by_change.items():
+        changes.append(f"at {_listed(timepoints)} {change}")
+    return changes
+
+
+def _changed_visit(before: Visit, now: Visit) -> list[str]:
+    changes = []
+    if before.steps != now.steps:
+        changes.append(f"the steps were {in_words(before.steps)}, and are now {in_words(now.steps)}")
+    if before.fixed_order != now.fixed_order:
+        changes.append(f"fixed_order is now {json.dumps(now.fixed_order)}")
+    if before.overview != now.overview:
+        changes.append(f"overview is now {json.dumps(now.overview)}")
+    return changes
 
 
 def _listed(timepoints: Sequence[str]) -> str:
-    return in_words(map(span, in_series(timepoints)))
+    """List timepoints in prose, with a numbered series such as day1, day2 and day3 as one span."""
+    return in_words(span(series) for series in in_series(timepoints))
 
 
-def _changed_step(name: str, before: StepDesign, now: StepDesign) -> Iterator[str]:
-    whose = f"In the step {name},"
-    kinds = [{"the task": step.task, "the protocol": step.protocol} for step in (before, now)]
-    if kinds[0] != kinds[1]:
-        yield from _changed_values(whose, *kinds)
-        return
-    settings = [comparable_settings(step.task, step.protocol, step.settings) for step in (before, now)]
-    yield from _changed_values(whose, *settings)
+def _changed_step(name: str, before: StepDesign, now: StepDesign) -> list[str]:
+    opening_words = f"In the step {name},"
+    kind_before = {"the task": before.task, "the protocol": before.protocol}
+    kind_now = {"the task": now.task, "the protocol": now.protocol}
+    if kind_before != kind_now:
+        return _changed_values(opening_words, kind_before, kind_now)
+
+    settings_before = comparable_settings(before.task, before.protocol, before.settings)
+    settings_now = comparable_settings(now.task, now.protocol, now.settings)
+    changes = _changed_values(opening_words, settings_before, settings_now)
     if before.file_sha256 == now.file_sha256:
-        return
+        return changes
     if before.file_name == now.file_name:
-        yield f"{whose} the file {now.file_name} was changed."
+        changes.append(f"{opening_words} the file {now.file_name} was changed.")
     else:
-        yield f"{whose} the file was {before.file_name or 'none'} and is now {now.file_name or 'none'}."
+        old_file = before.file_name or "none"
+        new_file = now.file_name or "none"
+        changes.append(f"{opening_words} the file was {old_file} and is now {new_file}.")
+    return changes
+
+
+def _changed_files(checksums_before: Mapping[str, str], checksums_now: Mapping[str, str]) -> list[str]:
+    # A new file changes nothing by itself: it is another language, or what uses it has changed too.
+    changes = []
+    for file, checksum in checksums_before.items():
+        if file not in checksums_now:
+            changes.append(f"The file {file} is no longer used.")
+        elif checksums_now[file] != checksum:
+            changes.append(f"The file {file} was changed.")
+    return changes

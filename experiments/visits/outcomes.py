@@ -16,59 +16,85 @@ from analysis.scoring.questionnaire import Questionnaire
 from conditions.study.allocation import ordered_steps
 from conditions.study.study_file import Study
 from experiments.session.kept_results import Result, results_by_step
-from experiments.visits.schedule import has_declined
+from experiments.visits.schedule import is_declined_consent
 from experiments.visits.timetable import timetable
 
+# The parts of a flag's meaning that the operator is spared: a remark in brackets, and an opening "if".
+_FINE_PRINT = re.compile(r" \(.*\)|^if ")
+_NOT_BEGUN = ["not begun", "", ""]
 
-def title_of(study: Study, name: str) -> str:
-    """A step's own name could give the arm away, and so could that of a questionnaire that only some arms get."""
+
+def step_title(study: Study, name: str) -> str:
+    """Return what the operator sees a step called, which must not give the arm away.
+
+    So it is the title of the step's task, and a questionnaire is named only if every arm gets it.
+    """
     step = study.step(name)
-    given = [
-        {study.step(one).scored_as for visit in arm.visits for one in visit.steps} for arm in study.file.arms.values()
-    ]
-    if step.questionnaire and all(step.scored_as in own for own in given):
+    if step.questionnaire and all(step.scored_as in _scored_in_arm(study, arm) for arm in study.file.arms):
         return Questionnaire(step.scored_as).title
     return scorer_for(step.task, study.folder).title
 
 
-def flags_in_words(scorer: Scorer, flags: str | None) -> str:
-    meanings = all_flags([scorer])
-    words = [re.sub(r" \(.*\)|^if ", "", meanings[flag]) for flag in (flags or "").split()]
-    text = "; ".join(words)
-    return text[:1].upper() + text[1:]
+def _scored_in_arm(study: Study, arm: str) -> set[str]:
+    """Return the names that an arm's tasks and questionnaires have in the results."""
+    names: set[str] = set()
+    for visit in study.file.arms[arm].visits:
+        names.update(study.step(name).scored_as for name in visit.steps)
+    return names
 
 
 def remarks_on(result: Result) -> str:
     """Say what is flagged in a run, and what follows for whether it counts."""
-    return ". ".join(filter(None, [flags_in_words(result.scorer, result.score["flags"]), result.verdict]))
+    sentences = [_flags_in_words(result.scorer, result.score["flags"]), result.verdict]
+    return ". ".join(sentence for sentence in sentences if sentence)
 
 
-def visit_table(study: Study, out: Path, participant: str, session: int) -> Table:
-    """Make the table of how each step of one visit went."""
-    entry = DataFolder(out).place_of(participant)
-    runs = saved_runs(out, participant, None)
-    steps, caption = list(study.opening()), participant
-    if not entry:
+def _flags_in_words(scorer: Scorer, flags: str | None) -> str:
+    meanings = all_flags([scorer])
+    phrases = [_FINE_PRINT.sub("", meanings[flag]) for flag in (flags or "").split()]
+    text = "; ".join(phrases)
+    return text[:1].upper() + text[1:]
+
+
+def visit_table(study: Study, data_folder: Path, participant: str, session: int) -> Table:
+    """Make the table of how each step of one visit went. Someone without a place has had only the opening."""
+    entry = DataFolder(data_folder).place_of(participant)
+    all_runs = saved_runs(data_folder, participant, None)
+    steps = list(study.opening())
+    caption = participant
+    if entry:
+        for slot in timetable(study, entry.arm, [meta for _, meta in all_runs]):
+            if slot.session == session:
+                steps = ordered_steps(study, slot.visit, entry.order)
+                caption = f"{participant}, visit {slot.number} ({slot.visit.timepoint})"
+    else:
         session = 1
-    for slot in timetable(study, entry.arm, [meta for _, meta in runs]) if entry else ():
-        if entry and slot.session == session:
-            steps = ordered_steps(study, slot.visit, entry.order)
-            caption = f"{participant}, visit {slot.number} ({slot.visit.timepoint})"
-    own = sorted((run for run in runs if run[1].session == session and run[1].step), key=lambda run: run[1].run)
-    latest = {meta.step: (files, meta) for files, meta in own}
+    if len(steps) > 1:
+        steps = [name for name in steps if not study.step(name).page]
+
+    meta_by_files = {files: meta for files, meta in all_runs if meta.session == session and meta.step}
+    runs = sorted(meta_by_files, key=lambda files: meta_by_files[files].run)
+    latest_run_by_step = {meta_by_files[files].step: files for files in runs}
     problems = Problems()
-    results = results_by_step([files for files, _ in own], study.folder, problems)
-    shown = [name for name in steps if not study.step(name).page or len(steps) == 1]
-    rows = [[title_of(study, name), *_cells(latest.get(name), results.get(name))] for name in shown]
-    note = " ".join([*(one.message for one in problems.errors), f"Saved in {own[0][0].folder}." if own else ""])
-    return Table(caption, ["Step", "State", "Scores", "Flags"], rows, 4, note.strip())
+    result_by_step = results_by_step(runs, study.folder, problems)
+
+    rows = []
+    for name in steps:
+        latest = latest_run_by_step.get(name)
+        cells = _cells_of_run(latest, meta_by_files[latest], result_by_step.get(name)) if latest else _NOT_BEGUN
+        rows.append([step_title(study, name), *cells])
+    notes = [error.message for error in problems.errors]
+    if runs:
+        notes.append(f"Saved in {runs[0].folder}.")
+    return Table(caption, ["Step", "State", "Scores", "Flags"], rows, text_columns=4, note=" ".join(notes).strip())
 
 
-def _cells(latest: tuple[RunFiles, Meta] | None, result: Result | None) -> tuple[str, str, str]:
-    if not latest:
-        return "not begun", "", ""
-    if latest[1].status != "complete":
-        return "unfinished; can be resumed", "", ""
-    if not result:
-        return "declined" if has_declined(*latest) else "done", "", ""
-    return "done", result.main_figures, remarks_on(result)
+def _cells_of_run(files: RunFiles, meta: Meta, result: Result | None) -> list[str]:
+    """Return the cells under State, Scores and Flags, for a step's latest run."""
+    if meta.status != "complete":
+        return ["unfinished; can be resumed", "", ""]
+    if result:
+        return ["done", result.main_figures, remarks_on(result)]
+    if is_declined_consent(files, meta):
+        return ["declined", "", ""]
+    return ["done", "", ""]

@@ -13,29 +13,40 @@ from experiments.session.kept_results import plain_card, results_by_step
 from experiments.session.request import Prepared
 from experiments.visits.schedule import Appointment
 
-COLUMNS = 4
+CARDS_PER_SCREEN = 4
 
 
-def overview_steps(due: Appointment, steps: Sequence[Prepared]) -> list[Prepared]:
-    """Those of this visit, if it ends on an overview. Children are shown no scores."""
-    by_name = {step.meta.step: step for step in steps}
-    of_the_visit = [by_name[name] for name in due.visit.steps] if due.visit.overview else []
-    shown = [step for step in of_the_visit if step.scorer.step_kind.measures_performance and step.scorer.has_results]
-    return [] if any(step.run.settings.is_for_children for step in shown) else shown
+def overview_steps(appointment: Appointment, all_steps: Sequence[Prepared]) -> list[Prepared]:
+    """List the steps whose results a visit's overview shows. The list is empty if the visit has no overview."""
+    if not appointment.visit.overview:
+        return []
+    step_by_name = {step.meta.step: step for step in all_steps}
+    steps = [step_by_name[name] for name in appointment.visit.steps]
+    scored_steps = [step for step in steps if step.scorer.step_kind.measures_performance and step.scorer.has_results]
+    if any(step.run.settings.is_for_children for step in scored_steps):
+        return []  # Children are shown no scores.
+    return scored_steps
 
 
-def show_overview(station: Station, due: Appointment, steps: Sequence[Prepared], out: Path, *, simulated: bool) -> None:
-    """From the files, since some steps may have been done before a break."""
+def show_overview(
+    station: Station, appointment: Appointment, steps: Sequence[Prepared], data_folder: Path, *, simulated: bool
+) -> None:
+    """Show the participant their results in `steps`, if there are any.
+
+    The results are read from the files, since some steps may have been done before a break.
+    """
     if not steps:
         return
-    runs = saved_runs(out, due.entry.participant, None, simulated)
-    of_this_visit = [files for files, meta in runs if meta.session == due.session and meta.status == "complete"]
+    runs = saved_runs(data_folder, appointment.entry.participant, None, simulated)
+    complete_runs = [files for files, meta in runs if meta.session == appointment.session and meta.status == "complete"]
     problems = Problems()
-    results = results_by_step(of_this_visit, steps[0].study_folder, problems)
-    if any(step.meta.step not in results for step in steps):
+    result_by_step = results_by_step(complete_runs, steps[0].study_folder, problems)
+    if any(step.meta.step not in result_by_step for step in steps):
         raise NumboothError(" ".join(problem.message for problem in problems.errors))
-    cards = [plain_card(step.task, step.run.text, results[step.meta.step].score) for step in steps]
+
+    cards = [plain_card(step.task, step.run.text, result_by_step[step.meta.step].score) for step in steps]
     text = steps[0].run.text
-    for start in range(0, len(cards), COLUMNS):
-        elements = side_by_side(text("overview_title"), cards[start : start + COLUMNS], text("overview_note"))
+    for start in range(0, len(cards), CARDS_PER_SCREEN):
+        cards_on_screen = cards[start : start + CARDS_PER_SCREEN]
+        elements = side_by_side(text("overview_title"), cards_on_screen, text("overview_note"))
         Stage(station, text).wait_on("results", elements)

@@ -1,5 +1,7 @@
 """`numbooth study --simulate`: model participants go through every step of every visit."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.reading.progress import track
@@ -11,16 +13,31 @@ from analysis.statistics.plan import check_control, check_plan
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.booth.simulated.display import virtual_station
+from experiments.session.request import Prepared
 from experiments.session.runner import tell
 from experiments.session.simulation import model_id, simulate_run
 from experiments.visits.overview import overview_steps, show_overview
 from experiments.visits.roster import enrol
 from experiments.visits.schedule import next_appointment
-from experiments.visits.steps import notices_of, opening_due, remarks_of, steps_due, try_every_step
+from experiments.visits.steps import DueStep, notices_of, opening_due, remarks_of, steps_due, try_every_step
 
 
-def _tell_of_the_plan(study: Study) -> None:
-    """A mistake in it stops no visit."""
+def rehearse(study: Study, count: int, out: Path) -> int:
+    """Take `count` model participants through every visit, saving in `out`, and return the number of runs."""
+    tried_steps = try_every_step(study, None)
+    _warn_of_a_faulty_analysis_plan(study)
+    for note in dict.fromkeys([*notices_of(tried_steps), *remarks_of(tried_steps)]):
+        tell(note)
+
+    first_number = _last_model_number(out) + 1
+    rehearsal = _Rehearsal(study, out, tried_steps)
+    for number in track(range(first_number, first_number + count), "Simulating"):
+        rehearsal.simulate_participant(model_id(number))
+    return len(rehearsal.steps_run)
+
+
+def _warn_of_a_faulty_analysis_plan(study: Study) -> None:
+    """Tell the user of a mistake in the analysis plan. It is only a warning, since it stops no visit."""
     try:
         check_plan(study, usable_scorers(study.folder, Problems()))
         check_control(study)
@@ -28,32 +45,48 @@ def _tell_of_the_plan(study: Study) -> None:
         tell(f"The study file's analysis plan cannot be followed. {error}")
 
 
-def rehearse(study: Study, count: int, out: Path) -> int:
-    """Take model participants through every visit. Returns the number of runs."""
-    steps = try_every_step(study, None)
-    _tell_of_the_plan(study)
-    for notice in dict.fromkeys([*notices_of(steps), *remarks_of(steps)]):
-        tell(notice)
-    known = {entry.participant for entry in DataFolder(out).roster.values() if not entry.is_anonymous}
-    numbers = [int(digits) for one in known if (digits := one[3:]).isdecimal() and model_id(int(digits)) == one]
-    if len(numbers) < len(known):
-        raise NumboothError(
-            f"{out / ROSTER} holds real participants, and models would take their places. Use another --out."
-        )
-    done, first = list[str | None](), max(numbers, default=0) + 1
-    for number in track(range(first, first + count), "Simulating"):
-        for task, request in opening_due(study, out, model_id(number), resume=False, simulated=True):
-            simulate_run(task, request, study.file.seed, with_results=request.step not in done)
-            done.append(request.step)
-        entry = enrol(study, out, model_id(number))
-        for session, visit in enumerate(study.visits(entry.arm), 1):
-            if session == 1 and visit.steps == study.opening():
-                continue
-            due = next_appointment(study, out, entry.participant, simulated=True)
-            assert due
-            for task, request in steps_due(study, due, out, resume=False):
-                simulate_run(task, request, study.file.seed, with_results=request.step not in done)
-                done.append(request.step)
-            show_overview(virtual_station(), due, overview_steps(due, steps), out, simulated=True)
-        enrol(study, out, entry.participant, visits_done=len(study.visits(entry.arm)))
-    return len(done)
+def _last_model_number(data_folder: Path) -> int:
+    """Return the highest number of a model participant in the roster, or 0. Refuse a roster with real participants."""
+    last_number = 0
+    for entry in DataFolder(data_folder).roster.values():
+        if entry.is_anonymous:
+            continue
+        digits = entry.participant.removeprefix("sim")
+        is_model = digits.isdecimal() and model_id(int(digits)) == entry.participant
+        if not is_model:
+            raise NumboothError(
+                f"{data_folder / ROSTER} holds real participants, and models would take their places. "
+                "Use another --out."
+            )
+        last_number = max(last_number, int(digits))
+    return last_number
+
+
+@dataclass
+class _Rehearsal:
+    study: Study
+    data_folder: Path
+    tried_steps: Sequence[Prepared]
+    steps_run: list[str | None] = field(default_factory=list)  # The step of each run so far.
+
+    def simulate_participant(self, participant: str) -> None:
+        """Take one model participant through the opening, the allocation and all their visits."""
+        self._simulate(opening_due(self.study, self.data_folder, participant, resume=False, simulated=True))
+        entry = enrol(self.study, self.data_folder, participant)
+        visits = self.study.visits(entry.arm)
+        for number, visit in enumerate(visits, 1):
+            if number == 1 and visit.steps == self.study.opening():
+                continue  # The opening was the whole of the first visit.
+            appointment = next_appointment(self.study, self.data_folder, entry.participant, simulated=True)
+            assert appointment
+            self._simulate(steps_due(self.study, appointment, self.data_folder, resume=False))
+            overview = overview_steps(appointment, self.tried_steps)
+            show_overview(virtual_station(), appointment, overview, self.data_folder, simulated=True)
+        enrol(self.study, self.data_folder, entry.participant, visits_done=len(visits))
+
+    def _simulate(self, steps: Sequence[DueStep]) -> None:
+        for step in steps:
+            # Nobody sees a model's result screen, so one for each step is enough to show that it works.
+            is_first_run_of_step = step.request.step not in self.steps_run
+            simulate_run(step.task, step.request, self.study.file.seed, with_results=is_first_run_of_step)
+            self.steps_run.append(step.request.step)

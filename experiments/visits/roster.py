@@ -19,11 +19,12 @@ from conditions.study.study_file import Study
 from experiments.session.claims import check_writable, locked
 
 LOCK_WAIT_S = 10
+EMPTY_CELLS = ("", participants.MISSING)
 
 
 @contextlib.contextmanager
 def editing(path: Path) -> Iterator[None]:
-    """Two booths may share the folder."""
+    """Lock one of the study's records while the block changes it, since two booths may share the data folder."""
     check_writable(path.parent)
     try:
         with locked(path, LOCK_WAIT_S):
@@ -33,65 +34,84 @@ def editing(path: Path) -> Iterator[None]:
 
 
 def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth_name: str = "") -> Entry:
-    """The participant's entry, allocated now if they are new, with `visits_done` raised to at least this."""
+    """Return a participant's entry in the roster of the data folder `out`. A new participant is allocated now.
+
+    If the roster has fewer visits for them than `visits_done`, it is raised to that number.
+    """
     records = DataFolder(out).records
     with editing(out / ROSTER):
         refuse_a_forked_roster(out)
-        file, roster = open_roster(out / ROSTER)
+        table, roster = open_roster(out / ROSTER)
         if folded(participant) in roster:
             row, entry = roster[folded(participant)]
         else:
-            entry = _next_place(study, records, [one for _, one in roster.values()], participant, booth_name)
-            row = file.add({name: str(value) for name, value in asdict(entry).items() if value is not None})
+            earlier_entries = [earlier for _, earlier in roster.values()]
+            entry = _next_place(study, records, earlier_entries, participant, booth_name)
+            row = table.add({name: str(value) for name, value in asdict(entry).items() if value is not None})
         if visits_done > entry.visits_done:
             entry = replace(entry, visits_done=visits_done)
-            file.set(row, "visits_done", str(visits_done))
-        file.save()
+            table.set(row, "visits_done", str(visits_done))
+        table.save()
     return replace(entry, arm=records.arm_now(entry.arm))
 
 
 def _next_place(study: Study, records: Records, entries: Sequence[Entry], participant: str, booth_name: str) -> Entry:
-    stream = stream_for(booth_name, [one.allocation_stream or "" for one in entries])
+    """Allocate an arm, an order of tasks and a key mapping to a new participant."""
+    stream = stream_for(booth_name, [entry.allocation_stream or "" for entry in entries])
+    # The sequence goes by the names that the arms had at first, so that renaming an arm does not change it.
+    study_as_first_named = study.with_arms_named(records.arm_at_first)
     # Every row counts, also one that was typed in or came from another booth, so the whole roster stays balanced.
-    taken = [(records.arm_at_first(records.arm_now(one.arm)), one.order, one.key_mapping) for one in entries]
-    # The sequence goes by the arms' first names, so that renaming an arm does not change it.
-    arm, order, key_mapping = allocate(study.with_arms_named(records.arm_at_first), taken, stream)
+    places_taken = []
+    for entry in entries:
+        arm_as_first_named = records.arm_at_first(records.arm_now(entry.arm))
+        places_taken.append((arm_as_first_named, entry.order, entry.key_mapping))
+    arm, order, key_mapping = allocate(study_as_first_named, places_taken, stream)
     return Entry(
-        f"{PREFIX}{participant}",
-        records.arm_now(arm),
-        order,
-        key_mapping,
+        participant_id=f"{PREFIX}{participant}",
+        arm=records.arm_now(arm),
+        order=order,
+        key_mapping=key_mapping,
         visits_done=0,
         allocation_stream=stream or None,
     )
 
 
 def details_of(out: Path, participant: str) -> dict[str, str]:
-    file, rows = participants.open_participants(out / PARTICIPANTS)
+    """Return a participant's filled cells in the participants.tsv of the data folder `out`, by their headings."""
+    table, rows = participants.open_participants(out / PARTICIPANTS)
     row = rows.get(folded(participant))
-    details = {name: file.get(row, name) for name in file.names if name != participants.KEY} if row else {}
-    return {name: value for name, value in details.items() if name and value not in ("", participants.MISSING)}
+    if not row:
+        return {}
+    cells = {name: table.get(row, name) for name in table.names if name and name != participants.KEY}
+    return {name: value for name, value in cells.items() if value not in EMPTY_CELLS}
 
 
-def earlier_notes(out: Path, participant: str) -> list[str]:
-    """A faulty file stops no visit."""
+def earlier_notes(data_folder: Path, participant: str) -> list[str]:
+    """Return the lines that show the operator a participant's notes. A faulty file is named, and stops no visit."""
     try:
-        notes = details_of(out, participant).get("notes")
+        notes = details_of(data_folder, participant).get("notes")
     except NumboothError as error:
         return [f"Earlier notes cannot be shown. {error}"]
     return [f"Earlier notes: {notes}"] if notes else []
 
 
 def save_details(out: Path, participant: str, details: Mapping[str, str]) -> None:
-    """Details that are given replace earlier ones; notes are added to them."""
+    """Save a participant's details in the participants.tsv of the data folder `out`.
+
+    A detail replaces the earlier one, unless it is blank. Notes are added to the earlier notes.
+    """
     participant = valid_id(participant)
     with editing(out / PARTICIPANTS):
-        file, rows = participants.open_participants(out / PARTICIPANTS)
-        row = rows.get(folded(participant)) or file.add({participants.KEY: f"{PREFIX}{participant}"})
-        for name, value in details.items():
-            if not (value := " ".join(value.split())):
+        table, rows = participants.open_participants(out / PARTICIPANTS)
+        row = rows.get(folded(participant))
+        if not row:
+            row = table.add({participants.KEY: f"{PREFIX}{participant}"})
+        for name, typed in details.items():
+            value = " ".join(typed.split())
+            if not value:
                 continue
-            if name == "notes" and (earlier := file.get(row, name)) not in ("", participants.MISSING):
-                value = f"{earlier} | {value}"
-            file.set(row, name, value)
-        file.save()
+            earlier_value = table.get(row, name)
+            if name == "notes" and earlier_value not in EMPTY_CELLS:
+                value = f"{earlier_value} | {value}"
+            table.set(row, name, value)
+        table.save()

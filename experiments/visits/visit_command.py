@@ -1,9 +1,10 @@
-"""`numbooth study`: one visit's steps in one window."""
+"""`numbooth study`: running one visit's steps in one window."""
 
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import DESIGN
@@ -23,14 +24,21 @@ from experiments.session.request import Prepared, check_for_booth, prepare
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
 from experiments.visits.amending import unchanged_design
-from experiments.visits.corrections.journal import settle_before_run
+from experiments.visits.corrections.journal import finish_correction_before_run
 from experiments.visits.corrections.locks import reserved
 from experiments.visits.design import Design, save_design
-from experiments.visits.outcomes import title_of, visit_table
+from experiments.visits.outcomes import step_title, visit_table
 from experiments.visits.overview import overview_steps, show_overview
 from experiments.visits.roster import earlier_notes, enrol
-from experiments.visits.schedule import next_appointment
-from experiments.visits.steps import Step, notices_of, opening_due, remarks_of, steps_due, try_every_step
+from experiments.visits.schedule import Appointment, next_appointment
+from experiments.visits.steps import DueStep, notices_of, opening_due, remarks_of, steps_due, try_every_step
+
+
+class VisitOutcome(NamedTuple):
+    """Says how a visit went."""
+
+    is_complete: bool
+    table: Table | None  # Has a row for each step. None if the saved runs could not be read back.
 
 
 def run_visit(
@@ -41,72 +49,110 @@ def run_visit(
     booth: BoothFile,
     resume: bool,
     confirm_new: Confirm | None = None,
-) -> tuple[bool, Table | None]:
-    """Whether the visit was completed, and how its steps went."""
-    participant, tried = valid_id(participant), try_every_step(study, booth)
-    for note in settle_before_run(out, participant):
+) -> VisitOutcome:
+    """Run a participant's next visit, or the visit that `session` picks, and save it in the data folder `out`.
+
+    With `resume`, an unfinished step goes on where it stopped. `confirm_new` is asked about a new ID that looks like a
+    known one. The steps are all checked before the window opens.
+    """
+    participant = valid_id(participant)
+    tried_steps = try_every_step(study, booth)
+    for note in finish_correction_before_run(out, participant):
         tell(note)
     design = unchanged_design(study, out)
     participant = admit(out, participant, confirm_new)
+
     with reserved(out, participant):
-        due = next_appointment(study, out, participant, session)
-        opening = list(opening_due(study, out, participant, resume)) if not due or due.lacks_consent else []
-        for task, request in (*opening, *(steps_due(study, due, out, resume) if due else ())):
-            check_for_booth(prepare(task, request), booth)
-        briefing = remarks_of([step for step in tried if not due or step.meta.step in due.steps])
-        notes = [] if due else id_notes(out, participant, session or 1, None)
-        for note in (*notes, *earlier_notes(out, participant), *briefing):
+        appointment = next_appointment(study, out, participant, session)  # None for a new participant.
+        needs_opening = not appointment or appointment.lacks_consent
+        opening = opening_due(study, out, participant, resume) if needs_opening else []
+        later_steps = steps_due(study, appointment, out, resume) if appointment else []
+        for step in (*opening, *later_steps):
+            check_for_booth(prepare(step.task, step.request), booth)
+
+        briefing = _briefing(tried_steps, appointment)
+        notes_on_id = [] if appointment else id_notes(out, participant, session or 1, None)
+        for note in (*notes_on_id, *earlier_notes(out, participant), *briefing):
             tell(note)
-        with open_station(booth, tried[0].run.settings.look) as station, station.note.kept(out, participant):
-            visit = _Visit(study, out, participant, station, design=design, tried=tried, briefing=briefing)
-            is_complete = visit.run(opening, session, resume, is_new=not due)
+
+        look = tried_steps[0].run.settings.look
+        with open_station(booth, look) as station, station.note.kept(out, participant):
+            visit = _Visit(study, out, participant, station, design=design, tried_steps=tried_steps, briefing=briefing)
+            is_complete = visit.run(opening, session, resume, is_new=not appointment)
+
     try:
-        return is_complete, visit_table(study, out, participant, visit.session)
+        return VisitOutcome(is_complete, visit_table(study, out, participant, visit.session))
     except NumboothError as error:
         tell(f"The visit's scores could not be read back. {error}")
-        return is_complete, None
+        return VisitOutcome(is_complete, None)
+
+
+def _briefing(tried_steps: Sequence[Prepared], appointment: Appointment | None) -> list[str]:
+    """List the remarks on the steps that are due. A new participant has no arm yet, so any step could be."""
+    if not appointment:
+        return remarks_of(tried_steps)
+    return remarks_of([step for step in tried_steps if step.meta.step in appointment.steps])
 
 
 @dataclass
 class _Visit:
+    """Runs a visit in an open window. Each method that returns a bool returns False if the visit ended early."""
+
     study: Study
-    out: Path
+    data_folder: Path
     participant: str
     station: Station
     design: Design
-    tried: Sequence[Prepared]
+    tried_steps: Sequence[Prepared]
     briefing: Sequence[str]  # What the operator has been told already.
     session: int = 1
-    has_begun: bool = False
-    has_done_a_task: bool = False
+    has_run_a_step: bool = False
+    has_run_a_task: bool = False
 
-    def run(self, opening: Sequence[Step], session: int | None, resume: bool, is_new: bool) -> bool:
-        study, out, station = self.study, self.out, self.station
-        station.warnings += notices_of(self.tried)
-        announce(station)
-        station.note.set(visit="consent")
-        if not self._perform(opening, thank=False):
-            return False
-        # Only now, so that neither a booth that refuses to start nor a declined consent uses up a place.
-        if not (DataFolder(out).roster and (out / DESIGN).exists()):
-            save_design(out, self.design)  # From now on, a change to the study must be logged.
-        entry = enrol(study, out, self.participant, booth_name=station.booth.name)
-        if is_new and session in (None, 1) and study.visits(entry.arm)[0].steps == study.opening():
-            enrol(study, out, self.participant, visits_done=1)
+    def run(self, opening: Sequence[DueStep], session: int | None, resume: bool, is_new: bool) -> bool:
+        """Run the opening, give the participant a place if they have none, and run the rest of the visit."""
+        self.station.warnings += notices_of(self.tried_steps)
+        announce(self.station)
+        self.station.note.set(visit="consent")
+        for step in opening:
+            if not self._run_step(step):
+                return False
+
+        # A place is given only now, so that neither a booth that refuses to start nor a declined consent uses one up.
+        is_held_to_design = DataFolder(self.data_folder).roster and (self.data_folder / DESIGN).exists()
+        if not is_held_to_design:
+            save_design(self.data_folder, self.design)  # From now on, a change to the study must be logged.
+        entry = enrol(self.study, self.data_folder, self.participant, booth_name=self.station.booth.name)
+
+        is_first_visit = is_new and session in (None, 1)
+        if is_first_visit and self.study.visits(entry.arm)[0].steps == self.study.opening():
+            # The opening was the whole visit.
+            enrol(self.study, self.data_folder, self.participant, visits_done=1)
             return True
-        due = next_appointment(study, out, self.participant, session)
-        assert due
-        self.session, overview = due.session, overview_steps(due, self.tried)
-        tell(f"Participant {due.entry.participant}, {due.describe()}.")
-        for warning in due.warnings:
+        appointment = next_appointment(self.study, self.data_folder, self.participant, session)
+        assert appointment
+        return self._run_appointment(appointment, resume)
+
+    def _run_appointment(self, appointment: Appointment, resume: bool) -> bool:
+        self.session = appointment.session
+        overview = overview_steps(appointment, self.tried_steps)
+        tell(f"Participant {appointment.entry.participant}, {appointment.describe()}.")
+        for warning in appointment.warnings:
             tell(warning)
-            station.warnings.append(warning)
-        station.note.set(visit=due.describe())
-        if not self._perform(list(steps_due(study, due, out, resume)), thank=not overview, of=len(due.visit.steps)):
-            return False
-        enrol(study, out, self.participant, visits_done=due.number)
+            self.station.warnings.append(warning)
+        self.station.note.set(visit=appointment.describe())
+
+        steps = steps_due(self.study, appointment, self.data_folder, resume)
+        steps_in_visit = len(appointment.visit.steps)
+        steps_already_done = steps_in_visit - len(steps)
+        for number, step in enumerate(steps, steps_already_done + 1):
+            is_last_screen = number == steps_in_visit and not overview
+            if not self._run_step(step, number=number, steps_in_visit=steps_in_visit, thank=is_last_screen):
+                return False
+        enrol(self.study, self.data_folder, self.participant, visits_done=appointment.number)
+
         try:
-            show_overview(station, due, overview, out, simulated=False)
+            show_overview(self.station, appointment, overview, self.data_folder, simulated=False)
         except Stopped:
             pass  # The visit is over and saved.
         except NumboothError as error:
@@ -114,50 +160,57 @@ class _Visit:
             return False
         return True
 
-    def _perform(self, steps: Sequence[Step], thank: bool, of: int = 0) -> bool:
-        """False if the visit ends early. `of` is the number of steps in the whole visit, where that is known."""
-        station = self.station
-        for left, (task, request) in zip(range(len(steps) - 1, -1, -1), steps, strict=True):
-            title = title_of(self.study, request.step or task.name)
-            station.note.set(step=of - left if of else 0, steps=of, title=title, trials_file=None)
-            try:
-                # Prepared afresh, since an earlier step may have added to this one's history.
-                prepared = prepare(task, request)
-                station.warnings += [notice for notice in prepared.notices if notice not in notices_of(self.tried)]
-                for note in (*prepared.remarks, *prepared.run.notes):
-                    if note not in self.briefing:
-                        tell(note)
-                if self.has_done_a_task and prepared.scorer.step_kind.needs_rest_before:
-                    Stage(station, prepared.run.text).rest(self.study.file.rest_s)
-                outcome = perform(prepared, station, thank=thank and not left)
-            except (Stopped, NumboothError) as error:
-                if not self.has_begun and isinstance(error, NumboothError):
-                    raise
-                tell(f"{error} The visit ended before {title}, and goes on from there next time.".strip())
-                return False
-            self.has_begun, self.has_done_a_task = (
-                True,
-                self.has_done_a_task or prepared.scorer.step_kind.needs_rest_before,
-            )
-            for trouble in outcome.troubles:
-                tell(f"{title}: {trouble}")
-            if outcome.complete and prepared.scorer is CONSENT and not prepared.run.saved[-1].consented:
-                self._declined()
-                return False
-            if not outcome.complete:
-                return False
+    def _run_step(self, step: DueStep, *, number: int = 0, steps_in_visit: int = 0, thank: bool = False) -> bool:
+        """Run one step. The live view shows `number` of `steps_in_visit`, which are 0 during the opening."""
+        title = step_title(self.study, step.request.step or step.task.name)
+        self.station.note.set(step=number, steps=steps_in_visit, title=title, trials_file=None)
+        try:
+            # It is prepared afresh, since an earlier step may have added to this one's history.
+            prepared = prepare(step.task, step.request)
+            self._tell_what_is_new(prepared)
+            if self.has_run_a_task and prepared.scorer.step_kind.needs_rest_before:
+                Stage(self.station, prepared.run.text).rest(self.study.file.rest_s)
+            outcome = perform(prepared, self.station, thank=thank)
+        except (Stopped, NumboothError) as error:
+            if isinstance(error, NumboothError) and not self.has_run_a_step:
+                raise  # The visit is refused, rather than ended early.
+            tell(f"{error} The visit ended before {title}, and goes on from there next time.".strip())
+            return False
+
+        self.has_run_a_step = True
+        if prepared.scorer.step_kind.needs_rest_before:
+            self.has_run_a_task = True
+        for trouble in outcome.troubles:
+            tell(f"{title}: {trouble}")
+        if not outcome.complete:
+            return False
+        if prepared.scorer is CONSENT and not prepared.run.saved[-1].consented:
+            self._end_after_declining()
+            return False
         return True
 
-    def _declined(self) -> None:
-        if DataFolder(self.out).place_of(self.participant):
+    def _tell_what_is_new(self, prepared: Prepared) -> None:
+        """Pass on a step's notices and remarks, except those that were given before the visit began."""
+        known_notices = notices_of(self.tried_steps)
+        self.station.warnings += [notice for notice in prepared.notices if notice not in known_notices]
+        for note in (*prepared.remarks, *prepared.run.notes):
+            if note not in self.briefing:
+                tell(note)
+
+    def _end_after_declining(self) -> None:
+        if DataFolder(self.data_folder).place_of(self.participant):
             tell(
                 f"{self.participant} declined, so the visit has ended, and their earlier data no longer count. If they "
                 "are leaving the study, withdraw them, and record whether they allow those data to be used."
             )
             return
-        for files, meta in saved_runs(self.out, self.participant, "page"):
-            if meta.step in self.study.opening():
-                with contextlib.suppress(OSError):
-                    for path in (*files.all, files.conditions(meta.conditions_file or "")):
-                        delete(path)
+        self._delete_opening_pages()
         tell(f"{self.participant} declined. Only that is recorded, and they have no place in an arm.")
+
+    def _delete_opening_pages(self) -> None:
+        for files, meta in saved_runs(self.data_folder, self.participant, "page"):
+            if meta.step in self.study.opening():
+                copy_of_page = files.conditions(meta.conditions_file or "")
+                with contextlib.suppress(OSError):
+                    for path in (*files.all, copy_of_page):
+                        delete(path)

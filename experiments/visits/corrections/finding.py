@@ -1,96 +1,112 @@
-"""Finding all that a data folder holds of one person, also in the booths' folders that were copied into it."""
+"""Finding a participant's files and rows in a data folder, also in the booths' folders that were copied into it."""
 
 import contextlib
-import io
-import re
-import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from analysis.records import participants
 from analysis.records.data_folder import DataFolder
-from analysis.records.files import CORRECTIONS, PARTICIPANTS, ROSTER, is_of_a_run, owner_of, record_of
+from analysis.records.files import CORRECTIONS, PARTICIPANTS, ROSTER, owner_of, record_of
+from analysis.records.results_folder import MANIFEST, earlier_outputs
 from analysis.records.run_format.meta import Meta, read_meta
-from analysis.records.run_format.names import PREFIX, RunFiles, is_trials_name
+from analysis.records.run_format.names import PREFIX, RunFiles
 from conditions.config.ids import folded, lookalikes
 from conditions.errors import NumboothError
-from conditions.tables.decoding import decode, read_bytes
+from conditions.study.study_file import Study
 from conditions.tables.editing import EditedTable, Row
 
-SEARCHED_UP_TO_MB = 100
+HANDOUTS = "handouts"  # A folder in the study folder.
 
 
-def everything_in(out: Path) -> list[Path]:
-    return sorted(out.rglob("*"))
+def everything_in(data_folder: Path) -> list[Path]:
+    """List every file and folder at any depth. A folder comes before what it holds."""
+    return sorted(data_folder.rglob("*"))
 
 
-def metas_in(paths: Collection[Path]) -> Iterator[tuple[Path, Meta]]:
+def metas_in(paths: Collection[Path]) -> dict[Path, Meta]:
+    """Read the meta.json files among these paths."""
+    metas = {}
     for path in paths:
         if path.name.endswith("_meta.json") and RunFiles.of(path):
-            with contextlib.suppress(NumboothError):  # A damaged one is still found by its name.
-                yield path, read_meta(path)
+            with contextlib.suppress(NumboothError):  # A damaged file is left out here, and still found by its name.
+                metas[path] = read_meta(path)
+    return metas
 
 
-def records_in(out: Path) -> list[EditedTable]:
-    """Every roster, participants file and log of corrections, and every copy of one."""
-    paths = [path for path in everything_in(out) if record_of(path) in (ROSTER, PARTICIPANTS, CORRECTIONS)]
-    return [EditedTable(path, (participants.KEY,)) for path in paths]
+def is_run_of(meta: Meta, participant: str) -> bool:
+    """Say whether a meta.json holds this ID, in any letter case."""
+    return folded(meta.participant) == folded(participant)
+
+
+def paths_of(data_folder: Path, participant: str) -> list[Path]:
+    """List a participant's files and folders. Refuse an ID that has neither those nor a row in the study's records.
+
+    Runs that were given another name by hand are included, if they still have this ID inside.
+    """
+    everything = everything_in(data_folder)
+    meta_paths = [path for path, meta in metas_in(everything).items() if is_run_of(meta, participant)]
+    paths = []
+    for path in everything:
+        is_named_for_them = owner_of(path) == folded(participant)
+        if is_named_for_them or any(_is_of_the_same_run(path, meta_path) for meta_path in meta_paths):
+            paths.append(path)
+    if paths or any(rows_of(table, participant) for table in records_in(data_folder)):
+        return paths
+
+    similar_ids = lookalikes(participant, DataFolder(data_folder).ids)
+    hint = f"Did you mean {similar_ids[0]}?" if similar_ids else "`numbooth status` lists the IDs."
+    raise NumboothError(f"There is no participant {participant} in {data_folder}. {hint}")
+
+
+def _is_of_the_same_run(path: Path, meta_path: Path) -> bool:
+    run_stem = meta_path.name.removesuffix("meta.json")
+    return path.name.startswith(run_stem) and path.parent == meta_path.parent
+
+
+def records_in(data_folder: Path) -> list[EditedTable]:
+    """Open every roster, participants file and log of corrections, and every copy of one."""
+    paths = [path for path in everything_in(data_folder) if record_of(path) in (ROSTER, PARTICIPANTS, CORRECTIONS)]
+    return [open_record(path) for path in paths]
+
+
+def open_record(path: Path) -> EditedTable:
+    """Open any of the study's records that has a column of participants' IDs."""
+    return EditedTable(path, (participants.KEY,))
 
 
 def rows_of(table: EditedTable, participant: str) -> list[Row]:
-    return [row for row in table.rows if _id_in(table, row) == folded(participant)]
+    """List a participant's rows in one of the study's records."""
+    return [row for row in table.rows if _folded_id_in(table, row) == folded(participant)]
 
 
-def _id_in(table: EditedTable, row: Row) -> str:
+def _folded_id_in(table: EditedTable, row: Row) -> str:
     return folded(table.get(row, participants.KEY).removeprefix(PREFIX))
 
 
-def unknown(out: Path, participant: str) -> NumboothError:
-    like = lookalikes(participant, DataFolder(out).ids)
-    hint = f"Did you mean {like[0]}?" if like else "`numbooth status` lists the IDs."
-    return NumboothError(f"There is no participant {participant} in {out}. {hint}")
+def known_ids(data_folder: Path) -> set[str]:
+    """Return every ID that has a row in the study's records or a run's file, folded."""
+    ids: set[str] = set()
+    for table in records_in(data_folder):
+        ids.update(_folded_id_in(table, row) for row in table.rows)
+    for path in everything_in(data_folder):
+        run = RunFiles.of(path)
+        if run:
+            ids.add(folded(run.participant))
+    return ids
 
 
-def known_ids(out: Path) -> set[str]:
-    listed = {_id_in(table, row) for table in records_in(out) for row in table.rows}
-    return listed | {folded(run.participant) for path in everything_in(out) if (run := RunFiles.of(path))}
+def handouts_of(study: Study | None, participant: str) -> list[Path]:
+    """List a participant's handouts in the study folder."""
+    if not study:
+        return []
+    handouts = (study.folder / HANDOUTS).glob("*.html")
+    return [path for path in handouts if folded(path.stem) == folded(participant)]
 
 
-def mention_of(participant: str, others: Collection[str]) -> re.Pattern[str]:
-    """Not as the start of another person's ID. One of only digits could be any number, so it needs a word before it."""
-    own = re.escape(participant)
-    longer = [re.escape(one) for one in others if one != folded(participant) and one.startswith(folded(participant))]
-    if participant.isdecimal():
-        own = rf"(?:(?<={PREFIX})|(?<=participant )){own}"
-    unless = rf"(?!(?:{'|'.join(longer)})(?![^\W_]))" if longer else ""
-    return re.compile(rf"(?<![^\W_]){unless}{own}(?![^\W_])", re.IGNORECASE)
-
-
-def still_holding(out: Path, participant: str, run_ids: Collection[str], but: Collection[Path] = ()) -> list[Path]:
-    """All that has the ID in its name or text, or rows of these runs. Others' runs are searched only for rows."""
-    others, found = known_ids(out) - {folded(participant)}, []
-    mention = mention_of(participant, others)
-    # In a table of ours, the ID comes first.
-    first_cell = re.compile(rf'^"?{re.escape(participant)}"?[,;\t]', re.MULTILINE)
-    for path in everything_in(out):
-        is_anothers = is_of_a_run(path) and owner_of(path) in others
-        if path in but or (is_anothers and not is_trials_name(path.name)):
-            continue
-        text = _text_in(path) if path.is_file() else ""
-        is_named = mention.search(f"{path.name} {text}") or ("participant" in text[:13] and first_cell.search(text))
-        if any(run_id in text for run_id in run_ids) or (is_named and not is_anothers):
-            found.append(path)
-    return found
-
-
-def _text_in(path: Path) -> str:
-    """A workbook is a zip file. Whatever cannot be read is known by its name alone."""
-    try:
-        data = read_bytes(path, SEARCHED_UP_TO_MB)
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            with zipfile.ZipFile(io.BytesIO(data)) as book:
-                parts = [one for one in book.infolist() if one.file_size < SEARCHED_UP_TO_MB * 10**6]
-                return " ".join([*book.namelist(), *(book.read(one).decode("utf-8", "replace") for one in parts)])
-        return "" if path.suffix.lower() in (".png", ".jpg", ".jpeg") else decode(data)[0]
-    except (NumboothError, OSError, zipfile.BadZipFile, RuntimeError):
-        return ""
+def result_files_in(data_folder: Path) -> list[Path]:
+    """List the files that `analyze` wrote inside the data folder."""
+    results_folders = [path.parent for path in everything_in(data_folder) if path.name == MANIFEST]
+    files = []
+    for folder in results_folders:
+        files += [folder / name for name in sorted(earlier_outputs(folder))]
+    return [path for path in files if path.exists()]

@@ -1,5 +1,8 @@
-"""Corrections that change many files. Each is written down first, and every step of it can be done twice, so after a
-kill the next command just does it again."""
+"""Making a correction that changes many files survive a kill.
+
+The correction is first written to a journal in the data folder, and every step of it is safe to do twice. So after a
+kill, the next command finds the journal and does the whole correction again.
+"""
 
 import contextlib
 from collections.abc import Iterator
@@ -25,20 +28,22 @@ class _Journal(BaseModel):
 
 
 @contextlib.contextmanager
-def only_correction(out: Path) -> Iterator[None]:
+def correction_lock(data_folder: Path) -> Iterator[None]:
+    """Hold the lock that lets only one program at a time correct a data folder."""
     try:
-        with locked(out / JOURNAL.strip("."), LOCK_WAIT_S):
+        with locked(data_folder / JOURNAL.strip("."), LOCK_WAIT_S):
             yield
     except Timeout:
-        raise NumboothError(f"Another program is correcting {out}. Try again when it has finished.") from None
+        raise NumboothError(f"Another program is correcting {data_folder}. Try again when it has finished.") from None
 
 
-def carry_out(out: Path, work: Renaming | Deletion) -> None:
-    """Inside `only_correction`."""
+def carry_out(data_folder: Path, work: Renaming | Deletion) -> None:
+    """Write the journal, do the work, and then delete the journal. The caller must hold `correction_lock`."""
+    journal_path = data_folder / JOURNAL
     try:
-        replace_file(out / JOURNAL, _Journal(work=work).model_dump_json().encode("utf-8"))
-        work.apply(out)
-        delete(out / JOURNAL)
+        replace_file(journal_path, _Journal(work=work).model_dump_json().encode("utf-8"))
+        work.apply(data_folder)
+        delete(journal_path)
     except (OSError, NumboothError) as error:
         cause = f"{error.filename} cannot be changed: {reason(error)}." if isinstance(error, OSError) else str(error)
         raise NumboothError(
@@ -47,29 +52,37 @@ def carry_out(out: Path, work: Renaming | Deletion) -> None:
         ) from None
 
 
-def pending_in(out: Path) -> Renaming | Deletion | None:
+def _interrupted_work(data_folder: Path) -> Renaming | Deletion | None:
+    journal_path = data_folder / JOURNAL
+    if not journal_path.exists():
+        return None
     try:
-        return _Journal.model_validate_json(read_bytes(out / JOURNAL)).work if (out / JOURNAL).exists() else None
+        return _Journal.model_validate_json(read_bytes(journal_path)).work
     except ValidationError:
-        raise NumboothError(f"{out / JOURNAL} is damaged. Delete it, and make the last correction again.") from None
+        raise NumboothError(f"{journal_path} is damaged. Delete it, and make the last correction again.") from None
 
 
-def finish_pending(out: Path) -> list[str]:
-    """Returns a note for the operator, if there was anything to finish."""
-    if not (out / JOURNAL).exists():
+def finish_interrupted_correction(data_folder: Path) -> list[str]:
+    """Finish the correction in the journal, if there is one, and return the notes for the operator."""
+    if not (data_folder / JOURNAL).exists():
         return []
-    with only_correction(out):
-        if not (work := pending_in(out)):
+    with correction_lock(data_folder):
+        work = _interrupted_work(data_folder)
+        if not work:  # Another program finished it while this one waited for the lock.
             return []
-        carry_out(out, work)
+        carry_out(data_folder, work)
     return [f"{work.describe()} had been interrupted, and is now finished."]
 
 
-def settle_before_run(out: Path, participant: str) -> list[str]:
-    """Someone else's correction that cannot be finished keeps nobody waiting."""
+def finish_correction_before_run(data_folder: Path, participant: str) -> list[str]:
+    """Try to finish an interrupted correction before a participant begins, and return the notes for the operator.
+
+    A correction that cannot be finished stops only the participant whom it concerns. Nobody else is kept waiting.
+    """
     try:
-        return finish_pending(out)
+        return finish_interrupted_correction(data_folder)
     except NumboothError as error:
-        if (work := pending_in(out)) and work.concerns(participant):
+        work = _interrupted_work(data_folder)
+        if work and work.concerns(participant):
             raise
         return [str(error)]

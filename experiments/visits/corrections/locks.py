@@ -14,8 +14,9 @@ from experiments.session.claims import check_writable, locked
 
 @contextlib.contextmanager
 def reserved(out: Path, participant: str) -> Iterator[None]:
-    """For the length of a visit or of a correction."""
+    """Hold a participant's lock in the data folder `out`, for the length of a visit or of a correction."""
     check_writable(out)
+    # With a stack, only taking the lock is inside the `try`. A Timeout from the caller's block passes through.
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(locked(out / f"visit-{private_name(participant)}"))
@@ -24,9 +25,9 @@ def reserved(out: Path, participant: str) -> Iterator[None]:
         yield
 
 
-def refuse_if_running(out: Path, participant: str) -> None:
-    """A single run reserves only its own files."""
-    for files in runs_of(out, participant):
+def refuse_if_running(data_folder: Path, participant: str) -> None:
+    """Refuse while one of a participant's runs is live. A run outside a visit locks only its own files."""
+    for files in runs_of(data_folder, participant):
         try:
             with locked(files.trials):
                 pass
