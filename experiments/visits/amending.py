@@ -1,7 +1,7 @@
 """Holding a study that is under way to its design, and logging a change that is meant."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from analysis.cohort.timepoints import numbered_repeats
@@ -182,7 +182,8 @@ def _amend_folder(
 def _log_amendment(data_folder: Path, amendment: Amendment) -> None:
     """Add an amendment to the log, unless an attempt that failed later on has just added it."""
     logged = read_amendments(versions_of(AMENDMENTS, data_folder))
-    if logged and logged[-1].changes == amendment.changes:
+    # The words for the changes are not enough to tell: two edits of one file are described alike.
+    if logged and replace(logged[-1], time=amendment.time) == amendment:
         return
     with editing(data_folder / AMENDMENTS):
         table = open_amendments(data_folder / AMENDMENTS)
