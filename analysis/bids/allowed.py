@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-# Of a run's meta.json. Its ID, dates and conditions file are given anew.
-RUN = (
+# Of a run's meta.json. The participant's ID, the dates and the name of the conditions file are written anew.
+RUN_KEYS = (
     "format_version",
     "status",
     "trials_saved",
@@ -31,7 +31,8 @@ RUN = (
     "trigger_codes",
     "earlier_runs",
 )
-SEGMENT = (
+# Of each segment in meta.json, and of the four tables inside a segment.
+SEGMENT_KEYS = (
     "segment",
     "refresh_hz",
     "frame_locked",
@@ -40,53 +41,67 @@ SEGMENT = (
     "task_code_sha256",
     "timing_caveats",
 )
-VERSIONS = ("numbooth", "psychopy", "pyglet", "pyserial", "python")
-BOOTH = ("screen_height_cm", "distance_cm", "photodiode", "left_key", "right_key", "next_key", "pulse_ms", "eeg")
-SCREEN = ("width_px", "height_px", "unit_px", "virtual")
-SOUND = ("api", "latency_ms")
+VERSION_KEYS = ("numbooth", "psychopy", "pyglet", "pyserial", "python")
+BOOTH_KEYS = ("screen_height_cm", "distance_cm", "photodiode", "left_key", "right_key", "next_key", "pulse_ms", "eeg")
+SCREEN_KEYS = ("width_px", "height_px", "unit_px", "virtual")
+SOUND_KEYS = ("api", "latency_ms")
 
 # Of an events file, the rows whose `value` is kept. Others can hold whichever keys someone pressed.
 EVENTS_WITH_A_VALUE = ("response", "entry")
-# Of the study file. Its steps are given anew, and the text of a page or a consent form stays in the lab.
-STUDY = ("name", "seed", "language", "show_results", "rest_s", "per_arm_in_block", "arms", "analysis", "share")
-# Of a lab's own task.
-TASK_FILES = (".py", ".toml")
+# Of the study file. Its steps are written anew, and the text of a page or a consent form stays in the lab.
+STUDY_KEYS = ("name", "seed", "language", "show_results", "rest_s", "per_arm_in_block", "arms", "analysis", "share")
+# Of a participant's row in the roster.
+ROSTER_COLUMNS = ("arm", "order", "key_mapping", "visits_done")
+# Of the files of a lab's own task.
+TASK_FILE_SUFFIXES = (".py", ".toml")
 
-OUR_RUN_ID = re.compile(r"r[0-9a-f]{16}")  # Another program's can hold a date or a name.
-_REMARKS = re.compile(r"comment|remark|notes?(_|$)")
-_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\\w|(~|\.\.)[\\/]\w|/[\w.-]+/|file:/")  # How one that leaves its folder begins.
-_FONT_FILES = (".ttf", ".otf", ".ttc")
-
-
-def only(values: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """Keep the named entries of a table of settings or facts."""
-    return {name: without_paths(values[name]) for name in names if name in values}
+OUR_RUN_ID = re.compile(r"r[0-9a-f]{16}")  # Another program's run ID can hold a date or a name.
+_REMARKS_COLUMN = re.compile(r"comment|remark|notes?(_|$)")
+# How a path that leaves its folder begins: C:\, \\server, ~/name, ../name, /name/ or file:/.
+_START_OF_A_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\\w|(~|\.\.)[\\/]\w|/[\w.-]+/|file:/")
+_FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
 
 
-def is_list_column(name: str) -> bool:
-    """Whether a column of a conditions file may leave. It describes the trials, unless it is the lab's remarks."""
-    return not _REMARKS.match(name.casefold())
+def keep_only(values: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    """Return only the named entries of a table of settings or facts, with any path in them replaced."""
+    return {key: without_paths(values[key]) for key in keys if key in values}
+
+
+def may_share_list_column(name: str) -> bool:
+    """Say whether a column of a conditions file may leave. It describes the trials, unless it is the lab's remarks."""
+    return not _REMARKS_COLUMN.match(name.casefold())
+
+
+def short_checksum(name: str) -> str:
+    """Return eight characters that stand for a file's name. Names that were alike stay alike."""
+    return hashlib.sha256(name.encode("utf-8")).hexdigest()[:8]
 
 
 def without_paths(value: Any) -> Any:
-    """Put a short checksum in the place of each path in a setting or a cell. Those that were alike stay alike."""
+    """Return a setting or a cell with a short checksum in the place of each path, however deeply it is nested."""
     if isinstance(value, Mapping):
-        return {name: without_paths(one) for name, one in value.items()}
+        return {key: without_paths(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [without_paths(one) for one in value]
+        return [without_paths(item) for item in value]
     if not isinstance(value, str):
         return value
-    path = PureWindowsPath(value)  # It knows both kinds of slash.
-    if _PATH.match(value) or path.suffix.lower() in _FONT_FILES:
-        return f"file-{hashlib.sha256(path.name.encode('utf-8')).hexdigest()[:8]}"
+    path = PureWindowsPath(value)  # This class knows both kinds of slash.
+    if _START_OF_A_PATH.match(value) or path.suffix.lower() in _FONT_SUFFIXES:
+        return f"file-{short_checksum(path.name)}"
     return value
 
 
 def cells_without_paths(table: pd.DataFrame) -> pd.DataFrame:
-    """Do the same for the text in a table."""
+    """Return a copy of a table with a short checksum in the place of each path."""
     table = table.copy()
-    for name in (name for name in table if not pd.api.types.is_numeric_dtype(table[name])):
-        paths = {cell: shared for cell in table[name].dropna().unique() if (shared := without_paths(cell)) != cell}
-        if paths:
-            table[name] = table[name].replace(paths)
+    for name in table.columns:
+        if pd.api.types.is_numeric_dtype(table[name]):
+            continue
+        replacements = {}
+        for cell in table[name].dropna().unique():
+            shared_cell = without_paths(cell)
+            if shared_cell != cell:
+                replacements[cell] = shared_cell
+        if replacements:
+            table[name] = table[name].replace(replacements)
     return table

@@ -1,86 +1,120 @@
-"""One run's EEG in BIDS, through mne-bids. It is given a clean copy of the run's stretch, and never the original."""
+"""One run's EEG in BIDS, through mne-bids, which is given a clean copy of the run's samples and never the original."""
 
 import contextlib
 import json
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from analysis.bids.brainvision import write_brainvision
+from analysis.bids.brainvision import Piece, write_brainvision
 from analysis.bids.edf import EdfRecording
 from analysis.bids.runs import BidsRun, label_for
 from analysis.eeg.aligned_run import AlignedRun
-from analysis.eeg.recording import library, opened
+from analysis.eeg.recording import import_eeg_library, open_raw
 from analysis.output.sidecars import MISSING
 from analysis.output.writing import json_text
 from conditions.config.booth_file import EegSetup
 from conditions.errors import NumboothError
 from conditions.tables.disk_calls import scratch_folder
 
-# Channels that are known by how their names begin, once spaces and dashes are gone.
-_KNOWN_BY_NAME = {"eog": ("eog", "veog", "heog"), "ecg": ("ecg", "ekg"), "emg": ("emg",)}
+# The kinds of channel that are known by how their names begin, once spaces and dashes are gone.
+_NAME_BEGINNINGS = {"eog": ("eog", "veog", "heog"), "ecg": ("ecg", "ekg"), "emg": ("emg",)}
 
 
-def write_eeg(
-    run: BidsRun, aligned: AlignedRun, edf: EdfRecording | None, setup: EegSetup, root: Path
-) -> tuple[str, list[str]]:
-    """Write a run's recording and its sidecars under `root`. Returns its path there, and its channels' names."""
-    mne, paths = library("mne"), [part.recording.path for part in aligned.parts]
+@dataclass(frozen=True)
+class WrittenEeg:
+    """Describes a recording that was written into the dataset."""
+
+    path: str  # In the dataset.
+    channels: Sequence[str]
+
+
+def write_eeg(run: BidsRun, aligned: AlignedRun, edf: EdfRecording | None, setup: EegSetup, root: Path) -> WrittenEeg:
+    """Write a run's recording and its sidecars into the dataset at `root`. Without `edf`, the format is BrainVision."""
+    mne = import_eeg_library("mne")
     with contextlib.ExitStack() as stack, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        raws = [stack.enter_context(opened(path)) for path in paths]
-        if any(raw.ch_names != raws[0].ch_names for raw in raws):
+        originals = [stack.enter_context(open_raw(part.recording.path)) for part in aligned.parts]
+        first_original = originals[0]
+        if any(original.ch_names != first_original.ch_names for original in originals):
             raise NumboothError("Its files have different channels, so they cannot be joined.")
         scratch = stack.enter_context(scratch_folder(root))
         try:
-            clean = scratch / f"stretch{paths[0].suffix.lower() if edf else '.vhdr'}"
-            if edf:
-                edf.write(clean, aligned.spans[0])
-            else:
-                write_brainvision(clean, paths[0], list(zip(raws, aligned.spans, strict=True)), aligned.aligned_events)
-            raw = mne.io.read_raw(clean)
-            _describe(raw, raws[0], setup, aligned.channel)
-            written = _through_mne_bids(raw, run, scratch / "bids")
-            mne.io.read_raw(written)  # A dataset that cannot be read must not pass for done.
+            clean_copy = mne.io.read_raw(_write_clean_copy(aligned, originals, edf, scratch))
+            clean_copy.set_annotations(None)
+            _describe_channels(clean_copy, first_original, setup, aligned.photodiode_channel)
+            eeg_file = _write_with_mne_bids(clean_copy, run, scratch / "bids")
+            mne.io.read_raw(eeg_file)  # A dataset that cannot be read must not pass for done.
         except OSError as error:
             raise NumboothError(f"The disk says: {error}") from None
-        except Exception as error:  # Its checks and its writers share no exception type.
+        except Exception as error:  # MNE's checks and its writers share no exception type.
             raise NumboothError(f"MNE says: {' '.join(str(error).split())}") from None
-        _complete_sidecars(written, run, raws[0], setup)
+        _complete_sidecar(eeg_file.with_suffix(".json"), run, setup)
+        _add_filter_cutoffs(eeg_file.with_name(f"{run.stem}_channels.tsv"), first_original)
+
         # mne-bids writes a whole dataset, with files that are ours to write. Only its EEG folder is kept.
-        folder = root / run.folder / "eeg"
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in written.parent.iterdir():
-            path.replace(folder / path.name)
-    return f"{run.folder}/eeg/{written.name}", list(raws[0].ch_names)
+        eeg_folder = root / run.folder / "eeg"
+        eeg_folder.mkdir(parents=True, exist_ok=True)
+        for path in eeg_file.parent.iterdir():
+            path.replace(eeg_folder / path.name)
+    return WrittenEeg(f"{run.folder}/eeg/{eeg_file.name}", list(first_original.ch_names))
 
 
-def _describe(raw: Any, original: Any, setup: EegSetup, diode: str | None) -> None:
+def _write_clean_copy(aligned: AlignedRun, originals: Sequence[Any], edf: EdfRecording | None, folder: Path) -> Path:
+    """Write the run's samples with a header that names nobody, and return the file to open."""
+    source_file = aligned.parts[0].recording.path
+    if edf:
+        copy_file = folder / f"stretch{source_file.suffix.lower()}"
+        edf.write(copy_file, aligned.sample_ranges[0])
+    else:
+        copy_file = folder / "stretch.vhdr"
+        pieces = [Piece(raw, samples) for raw, samples in zip(originals, aligned.sample_ranges, strict=True)]
+        write_brainvision(copy_file, source_file, pieces, aligned.aligned_events)
+    return copy_file
+
+
+def _describe_channels(clean_copy: Any, original: Any, setup: EegSetup, photodiode_channel: str | None) -> None:
     """Give the copy what the original and the booth file say of its channels."""
-    named = {name.casefold(): kind for name, kind in setup.not_eeg.items()} | {(diode or "").casefold(): "misc"}
-    kinds = {}
-    for name, kind in zip(original.ch_names, original.get_channel_types(), strict=True):
-        kinds[name] = named.get(name.casefold()) or (_kind_by_name(name) if kind in ("eeg", "misc") else None) or kind
-    raw.set_annotations(None)
-    raw.set_channel_types(kinds)
-    raw.info["bads"] = list(original.info["bads"])
-    raw.info["line_freq"] = setup.mains_hz or original.info["line_freq"]
+    clean_copy.set_channel_types(_channel_kinds(original, setup, photodiode_channel or ""))
+    clean_copy.info["bads"] = list(original.info["bads"])
+    clean_copy.info["line_freq"] = setup.mains_hz or original.info["line_freq"]
     # BIDS takes electrode positions only with the head's landmarks.
-    if (montage := original.get_montage()) and montage.get_positions()["nasion"] is not None:
-        raw.set_montage(montage, on_missing="ignore")
+    montage = original.get_montage()
+    if montage and montage.get_positions()["nasion"] is not None:
+        clean_copy.set_montage(montage, on_missing="ignore")
+
+
+def _channel_kinds(original: Any, setup: EegSetup, photodiode_channel: str) -> dict[str, str]:
+    """Return each channel's kind: as the lab declared it, or else as its name suggests, or else as the file has it."""
+    declared_kinds: dict[str, str] = {name.casefold(): kind for name, kind in setup.not_eeg.items()}
+    declared_kinds[photodiode_channel.casefold()] = "misc"
+    kinds = {}
+    for name, kind_in_file in zip(original.ch_names, original.get_channel_types(), strict=True):
+        if name.casefold() in declared_kinds:
+            kinds[name] = declared_kinds[name.casefold()]
+        elif kind_in_file in ("eeg", "misc"):
+            kinds[name] = _kind_by_name(name) or kind_in_file
+        else:
+            kinds[name] = kind_in_file
+    return kinds
 
 
 def _kind_by_name(name: str) -> str | None:
-    plain = "".join(filter(str.isalnum, name.casefold()))
-    return next((kind for kind, beginnings in _KNOWN_BY_NAME.items() if plain.startswith(beginnings)), None)
+    plain_name = "".join(character for character in name.casefold() if character.isalnum())
+    for kind, beginnings in _NAME_BEGINNINGS.items():
+        if plain_name.startswith(beginnings):
+            return kind
+    return None
 
 
-def _through_mne_bids(raw: Any, run: BidsRun, root: Path) -> Path:
-    mne_bids = library("mne_bids")
-    where = mne_bids.BIDSPath(
+def _write_with_mne_bids(raw: Any, run: BidsRun, root: Path) -> Path:
+    """Write a dataset that holds only this recording, and return the recording's file."""
+    mne_bids = import_eeg_library("mne_bids")
+    bids_path = mne_bids.BIDSPath(
         subject=run.label,
         session=str(run.session),
         task=label_for(run.scorer.name),
@@ -88,27 +122,29 @@ def _through_mne_bids(raw: Any, run: BidsRun, root: Path) -> Path:
         datatype="eeg",
         root=root,
     )
-    return Path(mne_bids.write_raw_bids(raw, where).fpath)
+    return Path(mne_bids.write_raw_bids(raw, bids_path).fpath)
 
 
-def _complete_sidecars(recording: Path, run: BidsRun, original: Any, setup: EegSetup) -> None:
-    sidecar = recording.with_suffix(".json")
-    described = json.loads(sidecar.read_bytes()) | {
+def _complete_sidecar(sidecar_file: Path, run: BidsRun, setup: EegSetup) -> None:
+    content = json.loads(sidecar_file.read_bytes())
+    content |= {
         "TaskName": run.scorer.name,
         "TaskDescription": run.scorer.title,
         "EEGReference": setup.reference or MISSING,
         "EEGGround": setup.ground or MISSING,
         "Manufacturer": setup.manufacturer or MISSING,  # mne-bids would guess it from the format.
     }
-    sidecar.write_text(json_text(described), encoding="utf-8")
+    sidecar_file.write_text(json_text(content), encoding="utf-8")
 
-    # The copy's header does not say how the amplifier filtered.
-    file = recording.with_name(f"{run.stem}_channels.tsv")
-    channels = pd.read_csv(file, sep="\t", dtype=str, keep_default_na=False, encoding="utf-8-sig")
+
+def _add_filter_cutoffs(channels_file: Path, original: Any) -> None:
+    """Write into channels.tsv how the amplifier filtered, which the copy's header does not say."""
+    channels = pd.read_csv(channels_file, sep="\t", dtype=str, keep_default_na=False, encoding="utf-8-sig")
     channels = channels.assign(low_cutoff=original.info["highpass"], high_cutoff=original.info["lowpass"])
-    channels.to_csv(file, sep="\t", index=False, encoding="utf-8", lineterminator="\n")
+    channels.to_csv(channels_file, sep="\t", index=False, encoding="utf-8", lineterminator="\n")
 
 
 def channels_not_found(setup: EegSetup, channels: Sequence[str]) -> list[str]:
     """List the channels that the booth file names and a recording lacks."""
-    return [name for name in setup.not_eeg if name.casefold() not in map(str.casefold, channels)]
+    present = {name.casefold() for name in channels}
+    return [name for name in setup.not_eeg if name.casefold() not in present]

@@ -1,4 +1,4 @@
-"""The files that describe a whole dataset: its description, its README, its people and their scans."""
+"""The files that describe a whole dataset: its description, its README, its participants and their scans."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,8 @@ from analysis.records.run_format.names import PREFIX
 from conditions.errors import counted_as
 
 BIDS_VERSION = "1.10.0"
-_MARKS = ("Partly SIMULATED ", "SIMULATED ")
+# An earlier export may have put one of these before the name.
+_SIMULATED_MARKS = ("Partly SIMULATED ", "SIMULATED ")
 _README = """\
 # {name}
 
@@ -44,20 +45,21 @@ from the file's first sample. sourcedata/alignment says how well each run fitted
 
 
 def description_files(
-    runs: Sequence[BidsRun], name: str, earlier: Mapping[str, Any], *, left_out: int, has_eeg: bool
+    runs: Sequence[BidsRun], study_name: str, earlier: Mapping[str, Any], *, left_out_count: int, has_eeg: bool
 ) -> dict[str, str]:
-    """Give the description and the README. Whatever the `earlier` description says is kept, such as the authors."""
-    name = earlier.get("Name", name)
-    for mark in _MARKS:
+    """Return the description and the README. Whatever the `earlier` description says is kept, such as the authors."""
+    is_simulated = any(run.is_simulated for run in runs)
+    name = earlier.get("Name", study_name)
+    for mark in _SIMULATED_MARKS:
         name = name.removeprefix(mark)
-    is_simulated = any(run.who[1] for run in runs)
-    name = f"SIMULATED {name}" if is_simulated else name
-    ours = {"Name": "Numbooth", "Version": version("numbooth")}
-    if left_out:
-        ours["Description"] = f"The data of {counted_as(left_out, 'further participant')} could not be shared."
-    others = [one for one in earlier.get("GeneratedBy", []) if "Numbooth" not in str(one)]
-    description = {"Name": name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw", **earlier}
-    description |= {"Name": name, "GeneratedBy": [ours, *others]}
+    if is_simulated:
+        name = f"SIMULATED {name}"
+
+    description = {"Name": name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
+    description.update(earlier)
+    description["Name"] = name
+    description["GeneratedBy"] = _generating_programs(earlier, left_out_count)
+
     readme = _README.format(
         name=name,
         version=version("numbooth"),
@@ -68,30 +70,51 @@ def description_files(
     return {DESCRIPTION: json_text(description), README: readme}
 
 
-def participants_files(people: Sequence[Who], arms: Mapping[Who, str], shared: pd.DataFrame) -> dict[str, str]:
-    """Give participants.tsv and its sidecar. `shared` has the details that may leave, by ID."""
+def _generating_programs(earlier: Mapping[str, Any], left_out_count: int) -> list[Any]:
+    """Return the entries of GeneratedBy: this Numbooth, and then any other program that the lab has named."""
+    numbooth = {"Name": "Numbooth", "Version": version("numbooth")}
+    if left_out_count:
+        left_out = counted_as(left_out_count, "further participant")
+        numbooth["Description"] = f"The data of {left_out} could not be shared."
+    others = [program for program in earlier.get("GeneratedBy", []) if "Numbooth" not in str(program)]
+    return [numbooth, *others]
+
+
+def participants_files(people: Sequence[Who], arms: Mapping[Who, str], shared_details: pd.DataFrame) -> dict[str, str]:
+    """Return participants.tsv, its sidecar, and the table under sourcedata that `analyze` reads.
+
+    `shared_details` has the details that may leave, by ID. Only the rows of `people` are taken from it.
+    """
     ids = [participant for participant, _ in people]
-    table = shared.reindex(ids).reset_index(drop=True).rename(columns={"arm": "lab_arm", "simulated": "lab_simulated"})
-    table.insert(0, KEY, [PREFIX + label_for(one) for one in ids])
-    for_analysis = table_text(table, "\t", MISSING)
+    table = shared_details.reindex(ids).reset_index(drop=True)
+    table = table.rename(columns={"arm": "lab_arm", "simulated": "lab_simulated"})
+    table.insert(0, KEY, [PREFIX + label_for(participant) for participant in ids])
+    text_for_analysis = table_text(table, "\t", MISSING)
+
     table["arm"] = pd.Series([arms.get(who) for who in people], dtype=object)
     table["simulated"] = pd.Series([is_simulated for _, is_simulated in people], dtype=object)
+    columns_after_id = list(table.columns[1:])
     return {
         PARTICIPANTS: table_text(table, "\t", MISSING),
-        "participants.json": json_text(details.described(list(table.columns[1:]))),
-        (DATA_IN_AN_EXPORT / PARTICIPANTS).as_posix(): for_analysis,
+        "participants.json": json_text(details.describe_columns(columns_after_id)),
+        (DATA_IN_AN_EXPORT / PARTICIPANTS).as_posix(): text_for_analysis,
     }
 
 
 def scans_files(scans: Mapping[str, BidsRun]) -> dict[str, str]:
-    """Give each session's scans.tsv, from each run's data files by their paths in the dataset."""
-    rows = defaultdict(list)
-    for path, run in sorted(scans.items(), key=lambda scan: (scan[1].started_at or "", scan[0])):
+    """Return each session's scans.tsv, and their sidecar. `scans` has the run of each data file, by the file's path."""
+    if not scans:
+        return {}
+    paths_by_time = sorted(scans, key=lambda path: (scans[path].started_at or "", path))
+    rows_by_file = defaultdict(list)
+    for path in paths_by_time:
+        run = scans[path]
         row = {
             "filename": path.removeprefix(f"{run.folder}/"),
-            "acq_time": run.started_at and run.started_at.removesuffix("+00:00"),
+            "acq_time": run.started_at.removesuffix("+00:00") if run.started_at else None,
             EXCLUDED.name: int(run.is_excluded),
         }
-        rows[f"{run.folder}/{run.folder.replace('/', '_')}_scans.tsv"].append(row)
-    files = {name: table_text(pd.DataFrame(own, dtype=object), "\t", MISSING) for name, own in rows.items()}
-    return files | {"scans.json": json_text({EXCLUDED.name: {"Description": EXCLUDED.about}})} if files else {}
+        rows_by_file[f"{run.folder}/sub-{run.label}_ses-{run.session}_scans.tsv"].append(row)
+    files = {name: table_text(pd.DataFrame(rows, dtype=object), "\t", MISSING) for name, rows in rows_by_file.items()}
+    files["scans.json"] = json_text({EXCLUDED.name: {"Description": EXCLUDED.about}})
+    return files

@@ -1,140 +1,196 @@
 """Which recordings belong to which run.
 
-Presses are a person's own, so a run with enough of them is known by its triggers alone. A run without them, such as
-rest, fits anyone's recording. It is known by the other runs of its visit, or else by the file's name.
+Presses are a participant's own, so a run with enough of them is known by its triggers alone. A run without them, such
+as rest, fits anyone's recording. It is known by the other runs of its visit, or else by the file's name.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from analysis.bids.runs import BidsRun, label_for
-from analysis.eeg.evidence import PRESSES
-from analysis.eeg.locating import Found, find_in
+from analysis.eeg.evidence import PRESS_EVENTS
+from analysis.eeg.locating import RunPart, find_in_recording
 from analysis.eeg.recording import Recording
 from analysis.reading.progress import track
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import moment_of
-from analysis.runs import Array
 
 ACCOUNTED_FOR_FROM = 0.95  # A share of a recording's triggers.
+# In a file's name, such as ses-2, session 2 or run_1.
+_SESSION_NUMBER = re.compile(r"(?<![a-z])ses(?:sion)?[-_ ]?(\d+)")
+_RUN_NUMBER = re.compile(r"(?<![a-z])run[-_ ]?(\d+)")
+_SESSION_OR_RUN = re.compile(r"(?<![a-z])(ses|session|run)[-_ ]?\d+")
+_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
+
+PartsByRun = Mapping[BidsRun, RunPart]  # Each run's part in one recording.
 
 
-def holders_of(
-    events: Mapping[BidsRun, pd.DataFrame], recordings: Sequence[Recording], problems: Problems
-) -> tuple[dict[BidsRun, list[Recording]], set[Recording]]:
-    """Give each run's recordings, and those that fit some run but cannot be told to be its own."""
-    holders: dict[BidsRun, list[Recording]] = defaultdict(list)
-    with_few_presses = {}
+@dataclass(frozen=True)
+class Pairing:
+    """Says which recordings belong to which run."""
+
+    recordings_by_run: Mapping[BidsRun, list[Recording]]
+    doubtful: set[Recording]  # These fit some run, but nothing shows that they are that run's own.
+
+    def recordings_of(self, run: BidsRun) -> list[Recording]:
+        """List the recordings that hold a run, of which there may be none."""
+        return self.recordings_by_run.get(run, [])
+
+    def paths_of(self, runs: Iterable[BidsRun]) -> set[Path]:
+        """Return the files that hold any of these runs."""
+        paths: set[Path] = set()
+        for run in runs:
+            paths.update(recording.path for recording in self.recordings_of(run))
+        return paths
+
+
+def pair_recordings(
+    events_by_run: Mapping[BidsRun, pd.DataFrame], recordings: Sequence[Recording], problems: Problems
+) -> Pairing:
+    """Decide which recordings hold each run. Report each recording that fits a run but may be someone else's."""
+    recordings_by_run: dict[BidsRun, list[Recording]] = defaultdict(list)
+
+    # First come the runs that presses identify, with the other runs of their visits.
+    unproven_by_recording = {}
     for recording in track(recordings, "Matching"):
-        order = sorted(events, key=lambda run: (not _is_named_for(recording, run), bool(holders[run])))
-        fits = _fits(recording, {run: events[run] for run in order})
-        sure = _chosen({run: found for run, found in fits.items() if found.rests_on_presses}, recording)
-        known = sure | _placed_by_the_visit(recording, sure, events)
-        for run, found in known.items():
-            holders[run].append(found.recording)
-        with_few_presses[recording] = {run: found for run, found in fits.items() if not _is_taken(found, known)}
+        likeliest_first = sorted(
+            events_by_run, key=lambda run: (not _is_named_for(recording, run), run in recordings_by_run)
+        )
+        parts = _find_parts(recording, {run: events_by_run[run] for run in likeliest_first})
+        by_presses = _settle_rivals({run: part for run, part in parts.items() if part.rests_on_presses}, recording)
+        proven = by_presses | _find_rest_of_visits(recording, by_presses, events_by_run)
+        for run, part in proven.items():
+            recordings_by_run[run].append(part.recording)
+        unproven_by_recording[recording] = {run: part for run, part in parts.items() if not _is_taken(part, proven)}
 
-    placed = {run for run, own in holders.items() if own}
+    # Then come the runs with few presses.
+    already_paired = set(recordings_by_run)
     doubtful = set()
-    for recording, fits in with_few_presses.items():
-        # A run that is already placed takes a further file only if that has presses of its own, or its name.
-        fits = {
-            run: found for run, found in fits.items() if _may_be_its_own(recording, run, found) or run not in placed
-        }
-        chosen = _chosen({run: one for run, one in fits.items() if _may_be_its_own(recording, run, one)}, recording)
+    for recording, unproven in unproven_by_recording.items():
+        plausible = {run: part for run, part in unproven.items() if _has_a_press_or_its_name(recording, run, part)}
+        chosen = _settle_rivals(plausible, recording)
         for run in chosen:
-            holders[run].append(recording)
-        if unsure := [run.stem for run, found in fits.items() if not _is_taken(found, chosen)]:
+            recordings_by_run[run].append(recording)
+
+        # A run that is already paired claims a further file only if that file has one of its presses, or its name.
+        claimants = [run for run in unproven if run in plausible or run not in already_paired]
+        undecided = [run.stem for run in claimants if not _is_taken(unproven[run], chosen)]
+        if undecided:
             doubtful.add(recording)
             message = (
-                f"This recording fits {' and '.join(unsure)}, but no presses show whose it is, so it was given to "
+                f"This recording fits {' and '.join(undecided)}, but no presses show whose it is, so it was given to "
                 "none. Put the participant's ID in its name, as in sub-01_ses-1_run-1, or use numbooth align."
             )
             problems.add("error", recording.path, message)
-    return holders, doubtful
+    return Pairing(dict(recordings_by_run), doubtful)
 
 
-def _may_be_its_own(recording: Recording, run: BidsRun, found: Found) -> bool:
-    placed = found.aligned_events
-    return bool((placed["event"].isin(PRESSES) & placed["recorded"]).any()) or _is_named_for(recording, run)
+def _find_parts(recording: Recording, events_by_run: Mapping[BidsRun, pd.DataFrame]) -> dict[BidsRun, RunPart]:
+    """Look for each run in a recording, in the order given. Several runs may fit the same pulses."""
+    parts: dict[BidsRun, RunPart] = {}
+    for run, events in events_by_run.items():
+        if not _is_worth_seeking(events, parts):
+            continue
+        part = find_in_recording(recording, events)
+        if part:
+            parts[run] = part
+    return parts
 
 
-def _chosen(fits: Mapping[BidsRun, Found], recording: Recording) -> dict[BidsRun, Found]:
-    """Of runs that claim the same pulses, the one that fits best. Where several fit alike, only a name decides."""
-    chosen = {}
-    while fits:
-        best = max(fits.values(), key=lambda found: found.matched)
-        rivals = [run for run in fits if _share_pulses(fits[run], best)]
-        alike = [run for run in rivals if fits[run].matched == best.matched]
-        named = alike if len(alike) == 1 else [run for run in alike if _is_named_for(recording, run)]
-        if len(named) == 1:
-            chosen[named[0]] = fits[named[0]]
-        fits = {run: found for run, found in fits.items() if run not in rivals}
-    return chosen
+def _is_worth_seeking(events: pd.DataFrame, parts_so_far: PartsByRun) -> bool:
+    """Say whether to look for another run in a recording.
+
+    Once presses have accounted for nearly all its pulses, a run is tried only if its first code is among those left.
+    """
+    proven_parts = [part for part in parts_so_far.values() if part.rests_on_presses]
+    if not proven_parts:
+        return True
+    codes = proven_parts[0].reading.codes
+    claimed_times_s = np.concatenate([part.matched_times_s for part in proven_parts])
+    is_claimed = np.isin(codes.times_s, claimed_times_s)
+    if is_claimed.mean() < ACCOUNTED_FOR_FROM:
+        return True
+    return bool(events["trigger"].head(1).isin(codes.values[~is_claimed]).any())
 
 
-def _placed_by_the_visit(
-    recording: Recording, sure: Mapping[BidsRun, Found], events: Mapping[BidsRun, pd.DataFrame]
-) -> dict[BidsRun, Found]:
-    """Look for each other run of these runs' visits, between the runs that came before it and after it."""
-    found = dict(sure)
-    visits = {run.visit for run in sure}
-    began = {run: moment_of(run.meta.started_at) for run in events if run.visit in visits and run.meta}
-    for run in sorted((run for run in began if run not in sure), key=began.__getitem__):
-        neighbours = [other for other in found if other.visit == run.visit and other in began]
-        before = [_own_times_s(found[other]).min() for other in neighbours if began[other] > began[run]]
-        after = [_own_times_s(found[other]).max() for other in neighbours if began[other] < began[run]]
-        window = recording.between(max(after, default=-np.inf), min(before, default=np.inf))
-        if (fit := find_in(window, events[run])) and not _is_taken(fit, found):
-            found[run] = fit
-    return {run: fit for run, fit in found.items() if run not in sure}
+def _settle_rivals(parts: PartsByRun, recording: Recording) -> dict[BidsRun, RunPart]:
+    """Keep, of the runs that claim the same pulses, the run that fits best.
+
+    Where several fit equally well, only the file's name decides. If it does not, none of them is kept.
+    """
+    winners = {}
+    unsettled = dict(parts)
+    while unsettled:
+        best_part = max(unsettled.values(), key=lambda part: part.matched)
+        rivals = [run for run, part in unsettled.items() if _share_pulses(part, best_part)]
+        best_runs = [run for run in rivals if parts[run].matched == best_part.matched]
+        if len(best_runs) > 1:
+            best_runs = [run for run in best_runs if _is_named_for(recording, run)]
+        if len(best_runs) == 1:
+            winner = best_runs[0]
+            winners[winner] = parts[winner]
+        for run in rivals:
+            del unsettled[run]
+    return winners
 
 
-def _fits(recording: Recording, events: Mapping[BidsRun, pd.DataFrame]) -> dict[BidsRun, Found]:
-    """Once presses have accounted for the recording, a run is tried only if its first code is among what is left."""
-    fits: dict[BidsRun, Found] = {}
-    for run, coded in events.items():
-        if sure := [found for found in fits.values() if found.rests_on_presses]:
-            codes = sure[0].reading.codes
-            claimed_s = np.concatenate([_own_times_s(found) for found in sure])
-            is_claimed = np.isin(codes.times_s, claimed_s)
-            if (
-                is_claimed.mean() >= ACCOUNTED_FOR_FROM
-                and not coded["trigger"][:1].isin(codes.values[~is_claimed]).any()
-            ):
-                continue
-        if found := find_in(recording, coded):
-            fits[run] = found
-    return fits
+def _find_rest_of_visits(
+    recording: Recording, by_presses: PartsByRun, events_by_run: Mapping[BidsRun, pd.DataFrame]
+) -> dict[BidsRun, RunPart]:
+    """Look for the other runs of the visits that presses have identified, each between the runs before and after it."""
+    visits = {run.visit for run in by_presses}
+    started_at = {run: moment_of(run.meta.started_at) for run in events_by_run if run.visit in visits and run.meta}
+    other_runs = [run for run in started_at if run not in by_presses]
+
+    located = dict(by_presses)
+    for run in sorted(other_runs, key=lambda run: started_at[run]):
+        neighbours = [other for other in located if other.visit == run.visit and other in started_at]
+        earlier_parts = [located[other] for other in neighbours if started_at[other] < started_at[run]]
+        later_parts = [located[other] for other in neighbours if started_at[other] > started_at[run]]
+        start_s = max((part.matched_times_s.max() for part in earlier_parts), default=-np.inf)
+        end_s = min((part.matched_times_s.min() for part in later_parts), default=np.inf)
+        part = find_in_recording(recording.between(start_s, end_s), events_by_run[run])
+        if part and not _is_taken(part, located):
+            located[run] = part
+    return {run: part for run, part in located.items() if run not in by_presses}
 
 
-def _own_times_s(found: Found) -> Array:
-    times_s: Array = found.reading.codes.times_s[~found.unclaimed]
-    return times_s
+def _is_taken(part: RunPart, owners: PartsByRun) -> bool:
+    """Say whether a part's pulses already belong to one of these runs."""
+    return any(_share_pulses(part, other) for other in owners.values())
 
 
-def _is_taken(found: Found, known: Mapping[BidsRun, Found]) -> bool:
-    return any(_share_pulses(found, other) for other in known.values())
+def _share_pulses(first: RunPart, second: RunPart) -> bool:
+    """Say whether two parts have more than half of the smaller part's pulses in common."""
+    in_common = np.isin(first.matched_times_s, second.matched_times_s).sum()
+    return bool(in_common > min(first.matched, second.matched) / 2)
 
 
-def _share_pulses(one: Found, other: Found) -> bool:
-    mine, theirs = _own_times_s(one), _own_times_s(other)
-    return bool(2 * np.isin(mine, theirs).sum() > min(len(mine), len(theirs)))
+def _has_a_press_or_its_name(recording: Recording, run: BidsRun, part: RunPart) -> bool:
+    events = part.aligned_events
+    is_recorded_press = events["event"].isin(PRESS_EVENTS) & events["recorded"]
+    return bool(is_recorded_press.any()) or _is_named_for(recording, run)
 
 
 def _is_named_for(recording: Recording, run: BidsRun) -> bool:
-    """The ID stands whole in the name of the file or its folder. Any session or run that is named there is this one."""
+    """Say whether the name of the file or its folder has the run's whole ID, and no other session or run number."""
     name = " ".join(recording.path.parts[-2:]).casefold()
-    for word, number in (("ses(?:sion)?", run.session), ("run", run.number)):
-        if any(int(said) != number for said in re.findall(rf"(?<![a-z]){word}[-_ ]?(\d+)", name)):
-            return False
-    words = [
-        label_for(word) for word in re.findall(r"[^\W_]+", re.sub(r"(?<![a-z])(ses|session|run)[-_ ]?\d+", "", name))
-    ]
-    # P-01 is two words of a name, and one label.
-    joined = {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
-    return label_for(run.who[0].casefold()) in joined
+    if any(int(number) != run.session for number in _SESSION_NUMBER.findall(name)):
+        return False
+    if any(int(number) != run.number for number in _RUN_NUMBER.findall(name)):
+        return False
+
+    words = [label_for(word) for word in _LETTERS_AND_DIGITS.findall(_SESSION_OR_RUN.sub("", name))]
+    label = label_for(run.participant.casefold())
+    # P-01 is two words of a name, and one label. So every row of neighbouring words is tried.
+    for start in range(len(words)):
+        for end in range(start + 1, len(words) + 1):
+            if "".join(words[start:end]) == label:
+                return True
+    return False

@@ -1,168 +1,179 @@
-"""A run's events on the clock of its recordings, as `align` and `bids --eeg` both write them."""
+"""A run's events on the clock of its recordings, for `align` and for `bids --eeg`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.eeg import photodiode
-from analysis.eeg.code_meanings import describe_code
-from analysis.eeg.locating import Found
+from analysis.eeg.clock_fit import Stretch
+from analysis.eeg.locating import RunPart
 from analysis.eeg.wiring import Fault
-from analysis.output.sidecars import sidecar
-from analysis.records.run_format.events import TRIGGER_STATUSES
-from analysis.records.run_format.meta import Meta
-from analysis.scorer import Scorer
-from analysis.summary import typed
-from conditions.columns import Column
 from conditions.errors import NumboothError, counted_as
 
-MISSING_IS_A_FAULT_FROM = 0.1
-COLUMNS = (
-    Column("onset", float, "When it happened, from the recording's first sample."),
-    Column("duration", float, "How long the screen was up; 0 for a press."),
-    Column("sample", int, "The recorded trigger's sample, from 0; from the fit if it was deferred or missing."),
-    Column("value", int, "The trigger code, as it was sent."),
-    Column("trial_type", str, "The code's name in the task's table."),
-    Column("event", str, "stimulus, response, or a plain name for another screen or press."),
-    Column("recorded", bool, "1 if the recording has this trigger."),
-    Column("trigger_status", str, "Whether the code went out on time.", levels=TRIGGER_STATUSES),
-    Column("segment", int, "1, then one more after each resume."),
-    Column("trial", int, "Trial number, from 1 through the whole run."),
-)
-OF_SEVERAL_FILES = (
-    Column("recording", str, "The file that holds it. Onsets and samples count through the files, joined end to end."),
-    Column("recording_sample", int, "The sample within that file, from 0."),
-)
-OF_THE_PHOTODIODE = (
-    Column("display_lag_ms", float, "From the onset to the light that the photodiode saw."),
-    Column("corrected_onset", float, "A screen's onset plus its lag, or else the median lag. A press's is unchanged."),
-    Column("corrected_sample", int, "The sample at the corrected onset."),
-)
+MISSING_IS_A_FAULT_FROM = 0.1  # A share of the aligned events.
+
+
+@dataclass(frozen=True)
+class ExtraPulse:
+    """Describes a recorded code that belongs to no event of the run. The fields are keys of alignment.json."""
+
+    onset: float  # In seconds.
+    value: int
 
 
 @dataclass(frozen=True)
 class AlignedRun:
-    parts: Sequence[Found]
-    aligned_events: pd.DataFrame
-    left_out: int
-    channel: str | None
-    lag: photodiode.Lag | None
-    spans: Sequence[range]  # The samples of each part that onsets count through.
-    is_cut: bool  # Whether those become a file of their own, which does not name the recordings.
+    """Holds a run's events on one time line, which runs through all its recordings, joined end to end."""
 
-    @classmethod
-    def of(
-        cls, events: pd.DataFrame, parts: Sequence[Found], channel: str | None, cut_to: Sequence[range] = ()
-    ) -> "AlignedRun":
-        """`events` are those that have a code. Without `cut_to`, onsets count through the whole recordings."""
-        spans = cut_to or [range(part.recording.samples) for part in parts]
-        hz, frames, samples_before = parts[0].recording.hz, [], 0
-        lights = photodiode.follows_darkness(events)
-        for part, span in zip(parts, spans, strict=True):
-            recording, rows = part.recording, part.aligned_events.assign(display_lag_ms=np.nan, lights=lights)
-            if recording.hz != hz:
-                raise NumboothError(
-                    f"{parts[0].recording.path.name} is sampled at {hz:g} Hz and {recording.path.name} at "
-                    f"{recording.hz:g} Hz, so they cannot be joined. Align each by itself."
-                )
-            if channel:
-                onsets_s = rows.loc[rows["lights"], "onset"].to_numpy()
-                rows.loc[rows["lights"], "display_lag_ms"] = photodiode.lags_ms(recording, channel, onsets_s)
-            rows = rows.assign(recording=recording.path.name, recording_sample=rows["sample"])
-            shift = samples_before - span.start
-            frames.append(rows.assign(onset=rows["onset"] + shift / hz, sample=rows["sample"] + shift))
-            samples_before += len(span)
-        placed = pd.concat(frames).sort_values("onset", kind="stable")
-        lags = placed.loc[placed["lights"], "display_lag_ms"].to_numpy()
-        if lag := photodiode.summary_of(channel, lags) if channel else None:
-            is_screen = placed["frames_shown"].notna() | placed["event"].isin(photodiode.LIT)
-            corrected = placed["onset"] + placed["display_lag_ms"].fillna(lag.median_ms).where(is_screen, 0) / 1000
-            samples = (corrected * hz).round().where(is_screen, placed["sample"])
-            placed = placed.assign(corrected_onset=corrected, corrected_sample=samples)
-        return cls(parts, placed, len(events) - len(placed), channel, lag, spans, is_cut=bool(cut_to))
+    parts: Sequence[RunPart]
+    sample_ranges: Sequence[range]  # For each part, the samples of its recording that are on the time line.
+    is_cut: bool  # Whether those samples become a file of their own, which does not name the recordings.
+    aligned_events: pd.DataFrame
+    unaligned_count: int  # How many of the run's events are in no recording.
+    photodiode_channel: str | None
+    lag: photodiode.DisplayLag | None
+
+    @property
+    def hz(self) -> float:
+        """Return the sampling rate, which all the recordings share."""
+        return self.parts[0].recording.hz
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.aligned_events["simulated"].any())
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        """List the stretches of all the parts."""
+        stretches: list[Stretch] = []
+        for part in self.parts:
+            stretches += part.stretches
+        return stretches
 
     @property
     def faults(self) -> list[Fault]:
-        return list(dict.fromkeys(fault for part in self.parts for fault in part.faults))
+        """List the faults of the wiring, each once."""
+        faults: list[Fault] = []
+        for part in self.parts:
+            faults += part.faults
+        return list(dict.fromkeys(faults))
 
     @property
-    def missing(self) -> pd.DataFrame:
+    def missing_events(self) -> pd.DataFrame:
+        """Return the events whose triggers the recordings lack, and whose onsets come from the fit alone."""
         return self.aligned_events[~self.aligned_events["recorded"]]
 
     @property
-    def extra(self) -> list[dict[str, float]]:
-        found, before_s = [], 0.0
-        for part, span in zip(self.parts, self.spans, strict=True):
-            start_s, length_s = span.start / part.recording.hz, len(span) / part.recording.hz
-            codes = part.reading.codes.where(part.unclaimed)
-            pairs = zip((codes.times_s - start_s).tolist(), codes.values.tolist(), strict=True)
-            found += [{"onset": before_s + at_s, "value": value} for at_s, value in pairs if 0 <= at_s < length_s]
-            before_s += length_s
-        return found
+    def extra_pulses(self) -> list[ExtraPulse]:
+        """List the pulses on the time line that were matched with no event."""
+        extra_pulses = []
+        earlier_parts_s = 0.0
+        for part, samples in zip(self.parts, self.sample_ranges, strict=True):
+            length_s = len(samples) / self.hz
+            unclaimed = part.reading.codes.where(part.is_unclaimed)
+            times_s = unclaimed.times_s - samples.start / self.hz
+            for time_s, value in zip(times_s.tolist(), unclaimed.values.tolist(), strict=True):
+                if 0 <= time_s < length_s:
+                    extra_pulses.append(ExtraPulse(earlier_parts_s + time_s, value))
+            earlier_parts_s += length_s
+        return extra_pulses
 
-    def troubles(self) -> Iterator[str]:
-        """What the lab must look into."""
-        for fault in self.faults:
-            yield fault.message
+    def troubles(self) -> list[str]:
+        """Return a message for each thing that the lab must look into."""
+        messages = [fault.message for fault in self.faults]
         if self.faults:
-            yield "The recording's own codes are wrong. The table has those that were sent, placed by their timing."
-        if (lost := int((self.missing["expected"] > 0).sum())) >= MISSING_IS_A_FAULT_FROM * len(self.aligned_events):
-            yield f"{lost} of {len(self.aligned_events)} triggers never arrived. Check the cable, and raise pulse_ms."
-        if self.left_out:
-            yield f"{counted_as(self.left_out, 'event')} of the run could not be found in the recording."
-        if self.channel and not self.lag:
-            yield (
-                f"The channel {self.channel} does not show the patch, so no onset was corrected. Was the run made with "
-                "the photodiode on, and the sensor over the top left corner?"
+            messages.append(
+                "The recording's own codes are wrong. The table has those that were sent, placed by their timing."
             )
-        if self.lag and (unseen := self.lag.stimuli - self.lag.measured):
-            yield f"The photodiode missed {unseen} of {self.lag.stimuli} stimuli, which were given the median lag."
+        event_count = len(self.aligned_events)
+        lost_count = int((self.missing_events["expected"] > 0).sum())
+        if lost_count >= MISSING_IS_A_FAULT_FROM * event_count:
+            messages.append(
+                f"{lost_count} of {event_count} triggers never arrived. Check the cable, and raise pulse_ms."
+            )
+        if self.unaligned_count:
+            unaligned = counted_as(self.unaligned_count, "event")
+            messages.append(f"{unaligned} of the run could not be found in the recording.")
+        if self.photodiode_channel and not self.lag:
+            messages.append(
+                f"The channel {self.photodiode_channel} does not show the patch, so no onset was corrected. Was the "
+                "run made with the photodiode on, and the sensor over the top left corner?"
+            )
+        if self.lag and self.lag.measured < self.lag.stimuli:
+            unseen = self.lag.stimuli - self.lag.measured
+            messages.append(
+                f"The photodiode missed {unseen} of {self.lag.stimuli} stimuli, which were given the median lag."
+            )
+        return messages
 
-    def table(
-        self, trials: pd.DataFrame | None, scorer: Scorer | None, meta: Meta | None
-    ) -> tuple[pd.DataFrame, dict[str, Any]]:
-        """A BIDS events table, and its sidecar."""
-        names = {code: name for name, code in meta.trigger_codes.items()} if meta else {}
-        columns = [
-            *COLUMNS,
-            *(OF_SEVERAL_FILES if len(self.parts) > 1 and not self.is_cut else ()),
-            *(OF_THE_PHOTODIODE if self.lag else ()),
-        ]
-        placed = self.aligned_events.assign(
-            duration=self.aligned_events["duration_s"].fillna(0),
-            value=self.aligned_events["trigger"],
-            trial_type=self.aligned_events["trigger"].map(names).fillna(self.aligned_events["event"]),
+
+def align_run(
+    events: pd.DataFrame, parts: Sequence[RunPart], photodiode_channel: str | None, cut_to: Sequence[range] = ()
+) -> AlignedRun:
+    """Join the parts of a run on one time line, and correct its onsets by the photodiode if a channel is named.
+
+    `events` are those of the run that have a trigger code. `cut_to` gives the samples to keep of each part's recording.
+    Without it, onsets count through the whole recordings.
+    """
+    sample_ranges = cut_to or [range(part.recording.samples) for part in parts]
+    hz = parts[0].recording.hz
+    lights_patch = photodiode.lights_patch_after_darkness(events)
+
+    tables = []
+    earlier_samples = 0
+    for part, samples in zip(parts, sample_ranges, strict=True):
+        _refuse_other_sampling_rate(parts[0], part)
+        table = _events_with_lags(part, lights_patch, photodiode_channel)
+        shift = earlier_samples - samples.start
+        table = table.assign(recording=part.recording.path.name, recording_sample=table["sample"])
+        table = table.assign(onset=table["onset"] + shift / hz, sample=table["sample"] + shift)
+        tables.append(table)
+        earlier_samples += len(samples)
+    aligned_events = pd.concat(tables).sort_values("onset", kind="stable")
+
+    lag = None
+    if photodiode_channel:
+        lags_ms = aligned_events.loc[aligned_events["lights_patch"], "display_lag_ms"].to_numpy()
+        lag = photodiode.summarise_lags(photodiode_channel, lags_ms)
+    if lag:
+        aligned_events = _with_corrected_onsets(aligned_events, lag.median_ms, hz)
+    return AlignedRun(
+        parts=parts,
+        sample_ranges=sample_ranges,
+        is_cut=bool(cut_to),
+        aligned_events=aligned_events,
+        unaligned_count=len(events) - len(aligned_events),
+        photodiode_channel=photodiode_channel,
+        lag=lag,
+    )
+
+
+def _refuse_other_sampling_rate(first_part: RunPart, part: RunPart) -> None:
+    first = first_part.recording
+    other = part.recording
+    if other.hz != first.hz:
+        raise NumboothError(
+            f"{first.path.name} is sampled at {first.hz:g} Hz and {other.path.name} at {other.hz:g} Hz, so they cannot "
+            "be joined. Align each by itself."
         )
-        table = typed(placed, columns)
-        if trials is not None:
-            trials = trials.dropna(axis=1, how="all").dropna(subset="trial")
-            # A task's column may have a name that BIDS reserves, such as `value`.
-            clashing = {name: f"trial_{name}" for name in trials if name in table and name not in ("segment", "trial")}
-            # A trial that a break interrupted has events in one segment and its row in the next, and they stay apart.
-            table = table.merge(trials.rename(columns=clashing), "left", ["segment", "trial"])
-        described = sidecar(scorer, meta, table.columns, {column.name: column for column in columns})
-        codes = table.drop_duplicates(["value", "trial_type"]).sort_values("value")
-        meanings = [describe_code(*row) for row in zip(codes["trial_type"], codes["event"], strict=True)]
-        described["value"]["Levels"] = dict(zip(map(str, codes["value"]), meanings, strict=True))
-        described["trial_type"]["Levels"] = dict(zip(codes["trial_type"], meanings, strict=True))
-        return table, described
 
-    def record(self) -> dict[str, Any]:
-        missing = self.missing.rename(columns={"value": "meaning", "trigger": "value"})
-        missing = typed(missing, [column for column in COLUMNS if column.name in ("onset", "value", "trial")])
-        names = [part.recording.path.name for part in self.parts]
-        cuts = [{"first_sample": span.start, "samples": len(span)} for span in self.spans]
-        return {
-            **({"cut_from_the_recordings": cuts} if self.is_cut else {"recording": names[0], "recordings": names}),
-            "sampling_hz": self.parts[0].recording.hz,
-            "simulated": bool(self.aligned_events["simulated"].any()),
-            "segments": [asdict(fit) for part in self.parts for fit, _ in part.stretches],
-            "faults": [asdict(fault) for fault in self.faults],
-            "photodiode": asdict(self.lag) if self.lag else None,
-            "not_in_recording": self.left_out,
-            "missing": missing.astype(object).where(missing.notna(), None).to_dict("records"),
-            "extra": self.extra,
-        }
+
+def _events_with_lags(part: RunPart, lights_patch: pd.Series, photodiode_channel: str | None) -> pd.DataFrame:
+    """Return a part's aligned events, with `display_lag_ms` wherever the photodiode saw the patch light up."""
+    table = part.aligned_events.assign(display_lag_ms=np.nan, lights_patch=lights_patch)
+    if photodiode_channel:
+        onsets_s = table.loc[table["lights_patch"], "onset"].to_numpy()
+        lags_ms = photodiode.measure_lags_ms(part.recording, photodiode_channel, onsets_s)
+        table.loc[table["lights_patch"], "display_lag_ms"] = lags_ms
+    return table
+
+
+def _with_corrected_onsets(events: pd.DataFrame, median_lag_ms: float, hz: float) -> pd.DataFrame:
+    """Add each screen's lag to its onset, or the median lag where none was measured. Presses stay as they are."""
+    is_screen = events["frames_shown"].notna() | events["event"].isin(photodiode.LIT_EVENTS)
+    lags_ms = events["display_lag_ms"].fillna(median_lag_ms).where(is_screen, 0)
+    corrected_onsets_s = events["onset"] + lags_ms / 1000
+    corrected_samples = (corrected_onsets_s * hz).round().where(is_screen, events["sample"])
+    return events.assign(corrected_onset=corrected_onsets_s, corrected_sample=corrected_samples)

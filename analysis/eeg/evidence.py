@@ -1,6 +1,6 @@
-"""Whether a match shows that a recording is of this run, and not of another person with the same list.
+"""Whether a match shows that a recording is of this run, and not of another participant with the same list.
 
-Fixed screens match in anyone's recording, and so do trials that time out. Only the presses are a person's own.
+Fixed screens match in anyone's recording, and so do trials that time out. Only the presses are a participant's own.
 """
 
 from collections.abc import Sequence
@@ -8,40 +8,65 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.eeg.clock_fit import Stretch
+from analysis.eeg.clock_fit import Stretch, aligned_events_of
 from analysis.eeg.matching import LONGEST_EXTRAPOLATION
 from analysis.runs import Array
 
-PRESSES = ("response", "entry")
+PRESS_EVENTS = ("response", "entry")
 PRESS_CODES = range(201, 215)
-# Each stretch can meet a press or two by chance.
 FEWEST_PRESSES = 6
-MORE_PER_STRETCH = 2
+MORE_PRESSES_PER_STRETCH = 2  # Each stretch can meet a press or two by chance.
 
 
 def rests_on_presses(stretches: Sequence[Stretch]) -> bool:
-    placed = pd.concat([rows for _, rows in stretches])
-    recorded = placed.loc[placed["event"].isin(PRESSES) & (placed["expected"] > 0), "recorded"]
-    return bool(recorded.sum() >= max(FEWEST_PRESSES + MORE_PER_STRETCH * len(stretches), len(recorded) / 2))
+    """Say whether so many of the participant's presses were matched that the recording must be theirs."""
+    is_recorded = _expected_presses(aligned_events_of(stretches))["recorded"]
+    beyond_chance = FEWEST_PRESSES + MORE_PRESSES_PER_STRETCH * len(stretches)
+    return bool(is_recorded.sum() >= max(beyond_chance, len(is_recorded) / 2))
 
 
-def is_contradicted(stretches: Sequence[Stretch], events: pd.DataFrame, strays: Array, values: Array) -> bool:
-    """`events` were looked for. `values` has each pulse's code, and `strays` marks those that no event matched."""
-    placed = pd.concat([rows for _, rows in stretches])
-    if (placed["event"].isin(PRESSES) & (placed["expected"] > 0) & ~placed["recorded"]).any():
+def is_contradicted(stretches: Sequence[Stretch], sought_events: pd.DataFrame, is_stray: Array, codes: Array) -> bool:
+    """Say whether anything shows that the recording is of another run.
+
+    Args:
+        stretches: What was matched.
+        sought_events: All the events that were looked for.
+        is_stray: For each pulse of the recording, whether no event was matched with it.
+        codes: For each pulse, its code.
+    """
+    aligned_events = aligned_events_of(stretches)
+    if not _expected_presses(aligned_events)["recorded"].all():
         return True
-    for segment, own in placed[placed["recorded"]].groupby("segment"):
-        first, last = own["pulse"].min(), own["pulse"].max()
-        if (strays & np.isin(values, PRESS_CODES))[first:last].any():
+
+    is_stray_press = is_stray & np.isin(codes, PRESS_CODES)
+    for segment, matched_events in aligned_events[aligned_events["recorded"]].groupby("segment"):
+        first_pulse = matched_events["pulse"].min()
+        last_pulse = matched_events["pulse"].max()
+        if is_stray_press[first_pulse:last_pulse].any():
             return True
-        # A pause only takes events away. Where both the run and the recording go on unmatched, they are different.
-        left = events.index[events["segment"] == segment].difference(placed.index)
-        is_before, is_after = left < own.index.min(), left > own.index.max()
-        sides = (
-            (is_before, strays[:first]),
-            (~is_before & ~is_after, strays[first:last]),
-            (is_after, strays[last:]),
-        )
-        if any(min(ours.sum(), theirs.sum()) > LONGEST_EXTRAPOLATION for ours, theirs in sides):
+
+        segment_rows = sought_events.index[sought_events["segment"] == segment]
+        unaligned_rows = segment_rows.difference(aligned_events.index)
+        is_before = unaligned_rows < matched_events.index.min()
+        is_after = unaligned_rows > matched_events.index.max()
+        is_between = ~is_before & ~is_after
+        if (
+            _both_go_on_unmatched(is_before, is_stray[:first_pulse])
+            or _both_go_on_unmatched(is_between, is_stray[first_pulse:last_pulse])
+            or _both_go_on_unmatched(is_after, is_stray[last_pulse:])
+        ):
             return True
     return False
+
+
+def _expected_presses(aligned_events: pd.DataFrame) -> pd.DataFrame:
+    """Return the presses that should have left a pulse in the recording."""
+    return aligned_events[aligned_events["event"].isin(PRESS_EVENTS) & (aligned_events["expected"] > 0)]
+
+
+def _both_go_on_unmatched(is_unaligned_event: Array, is_stray_pulse: Array) -> bool:
+    """Say whether many events and many pulses are left over in the same place.
+
+    A pause in the recording only takes pulses away. Where pulses are left over too, they come from another run.
+    """
+    return bool(min(is_unaligned_event.sum(), is_stray_pulse.sum()) > LONGEST_EXTRAPOLATION)

@@ -8,137 +8,241 @@ import numpy as np
 import pandas as pd
 
 from analysis.eeg import evidence
-from analysis.eeg.clock_fit import BEYOND_DOUBT, Pulses, Stretch, fit_stretches, sent_times_s
+from analysis.eeg.clock_fit import (
+    MATCHES_BEYOND_DOUBT,
+    PulsePool,
+    Stretch,
+    aligned_events_of,
+    fit_stretches,
+    sent_times_s,
+)
 from analysis.eeg.matching import BASE_TOLERANCE_S
 from analysis.eeg.pulses import Reading
 from analysis.eeg.recording import Recording
-from analysis.eeg.wiring import FAULTY, HIGH_BYTE, SOUND, Fault, Wiring, faults_seen
+from analysis.eeg.wiring import FAULTY_WIRINGS, HIGH_BYTE_FAULT, INTACT_WIRING, Fault, Wiring, faults_by_line
 from analysis.runs import Array
 
 LEAST_SHARE_PRESENT = 0.3  # Of the sent codes, whose values a reading must hold to be worth matching.
 MOST_FAULTS_TRIED = 6
 FEWEST_BY_TIMING = 12
+# A run's timing is regular if this share of the gaps between its codes come again after a fixed number of codes.
 REGULAR_FROM_SHARE = 0.85
 LONGEST_PERIOD = 12  # In codes.
 
 
 @dataclass(frozen=True)
-class Found:
-    """The part of a run that one recording holds."""
+class RunPart:
+    """Describes the part of a run that one recording holds."""
 
     recording: Recording
     reading: Reading
     wiring: Wiring
     stretches: Sequence[Stretch]
-    unclaimed: Array  # The reading's codes that are no part of it.
+    is_unclaimed: Array  # For each of the reading's codes, whether it was matched with no event of this run.
     faults: Sequence[Fault] = ()
 
     @property
     def aligned_events(self) -> pd.DataFrame:
-        return pd.concat([rows for _, rows in self.stretches])
+        """Return the events of all its stretches, on the recording's clock."""
+        return aligned_events_of(self.stretches)
 
     @property
     def matched(self) -> int:
-        return int((~self.unclaimed).sum())
+        """Count the pulses that were matched with an event."""
+        return int((~self.is_unclaimed).sum())
 
     @property
-    def rests_on_presses(self) -> bool:
-        return evidence.rests_on_presses(self.stretches)
+    def matched_times_s(self) -> Array:
+        """Return the times of the pulses that were matched with an event."""
+        times_s: Array = self.reading.codes.times_s[~self.is_unclaimed]
+        return times_s
 
     @property
     def explained(self) -> int:
-        """The events that were matched, or that the wiring says could not arrive."""
-        return self.matched + sum(int((rows["expected"] == 0).sum()) for _, rows in self.stretches)
+        """Count the events that were matched, or whose codes could not arrive through this wiring."""
+        could_not_arrive = sum(int((stretch.aligned_events["expected"] == 0).sum()) for stretch in self.stretches)
+        return self.matched + could_not_arrive
+
+    @property
+    def rests_on_presses(self) -> bool:
+        """Say whether so many of the participant's presses were matched that the recording must be theirs."""
+        return evidence.rests_on_presses(self.stretches)
 
 
-def find_run(events: pd.DataFrame, recordings: Sequence[Recording]) -> list[Found]:
-    """In the order given. No event is placed twice, so a recording that adds nothing is not among them."""
-    found, is_left = {}, pd.Series(True, events.index)
-    for recording in sorted(recordings, key=lambda one: -max(len(way.codes.values) for way in one.readings)):
-        if is_left.any() and (part := find_in(recording, events, is_left)):
-            found[recording] = part
-            is_left[part.aligned_events.index] = False
-    return [found[recording] for recording in recordings if recording in found]
+@dataclass(frozen=True)
+class _Guess:
+    """Names a reading of the file and a wiring that together might explain the run."""
+
+    reading: Reading
+    wiring: Wiring
+    share_present: float  # Of the codes that would arrive through the wiring, the share whose values the reading has.
 
 
-def find_in(recording: Recording, events: pd.DataFrame, is_left: pd.Series | None = None) -> Found | None:
-    events = events.assign(is_left=True if is_left is None else is_left)
-    codes, best = events.loc[events["is_left"], "trigger"].to_numpy(dtype=int), None
-    for reading, wiring in _worth_trying(recording, codes):
-        found = _attempt(recording, reading, wiring, events)
-        # One odd code is no proof of a fault.
-        if found and (not best or found.explained > best.explained + bool(wiring.fault and not best.wiring.fault)):
-            best = found
-        if best and best.explained == len(codes):
+def find_run(events: pd.DataFrame, recordings: Sequence[Recording]) -> list[RunPart]:
+    """Return the parts of a run that the recordings hold, in the order of the recordings.
+
+    No event is aligned twice, so a recording that adds nothing has no part.
+    """
+    parts = {}
+    is_sought = pd.Series(True, events.index)
+    for recording in sorted(recordings, key=lambda recording: recording.trigger_count, reverse=True):
+        if not is_sought.any():
             break
-    if (not best or best.explained < len(codes)) and _has_own_rhythm(events):
-        for reading in [best.reading] if best else recording.readings:
-            best = _by_timing(recording, reading, events, best) or best
-    if not best:
+        part = find_in_recording(recording, events, is_sought)
+        if part:
+            parts[recording] = part
+            is_sought[part.aligned_events.index] = False
+    return [parts[recording] for recording in recordings if recording in parts]
+
+
+def find_in_recording(recording: Recording, events: pd.DataFrame, is_sought: pd.Series | bool = True) -> RunPart | None:
+    """Return the part of a run that one recording holds, or None. `is_sought` marks the events to look for."""
+    events = events.assign(is_sought=is_sought)
+    best = _find_by_codes(recording, events)
+
+    is_complete = best is not None and best.explained >= events["is_sought"].sum()
+    if not is_complete and _has_irregular_timing(events):
+        readings = [best.reading] if best else recording.readings
+        for reading in readings:
+            best = _find_by_timing(recording, reading, events, best) or best
+    if best is None:
         return None
-    known = [HIGH_BYTE if best.reading.is_high_byte else None, best.wiring.fault]
-    return replace(best, faults=[*filter(None, known), *best.faults])
+
+    faults = []
+    if best.reading.is_high_byte:
+        faults.append(HIGH_BYTE_FAULT)
+    if best.wiring.fault:
+        faults.append(best.wiring.fault)
+    return replace(best, faults=[*faults, *best.faults])
 
 
-def _worth_trying(recording: Recording, codes: Array) -> Iterator[tuple[Reading, Wiring]]:
-    """Sound wiring first. A fault is tried only if the values in the file fit it better."""
-
-    def share(reading: Reading, wiring: Wiring) -> float:
-        expected = wiring.expected(codes)
-        return float(np.isin(expected[expected > 0], reading.codes.values).mean()) if expected.any() else 0
-
-    sound = sorted(((share(one, SOUND), one) for one in recording.readings), key=lambda pair: -pair[0])
-    yield from ((reading, SOUND) for own, reading in sound if own >= LEAST_SHARE_PRESENT)
-    faulty = [
-        (better, reading, wiring)
-        for own, reading in sound
-        for wiring in FAULTY
-        if (better := share(reading, wiring)) > max(own, LEAST_SHARE_PRESENT)
-    ]
-    for _, reading, wiring in sorted(faulty, key=lambda one: -one[0])[:MOST_FAULTS_TRIED]:
-        yield reading, wiring
+def _find_by_codes(recording: Recording, events: pd.DataFrame) -> RunPart | None:
+    """Try the likely readings and wirings, and return the part that explains the most events."""
+    sent_codes = events.loc[events["is_sought"], "trigger"].to_numpy(dtype=int)
+    best = None
+    for guess in _guesses_worth_trying(recording, sent_codes):
+        part = _try_to_match(recording, guess.reading, guess.wiring, events)
+        if part and (best is None or _explains_more(part, best)):
+            best = part
+        if best and best.explained == len(sent_codes):
+            break
+    return best
 
 
-def _attempt(
-    recording: Recording, reading: Reading, wiring: Wiring, events: pd.DataFrame, by_timing: bool = False
-) -> Found | None:
-    codes = reading.codes.blank() if by_timing else reading.codes
-    pulses = Pulses(codes, recording.hz, recording.length_s, np.ones(len(codes.values), dtype=bool))
-    expected = np.where(events["trigger_status"] == "failed", 0, wiring.expected(events["trigger"].to_numpy(dtype=int)))
+def _explains_more(part: RunPart, rival: RunPart) -> bool:
+    if part.wiring.fault and not rival.wiring.fault:
+        return part.explained > rival.explained + 1  # One odd code is no proof of a fault.
+    return part.explained > rival.explained
+
+
+def _guesses_worth_trying(recording: Recording, sent_codes: Array) -> Iterator[_Guess]:
+    """Yield the guesses with intact wiring first. A fault is tried only if the values in the file fit it better."""
+    intact_guesses = _best_first([_make_guess(reading, INTACT_WIRING, sent_codes) for reading in recording.readings])
+    for guess in intact_guesses:
+        if guess.share_present >= LEAST_SHARE_PRESENT:
+            yield guess
+
+    faulty_guesses = []
+    for intact_guess in intact_guesses:
+        for wiring in FAULTY_WIRINGS:
+            guess = _make_guess(intact_guess.reading, wiring, sent_codes)
+            if guess.share_present > max(intact_guess.share_present, LEAST_SHARE_PRESENT):
+                faulty_guesses.append(guess)
+    yield from _best_first(faulty_guesses)[:MOST_FAULTS_TRIED]
+
+
+def _make_guess(reading: Reading, wiring: Wiring, sent_codes: Array) -> _Guess:
+    expected = wiring.expected_codes(sent_codes)
+    if not expected.any():
+        return _Guess(reading, wiring, share_present=0)
+    is_present = np.isin(expected[expected > 0], reading.codes.values)
+    return _Guess(reading, wiring, share_present=float(is_present.mean()))
+
+
+def _best_first(guesses: Sequence[_Guess]) -> list[_Guess]:
+    return sorted(guesses, key=lambda guess: guess.share_present, reverse=True)
+
+
+def _try_to_match(
+    recording: Recording, reading: Reading, wiring: Wiring, events: pd.DataFrame, *, by_timing: bool = False
+) -> RunPart | None:
+    """Match the sought events with one reading, as they would arrive through one wiring.
+
+    With `by_timing`, all codes are taken to be alike.
+    """
+    expected = wiring.expected_codes(events["trigger"].to_numpy(dtype=int))
+    expected = np.where(events["trigger_status"] == "failed", 0, expected)
+    recorded = reading.codes
+    if by_timing:
+        expected = np.where(expected > 0, 1, 0)
+        recorded = recorded.all_alike()
+
+    pulses = PulsePool(recorded, recording.hz, recording.length_s)
     stretches = []
     # Each segment has a clock of its own.
-    for _, rows in events.assign(expected=np.sign(expected) if by_timing else expected).groupby("segment"):
-        start = 0
-        for is_left, group in itertools.groupby(rows["is_left"]):
-            end = start + len(list(group))
-            if is_left:
-                stretches += fit_stretches(rows.iloc[start:end], pulses, outer=(start == 0, end == len(rows)))
-            start = end
+    for _, segment_events in events.assign(expected=expected).groupby("segment"):
+        stretches += _fit_sought_events(segment_events, pulses)
     if not stretches:
         return None
-    found = Found(recording, reading, wiring, stretches, pulses.unclaimed)
-    sought = events[events["is_left"] & (expected > 0)]
-    if not found.rests_on_presses and evidence.is_contradicted(
-        stretches, sought, found.unclaimed, reading.codes.values
-    ):
+
+    part = RunPart(recording, reading, wiring, stretches, pulses.is_unclaimed)
+    if part.rests_on_presses:
+        return part
+    sought_events = events[events["is_sought"] & (expected > 0)]
+    if evidence.is_contradicted(stretches, sought_events, part.is_unclaimed, reading.codes.values):
         return None
-    return found
+    return part
 
 
-def _has_own_rhythm(events: pd.DataFrame) -> bool:
-    """Where every trial is timed alike, timing cannot tell one trial from the next, nor one run from another."""
+def _fit_sought_events(segment_events: pd.DataFrame, pulses: PulsePool) -> list[Stretch]:
+    """Fit each unbroken row of sought events by itself. The events between them lie in another recording."""
+    stretches = []
+    start = 0
+    for is_sought, group in itertools.groupby(segment_events["is_sought"]):
+        end = start + len(list(group))
+        if is_sought:
+            stretches += fit_stretches(
+                segment_events.iloc[start:end],
+                pulses,
+                starts_segment=start == 0,
+                ends_segment=end == len(segment_events),
+            )
+        start = end
+    return stretches
+
+
+def _has_irregular_timing(events: pd.DataFrame) -> bool:
+    """Say whether timing alone can identify the run.
+
+    Where every trial is timed alike, timing cannot tell one trial from the next, nor one run from another.
+    """
     gaps_s = np.diff(sent_times_s(events))
-    periods = range(1, min(LONGEST_PERIOD, len(gaps_s) // 2) + 1)
-    return all((np.abs(gaps_s[by:] - gaps_s[:-by]) <= BASE_TOLERANCE_S).mean() < REGULAR_FROM_SHARE for by in periods)
+    longest_period = min(LONGEST_PERIOD, len(gaps_s) // 2)
+    for period in range(1, longest_period + 1):
+        is_repeated = np.abs(gaps_s[period:] - gaps_s[:-period]) <= BASE_TOLERANCE_S
+        if is_repeated.mean() >= REGULAR_FROM_SHARE:
+            return False
+    return True
 
 
-def _by_timing(recording: Recording, reading: Reading, events: pd.DataFrame, best: Found | None) -> Found | None:
-    """None unless it places more than `best` does. A fault of one line is then judged afresh, as one of several."""
-    wiring = best.wiring if best and best.wiring.fault and best.wiring.fault.kind not in ("dead", "stuck") else SOUND
-    found = _attempt(recording, reading, wiring, events, by_timing=True)
-    needed = min(BEYOND_DOUBT, events["is_left"].sum() / 2, len(reading.codes.values) / 2)
-    if not found or found.matched < max(FEWEST_BY_TIMING, needed, best.matched + 1 if best else 0):
+def _find_by_timing(
+    recording: Recording, reading: Reading, events: pd.DataFrame, best_so_far: RunPart | None
+) -> RunPart | None:
+    """Match by timing alone, and judge each trigger line by what arrived. Return None unless more events match."""
+    wiring = best_so_far.wiring if best_so_far else INTACT_WIRING
+    if wiring.fault and wiring.fault.kind in ("dead", "stuck"):
+        wiring = INTACT_WIRING  # The line may be one of several that are faulty, so it is judged afresh with them.
+    part = _try_to_match(recording, reading, wiring, events, by_timing=True)
+    if part is None:
         return None
-    pairs = found.aligned_events.query("recorded")
-    sent = wiring.expected(pairs["trigger"].to_numpy(dtype=int))
-    return replace(found, faults=list(faults_seen(sent, reading.codes.values[pairs["pulse"]])))
+
+    needed = min(MATCHES_BEYOND_DOUBT, events["is_sought"].sum() / 2, len(reading.codes.values) / 2)
+    if part.matched < max(FEWEST_BY_TIMING, needed):
+        return None
+    if best_so_far and part.matched <= best_so_far.matched:
+        return None
+
+    matched_events = part.aligned_events.query("recorded")
+    expected = wiring.expected_codes(matched_events["trigger"].to_numpy(dtype=int))
+    arrived = reading.codes.values[matched_events["pulse"]]
+    return replace(part, faults=faults_by_line(expected, arrived))

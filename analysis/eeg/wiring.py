@@ -1,20 +1,22 @@
 """What a faulty trigger cable does to the codes, and how to say so. Lines are numbered from 1 to 8."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.eeg.pulses import ALL_LINES
+from analysis.eeg.pulses import ALL_LINES, LINE_COUNT
 from analysis.runs import Array
+from conditions.errors import counted_as
 
-LINES = range(1, 9)
+LINES = range(1, LINE_COUNT + 1)
 FEWEST_FOR_A_VERDICT = 3
-_CODES = np.arange(ALL_LINES + 1)
+_EVERY_CODE = np.arange(ALL_LINES + 1)
 
 
 @dataclass(frozen=True)
 class Fault:
+    """Describes one fault of a cable. The names of the fields are keys of alignment.json."""
+
     kind: str
     line: int | None
     message: str
@@ -22,73 +24,86 @@ class Fault:
 
 @dataclass(frozen=True)
 class Wiring:
-    table: Array  # What arrives for each code.
+    """Says what a cable, intact or faulty, makes of each code."""
+
+    arrives_as: Array  # Indexed by the code that was sent.
     fault: Fault | None = None
 
-    def expected(self, codes: Array) -> Array:
-        """0 for a code that cannot be told from rest."""
-        arrives = self.table[codes & ALL_LINES]
-        return np.where(arrives == self.table[0], 0, arrives)
+    def expected_codes(self, sent_codes: Array) -> Array:
+        """Return what arrives for each code that is sent, with 0 for a code that cannot be told from rest."""
+        arriving = self.arrives_as[sent_codes & ALL_LINES]
+        resting_value = self.arrives_as[0]
+        return np.where(arriving == resting_value, 0, arriving)
 
 
-def _value(line: int) -> int:
+def _line_value(line: int) -> int:
     return 1 << (line - 1)
 
 
-def _named(line: int) -> str:
-    return f"Trigger line {line} (value {_value(line)})"
+def _line_name(line: int) -> str:
+    return f"Trigger line {line} (value {_line_value(line)})"
 
 
-def _dead(line: int) -> Fault:
-    return Fault("dead", line, f"{_named(line)} is dead: it never goes high. Check that pin and its cable.")
+def _dead_line(line: int) -> Fault:
+    return Fault("dead", line, f"{_line_name(line)} is dead: it never goes high. Check that pin and its cable.")
 
 
-def _stuck(line: int) -> Fault:
-    return Fault("stuck", line, f"{_named(line)} is stuck: it is always high. Check what else drives that pin.")
+def _stuck_line(line: int) -> Fault:
+    return Fault("stuck", line, f"{_line_name(line)} is stuck: it is always high. Check what else drives that pin.")
 
 
-def _shifted(by: int) -> Wiring:
-    line, arrives = (1, 1 + by) if by > 0 else (1 - by, 1)
+def _shift_fault(direction: str, bits: int, *, sent_on: int, arrives_on: int) -> Fault:
     message = (
-        f"The codes are shifted {'up' if by > 0 else 'down'} by {abs(by)} bit{'s' if abs(by) > 1 else ''}: line {line} "
-        f"arrives on line {arrives}, and so on. Check the cable's pins."
+        f"The codes are shifted {direction} by {counted_as(bits, 'bit')}: line {sent_on} arrives on line "
+        f"{arrives_on}, and so on. Check the cable's pins."
     )
-    return Wiring((_CODES << by) & ALL_LINES if by > 0 else _CODES >> -by, Fault("shifted", line, message))
+    return Fault("shifted", sent_on, message)
 
 
-SOUND = Wiring(_CODES)
-HIGH_BYTE = Fault(
+def _list_faulty_wirings() -> list[Wiring]:
+    """Return the faults that are common enough to be tried one by one."""
+    wirings = [Wiring(_EVERY_CODE & ~_line_value(line), _dead_line(line)) for line in LINES]
+    wirings += [Wiring(_EVERY_CODE | _line_value(line), _stuck_line(line)) for line in LINES]
+
+    message = "All eight trigger lines are inverted. Set the recorder's inputs to active high."
+    wirings.append(Wiring(_EVERY_CODE ^ ALL_LINES, Fault("inverted", None, message)))
+
+    message = "The trigger lines are in reverse order: line 1 arrives on line 8. Check the cable."
+    bits_reversed = np.array([int(f"{code:08b}"[::-1], 2) for code in _EVERY_CODE])
+    wirings.append(Wiring(bits_reversed, Fault("reversed", None, message)))
+
+    for bits in (1, 2):
+        shifted_up = (_EVERY_CODE << bits) & ALL_LINES
+        wirings.append(Wiring(shifted_up, _shift_fault("up", bits, sent_on=1, arrives_on=1 + bits)))
+        shifted_down = _EVERY_CODE >> bits
+        wirings.append(Wiring(shifted_down, _shift_fault("down", bits, sent_on=1 + bits, arrives_on=1)))
+    return wirings
+
+
+INTACT_WIRING = Wiring(_EVERY_CODE)
+FAULTY_WIRINGS = _list_faulty_wirings()
+HIGH_BYTE_FAULT = Fault(
     "high_byte",
     1,
     "The codes are shifted into the high byte: line 1 arrives on line 9. Use the amplifier's lines 1 to 8.",
 )
-FAULTY = (
-    *(Wiring(_CODES & ~_value(line), _dead(line)) for line in LINES),
-    *(Wiring(_CODES | _value(line), _stuck(line)) for line in LINES),
-    Wiring(
-        _CODES ^ ALL_LINES,
-        Fault("inverted", None, "All eight trigger lines are inverted. Set the recorder's inputs to active high."),
-    ),
-    Wiring(
-        np.array([int(f"{code:08b}"[::-1], 2) for code in _CODES]),
-        Fault("reversed", None, "The trigger lines are in reverse order: line 1 arrives on line 8. Check the cable."),
-    ),
-    *map(_shifted, (1, -1, 2, -2)),
-)
 
 
-def faults_seen(sent: Array, arrived: Array) -> Iterator[Fault]:
-    """Line by line, for codes that were paired by their timing."""
-    if len(sent) >= FEWEST_FOR_A_VERDICT and len(set(arrived)) == 1 < len(set(sent)):
-        yield Fault("constant", None, f"Every trigger arrives as {arrived[0]}. Check the cable and the recorder.")
-        return
+def faults_by_line(sent: Array, arrived: Array) -> list[Fault]:
+    """Judge each line by comparing the codes that were sent with those that arrived at the same times."""
+    if len(sent) >= FEWEST_FOR_A_VERDICT and len(set(sent)) > 1 and len(set(arrived)) == 1:
+        return [Fault("constant", None, f"Every trigger arrives as {arrived[0]}. Check the cable and the recorder.")]
+    faults = []
     for line in LINES:
-        was_set, is_set = sent & _value(line) > 0, arrived & _value(line) > 0
-        lost, gained = int((was_set & ~is_set).sum()), int((~was_set & is_set).sum())
-        if lost >= FEWEST_FOR_A_VERDICT and not is_set.any():
-            yield _dead(line)
-        elif gained >= FEWEST_FOR_A_VERDICT and is_set.all():
-            yield _stuck(line)
+        sent_high = (sent & _line_value(line)) > 0
+        arrived_high = (arrived & _line_value(line)) > 0
+        lost = int((sent_high & ~arrived_high).sum())
+        gained = int((~sent_high & arrived_high).sum())
+        if lost >= FEWEST_FOR_A_VERDICT and not arrived_high.any():
+            faults.append(_dead_line(line))
+        elif gained >= FEWEST_FOR_A_VERDICT and arrived_high.all():
+            faults.append(_stuck_line(line))
         elif lost or gained:
-            counts = f"low in {lost} of the {was_set.sum()} codes that set it, and high in {gained} of the others"
-            yield Fault("unreliable", line, f"{_named(line)} was {counts}. Look for a loose contact.")
+            counts = f"low in {lost} of the {sent_high.sum()} codes that set it, and high in {gained} of the others"
+            faults.append(Fault("unreliable", line, f"{_line_name(line)} was {counts}. Look for a loose contact."))
+    return faults

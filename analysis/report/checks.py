@@ -3,49 +3,58 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from analysis.records.problems import Problems
-from analysis.report.formatting import DASH, Table, number
-from analysis.report.procedures import Metas, failed_triggers
+from analysis.records.run_format.events import FAILED_TRIGGER
+from analysis.records.run_format.names import RunFiles
+from analysis.report.formatting import DASH, Table, flags_in_words, number
+from analysis.report.procedures import MetaByRun
 from analysis.report.section import Section
 from analysis.statistics.sample import Measure, Sample
 
 MOST_LISTED = 200
 
 
-def runs_read(sections: Sequence[Section]) -> Table:
+def runs_read_table(sections: Sequence[Section]) -> Table:
+    """Count each section's runs: all of them, and those that are complete, flagged and counted."""
     rows = []
     for section in sections:
         runs = section.measure.every
-        counts = (
-            len(runs),
-            runs["complete"].sum(),
-            runs["flags"].count(),
-            runs["run_counts"].sum(),
-            runs["times_count"].sum(),
-        )
-        rows.append([section.name, runs["participant"].nunique(), *counts])
-    return Table(
-        "Runs read",
-        ["Task", "Participants", "Runs", "Complete", "Flagged", "Counted", "Times counted"],
-        rows,
-        note="Each task's summary table says why a run, or its times, did not count.",
-    )
-
-
-def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table:
-    rows = []
-    for section in (one for one in sections if one.measure.scorer.step_kind.has_reaction_times):
-        runs = section.measure.every
-        rates = sorted({round(one.refresh_hz) for meta in metas[section.measure].values() for one in meta.segments})
         rows.append(
             [
                 section.name,
-                ", ".join(map(str, rates)) or DASH,
+                runs["participant"].nunique(),
+                len(runs),
+                runs["complete"].sum(),
+                runs["flags"].count(),
+                runs["run_counts"].sum(),
+                runs["times_count"].sum(),
+            ]
+        )
+    header = ["Task", "Participants", "Runs", "Complete", "Flagged", "Counted", "Times counted"]
+    note = "Each task's summary table says why a run, or its times, did not count."
+    return Table("Runs read", header, rows, note=note)
+
+
+def timing_table(sections: Sequence[Section], metas: Mapping[Measure, MetaByRun]) -> Table:
+    """Sum up the timing of each section that has reaction times."""
+    rows = []
+    for section in sections:
+        if not section.measure.scorer.step_kind.has_reaction_times:
+            continue
+        runs = section.measure.every
+        rows.append(
+            [
+                section.name,
+                _refresh_rates(metas[section.measure]) or DASH,
                 f"{runs['frame_locked'].sum()} of {runs['frame_locked'].count()}",
-                *(number(runs[column].mean(), column) for column in ("hardware_timed_pct", "dropped_trials_pct")),
+                number(runs["hardware_timed_pct"].mean(), "hardware_timed_pct"),
+                number(runs["dropped_trials_pct"].mean(), "dropped_trials_pct"),
                 runs["interrupted_trials"].sum(),
-                failed_triggers(runs),
+                _count_failed_triggers(runs),
             ]
         )
     header = [
@@ -61,50 +70,83 @@ def timing(sections: Sequence[Section], metas: Mapping[Measure, Metas]) -> Table
     return Table("Timing quality, as the runs measured it", header, rows, note=note)
 
 
-def flag_counts(sections: Sequence[Section]) -> Table:
+def _refresh_rates(metas: MetaByRun) -> str:
+    rates_hz: set[int] = set()
+    for meta in metas.values():
+        rates_hz.update(round(segment.refresh_hz) for segment in meta.segments)
+    return ", ".join(str(rate_hz) for rate_hz in sorted(rates_hz))
+
+
+def _count_failed_triggers(runs: pd.DataFrame) -> int:
+    count = 0
+    for file in runs["file"]:
+        run_files = RunFiles.of(Path(file))
+        if run_files and run_files.events.is_file():
+            count += len(FAILED_TRIGGER.findall(run_files.events.read_bytes()))
+    return count
+
+
+def flag_counts_table(sections: Sequence[Section]) -> Table:
+    """Count how many of each section's runs have each flag. The table names nobody."""
     rows = []
     for section in sections:
-        counts = Counter(flag for flags in section.measure.every["flags"].dropna() for flag in flags.split())
-        rows += [[section.name, flag.replace("_", " "), count] for flag, count in counts.most_common()]
-    return Table("Flagged runs", ["Task", "Flag", "Runs"], rows, 2)
+        counts: Counter[str] = Counter()
+        for flags in section.measure.every["flags"].dropna():
+            counts.update(flags.split())
+        for flag, count in counts.most_common():
+            rows.append([section.name, flag.replace("_", " "), count])
+    return Table("Flagged runs", ["Task", "Flag", "Runs"], rows, text_columns=2)
 
 
-def flagged(sections: Sequence[Section]) -> Table:
-    rows = [
-        [
-            run.participant,
-            section.name,
-            run.visit_name,
-            run.flags.replace(" ", ", ").replace("_", " "),
-            run.run,
-            "all" if run.times_count else "accuracy only" if run.run_counts else "nothing",
-        ]
-        for section in sections
-        for run in section.measure.every.dropna(subset="flags").itertuples()
-    ]
+def flagged_runs_table(sections: Sequence[Section]) -> Table:
+    """List the flagged runs. The table names participants, so it is for the lab only."""
+    rows = []
+    for section in sections:
+        for run in section.measure.every.dropna(subset="flags").itertuples():
+            flags = flags_in_words(run.flags)
+            rows.append([run.participant, section.name, run.visit_name, flags, run.run, _what_counts(run)])
     header = ["Participant", "Task", "Timepoint", "Flags", "Run", "What counts"]
-    return Table(_capped("Flagged runs", len(rows), "the summaries"), header, rows[:MOST_LISTED], 4)
+    return _capped_table("Flagged runs", header, rows, text_columns=4, rest_in="the summaries")
 
 
-def excluded(samples: Sequence[Sample]) -> Table:
-    rows: list[list[object]] = []
+def _what_counts(run: Any) -> str:
+    if run.times_count:
+        return "all"
+    if run.run_counts:
+        return "accuracy only"
+    return "nothing"
+
+
+def exclusions_table(samples: Sequence[Sample]) -> Table:
+    """List the participants and runs that the lab excluded, with its reasons. The table is for the lab only."""
+    rows = []
     for sample in samples:
-        rows += [[participant, "all their runs", reason] for participant, reason in sample.excluded_people.items()]
+        for participant, reason in sample.excluded_people.items():
+            rows.append([participant, "all their runs", reason])
         for measure in sample.measures:
-            for run in measure.every[measure.every["not_counted_because"] == "excluded_by_lab"].to_dict("records"):
+            excluded_runs = measure.every[measure.every["not_counted_because"] == "excluded_by_lab"]
+            for run in excluded_runs.to_dict("records"):
                 if run["participant"] not in sample.excluded_people:
-                    what = f"{measure.title} at {run['visit_name']}, run {run['run']}"
-                    rows.append([run["participant"], what, run["_details"]])
-    caption = _capped("Excluded by the lab", len(rows), "problems.csv")
-    return Table(caption, ["Participant", "What", "Reason"], rows[:MOST_LISTED], 3)
+                    which_run = f"{measure.title} at {run['visit_name']}, run {run['run']}"
+                    rows.append([run["participant"], which_run, run["_details"]])
+    header = ["Participant", "What", "Reason"]
+    return _capped_table("Excluded by the lab", header, rows, text_columns=3, rest_in="problems.csv")
 
 
-def troubles(problems: Problems) -> Table:
-    found = problems.frame()
-    rows = [[row.severity, Path(row.file).name, row.message] for row in found[found["severity"] != "note"].itertuples()]
-    caption = _capped("Errors and warnings", len(rows), "problems.csv")
-    return Table(caption, ["Severity", "File", "Message"], rows[:MOST_LISTED], 3)
+def problems_table(problems: Problems) -> Table:
+    """List the errors and warnings. They can name participants, so the table is for the lab only."""
+    rows = []
+    for problem in problems.frame().itertuples():
+        if problem.severity != "note":
+            rows.append([problem.severity, Path(problem.file).name, problem.message])
+    header = ["Severity", "File", "Message"]
+    return _capped_table("Errors and warnings", header, rows, text_columns=3, rest_in="problems.csv")
 
 
-def _capped(caption: str, count: int, rest: str) -> str:
-    return f"{caption}: the first {MOST_LISTED} of {count}, with the rest in {rest}" if count > MOST_LISTED else caption
+def _capped_table(
+    caption: str, header: Sequence[str], rows: Sequence[Sequence[object]], *, text_columns: int, rest_in: str
+) -> Table:
+    """Return a table of at most MOST_LISTED rows, whose caption says where any others are."""
+    if len(rows) > MOST_LISTED:
+        caption += f": the first {MOST_LISTED} of {len(rows)}, with the rest in {rest_in}"
+    return Table(caption, header, rows[:MOST_LISTED], text_columns)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.cohort.tally import runs_sentences, times_sentences
-from analysis.report.formatting import decimals_for, in_a_sentence, label_of, number, p_value
+from analysis.report.formatting import decimals_for, format_p, in_a_sentence, label_of, number
 from analysis.statistics.contrasts import Comparison, Contrast
 from analysis.statistics.groups import numbers
 from analysis.statistics.plan import Plan
@@ -11,86 +11,120 @@ from analysis.statistics.sample import Sample
 from conditions.columns import unit_of
 from conditions.errors import counted_as, in_words
 
-_UNITS = {"%": " percentage points", "ms": " ms", "s": " s", "": ""}
+_UNIT_OF_A_DIFFERENCE = {"%": " percentage points", "ms": " ms", "s": " s", "": ""}
 
 
 def outcome_name(contrast: Contrast) -> str:
+    """Name a contrast's score and its task, for use inside a sentence."""
     return f"{in_a_sentence(label_of(contrast.score))} ({in_a_sentence(contrast.measure.title)})"
 
 
-def adjustment(comparison: Comparison) -> str:
+def adjusted_for(comparison: Comparison) -> str:
+    """Name what the contrasts are adjusted for, such as "age and the score at pre"."""
     return in_words([*comparison.covariates, f"the score at {comparison.sample.baseline}"])
 
 
-def sentence(comparison: Comparison, contrast: Contrast) -> str:
-    sample, effect = comparison.sample, contrast.effect
-    what = f"At {contrast.timepoint}, {outcome_name(contrast)}"
-    if not effect:
-        return f"{what} could not be compared between {contrast.arm} and {sample.control}. {contrast.note}"
-    name = contrast.score.name
-    decimals, unit = decimals_for(name, numbers(contrast.measure.every[name])), _UNITS[unit_of(name)]
-    size, estimate, low, high = (
-        number(value, decimals=decimals)
-        for value in (abs(effect.estimate), effect.estimate, effect.ci_low, effect.ci_high)
-    )
-    finding = f"did not differ significantly between the {contrast.arm} and {sample.control} arms"
-    if not effect.ci_low <= 0 <= effect.ci_high:
-        direction = "higher" if effect.estimate > 0 else "lower"
-        finding = f"was {size}{unit} {direction} in the {contrast.arm} arm than in the {sample.control} arm"
-    p = p_value(effect.p)
-    figures = [
-        f"difference {estimate}{unit}, 95% CI {low} to {high}",
-        f"t({effect.df}) = {number(effect.t, decimals=2)}, p {p if p[0] in '<>' else f'= {p}'}",
-        f"Hedges' g = {number(effect.hedges_g, decimals=2)}",
-        f"n = {len(contrast.of(contrast.arm))} and {len(contrast.of(sample.control))}",
-    ]
-    return f"{what} {finding}, adjusted for {adjustment(comparison)} ({'; '.join(figures)}). {contrast.note}".strip()
+def first_primary_contrast(comparison: Comparison) -> Contrast | None:
+    """Return a contrast of the primary outcome, or None. If several arms have one, they all come from one model."""
+    primary_contrasts = comparison.with_role("primary")
+    return primary_contrasts[0] if primary_contrasts else None
+
+
+def has_unused_covariates(comparison: Comparison) -> bool:
+    """Say whether the analysis plan names covariates although no contrast was fitted."""
+    return bool(comparison.sample.plan.written.covariates) and not comparison.contrasts
 
 
 def primary_sentences(comparison: Comparison) -> list[str]:
-    """Or why there is no primary result."""
+    """Return a sentence for each contrast of the primary outcome, or else say why there is none."""
     if comparison.why_none:
         return [comparison.why_none]
-    if primary := comparison.with_role("primary"):
-        return [sentence(comparison, contrast) for contrast in primary]
-    if outcome := comparison.sample.plan.written.primary:
-        if outcome in comparison.unmet:
-            return [f"There is no contrast for the primary outcome, {outcome}: too few of its scores count."]
-        return [f"The data give no single contrast for the primary outcome, {outcome}."]
-    return [
-        "No primary outcome was named, so every contrast is secondary. To name one, give the study file an [analysis] "
-        "table with a primary."
+    primary_contrasts = comparison.with_role("primary")
+    if primary_contrasts:
+        return [_describe_contrast(comparison, contrast) for contrast in primary_contrasts]
+    outcome = comparison.sample.plan.written.primary
+    if not outcome:
+        return [
+            "No primary outcome was named, so every contrast is secondary. To name one, give the study file an "
+            "[analysis] table with a primary."
+        ]
+    if outcome in comparison.unmet:
+        return [f"There is no contrast for the primary outcome, {outcome}: too few of its scores count."]
+    return [f"The data give no single contrast for the primary outcome, {outcome}."]
+
+
+def _describe_contrast(comparison: Comparison, contrast: Contrast) -> str:
+    control = comparison.sample.control
+    effect = contrast.effect
+    subject = f"At {contrast.timepoint}, {outcome_name(contrast)}"
+    if not effect:
+        return f"{subject} could not be compared between {contrast.arm} and {control}. {contrast.note}"
+
+    score_name = contrast.score.name
+    decimals = decimals_for(score_name, numbers(contrast.measure.every[score_name]))
+    unit = _UNIT_OF_A_DIFFERENCE[unit_of(score_name)]
+    if effect.ci_low <= 0 <= effect.ci_high:
+        finding = f"did not differ significantly between the {contrast.arm} and {control} arms"
+    else:
+        size = number(abs(effect.estimate), decimals=decimals)
+        direction = "higher" if effect.estimate > 0 else "lower"
+        finding = f"was {size}{unit} {direction} in the {contrast.arm} arm than in the {control} arm"
+
+    estimate = number(effect.estimate, decimals=decimals)
+    low = number(effect.ci_low, decimals=decimals)
+    high = number(effect.ci_high, decimals=decimals)
+    p = format_p(effect.p)
+    if not p.startswith(("<", ">")):
+        p = f"= {p}"
+    figures = [
+        f"difference {estimate}{unit}, 95% CI {low} to {high}",
+        f"t({effect.df}) = {number(effect.t, decimals=2)}, p {p}",
+        f"Hedges' g = {number(effect.hedges_g, decimals=2)}",
+        f"n = {len(contrast.of(contrast.arm))} and {len(contrast.of(control))}",
     ]
+    sentence = f"{subject} {finding}, adjusted for {adjusted_for(comparison)} ({'; '.join(figures)})."
+    return f"{sentence} {contrast.note}".strip()
 
 
-def who_counts(sample: Sample) -> Iterator[str]:
-    """Say how many people, runs and times count, and why the others do not."""
+def headlines(plan: Plan, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """Yield the lines for the terminal: who counts, which analysis plan was followed, and the primary result."""
+    for comparison in comparisons:
+        for sentence in _who_counts(comparison.sample):
+            yield _marked_if_simulated(sentence, comparison.sample)
+    yield from _describe_plan(plan, comparisons)
+    for comparison in comparisons:
+        if len(comparison.sample.arms) > 1:
+            for sentence in primary_sentences(comparison):
+                yield _marked_if_simulated(sentence, comparison.sample)
+
+
+def _marked_if_simulated(sentence: str, sample: Sample) -> str:
+    return f"SIMULATED: {sentence}" if sample.simulated else sentence
+
+
+def _who_counts(sample: Sample) -> Iterator[str]:
+    """Say how many participants, runs and times count, and why the others do not."""
     everyone = sample.people.index
-    if left_out := sample.left_out(everyone):
+    left_out = sample.left_out(everyone)
+    if left_out:
         counted = len(sample.counted(everyone))
         yield f"Of {counted_as(len(everyone), 'participant')}, {counted} counted. Left out: {'; '.join(left_out)}."
     yield from runs_sentences(sample.tasks, sample.simulated)
     yield from times_sentences(sample.tasks, sample.simulated)
 
 
-def has_unused_covariates(comparison: Comparison) -> bool:
-    return bool(comparison.sample.plan.written.covariates) and not comparison.contrasts
-
-
-def headlines(plan: Plan, comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """Give the lines for the terminal."""
-    for sample in (comparison.sample for comparison in comparisons):
-        for text in who_counts(sample):
-            yield f"SIMULATED: {text}" if sample.simulated else text
-    if any(map(has_unused_covariates, comparisons)):
+def _describe_plan(plan: Plan, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    if any(has_unused_covariates(comparison) for comparison in comparisons):
         yield f"The covariates of the analysis plan in {plan.path} were not used, since no contrast was fitted."
     elif plan.is_written:
         yield f"Followed the analysis plan in {plan.path}."
-    primary, tasks = plan.written.primary, {measure.task for one in comparisons for measure in one.sample.measures}
-    if primary and primary.task not in tasks:
+
+    tasks_with_runs: set[str] = set()
+    for comparison in comparisons:
+        tasks_with_runs.update(measure.task for measure in comparison.sample.measures)
+    primary = plan.written.primary
+    if primary and primary.task not in tasks_with_runs:
         yield f"Its primary outcome needs {primary.task} runs, and these data have none."
+
     for departure in plan.departures:
         yield f"A departure from the plan: {departure}"
-    for comparison in (one for one in comparisons if len(one.sample.arms) > 1):
-        for text in primary_sentences(comparison):
-            yield f"SIMULATED: {text}" if comparison.sample.simulated else text

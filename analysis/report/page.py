@@ -1,8 +1,8 @@
 """Putting the report and its figures together."""
 
 import base64
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -14,38 +14,84 @@ import pandas as pd
 from analysis.reading.progress import track
 from analysis.records.problems import Problems
 from analysis.records.results_folder import FIGURES
-from analysis.report import by_level, checks, headline, opening, people, procedures, task_plots, task_tables
-from analysis.report.method import method
+from analysis.report import checks
+from analysis.report.baseline import baseline_table, correlation_table
+from analysis.report.by_level import level_plots, level_tables
+from analysis.report.flow import FlowChart, build_flow_chart, describe_design
+from analysis.report.formatting import Table
+from analysis.report.headline import first_primary_contrast, primary_sentences
+from analysis.report.method import method_section
+from analysis.report.participant_pages import build_participant_pages
+from analysis.report.procedures import read_metas
 from analysis.report.section import NO_ARM, Section
 from analysis.report.style import Chart, Look, arm_looks
+from analysis.report.task_plots import score_plot, section_plots
+from analysis.report.task_tables import section_cautions, section_tables
 from analysis.scoring.quality import all_flags
 from analysis.statistics.contrasts import Comparison
 from analysis.statistics.levels import Levels
 from analysis.statistics.plan import Plan
+from analysis.statistics.sample import Sample
 from conditions.tables.lab_columns import tidy_name
 from conditions.tables.table import unused_name
 
 LONGEST_FILE_NAME = 80
 
 
-@dataclass
-class Figures:
-    """The files of the figures folder, gathered as the page shows them."""
+@dataclass(frozen=True)
+class Picture:
+    """Holds a plot as the page shows it."""
 
-    files: dict[str, bytes] = field(default_factory=dict)
-    lack_letters: bool = False
+    title: str
+    source: str  # The whole SVG as a data URL, so that the page needs no other file.
+    file: str  # Its path in the results folder, without the suffix.
 
-    def shown(self, charts: Iterable[Chart], section: Section, name: str | None = None) -> list[dict[str, str]]:
-        pictures = []
-        for chart in charts:
-            stem = tidy_name(name or section.measure.column(chart.title.replace("%", "pct"), ""))[:LONGEST_FILE_NAME]
-            taken = {Path(file).stem for file in self.files}
-            stem = unused_name(f"simulated_{stem}" if section.sample.simulated else stem, taken)
-            self.files |= {f"{FIGURES}/{stem}.svg": chart.svg, f"{FIGURES}/{stem}.png": chart.png}
-            self.lack_letters |= chart.lacks_letters
-            source = "data:image/svg+xml;base64," + base64.b64encode(chart.svg).decode("ascii")
-            pictures.append({"title": chart.title, "source": source, "file": f"{FIGURES}/{stem}"})
-        return pictures
+
+@dataclass(frozen=True)
+class StudyContent:
+    """Holds what report.html says of one sample as a whole."""
+
+    simulated: bool
+    design: str
+    flow: FlowChart
+    baseline: Table
+    primary_sentences: Sequence[str]
+    primary_picture: Picture | None
+    correlations: Table
+    method: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class SectionContent:
+    """Holds what report.html shows of one task under one protocol."""
+
+    title: str
+    simulated: bool
+    cautions: Sequence[str]
+    pictures: Sequence[Picture]
+    tables: Sequence[Table]
+
+
+class FigureFolder:
+    """Gathers the files of the figures folder, as the plots are made."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self.lacks_letters = False
+
+    def add(self, chart: Chart, name: str, simulated: bool) -> Picture:
+        """Add a plot as SVG and PNG under an unused name, and return it for the page."""
+        stem = tidy_name(name)[:LONGEST_FILE_NAME]
+        if simulated:
+            stem = f"simulated_{stem}"
+        taken_stems = {Path(file).stem for file in self.files}
+        path = f"{FIGURES}/{unused_name(stem, taken_stems)}"
+        self.files[f"{path}.svg"] = chart.svg
+        self.files[f"{path}.png"] = chart.png
+        if chart.lacks_letters:
+            self.lacks_letters = True
+        source = "data:image/svg+xml;base64," + base64.b64encode(chart.svg).decode("ascii")
+        return Picture(chart.title, source, path)
 
 
 def render(
@@ -58,84 +104,148 @@ def render(
     problems: Problems,
     progress: bool,
 ) -> dict[str, str | bytes]:
-    """Give report.html, participants.html and the figures, by file name."""
+    """Return report.html, participants.html and the figures, by file name.
+
+    Args:
+        comparisons: One for the real participants and one for the models, where there are any.
+        results: The tables of `analyze`, by name.
+        levels: The breakdowns of `--by`.
+        plan: The analysis plan.
+        flags: The meaning of each flag.
+        problems: What was wrong with the input. More may be added.
+        progress: Whether to show a progress bar.
+    """
     samples = [comparison.sample for comparison in comparisons]
-    sections = [Section(one, measure) for one in comparisons for measure in one.sample.measures]
-    # The tests come before the training, which has no baseline.
-    sections.sort(key=lambda one: (one.sample.simulated, one.measure.at(one.sample.baseline).empty))
-    arms = list(dict.fromkeys([*(arm for sample in samples for arm in sample.arms), NO_ARM]))
-    looks = arm_looks(arms, next((sample.control for sample in samples if sample.control), None))
-    figures, metas = Figures(), {one.measure: procedures.metas_of(one.measure.every, problems) for one in sections}
-    studies = [
-        {
-            **_opening(one, figures, looks),
-            "correlations": opening.correlation_table(one.sample, results["reliability"]),
-            "method": method(one, metas, flags, problems),
-        }
-        for one in comparisons
-    ]
-    parts = []
+    sections = _sections_in_order(comparisons)
+    looks = _looks_of_all_arms(samples)
+    metas = {section.measure: read_metas(section.measure.every, problems) for section in sections}
+    figures = FigureFolder()
+
+    studies = []
+    for comparison in comparisons:
+        method = method_section(comparison, metas, flags, problems)
+        studies.append(_study_content(comparison, method, results["reliability"], looks, figures))
+    section_contents = []
     for section in track(sections, "Report", progress):
-        plots = [*by_level.plots(section, levels, looks), *task_plots.plots(section, looks)]
-        tables = (*by_level.tables(section, levels), *task_tables.tables(section, results))
-        parts.append(
-            {
-                "title": section.measure.title,
-                "simulated": section.sample.simulated,
-                "plots": figures.shown(plots, section),
-                "tables": [table for table in tables if table.rows],
-                "cautions": list(task_tables.cautions(section)),
-            }
-        )
-    if figures.lack_letters:
+        section_contents.append(_section_content(section, results, levels, looks, figures))
+    if figures.lacks_letters:
         message = (
             "No font here has all the letters of the study's names, so some PNG files show boxes. Use the SVG files."
         )
         problems.add("warning", FIGURES, message)
+
+    on_both_pages = {
+        "study_name": _study_name(samples),
+        "made_by": f"Numbooth {version('numbooth')}, {date.today().isoformat()}",
+        "has_simulated_data": any(sample.simulated for sample in samples),
+        "has_real_data": any(not sample.simulated for sample in samples),
+        "flag_meanings": all_flags(section.measure.scorer for section in sections),
+    }
+    # The report is forwarded, so it is given nothing that names a participant or that was typed about one.
+    report = _fill_template(
+        "report.html",
+        **on_both_pages,
+        error_count=len(problems.errors),
+        departures=plan.departures,
+        studies=studies,
+        arm_colours={arm: look.colour for arm, look in looks.items()},
+        sections=section_contents,
+        runs_read=checks.runs_read_table(sections),
+        timing=checks.timing_table(sections, metas),
+        flag_counts=checks.flag_counts_table(sections),
+    )
+    for_the_lab = _fill_template(
+        "participants.html",
+        **on_both_pages,
+        problems=checks.problems_table(problems),
+        flagged_runs=checks.flagged_runs_table(sections),
+        exclusions=checks.exclusions_table(samples),
+        pages=build_participant_pages(sections),
+    )
+    return {"report.html": report, "participants.html": for_the_lab, **figures.files}
+
+
+def _sections_in_order(comparisons: Sequence[Comparison]) -> list[Section]:
+    """Put real runs before simulated runs, and the tests before the training, which has no baseline."""
+    sections = []
+    for comparison in comparisons:
+        sections += [Section(comparison, measure) for measure in comparison.sample.measures]
+
+    def sort_key(section: Section) -> tuple[bool, bool]:
+        lacks_baseline = section.measure.at(section.sample.baseline).empty
+        return section.sample.simulated, lacks_baseline
+
+    return sorted(sections, key=sort_key)
+
+
+def _looks_of_all_arms(samples: Sequence[Sample]) -> dict[str, Look]:
+    arms = []
+    for sample in samples:
+        arms += sample.arms
+    distinct_arms = list(dict.fromkeys([*arms, NO_ARM]))
+    controls = [sample.control for sample in samples if sample.control]
+    return arm_looks(distinct_arms, controls[0] if controls else None)
+
+
+def _study_name(samples: Sequence[Sample]) -> str:
+    for sample in samples:
+        if sample.study:
+            return sample.study.file.name
+    return "Numbooth report"
+
+
+def _study_content(
+    comparison: Comparison,
+    method: Mapping[str, Sequence[str]],
+    reliability: pd.DataFrame,
+    looks: Mapping[str, Look],
+    figures: FigureFolder,
+) -> StudyContent:
+    sample = comparison.sample
+    primary_picture = None
+    primary = first_primary_contrast(comparison)
+    if primary:
+        chart = score_plot(Section(comparison, primary.measure), primary.score, looks)
+        primary_picture = figures.add(chart, "primary", sample.simulated)
+    return StudyContent(
+        simulated=sample.simulated,
+        design=describe_design(sample),
+        flow=build_flow_chart(comparison),
+        baseline=baseline_table(comparison),
+        primary_sentences=primary_sentences(comparison) if len(sample.arms) > 1 else [],
+        primary_picture=primary_picture,
+        correlations=correlation_table(sample, reliability),
+        method=method,
+    )
+
+
+def _section_content(
+    section: Section,
+    results: Mapping[str, pd.DataFrame],
+    levels: Sequence[Levels],
+    looks: Mapping[str, Look],
+    figures: FigureFolder,
+) -> SectionContent:
+    pictures = []
+    for chart in level_plots(section, levels, looks) + section_plots(section, looks):
+        # The file is named like a column of people.csv: by the task, its protocol and step, and what is shown.
+        name = section.measure.column(chart.title.replace("%", "pct"), "")
+        pictures.append(figures.add(chart, name, section.sample.simulated))
+    tables = level_tables(section, levels) + section_tables(section, results)
+    return SectionContent(
+        title=section.measure.title,
+        simulated=section.sample.simulated,
+        cautions=section_cautions(section),
+        pictures=pictures,
+        tables=[table for table in tables if table.rows],
+    )
+
+
+def _fill_template(template_name: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    on_both = {
-        "name": next((sample.study.file.name for sample in samples if sample.study), "Numbooth report"),
-        "made": f"Numbooth {version('numbooth')}, {date.today().isoformat()}",
-        "simulated": [sample.simulated for sample in samples],
-        "flags": all_flags(section.measure.scorer for section in sections),
-    }
-    # The report is forwarded, so it is given nothing that names a person or that was typed about one.
-    report = environment.get_template("report.html").render(
-        on_both,
-        departures=plan.departures,
-        studies=studies,
-        sections=parts,
-        runs_read=checks.runs_read(sections),
-        timing=checks.timing(sections, metas),
-        flag_counts=checks.flag_counts(sections),
-        errors=len(problems.errors),
-    )
-    for_the_lab = environment.get_template("participants.html").render(
-        on_both,
-        problems=checks.troubles(problems),
-        flagged=checks.flagged(sections),
-        excluded=checks.excluded(samples),
-        people=people.pages(sections),
-    )
-    return {"report.html": report, "participants.html": for_the_lab, **figures.files}
-
-
-def _opening(comparison: Comparison, figures: Figures, looks: Mapping[str, Look]) -> dict[str, Any]:
-    sample, plots = comparison.sample, []
-    for contrast in comparison.with_role("primary")[:1]:
-        section = Section(comparison, contrast.measure)
-        plots = figures.shown([task_plots.score_plot(section, contrast.score, looks)], section, "primary")
-    return {
-        "simulated": sample.simulated,
-        "design": opening.design(sample),
-        "flow": opening.flow(comparison),
-        "colours": {arm: look.colour for arm, look in looks.items()},
-        "baseline": opening.baseline_table(comparison),
-        "result": headline.primary_sentences(comparison) if len(sample.arms) > 1 else [],
-        "plots": plots,
-    }
+    return environment.get_template(template_name).render(values)

@@ -1,162 +1,182 @@
-"""Each task's procedure, keys and apparatus in words, from what the runs' own files say."""
+"""The Method section's paragraphs on each task's procedure and keys, from what the runs' own files say."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.cohort.timepoints import in_series
 from analysis.records.problems import Problems
-from analysis.records.run_format.caveats import CAVEATS
-from analysis.records.run_format.events import FAILED_TRIGGER
-from analysis.records.run_format.meta import Meta, Segment, meta_beside
-from analysis.records.run_format.names import RunFiles
+from analysis.records.run_format.meta import Meta, meta_beside
 from analysis.report.formatting import in_a_sentence, span
 from analysis.runs import Array
-from analysis.scorer import Scorer, counted_as, listed
-from conditions.errors import NumboothError, in_words
+from analysis.scorer import Scorer
+from conditions.errors import NumboothError, counted_as, in_words
 from conditions.keys import key_label
 from conditions.study.lab_code import located
 
-Metas = Mapping[int, Meta]  # By the run's row in its summary.
+MetaByRun = Mapping[int, Meta]  # By the run's row in its summary.
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+# The columns by which some of a task's runs can be named in a sentence, in the order in which they are tried.
+_WAYS_TO_NAME_RUNS = (["arm"], ["visit_name"], ["_step"], ["arm", "visit_name"])
 
 
-def metas_of(runs: pd.DataFrame, problems: Problems) -> dict[int, Meta]:
+def read_metas(runs: pd.DataFrame, problems: Problems) -> dict[int, Meta]:
+    """Read the meta.json of each run that has one, and warn of any that is damaged."""
     metas = {}
-    for at, file, run_id in zip(runs.index, runs["file"], runs["run_id"], strict=True):
+    for run, file, run_id in zip(runs.index, runs["file"], runs["run_id"], strict=True):
         try:
-            if meta := meta_beside(Path(file), run_id):
-                metas[at] = meta
+            meta = meta_beside(Path(file), run_id)
         except NumboothError as error:
             problems.add("warning", file, f"{error} The run was scored, but the Method section omits it.")
+            continue
+        if meta:
+            metas[run] = meta
     return metas
 
 
-def procedure(scorer: Scorer, runs: pd.DataFrame, metas: Metas, problems: Problems) -> list[str]:
-    """What all the runs share, and then what was particular to some."""
-    runs_with, mistakes = defaultdict(list), set()
-    for at, meta in metas.items():
-        listed_in = meta.conditions_file and meta.conditions_file.replace("\\", "/").rpartition("/")[2]
+def procedure_paragraphs(scorer: Scorer, runs: pd.DataFrame, metas: MetaByRun, problems: Problems) -> list[str]:
+    """Describe what all of a task's runs share, and then what was particular to some."""
+    runs_by_text = defaultdict(list)
+    mistakes = set()
+    for run, meta in metas.items():
         try:
-            in_effect = meta.conditions_design.in_effect if meta.conditions_design else {}
-            text = scorer.methods(meta.settings | in_effect | {"conditions_file": listed_in})
-            runs_with[f"{text} {_list_design(meta)}".strip()].append(at)
+            text = _describe_run(scorer, meta)
         except (KeyError, TypeError, IndexError) as error:
-            mistakes.add(located(error))  # Otherwise the settings were edited by hand, and count as not on file.
-    for mistake in filter(None, mistakes):
+            # If the mistake is not in a lab's code, the settings were edited by hand, and count as not on file.
+            mistake = located(error)
+            if mistake:
+                mistakes.add(mistake)
+        else:
+            runs_by_text[text].append(run)
+    for mistake in sorted(mistakes):
         problems.add("warning", scorer.name, f"The methods paragraph is missing. {mistake}")
-    known = runs.loc[[at for own in runs_with.values() for at in own]]
-    sentences = {text: _SENTENCE_END.split(text) for text in sorted(runs_with, key=lambda text: -len(runs_with[text]))}
-    shared = [one for one in next(iter(sentences.values()), []) if all(one in own for own in sentences.values())]
-    texts = [" ".join(shared)]
-    for text, own in sentences.items():
-        if particular := " ".join(one for one in own if one not in shared):
-            is_chosen = known.index.isin(runs_with[text])
-            if which := _which(known, is_chosen):
-                texts.append(f"{which}, {in_a_sentence(particular)}")
-            else:
-                texts.append(f"In {is_chosen.sum()} of {len(known)} runs: {particular}")
-    unknown = f"{len(runs) - len(known)} of {len(runs)} runs"
-    if any(mistakes):
-        texts.append(f"The procedure of {unknown} is not described, because of a mistake that problems.csv names.")
-    elif len(known) < len(runs):
-        texts.append(f"The settings of {unknown} are not on file, so their procedure is not described.")
-    return [text for text in texts if text]
+
+    described_rows = []
+    for rows in runs_by_text.values():
+        described_rows += rows
+    paragraphs = _merge_descriptions(runs_by_text, runs.loc[described_rows])
+
+    undescribed_count = len(runs) - len(described_rows)
+    undescribed = f"{undescribed_count} of {len(runs)} runs"
+    if mistakes:
+        paragraphs.append(
+            f"The procedure of {undescribed} is not described, because of a mistake that problems.csv names."
+        )
+    elif undescribed_count > 0:
+        paragraphs.append(f"The settings of {undescribed} are not on file, so their procedure is not described.")
+    return paragraphs
 
 
-def _which(runs: pd.DataFrame, is_chosen: Array) -> str:
-    """By arm, timepoint or step, where that picks out exactly these runs. Otherwise empty."""
-    facts = runs[["arm", "visit_name", "_step"]].astype(object)
-    for names in (["arm"], ["visit_name"], ["_step"], ["arm", "visit_name"]):
-        values = {name: list(facts.loc[is_chosen, name].unique()) for name in names}
-        is_named = facts.loc[is_chosen, names].notna().all(axis=None)
-        if is_named and (facts[names].isin(values).all(axis=1) == is_chosen).all():
-            words = {
-                "arm": lambda own: f"in the {in_words(own)} arm{'s' if len(own) > 1 else ''}",
-                "visit_name": lambda own: f"at {in_words(map(span, in_series(own)))}",
-                "_step": lambda own: f"in step {in_words(own)}",
-            }
-            text = " ".join(words[name](own) for name, own in values.items())
-            return text[0].upper() + text[1:]
-    return ""
+def _describe_run(scorer: Scorer, meta: Meta) -> str:
+    settings = dict(meta.settings)
+    if meta.conditions_design:
+        settings |= meta.conditions_design.in_effect
+    settings["conditions_file"] = _without_folders(meta.conditions_file) if meta.conditions_file else None
+    return f"{scorer.methods(settings)} {_describe_conditions_file(meta)}".strip()
 
 
-def keys(scorer: Scorer, metas: Metas) -> str:
-    """Empty for a task whose settings name none."""
-    people: dict[str, set[str]] = defaultdict(set)
-    swapped = set()
-    for meta in metas.values():
-        named = scorer.answer_keys(meta.settings)
-        booth = meta.segments[-1].booth if meta.segments else {}
-        if named and booth.get("left_key"):
-            people["the two buttons of a button box"].add(meta.participant)
-        elif named:
-            meanings = (f"{key_label(key)} ({meaning})" for meaning, key in named.items())
-            people[in_words(meanings)].add(meta.participant)
-        if meta.settings.get("key_mapping") == "swapped":
-            swapped.add(meta.participant)
-    if not people:
-        return ""
-    everyone = set().union(*people.values())
-    used = [text if len(people) == 1 else f"{text} for {len(own)}" for text, own in people.items()]
-    mapping = f", with the mapping swapped for {len(swapped)} of {len(everyone)} participants" if swapped else ""
-    return f"The answer keys were {', or '.join(used)}{mapping}."
+def _without_folders(path: str) -> str:
+    """Return the last part of a path, which may come from another operating system."""
+    return path.replace("\\", "/").split("/")[-1]
 
 
-def _list_design(meta: Meta) -> str:
-    if not (design := meta.conditions_design):
+def _describe_conditions_file(meta: Meta) -> str:
+    design = meta.conditions_design
+    if not design:
         return ""
     settings = meta.settings
     text = f"The list had {counted_as(design.test_rows, 'test row')} in {counted_as(design.blocks, 'block')}"
     if settings.get("repetitions", 1) > 1:
         text += f", with {settings['repetitions']} repetitions"
     text += ", shuffled within blocks" if settings.get("shuffle_conditions", True) else ", in its own order"
-    for name, most in settings.get("max_in_a_row_by", {}).items():
-        text += f", with at most {most} in a row of one {name}"
+    for column, most in settings.get("max_in_a_row_by", {}).items():
+        text += f", with at most {most} in a row of one {column}"
     if design.timings:
         text += f". Where its rows gave {in_words(design.timings)}, that replaced the time named here"
     return f"{text}."
 
 
-def _distinct(values: Iterable[object]) -> str:
-    return listed(sorted({str(value) for value in values}))
+def _merge_descriptions(runs_by_text: Mapping[str, Sequence[int]], described_runs: pd.DataFrame) -> list[str]:
+    """Return a paragraph of the sentences that every description has, and a paragraph for the rest of each."""
+    if not runs_by_text:
+        return []
+    commonest_first = sorted(runs_by_text, key=lambda text: len(runs_by_text[text]), reverse=True)
+    sentences_by_text = {text: _SENTENCE_END.split(text) for text in commonest_first}
+    shared = []
+    for sentence in sentences_by_text[commonest_first[0]]:
+        if all(sentence in sentences for sentences in sentences_by_text.values()):
+            shared.append(sentence)
+
+    paragraphs = [" ".join(shared)]
+    for text, sentences in sentences_by_text.items():
+        particular = " ".join(sentence for sentence in sentences if sentence not in shared)
+        if not particular:
+            continue
+        has_this_text = described_runs.index.isin(runs_by_text[text])
+        which_runs = _name_runs(described_runs, has_this_text)
+        if which_runs:
+            paragraphs.append(f"{which_runs}, {in_a_sentence(particular)}")
+        else:
+            paragraphs.append(f"In {has_this_text.sum()} of {len(described_runs)} runs: {particular}")
+    return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def apparatus(metas: Sequence[Meta]) -> str:
-    segments = [segment for meta in metas for segment in meta.segments]
-    if not segments:
+def _name_runs(runs: pd.DataFrame, is_chosen: Array) -> str | None:
+    """Return words such as "In the control arm" that pick out exactly the chosen runs, or None if there are none."""
+    for columns in _WAYS_TO_NAME_RUNS:
+        cells = runs[columns].astype(object)
+        chosen_cells = cells[is_chosen]
+        if chosen_cells.isna().any(axis=None):
+            continue
+        chosen_values = {column: list(chosen_cells[column].unique()) for column in columns}
+        would_be_named = cells.isin(chosen_values).all(axis=1)
+        if (would_be_named == is_chosen).all():
+            words = " ".join(_name_values(column, values) for column, values in chosen_values.items())
+            return words[0].upper() + words[1:]
+    return None
+
+
+def _name_values(column: str, values: Sequence[str]) -> str:
+    if column == "arm":
+        noun = "arms" if len(values) > 1 else "arm"
+        return f"in the {in_words(values)} {noun}"
+    if column == "visit_name":
+        return f"at {in_words(span(series) for series in in_series(values))}"
+    return f"in step {in_words(values)}"
+
+
+def answer_keys_sentence(scorer: Scorer, metas: MetaByRun) -> str:
+    """Say which keys gave the answers. The sentence is empty for a task whose settings name no keys."""
+    participants_by_keys = defaultdict(set)
+    with_keys = set()
+    with_swapped_keys = set()
+    for meta in metas.values():
+        keys = _describe_keys(scorer, meta)
+        if keys:
+            participants_by_keys[keys].add(meta.participant)
+            with_keys.add(meta.participant)
+        if meta.settings.get("key_mapping") == "swapped":
+            with_swapped_keys.add(meta.participant)
+    if not participants_by_keys:
         return ""
-    software = f"Numbooth {_distinct(one.versions.get('numbooth') for one in segments)}"
-    if metas[0].simulated:
-        return f"These data were simulated with {software}'s model participants; no person took part."
-    systems = _distinct(one.versions.get("system", "an unknown system").split("-")[0] for one in segments)
-    sizes = [f"{one.screen['width_px']} × {one.screen['height_px']}" for one in segments if "width_px" in one.screen]
-    text = (
-        f"The tasks ran in {software} on PsychoPy {_distinct(one.versions.get('psychopy') for one in segments)} "
-        f"({systems}), {f'in a window of {_distinct(sizes)} pixels, ' if sizes else ''}at a measured "
-        f"{_distinct(round(one.refresh_hz) for one in segments)} Hz."
-    )
-    if distances := [one.booth["distance_cm"] for one in segments if one.booth.get("distance_cm")]:
-        text += f" The viewing distance was {_distinct(f'{cm:g}' for cm in distances)} cm."
-    if degrees := [one.stimulus["deg"] for one in segments if one.stimulus.get("deg")]:
-        text += f" Stimuli were {_distinct(f'{size:g}' for size in degrees)}° high."
-    for name, caveat in CAVEATS.items():
-        if count := sum(any(name in _caveats(one) for one in meta.segments) for meta in metas):
-            text += f" In {counted_as(count, 'run')} {caveat.for_methods}."
-    if devices := [kind for one in segments for kind in one.trigger_kinds]:
-        text += f" Event triggers were sent ({_distinct(devices)})."
-    return text
+
+    if len(participants_by_keys) == 1:
+        phrases = list(participants_by_keys)
+    else:
+        phrases = [f"{keys} for {len(participants)}" for keys, participants in participants_by_keys.items()]
+    sentence = f"The answer keys were {', or '.join(phrases)}"
+    if with_swapped_keys:
+        sentence += f", with the mapping swapped for {len(with_swapped_keys)} of {len(with_keys)} participants"
+    return f"{sentence}."
 
 
-def _caveats(segment: Segment) -> list[str]:
-    """Where none is listed, a missing sync is the only thing that can have unlocked the frames."""
-    return segment.timing_caveats or ([] if segment.frame_locked else ["no_sync"])
-
-
-def failed_triggers(summary: pd.DataFrame) -> int:
-    named = (RunFiles.of(Path(file)) for file in summary["file"])
-    logs = (files.events.read_bytes() for files in named if files and files.events.is_file())
-    return sum(len(FAILED_TRIGGER.findall(log)) for log in logs)
+def _describe_keys(scorer: Scorer, meta: Meta) -> str | None:
+    key_by_meaning = scorer.answer_keys(meta.settings)
+    if not key_by_meaning:
+        return None
+    if meta.segments and meta.segments[-1].booth.get("left_key"):
+        return "the two buttons of a button box"
+    return in_words(f"{key_label(key)} ({meaning})" for meaning, key in key_by_meaning.items())

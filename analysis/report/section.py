@@ -18,6 +18,8 @@ MOST_TIMEPOINTS = 6
 
 @dataclass(frozen=True, eq=False)
 class Section:
+    """Selects the runs, timepoints and scores that the report shows for one task under one protocol."""
+
     comparison: Comparison
     measure: Measure
 
@@ -27,50 +29,74 @@ class Section:
 
     @property
     def name(self) -> str:
+        """Return the section's title, marked if its runs are simulated."""
         return f"{self.measure.title} (simulated)" if self.sample.simulated else self.measure.title
 
     @functools.cached_property
-    def arms(self) -> dict[str, pd.DataFrame]:
-        """The runs that count, by arm."""
+    def runs_by_arm(self) -> dict[str, pd.DataFrame]:
+        """Return the runs that count, for each arm that has any. Runs from outside the study come last."""
         runs = self.measure.runs
-        arms = runs["arm"].astype(object).fillna(NO_ARM)
-        return {arm: runs[arms == arm] for arm in dict.fromkeys([*self.sample.arms, NO_ARM]) if (arms == arm).any()}
+        arm_of_run = runs["arm"].astype(object).fillna(NO_ARM)
+        by_arm = {arm: runs[arm_of_run == arm] for arm in [*self.sample.arms, NO_ARM]}
+        return {arm: arm_runs for arm, arm_runs in by_arm.items() if len(arm_runs)}
+
+    @property
+    def arms(self) -> list[str]:
+        """List the arms that have a run that counts."""
+        return list(self.runs_by_arm)
 
     @functools.cached_property
     def timepoints(self) -> list[str]:
-        return [name for name in self.sample.timepoints if len(self.measure.at(name))]
+        """List the timepoints that have a run that counts."""
+        return [timepoint for timepoint in self.sample.timepoints if len(self.measure.at(timepoint))]
 
     @functools.cached_property
     def key_timepoints(self) -> list[str]:
-        """Where there are many: the plan's, and of a series of days the first and last that half of its people have."""
+        """List the timepoints that get a column or a panel of their own.
+
+        If there are many, or the task adapts, these are only the timepoints that the analysis plan names, and the first
+        and the last day of each series that at least half of its participants reached.
+        """
         if len(self.timepoints) <= MOST_TIMEPOINTS and not self.measure.level:
             return self.timepoints
-        named = [one.timepoint for one in self.sample.plan.written.outcomes if self.measure.is_of(one)]
-        chosen = {self.sample.baseline, *named} if named else set()
+        planned = [outcome.timepoint for outcome in self.sample.plan.written.outcomes if self.measure.is_of(outcome)]
+        chosen = {self.sample.baseline, *planned} if planned else set()
         for series in in_series(self.timepoints):
-            counts = {name: len(self.measure.at(name)) for name in series}
-            reached = [name for name, count in counts.items() if 2 * count >= max(counts.values())]
-            chosen |= {reached[0], reached[-1]}
-        return [name for name in self.timepoints if name in chosen]
+            run_counts = {timepoint: len(self.measure.at(timepoint)) for timepoint in series}
+            half = max(run_counts.values()) / 2
+            reached = [timepoint for timepoint in series if run_counts[timepoint] >= half]
+            chosen.update([reached[0], reached[-1]])
+        return [timepoint for timepoint in self.timepoints if timepoint in chosen]
 
-    def groups(self) -> dict[str, dict[str, pd.DataFrame]]:
-        """The runs by key timepoint, and then by arm."""
-        return {
-            name: {arm: own for arm, runs in self.arms.items() if len(own := runs[runs["visit_name"] == name])}
-            for name in self.key_timepoints
-        }
+    def runs_by_timepoint_and_arm(self) -> dict[str, dict[str, pd.DataFrame]]:
+        """Return the runs that count by key timepoint, and then by each arm that has runs at that timepoint."""
+        groups: dict[str, dict[str, pd.DataFrame]] = {}
+        for timepoint in self.key_timepoints:
+            groups[timepoint] = {}
+            for arm, arm_runs in self.runs_by_arm.items():
+                runs = arm_runs[arm_runs["visit_name"] == timepoint]
+                if len(runs):
+                    groups[timepoint][arm] = runs
+        return groups
 
     @functools.cached_property
     def scores(self) -> list[Score]:
-        """Those with a label and a value. In training, those that show progress come first."""
-        scores = (score for score in self.measure.scorer.scores if score.label and score.kind is not str)
-        found = [score for score in scores if self.measure.runs[score.name].notna().any()]
-        return sorted(found, key=lambda score: not score.across_days) if self.measure.level else found
+        """List the numeric scores that have a label and a value. In training, those that show progress come first."""
+        labelled = [score for score in self.measure.scorer.scores if score.label and score.kind is not str]
+        scores = [score for score in labelled if self.measure.runs[score.name].notna().any()]
+        if self.measure.level:
+            scores.sort(key=lambda score: not score.across_days)
+        return scores
 
-    def is_constant(self, score: Score) -> bool:
+    @functools.cached_property
+    def varying_scores(self) -> list[Score]:
+        """List the scores, without those that are the same in each of several runs."""
+        return [score for score in self.scores if not self._is_constant(score)]
+
+    def _is_constant(self, score: Score) -> bool:
         values = self.measure.runs[score.name]
         return bool(values.count() > 1 and values.nunique() == 1)
 
     def decimals(self, score: Score) -> int:
-        """The same wherever the score is shown."""
+        """Return how many decimals a score has, which is the same wherever it is shown."""
         return decimals_for(score.name, numbers(self.measure.every[score.name]))

@@ -1,6 +1,6 @@
 """Which plots a task's section has."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -9,77 +9,133 @@ from analysis.cohort.timepoints import in_series
 from analysis.report import charts
 from analysis.report.formatting import heading
 from analysis.report.section import Section
-from analysis.report.style import Chart, Look, series_looks
+from analysis.report.style import MOST_PANELS_ACROSS, Chart, Look, series_looks
 from analysis.scorer import Curve, Score
 from analysis.statistics.groups import numbers
 
 
-def plots(section: Section, looks: Mapping[str, Look]) -> Iterator[Chart]:
-    """None is of a constant."""
-    varying = [score for score in section.scores if not section.is_constant(score)]
-    for score in varying:
-        if score.main and not section.measure.level:
-            yield score_plot(section, score, looks)
-    for score in varying:
-        if score.across_days and len(section.timepoints) > 1:
-            yield _progress(section, score, looks)
+def section_plots(section: Section, looks: Mapping[str, Look]) -> list[Chart]:
+    """Plot a section's main scores, its progress across days and its curves, except any that is constant."""
+    plots = []
+    if not section.measure.level:
+        plots += [score_plot(section, score, looks) for score in section.varying_scores if score.main]
+    if len(section.timepoints) > 1:
+        plots += [_progress_plot(section, score, looks) for score in section.varying_scores if score.across_days]
     for curve in section.measure.scorer.curves:
-        if chart := _curve(section, curve, looks):
-            yield chart
+        plot = _curve_plot(section, curve, looks)
+        if plot:
+            plots.append(plot)
+    return plots
 
 
 def score_plot(section: Section, score: Score, looks: Mapping[str, Look]) -> Chart:
-    measure = section.measure
-    shown = section.timepoints if len(in_series(section.timepoints)) == 1 else section.key_timepoints
-    arms = {}
-    for arm, runs in section.arms.items():
-        table = runs.assign(value=numbers(runs[score.name])).pivot(
-            index="participant", columns="visit_name", values="value"
-        )
-        if len(table := table.reindex(columns=shown).dropna(how="all")):
-            arms[arm] = table
-    if not measure.scorer.cutoffs_apply(measure.runs):
+    """Plot one score for every participant: at each timepoint if they form one series, or else at the key ones."""
+    is_one_series = len(in_series(section.timepoints)) == 1
+    shown_timepoints = section.timepoints if is_one_series else section.key_timepoints
+    tables_by_arm = {}
+    for arm, runs in section.runs_by_arm.items():
+        with_values = runs.assign(value=numbers(runs[score.name]))
+        table = with_values.pivot(index="participant", columns="visit_name", values="value")
+        table = table.reindex(columns=shown_timepoints).dropna(how="all")
+        if len(table):
+            tables_by_arm[arm] = table
+    if not section.measure.scorer.cutoffs_apply(section.measure.runs):
         score = replace(score, cutoffs=())
-    return charts.people_and_means(score, arms, looks, section.sample.simulated)
+    return charts.plot_participants(score, tables_by_arm, looks, section.sample.simulated)
 
 
-def _progress(section: Section, score: Score, looks: Mapping[str, Look]) -> Chart:
-    x_label, places = charts.time_axis(section.timepoints)
-    curve = Curve(f"{score.label} across days", "", "place", score.name, x_label=x_label, y_label=heading(score))
-    lines = {}
-    for arm, runs in section.arms.items():
-        x = runs["visit_name"].map(dict(zip(section.timepoints, places, strict=True)))
-        lines[arm] = runs.assign(place=x if x_label else pd.Categorical(x, places))
-    return charts.curves(curve, {"": lines}, looks, section.sample.simulated, is_whole=score.kind is int)
+def _progress_plot(section: Section, score: Score, looks: Mapping[str, Look]) -> Chart:
+    """Plot each arm's mean of a score across all the timepoints."""
+    time_axis = charts.numbered_axis(section.timepoints)
+    rows_by_arm = {}
+    for arm, runs in section.runs_by_arm.items():
+        if time_axis:
+            places = runs["visit_name"].map(dict(zip(section.timepoints, time_axis.places, strict=True)))
+        else:
+            places = pd.Categorical(runs["visit_name"], categories=section.timepoints)
+        rows_by_arm[arm] = runs.assign(place=places)
+    curve = Curve(
+        title=f"{score.label} across days",
+        detail="",
+        x="place",
+        y=score.name,
+        x_label=time_axis.label if time_axis else "",
+        y_label=heading(score),
+    )
+    return charts.plot_curves(curve, {"": rows_by_arm}, looks, section.sample.simulated, whole_ticks=score.kind is int)
 
 
-def _curve(section: Section, curve: Curve, looks: Mapping[str, Look]) -> Chart | None:
-    """A panel for each timepoint. Where the lines are a series of the task's own, each arm has its row of panels."""
-    detail = section.measure.cohort.counted_details[curve.detail].dropna(subset=curve.y)
-    declared = {column.name: column.levels for column in section.measure.scorer.columns}
-    for name in filter(None, (curve.x, curve.series)):
-        if not pd.api.types.is_numeric_dtype(detail[name]):
-            order = dict.fromkeys([*declared.get(name, ()), *sorted(detail[name].dropna().unique())])
-            detail = detail.assign(**{name: pd.Categorical(detail[name].astype(object), list(order))})
-    groups = {
-        name: {arm: detail[detail["run_index"].isin(runs.index)] for arm, runs in arms.items()}
-        for name, arms in section.groups().items()
-    }
-    parts = [rows for arms in groups.values() for rows in arms.values() if len(rows)]
-    if not parts or (len(every := pd.concat(parts)) > 1 and every[curve.y].nunique() == 1):
+def _curve_plot(section: Section, curve: Curve, looks: Mapping[str, Look]) -> Chart | None:
+    """Plot one of the scorer's curves, with a panel for each timepoint. Return None if it is empty or constant."""
+    detail = _ordered_detail(section, curve)
+    rows_by_timepoint: dict[str, dict[str, pd.DataFrame]] = {}
+    filled_tables = []
+    for timepoint, runs_by_arm in section.runs_by_timepoint_and_arm().items():
+        rows_by_timepoint[timepoint] = {}
+        for arm, runs in runs_by_arm.items():
+            rows = detail[detail["run_index"].isin(runs.index)]
+            rows_by_timepoint[timepoint][arm] = rows
+            if len(rows):
+                filled_tables.append(rows)
+    if not filled_tables:
         return None
-    simulated, is_once = section.sample.simulated, len(groups) == 1
-    if not curve.series or every[curve.series].nunique() == 1:
-        by_panel = {"" if is_once else name: arms for name, arms in groups.items()}
-        return charts.curves(replace(curve, series=None), by_panel, looks, simulated)
-    by_panel = {}
+    all_rows = pd.concat(filled_tables)
+    if len(all_rows) > 1 and all_rows[curve.y].nunique() == 1:
+        return None
+
+    if curve.series and all_rows[curve.series].nunique() != 1:
+        return _plot_with_line_per_series(section, curve, curve.series, rows_by_timepoint, all_rows)
+    # Each line is an arm.
+    has_several_timepoints = len(rows_by_timepoint) > 1
+    rows_by_panel = {}
+    for timepoint, rows_by_arm in rows_by_timepoint.items():
+        title = timepoint if has_several_timepoints else ""
+        rows_by_panel[title] = rows_by_arm
+    return charts.plot_curves(replace(curve, series=None), rows_by_panel, looks, section.sample.simulated)
+
+
+def _ordered_detail(section: Section, curve: Curve) -> pd.DataFrame:
+    """Return the rows of a curve's table that have a value, with its text columns as categories in a set order.
+
+    The levels that the task declares come first, and any others follow by the alphabet.
+    """
+    detail = section.measure.cohort.counted_details[curve.detail].dropna(subset=curve.y).copy()
+    declared_levels = {column.name: column.levels for column in section.measure.scorer.columns}
+    for name in (curve.x, curve.series):
+        if name and not pd.api.types.is_numeric_dtype(detail[name]):
+            present_levels = sorted(detail[name].dropna().unique())
+            order = list(dict.fromkeys([*declared_levels.get(name, ()), *present_levels]))
+            detail[name] = pd.Categorical(detail[name].astype(object), categories=order)
+    return detail
+
+
+def _plot_with_line_per_series(
+    section: Section,
+    curve: Curve,
+    series_column: str,
+    rows_by_timepoint: Mapping[str, Mapping[str, pd.DataFrame]],
+    all_rows: pd.DataFrame,
+) -> Chart:
+    """Plot a curve whose lines are a series of the task's own. Each arm then has its own row of panels."""
+    timepoint_count = len(rows_by_timepoint)
+    no_rows = all_rows.iloc[:0]
+    rows_by_panel = {}
     for arm in section.arms:
-        for name, arms in groups.items():
-            names = (arm if len(section.arms) > 1 else "", "" if is_once else name)
-            by_panel["\n".join(filter(None, names))] = _by_series(arms.get(arm, every.iloc[:0]), curve.series)
-    across = len(groups) if 1 < len(groups) <= 3 else None
-    return charts.curves(curve, by_panel, series_looks(list(_by_series(every, curve.series))), simulated, across=across)
+        for timepoint, rows_by_arm in rows_by_timepoint.items():
+            title_lines = []
+            if len(section.arms) > 1:
+                title_lines.append(arm)
+            if timepoint_count > 1:
+                title_lines.append(timepoint)
+            rows_by_panel["\n".join(title_lines)] = _split_into_lines(rows_by_arm.get(arm, no_rows), series_column)
+    looks = series_looks(list(_split_into_lines(all_rows, series_column)))
+    column_count = timepoint_count if 1 < timepoint_count <= MOST_PANELS_ACROSS else None
+    return charts.plot_curves(curve, rows_by_panel, looks, section.sample.simulated, column_count=column_count)
 
 
-def _by_series(rows: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
-    return {key if isinstance(key, str) else f"{key:g}": own for key, own in rows.groupby(column, observed=True)}
+def _split_into_lines(rows: pd.DataFrame, series_column: str) -> dict[str, pd.DataFrame]:
+    rows_by_line = {}
+    for level, level_rows in rows.groupby(series_column, observed=True):
+        name = level if isinstance(level, str) else f"{level:g}"
+        rows_by_line[name] = level_rows
+    return rows_by_line

@@ -1,6 +1,8 @@
-"""The tables of a task's section."""
+"""The tables of a task's section, and the cautions that stand above them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -8,197 +10,277 @@ import pandas as pd
 from analysis.report.formatting import (
     DASH,
     Table,
+    blank_repeated_first_cells,
     decimals_for,
+    format_p,
     heading,
     in_a_sentence,
     number,
-    p_value,
     with_interval,
 )
-from analysis.report.headline import adjustment
+from analysis.report.headline import adjusted_for
 from analysis.report.section import NO_ARM, Section
 from analysis.scorer import Score
 from analysis.statistics.contrasts import Contrast
 from analysis.statistics.groups import mean_interval, numbers
 
 
-def tables(section: Section, results: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
-    measure = section.measure
+def section_tables(section: Section, results: Mapping[str, pd.DataFrame]) -> list[Table]:
+    """Return a section's tables, of which some may have no rows. `results` has the tables of `analyze`, by name."""
     if not section.arms:
-        return
-    yield _contrasts(section)
-    yield _means(section)
-    yield _changes(section, measure.own(results["change"]))
-    yield _reliability(section, measure.own(results["reliability"]))
+        return []
+    measure = section.measure
+    tables = [
+        _contrasts_table(section),
+        _means_table(section),
+        _change_table(section, measure.own(results["change"])),
+        _reliability_table(section, measure.own(results["reliability"])),
+    ]
     if not measure.level:
-        yield _retest(section, measure.own(results["retest"]))
+        tables.append(_retest_table(section, measure.own(results["retest"])))
     if measure.scorer.tabulated:
-        yield _detail_table(section, measure.scorer.tabulated)
+        tables.append(_detail_table(section, measure.scorer.tabulated))
+    return tables
 
 
-def _grouped(rows: Sequence[list[Any]]) -> list[list[Any]]:
-    """A first cell is shown once for the rows that share it."""
-    return [["" if at and row[0] == rows[at - 1][0] else row[0], *row[1:]] for at, row in enumerate(rows)]
+def section_cautions(section: Section) -> list[str]:
+    """Return what a reader must know before they trust the section's scores."""
+    measure = section.measure
+    cautions = []
+    if measure.level:
+        cautions.append(
+            f"This task adapts to the participant, so progress is the {in_a_sentence(measure.level.label)} reached. "
+            "Times rise and accuracy can fall as the trials get harder: neither shows whether someone improved."
+        )
+    if measure.scorer.caution:
+        cautions.append(measure.scorer.caution)
+    for score in section.scores:
+        if not score.unsure:
+            continue
+        is_unsure = measure.runs[score.unsure].dropna()
+        if len(is_unsure):
+            how_many = f"{is_unsure.sum()} of {len(is_unsure)} runs"
+            cautions.append(f"{score.label}: in {how_many} the 95% interval spans a cut-off, so the band is unsure.")
+    return cautions
 
 
-def _contrasts(section: Section) -> Table:
-    sample, own = section.sample, [one for one in section.comparison.contrasts if one.measure is section.measure]
-    notes = list(dict.fromkeys(one.note for one in own if one.note))
-
-    def row(one: Contrast) -> list[Any]:
-        counts = [len(one.of(arm)) for arm in (one.arm, sample.control)]
-        allocated = [sample.allocated(arm or "") for arm in (one.arm, sample.control)]
-        lost = [all_of_them - n for all_of_them, n in zip(allocated, counts, strict=True)]
-        mark = f" ({notes.index(one.note) + 1})" if one.note else ""
-        figures = [f"refused{mark}", DASH, DASH]
-        if effect := one.effect:
-            difference = with_interval(vars(effect), "estimate", section.decimals(one.score))
-            figures = [difference + mark, number(effect.hedges_g, decimals=2), p_value(effect.p)]
-        people = [" / ".join(map(str, pair)) for pair in (counts, lost)]
-        corrected = p_value(one.p_holm) if one.role == "secondary" else one.role
-        return [heading(one.score), one.timepoint, one.arm, *people, *figures, corrected]
-
+def _contrasts_table(section: Section) -> Table:
+    control = section.sample.control
+    contrasts = [contrast for contrast in section.comparison.contrasts if contrast.measure is section.measure]
+    footnotes = list(dict.fromkeys(contrast.note for contrast in contrasts if contrast.note))
+    rows = [_contrast_row(section, contrast, footnotes) for contrast in contrasts]
+    note = f"Counts are for the arm and for {control}."
+    for position, footnote in enumerate(footnotes, start=1):
+        note += f" ({position}) {footnote}"
     return Table(
-        f"Each arm minus {sample.control}, adjusted for {adjustment(section.comparison)}",
+        f"Each arm minus {control}, adjusted for {adjusted_for(section.comparison)}",
         ["Score", "Timepoint", "Arm", "n", "Lost", "Difference [95% interval]", "Hedges' g", "p", "Holm's p"],
-        _grouped([row(one) for one in own]),
-        3,
-        " ".join(
-            [
-                f"Counts are for the arm and for {sample.control}.",
-                *(f"({at}) {note}" for at, note in enumerate(notes, 1)),
-            ]
-        ),
+        blank_repeated_first_cells(rows),
+        text_columns=3,
+        note=note,
     )
 
 
-def _means(section: Section) -> Table:
-    groups, arms = section.groups(), list(section.arms)
-    varying = [score for score in section.scores if not section.is_constant(score)]
+def _contrast_row(section: Section, contrast: Contrast, footnotes: Sequence[str]) -> list[str]:
+    sample = section.sample
+    arm_count = len(contrast.of(contrast.arm))
+    control_count = len(contrast.of(sample.control))
+    arm_lost = sample.allocated(contrast.arm) - arm_count
+    control_lost = sample.allocated(sample.control or "") - control_count
+    row = [
+        heading(contrast.score),
+        contrast.timepoint,
+        contrast.arm,
+        f"{arm_count} / {control_count}",
+        f"{arm_lost} / {control_lost}",
+    ]
 
-    def mean(runs: pd.DataFrame | None, score: Score | None) -> str:
-        if runs is None or score is None:
-            return DASH if runs is None else str(len(runs))
-        found = mean_interval(numbers(runs[score.name]))
-        fewer = f" (n = {found['n']:g})" if 0 < found["n"] < len(runs) else ""
-        return with_interval(found, "mean", section.decimals(score)) + fewer
-
-    labelled = [("Participants", None), *((heading(score), score) for score in varying)]
-    if len(groups) == 1 or len(arms) == 1:
-        cells = [(arm if len(arms) > 1 else name, runs) for name, own in groups.items() for arm, runs in own.items()]
-        header = ["Score", *(name for name, _ in cells)]
-        rows = [[label, *(mean(runs, score) for _, runs in cells)] for label, score in labelled]
+    footnote_mark = f" ({footnotes.index(contrast.note) + 1})" if contrast.note else ""
+    effect = contrast.effect
+    if effect:
+        difference = with_interval(asdict(effect), "estimate", section.decimals(contrast.score))
+        row += [difference + footnote_mark, number(effect.hedges_g, decimals=2), format_p(effect.p)]
     else:
-        header = ["Score", "Arm", *groups]
-        rows = [
-            [label, arm, *(mean(own.get(arm), score) for own in groups.values())]
-            for label, score in labelled
-            for arm in arms
-        ]
-    constants = [
-        f"{in_a_sentence(heading(score))} {section.measure.runs[score.name].dropna().iloc[0]:g}"
-        for score in section.scores
-        if score not in varying
-    ]
-    when = f" at {next(iter(groups))}" if len(groups) == 1 < len(arms) else ""
-    note = f"The same in every run: {'; '.join(constants)}." if constants else ""
-    text_columns = 2 if header[1] == "Arm" else 1
-    return Table(f"Means{when} [95% interval]", header, _grouped(rows), text_columns, note)
+        row += [f"refused{footnote_mark}", DASH, DASH]
+    # Only secondary contrasts are corrected. For the others, the last column names their role.
+    row.append(format_p(contrast.p_holm) if contrast.role == "secondary" else contrast.role)
+    return row
 
 
-def _span(row: Mapping[str, Any]) -> str:
-    ends = (
-        row[f"{end}_timepoint"] if pd.notna(row[f"{end}_timepoint"]) else f"session {row[f'{end}_session']}"
-        for end in ("first", "second")
-    )
-    return " to ".join(ends)
-
-
-def _pivoted(section: Section, caption: str, table: pd.DataFrame, value: str) -> Table:
-    """A row for each score and arm, and a column for each pair of sessions."""
-    cells, scores = {}, {score.name: score for score in section.scores if not section.is_constant(score)}
-    for row in table[table["score"].isin(list(scores))].sort_values("second_session").to_dict("records"):
-        decimals = 2 if value == "r" else section.decimals(scores[row["score"]])
-        arm = NO_ARM if pd.isna(row["arm"]) else row["arm"]
-        cells[row["score"], arm, _span(row)] = f"{with_interval(row, value, decimals)} (n = {row['n']})"
-    spans = list(dict.fromkeys(span for _, _, span in cells))
-    rows = [
-        [heading(score), arm, *(cells.get((name, arm, span), DASH) for span in spans)]
-        for name, score in scores.items()
-        for arm in section.arms
-        if any((name, arm, span) in cells for span in spans)
-    ]
-    if len(spans) == 1 < len(section.arms):
-        names = [name for name in scores if any(key[0] == name for key in cells)]
-        rows = [
-            [heading(scores[one]), *(cells.get((one, arm, spans[0]), DASH) for arm in section.arms)] for one in names
-        ]
-        return Table(f"{caption}, {spans[0]}", ["Score", *section.arms], rows)
+def _means_table(section: Section) -> Table:
+    """Return each score's means. With several arms and several timepoints, each arm has rows of its own."""
+    groups = section.runs_by_timepoint_and_arm()
+    timepoints = list(groups)
+    caption = "Means [95% interval]"
     if len(section.arms) == 1:
-        return Table(caption, ["Score", *spans], [[row[0], *row[2:]] for row in rows])
-    return Table(caption, ["Score", "Arm", *spans], _grouped(rows), 2)
+        arm = section.arms[0]
+        runs_by_timepoint = {timepoint: groups[timepoint][arm] for timepoint in timepoints if arm in groups[timepoint]}
+        header = ["Score", *runs_by_timepoint]
+        rows = _mean_rows(section, list(runs_by_timepoint.values()))
+        text_columns = 1
+    elif len(timepoints) == 1:
+        runs_by_arm = groups[timepoints[0]]
+        caption = f"Means at {timepoints[0]} [95% interval]"
+        header = ["Score", *runs_by_arm]
+        rows = _mean_rows(section, list(runs_by_arm.values()))
+        text_columns = 1
+    else:
+        header = ["Score", "Arm", *timepoints]
+        rows = _mean_rows_by_arm(section, groups)
+        text_columns = 2
+
+    constant_scores = [score for score in section.scores if score not in section.varying_scores]
+    note = _note_on_constants(constant_scores, section.measure.runs, "run")
+    return Table(caption, header, blank_repeated_first_cells(rows), text_columns, note)
 
 
-def _changes(section: Section, change: pd.DataFrame) -> Table:
+def _mean_rows(section: Section, runs_of_each_column: Sequence[pd.DataFrame]) -> list[list[str]]:
+    rows = [["Participants", *(_count_cell(runs) for runs in runs_of_each_column)]]
+    for score in section.varying_scores:
+        cells = [_mean_cell(section, score, runs) for runs in runs_of_each_column]
+        rows.append([heading(score), *cells])
+    return rows
+
+
+def _mean_rows_by_arm(section: Section, groups: Mapping[str, Mapping[str, pd.DataFrame]]) -> list[list[str]]:
+    rows = []
+    for arm in section.arms:
+        cells = [_count_cell(runs_by_arm.get(arm)) for runs_by_arm in groups.values()]
+        rows.append(["Participants", arm, *cells])
+    for score in section.varying_scores:
+        for arm in section.arms:
+            cells = [_mean_cell(section, score, runs_by_arm.get(arm)) for runs_by_arm in groups.values()]
+            rows.append([heading(score), arm, *cells])
+    return rows
+
+
+def _count_cell(runs: pd.DataFrame | None) -> str:
+    return DASH if runs is None else str(len(runs))
+
+
+def _mean_cell(section: Section, score: Score, runs: pd.DataFrame | None) -> str:
+    """Return a mean with its interval, and with the count if some of the runs lack the score."""
+    if runs is None:
+        return DASH
+    mean = mean_interval(numbers(runs[score.name]))
+    cell = with_interval(mean, "mean", section.decimals(score))
+    if 0 < mean["n"] < len(runs):
+        cell += f" (n = {mean['n']:g})"
+    return cell
+
+
+def _note_on_constants(constant_scores: Sequence[Score], table: pd.DataFrame, what_a_row_is: str) -> str:
+    """Give the value of each score that is left out of a table because it never varies."""
+    if not constant_scores:
+        return ""
+    phrases = []
+    for score in constant_scores:
+        value = table[score.name].dropna().iloc[0]
+        phrases.append(f"{in_a_sentence(heading(score))} {value:g}")
+    return f"The same in every {what_a_row_is}: {'; '.join(phrases)}."
+
+
+def _change_table(section: Section, change: pd.DataFrame) -> Table:
     shown = change[change["comparable"] == 1]
     if len(section.key_timepoints) < len(section.timepoints):
-        is_last = shown["second_session"] == shown.groupby("arm")["second_session"].transform("max")
-        shown = shown[is_last | shown["second_timepoint"].isin(section.key_timepoints)]
-    return _pivoted(section, "Unadjusted change [95% interval]", shown, "change")
+        is_arms_last = shown["second_session"] == shown.groupby("arm")["second_session"].transform("max")
+        shown = shown[is_arms_last | shown["second_timepoint"].isin(section.key_timepoints)]
+    return _table_by_pair_of_visits(section, "Unadjusted change [95% interval]", shown, "change")
 
 
-def _retest(section: Section, retest: pd.DataFrame) -> Table:
-    return _pivoted(section, "Test-retest correlation [95% interval]", retest, "r")
+def _retest_table(section: Section, retest: pd.DataFrame) -> Table:
+    return _table_by_pair_of_visits(section, "Test-retest correlation [95% interval]", retest, "r")
 
 
-def _reliability(section: Section, reliability: pd.DataFrame) -> Table:
-    rows = reliability.dropna(subset="reliability").to_dict("records")
-    if not rows:
+def _table_by_pair_of_visits(section: Section, caption: str, results: pd.DataFrame, value_column: str) -> Table:
+    """Lay out results that each belong to a score, an arm and a pair of visits, such as "pre to post"."""
+    scores = {score.name: score for score in section.varying_scores}
+    shown_results = results[results["score"].isin(list(scores))].sort_values("second_session")
+    cells: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)  # By score, and then by arm and pair.
+    pairs = []
+    for result in shown_results.to_dict("records"):
+        decimals = 2 if value_column == "r" else section.decimals(scores[result["score"]])
+        arm = NO_ARM if pd.isna(result["arm"]) else result["arm"]
+        pair = _name_pair(result)
+        cells[result["score"]][arm, pair] = f"{with_interval(result, value_column, decimals)} (n = {result['n']})"
+        if pair not in pairs:
+            pairs.append(pair)
+    scores_with_cells = [score for score in scores.values() if score.name in cells]
+
+    rows = []
+    if len(pairs) == 1 and len(section.arms) > 1:
+        # With only one pair, the arms are the columns.
+        for score in scores_with_cells:
+            arm_cells = [cells[score.name].get((arm, pairs[0]), DASH) for arm in section.arms]
+            rows.append([heading(score), *arm_cells])
+        return Table(f"{caption}, {pairs[0]}", ["Score", *section.arms], rows)
+
+    for score in scores_with_cells:
+        for arm in section.arms:
+            pair_cells = [cells[score.name].get((arm, pair), DASH) for pair in pairs]
+            if any(cell != DASH for cell in pair_cells):
+                rows.append([heading(score), arm, *pair_cells])
+    if len(section.arms) == 1:
+        rows_without_arm = [[label, *pair_cells] for label, _, *pair_cells in rows]
+        return Table(caption, ["Score", *pairs], rows_without_arm)
+    return Table(caption, ["Score", "Arm", *pairs], blank_repeated_first_cells(rows), text_columns=2)
+
+
+def _name_pair(result: Mapping[str, Any]) -> str:
+    first = _timepoint_or_session(result["first_timepoint"], result["first_session"])
+    second = _timepoint_or_session(result["second_timepoint"], result["second_session"])
+    return f"{first} to {second}"
+
+
+def _timepoint_or_session(timepoint: Any, session: int) -> str:
+    return str(timepoint) if pd.notna(timepoint) else f"session {session}"
+
+
+def _reliability_table(section: Section, reliability: pd.DataFrame) -> Table:
+    results = reliability.dropna(subset="reliability").to_dict("records")
+    if not results:
         return Table("", [], [])
-    when = rows[0]["timepoint"] if pd.notna(rows[0]["timepoint"]) else f"session {rows[0]['session']}"
-    method = "Cronbach's alpha" if rows[0]["method"] == "alpha" else "Split-half [middle 95% of random splits]"
-    cells = [
-        [heading(section.measure.score(row["score"])), row["n"], with_interval(row, "reliability")] for row in rows
-    ]
-    return Table(f"Reliability at {when}", ["Score", "n", method], cells)
+    first = results[0]
+    visit_name = _timepoint_or_session(first["timepoint"], first["session"])
+    method = "Cronbach's alpha" if first["method"] == "alpha" else "Split-half [middle 95% of random splits]"
+    rows = []
+    for result in results:
+        score = section.measure.score(result["score"])
+        rows.append([heading(score), result["n"], with_interval(result, "reliability")])
+    return Table(f"Reliability at {visit_name}", ["Score", "n", method], rows)
 
 
-def _detail_table(section: Section, name: str) -> Table:
-    columns = section.measure.scorer.detail_columns[name]
-    detail = section.measure.cohort.counted_details[name]
-    keys = [column.name for column in columns[: [column.name for column in columns].index("trials")]]
-    grouped = detail[detail["run_index"].isin(section.measure.runs.index)].groupby(keys, observed=True)
-    figures = grouped.mean(numeric_only=True).assign(trials=grouped["trials"].sum()).reset_index()
-    is_constant = {one: len(figures) > 1 and figures[one.name].nunique() == 1 for one in columns[len(keys) + 1 :]}
-    shown = [one for one in columns if not is_constant.get(one)]
+def _detail_table(section: Section, detail_name: str) -> Table:
+    """Return one of the scorer's breakdowns by condition, averaged over the runs that count."""
+    # The columns before `trials` name the condition, and those after it are scores.
+    columns = section.measure.scorer.detail_columns[detail_name]
+    column_names = [column.name for column in columns]
+    trials_position = column_names.index("trials")
+    condition_names = column_names[:trials_position]
+    score_columns = columns[trials_position + 1 :]
 
-    def cell(value: Any, column: Score) -> str:
-        if column.kind is str:
-            return number(value) or DASH
-        return number(value, decimals=0 if column.kind is int else decimals_for(column.name, figures[column.name]))
+    detail = section.measure.cohort.counted_details[detail_name]
+    counted_rows = detail[detail["run_index"].isin(section.measure.runs.index)]
+    by_condition = counted_rows.groupby(condition_names, observed=True)
+    means = by_condition.mean(numeric_only=True).assign(trials=by_condition["trials"].sum()).reset_index()
 
-    constants = [
-        f"{in_a_sentence(heading(one))} {figures[one.name].dropna().iloc[0]:g}" for one in columns if one not in shown
-    ]
+    constant_columns = [column for column in score_columns if len(means) > 1 and means[column.name].nunique() == 1]
+    shown_columns = [column for column in columns if column not in constant_columns]
+    rows = []
+    for condition in means.to_dict("records"):
+        rows.append([_detail_cell(condition[column.name], column, means) for column in shown_columns])
     return Table(
-        f"By {keys[-1]}: means over the runs that count",
-        [heading(one) for one in shown],
-        [[cell(row[one.name], one) for one in shown] for row in figures.to_dict("records")],
-        len(keys),
-        f"The same in every row: {'; '.join(constants)}." if constants else "",
+        f"By {condition_names[-1]}: means over the runs that count",
+        [heading(column) for column in shown_columns],
+        rows,
+        text_columns=len(condition_names),
+        note=_note_on_constants(constant_columns, means, "row"),
     )
 
 
-def cautions(section: Section) -> Iterator[str]:
-    scorer, runs = section.measure.scorer, section.measure.runs
-    if level := section.measure.level:
-        yield (
-            f"This task adapts to the participant, so progress is the {in_a_sentence(level.label)} reached. Times rise "
-            "and accuracy can fall as the trials get harder: neither shows whether someone improved."
-        )
-    if scorer.caution:
-        yield scorer.caution
-    for score in section.scores:
-        if score.unsure and (spans := runs[score.unsure]).notna().any():
-            runs_unsure = f"{spans.sum()} of {spans.count()} runs"
-            yield f"{score.label}: in {runs_unsure} the 95% interval spans a cut-off, so the band is unsure."
+def _detail_cell(value: Any, column: Score, means: pd.DataFrame) -> str:
+    if column.kind is str:
+        return number(value) or DASH
+    if column.kind is int:
+        return number(value, decimals=0)
+    return number(value, decimals=decimals_for(column.name, means[column.name]))

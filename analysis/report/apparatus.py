@@ -1,0 +1,96 @@
+"""The Method section's paragraph on the software, the screen and the devices, from what the runs' own files say."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from analysis.records.run_format.caveats import CAVEATS
+from analysis.records.run_format.meta import Meta, Segment
+from analysis.scorer import listed
+from analysis.statistics.sample import Sample
+from conditions.errors import counted_as, in_words
+
+# By the trials' `response_device`.
+_DEVICE_NAMES = {"keyboard": "keyboard", "window": "keyboard without hardware timing", "mouse": "mouse or touch"}
+
+
+def apparatus_paragraph(sample: Sample, metas: Sequence[Meta]) -> str:
+    """Describe the apparatus. `metas` are those of the runs that count."""
+    return " ".join([*_booth_sentences(metas), *_device_sentences(sample)])
+
+
+def _booth_sentences(metas: Sequence[Meta]) -> Iterator[str]:
+    segments = []
+    for meta in metas:
+        segments += meta.segments
+    if not segments:
+        return
+    numbooth = f"Numbooth {_distinct(segment.versions.get('numbooth') for segment in segments)}"
+    if metas[0].simulated:
+        yield f"These data were simulated with {numbooth}'s model participants; no person took part."
+        return
+
+    yield _software_sentence(numbooth, segments)
+    distances_cm = [segment.booth["distance_cm"] for segment in segments if segment.booth.get("distance_cm")]
+    if distances_cm:
+        yield f"The viewing distance was {_distinct(f'{distance_cm:g}' for distance_cm in distances_cm)} cm."
+    heights_deg = [segment.stimulus["deg"] for segment in segments if segment.stimulus.get("deg")]
+    if heights_deg:
+        yield f"Stimuli were {_distinct(f'{height_deg:g}' for height_deg in heights_deg)}° high."
+
+    for name, caveat in CAVEATS.items():
+        run_count = sum(name in _timing_caveats(meta) for meta in metas)
+        if run_count:
+            yield f"In {counted_as(run_count, 'run')} {caveat.for_methods}."
+
+    trigger_kinds = []
+    for segment in segments:
+        trigger_kinds += segment.trigger_kinds
+    if trigger_kinds:
+        yield f"Event triggers were sent ({_distinct(trigger_kinds)})."
+
+
+def _software_sentence(numbooth: str, segments: Sequence[Segment]) -> str:
+    psychopy = _distinct(segment.versions.get("psychopy") for segment in segments)
+    systems = _distinct(segment.versions.get("system", "an unknown system").split("-")[0] for segment in segments)
+    rates_hz = _distinct(round(segment.refresh_hz) for segment in segments)
+    screens = [segment.screen for segment in segments if "width_px" in segment.screen]
+    sizes = [f"{screen['width_px']} × {screen['height_px']}" for screen in screens]
+    in_window = f"in a window of {_distinct(sizes)} pixels, " if sizes else ""
+    return f"The tasks ran in {numbooth} on PsychoPy {psychopy} ({systems}), {in_window}at a measured {rates_hz} Hz."
+
+
+def _timing_caveats(meta: Meta) -> set[str]:
+    """Return the caveats of all of a run's segments."""
+    caveats = set()
+    for segment in meta.segments:
+        if segment.timing_caveats:
+            caveats.update(segment.timing_caveats)
+        elif not segment.frame_locked:
+            # Where no caveat is listed, a missing sync is the only thing that can have unlocked the frames.
+            caveats.add("no_sync")
+    return caveats
+
+
+def _distinct(values: Iterable[object]) -> str:
+    """List each value once, in words, such as "120 and 60"."""
+    return listed(sorted({str(value) for value in values}))
+
+
+def _device_sentences(sample: Sample) -> Iterator[str]:
+    """Say with which devices the timed answers of the runs that count were given."""
+    devices_of_each_measure = []
+    for measure in sample.measures:
+        runs = measure.cohort.runs
+        if "response_device" in runs.trials and measure.scorer.step_kind.has_reaction_times:
+            is_of_counted_run = pd.Index(runs.index).isin(measure.runs.index)
+            devices_of_each_measure.append(runs.trials.loc[is_of_counted_run, "response_device"].astype(object))
+    if not devices_of_each_measure:
+        return
+
+    shares = pd.concat(devices_of_each_measure).map(_DEVICE_NAMES).value_counts(normalize=True)
+    if len(shares) == 1:
+        yield f"Answers were given by {shares.index[0]}."
+    elif len(shares) > 1:
+        phrases = [f"{device} ({share:.1%})" for device, share in shares.items()]
+        yield f"Answers were given by {in_words(phrases)}."
