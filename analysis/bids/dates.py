@@ -12,8 +12,8 @@ SPREAD_DAYS = 3650
 class DateShift:
     """Moves a participant's first day to a day that follows from their label alone.
 
-    So the dataset cannot give the shift away. The time between their runs and the time of day are kept, to the minute.
-    The time zone is not.
+    That day says nothing of the real one, so the dataset cannot give the shift away. The time between their runs and
+    the time of day are kept, to the minute. The time zone is not.
     """
 
     def __init__(self, labels: Iterable[str], start_times: Iterable[object]) -> None:

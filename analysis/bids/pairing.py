@@ -148,17 +148,17 @@ def _find_rest_of_visits(
     started_at = {run: moment_of(run.meta.started_at) for run in events_by_run if run.visit in visits and run.meta}
     other_runs = [run for run in started_at if run not in by_presses]
 
-    located = dict(by_presses)
+    known_parts = dict(by_presses)
     for run in sorted(other_runs, key=lambda run: started_at[run]):
-        neighbours = [other for other in located if other.visit == run.visit and other in started_at]
-        earlier_parts = [located[other] for other in neighbours if started_at[other] < started_at[run]]
-        later_parts = [located[other] for other in neighbours if started_at[other] > started_at[run]]
+        neighbours = [other for other in known_parts if other.visit == run.visit and other in started_at]
+        earlier_parts = [known_parts[other] for other in neighbours if started_at[other] < started_at[run]]
+        later_parts = [known_parts[other] for other in neighbours if started_at[other] > started_at[run]]
         start_s = max((part.matched_times_s.max() for part in earlier_parts), default=-np.inf)
         end_s = min((part.matched_times_s.min() for part in later_parts), default=np.inf)
         part = find_in_recording(recording.between(start_s, end_s), events_by_run[run])
-        if part and not _is_taken(part, located):
-            located[run] = part
-    return {run: part for run, part in located.items() if run not in by_presses}
+        if part and not _is_taken(part, known_parts):
+            known_parts[run] = part
+    return {run: part for run, part in known_parts.items() if run not in by_presses}
 
 
 def _is_taken(part: RunPart, owners: PartsByRun) -> bool:
