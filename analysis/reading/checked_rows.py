@@ -1,83 +1,119 @@
-"""The rows that have passed through the check so far, by task."""
+"""Checking tables as they are read, and gathering their rows by task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from analysis.reading.bad_cells import BadCell
 from analysis.reading.discovery import Source
-from analysis.reading.validation import FAULTY, BadCell, first_bad_cells, lab_values, validated, without_summary_rows
+from analysis.reading.validation import carried_values, check_table, with_map_faults, without_summary_rows
 from analysis.reading.which_task import TaskFinder
 from analysis.records.problems import Problems
 from analysis.scorer import Scorer
+from conditions.columns import Column
 from conditions.errors import NumboothError
-from conditions.tables.reading import names_of, refuse_doubles
-from conditions.tables.splitting import Expected, Piece, hits, split, split_together
+from conditions.tables.parsing import parse_irregular, parse_regular
+from conditions.tables.reading import names_of, refuse_doubled_columns
+from conditions.tables.splitting import MAYBE_A_HEADER, Expected, Piece, count_expected
 from conditions.tables.table import Table
 
 
 class CheckedRows:
+    """Checks the tables that it is given, and holds their rows until every file is read."""
+
     def __init__(
         self, sources: Sequence[Source], scorers: Mapping[str, Scorer], finder: TaskFinder, every_column: bool
     ) -> None:
-        self._sources, self._scorers, self._finder, self._every_column = sources, scorers, finder, every_column
-        self.problems = Problems()
-        self.tables: dict[str, list[pa.Table]] = defaultdict(list)
-        self.bad_cells: dict[str, list[BadCell]] = defaultdict(list)
-        self.with_rows: set[int] = set()
-        self.refused: dict[int, NumboothError] = {}  # Files of which no row may be used, though some were taken.
+        self._sources = sources
+        self._scorers = scorers
+        self._finder = finder
+        self._every_column = every_column
+        self._tables: dict[str, list[pa.Table]] = defaultdict(list)  # By task.
+        self.bad_cells: dict[str, list[BadCell]] = defaultdict(list)  # By task.
+        self.problems = Problems()  # Apart from the reader's, since the check runs on a thread of its own.
+        self.sources_with_rows: set[int] = set()
+        self.refusals: dict[int, NumboothError] = {}  # For files of which no row may be used, though some were added.
 
-    def take_pieces(self, pieces: Sequence[Piece], fitting: Sequence[str]) -> None:
-        """All at once where that works; otherwise in halves, down to the piece that is irregular."""
-        if (table := split_together(pieces)) is not None:
-            self.take(table, fitting, {})
+    def add_pieces(self, pieces: Sequence[Piece], fitting_tasks: Sequence[str]) -> None:
+        """Check pieces that have the same header, all at once if they are regular.
+
+        Otherwise they are halved again and again, so that only an irregular piece is parsed in the slow way.
+        """
+        table = parse_regular(pieces)
+        if table is not None:
+            self.add_table(table, fitting_tasks, map_faults={})
         elif len(pieces) > 1:
-            self.take_pieces(pieces[: len(pieces) // 2], fitting)
-            self.take_pieces(pieces[len(pieces) // 2 :], fitting)
+            middle = len(pieces) // 2
+            self.add_pieces(pieces[:middle], fitting_tasks)
+            self.add_pieces(pieces[middle:], fitting_tasks)
         else:
             try:
-                self.take(split(pieces[0]), fitting, {})
+                self.add_table(parse_irregular(pieces[0]), fitting_tasks, map_faults={})
             except NumboothError as error:
-                self.refused.setdefault(pieces[0].source, error)
+                self.refusals.setdefault(pieces[0].source, error)
 
-    def take(self, table: Table, fitting: Sequence[str], faults: Mapping[int, str]) -> None:
-        """`faults` are an importer's, by row number."""
+    def add_table(self, table: Table, fitting_tasks: Sequence[str], map_faults: Mapping[int, str]) -> None:
+        """Check a table, whose rows may be of several tasks. `map_faults` are a map's messages, by row number."""
         table = without_summary_rows(table, self._sources, self.problems)
-        self.with_rows.update(np.unique(table.sources).tolist())
-        for task, rows in self._finder.rows_by_task(table, fitting) if len(table) else ():
+        if not len(table):
+            return
+        self.sources_with_rows.update(np.unique(table.sources).tolist())
+        for task, task_table in self._finder.split_by_task(table, fitting_tasks):
             try:
-                if isinstance(task, NumboothError):
-                    raise task
-                refuse_doubles(rows.names, names_of(self._scorers[task].columns))
-                self._check(rows, self._scorers[task], faults)
+                self._finder.refuse_unless_scorable(task, task_table.names, fitting_tasks)
+                self._add_rows_of_task(task_table, self._scorers[task], map_faults)
             except NumboothError as error:
-                for index in np.unique(rows.sources).tolist():
-                    self.problems.add("error", self._sources[index].path, str(error))
+                for source in np.unique(task_table.sources).tolist():
+                    self.problems.add("error", self._sources[source].path, str(error))
 
-    def _check(self, table: Table, scorer: Scorer, faults: Mapping[int, str]) -> None:
-        columns = [
-            column
-            for column in scorer.columns
-            if self._every_column or scorer.uses_every_column or column.role != "extra" or column.name == "correct"
-        ]
-        values, bad_cells = validated(table, columns, self._sources, self.problems)
-        self._refuse_unknown_headers(table, bad_cells, names_of(scorer.columns))
-        if len(rows := np.flatnonzero(np.isin(table.lines, list(faults)))):
-            values["_state"][rows] = np.maximum(values["_state"][rows], FAULTY)
-            # Our own complaints about the same rows would only follow from the importer's.
-            bad_cells = [cell for cell in bad_cells if cell.line not in faults]
-            bad_cells += first_bad_cells(int(table.sources[0]), rows, table.lines, lambda row: faults[table.lines[row]])
+    def has_rows_of(self, task: str) -> bool:
+        """Say whether any rows of a task are held."""
+        return task in self._tables
+
+    def pop_trials(self, task: str, refused_sources: Collection[int]) -> pd.DataFrame:
+        """Hand over a task's trials in the order of their files and rows, without those of the refused files."""
+        # Nothing else may hold Arrow's columns, so that each is freed as soon as pandas has its own copy.
+        table = pa.concat_tables(self._tables.pop(task), promote_options="default")
+        trials = table.to_pandas(split_blocks=True, self_destruct=True)
+        del table
+        pa.default_memory_pool().release_unused()
+
+        if refused_sources:
+            trials = trials[~trials["_source"].isin(sorted(refused_sources))]
+        order = np.lexsort([trials["_row"].to_numpy(), trials["_source"].to_numpy()])  # The last key decides first.
+        is_in_order = np.all(np.diff(order) == 1)
+        return trials if is_in_order else trials.iloc[order]
+
+    def _add_rows_of_task(self, table: Table, scorer: Scorer, map_faults: Mapping[int, str]) -> None:
+        declared_names = names_of(scorer.columns)
+        refuse_doubled_columns(table.names, declared_names)
+        checked = check_table(table, self._columns_to_read(scorer), self._sources, self.problems)
+        self._refuse_unknown_headers(table, checked.bad_cells, declared_names)
+        checked = with_map_faults(checked, table, map_faults)
+
+        values = checked.values | {"_source": table.sources, "_row": table.lines, "_state": checked.states}
         if self._every_column:
-            values |= lab_values(table, names_of(scorer.columns))
-        self.tables[scorer.name].append(pa.table(values))
-        self.bad_cells[scorer.name] += bad_cells
+            values |= carried_values(table, declared_names)
+        self._tables[scorer.name].append(pa.table(values))
+        self.bad_cells[scorer.name] += checked.bad_cells
+
+    def _columns_to_read(self, scorer: Scorer) -> Sequence[Column]:
+        if self._every_column or scorer.uses_every_column:
+            return scorer.columns
+        # A file's own `correct` is always compared with ours.
+        return [column for column in scorer.columns if column.role != "extra" or column.name == "correct"]
 
     def _refuse_unknown_headers(self, table: Table, bad_cells: Sequence[BadCell], expected: Expected) -> None:
-        """A header that was not known for one shows as a row of bad cells. The rows under it cannot be trusted."""
-        counts = Counter((cell.source, cell.line) for cell in bad_cells)
-        for source, line in (place for place, count in counts.items() if count > 1):
+        """Refuse a file in which a row of bad cells is really a header, since the rows under it cannot be trusted."""
+        n_bad_cells = Counter((cell.source, cell.line) for cell in bad_cells)
+        for (source, line), count in n_bad_cells.items():
+            if count == 1:
+                continue
             row = int(np.flatnonzero((table.sources == source) & (table.lines == line))[0])
-            if hits((cells[row].as_py() for cells in table.columns), expected) > 2:
+            cells = [column[row].as_py() for column in table.columns]
+            if count_expected(cells, expected) > MAYBE_A_HEADER:
                 message = f"Row {line} looks like another header, with no participant column. Split the file there."
-                self.refused.setdefault(source, NumboothError(message))
+                self.refusals.setdefault(source, NumboothError(message))

@@ -1,38 +1,42 @@
-"""`--map`: turning another program's table into our columns. The shipped maps explain each part."""
+"""The file given to `--map`, which says how another program's table becomes our columns.
+
+The maps in conditions/config/templates/maps explain each part. `mapping` applies a map to a table.
+"""
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
-import numpy as np
-import pyarrow as pa
 from pydantic import Field
 
 from analysis.scorer import Scorer
 from conditions.columns import Column
-from conditions.config.ids import folded, skeleton
+from conditions.config.ids import folded
 from conditions.config.toml_files import Model, flattened, read_toml, validated
 from conditions.errors import NumboothError, closest, nearest
-from conditions.tables.cells import MISSING, convert
-from conditions.tables.table import Table, plain, unused_name
+from conditions.tables.cells import MISSING
+from conditions.tables.table import plain_name
 
 Value = str | bool | int | float
-Recodes = dict[str, dict[str, Value]]  # By our column, their values and ours.
-Cells = dict[str, list[str]]  # By column.
-_PART = re.compile(r"\{(\w*)\}")
-_NUMBER = r"[-−]?\d+(?:[.,]\d+)?"
+Recodes = dict[str, dict[str, Value]]  # By our column: from their value to ours.
+PLACEHOLDER = re.compile(r"\{(\w*)\}")  # Such as {participant} in a pattern, or {} for a part that is skipped.
+_MISSPELLING_LIKENESS = 0.85  # A new column's name that is this like one of ours is taken for a slip.
 
 
 class Group(Model):
+    """Describes some participants or rows that have recodes of their own, as with counterbalanced keys."""
+
     participants: Literal["odd", "even"] | list[str | int] | None = None
     where: dict[str, list[Value] | Value] = Field(default_factory=dict)
     recode: Recodes
 
 
 class MapFile(Model):
+    """Holds a map as it is written."""
+
     task: str
     file_name: str | None = None
     keep: dict[str, list[Value] | Value] = Field(default_factory=dict)
@@ -45,223 +49,130 @@ class MapFile(Model):
     seconds: list[str] = Field(default_factory=list)
 
 
-@dataclass
-class Mapped:
-    table: Table
-    dropped: int
-    faults: dict[int, str] = field(default_factory=dict)  # By row number, why that row could not be mapped.
-    matched: set[str] = field(default_factory=set)  # Which of the map's `choices` some row had.
-    near_misses: list[str] = field(default_factory=list)  # Values that were dropped, but are much like one to keep.
+@dataclass(frozen=True)
+class Selector:
+    """Holds a value by which a map picks rows or participants. One that fits no file may be misspelt."""
 
-
-def load_map(path: Path, scorers: Mapping[str, Scorer]) -> "ColumnMap":
-    values = dict(read_toml(path))
-    for name in ("keep", "drop", "rename", "split"):
-        if isinstance(values.get(name), Mapping):
-            values[name] = flattened(values[name])  # So that key_resp.keys needs no quotes.
-    file = validated(MapFile, values, str(path))
-    if file.task not in scorers:
-        raise NumboothError(f"In {path}, there is no task '{file.task}'. {nearest(file.task, scorers)}")
-    column_map = ColumnMap(file, {column.name: column for column in scorers[file.task].columns})
-    made = column_map.made
-    for name in made:
-        if name not in column_map.ours and (meant := closest(name, column_map.ours, likeness=0.85)):
-            raise NumboothError(
-                f"In {path}, did you mean '{meant}' by '{name}'? If it is a column of your own, call it lab_{name}."
-            )
-        if made.count(name) > 1:
-            raise NumboothError(f"In {path}, the column '{name}' is made twice. Keep one way of getting it.")
-    changed = [*map(plain, file.seconds), *column_map.recoded]
-    for theirs, ours in file.rename.items():
-        if plain(theirs) in changed and plain(theirs) not in made:
-            raise NumboothError(f"In {path}, '{theirs}' is renamed. Under seconds and recode, call it '{ours}'.")
-    return column_map
+    column: str | None  # Their column, or None for an ID in a group's list of participants.
+    value: str  # In its comparable form.
 
 
 @dataclass(frozen=True)
 class ColumnMap:
+    """Holds a map with its task's columns, and says which columns the map reads and makes."""
+
     file: MapFile
-    ours: Mapping[str, Column]
+    our_columns: Mapping[str, Column]
 
     @functools.cached_property
-    def made(self) -> list[str]:
-        """The columns that the map gives."""
-        file = self.file
-        parts = [name for pattern in (file.file_name or "", *file.split.values()) for name in _PART.findall(pattern)]
-        return [plain(name) for name in (*file.rename.values(), *file.set, *parts) if name]
+    def made_names(self) -> list[str]:
+        """List the columns that the map makes. A column that is made in two ways comes twice."""
+        names = [plain_name(name) for name in (*self.file.rename.values(), *self.file.set) if name]
+        for pattern in (self.file.file_name or "", *self.file.split.values()):
+            names += placeholder_names(pattern)
+        return names
 
     @functools.cached_property
-    def needs(self) -> list[str]:
-        """The columns that a file must have for the map to apply."""
-        file, groups = self.file, self.file.groups
-        theirs = [*file.keep, *file.drop, *file.rename, *file.split, *(name for one in groups for name in one.where)]
-        changed = [*self.recoded, *map(plain, file.seconds)]
-        names = [*map(plain, theirs), *(name for name in changed if name not in self.made)]
+    def recoded_names(self) -> list[str]:
+        """List the columns that are recoded, for everyone or for a group."""
+        names = list(self.file.recode)
+        for group in self.file.groups:
+            names += group.recode.keys()
+        return list(dict.fromkeys(plain_name(name) for name in names))
+
+    @functools.cached_property
+    def changed_names(self) -> list[str]:
+        """List the columns whose values the map changes: by a recode, or from seconds."""
+        return self.recoded_names + [plain_name(name) for name in self.file.seconds]
+
+    @functools.cached_property
+    def required_names(self) -> list[str]:
+        """List the columns that a file must have for the map to apply."""
+        headings = [*self.file.keep, *self.file.drop, *self.file.rename, *self.file.split]
+        for group in self.file.groups:
+            headings += group.where.keys()
+        names = [plain_name(heading) for heading in headings]
+        names += [name for name in self.changed_names if name not in self.made_names]
         return list(dict.fromkeys(names))
 
     @functools.cached_property
-    def recoded(self) -> list[str]:
-        names = [*self.file.recode, *(name for one in self.file.groups for name in one.recode)]
-        return list(dict.fromkeys(map(plain, names)))
+    def selectors(self) -> dict[str, Selector]:
+        """Return the map's selectors, by the words that name each in a message, such as `format 'digit'`."""
+        rules = [*self.file.keep.items(), *self.file.drop.items()]
+        for group in self.file.groups:
+            rules += group.where.items()
+        named_values: list[tuple[str | None, Value]] = []
+        for heading, values in rules:
+            named_values += [(heading, value) for value in as_list(values)]
+        for group in self.file.groups:
+            if isinstance(group.participants, list):
+                named_values += [(None, participant) for participant in group.participants]
 
-    @functools.cached_property
-    def choices(self) -> dict[str, tuple[str, str]]:
-        """Each value that picks rows or people, in words, with its column. One that fits nothing may be misspelt."""
-        file = self.file
-        rules = [*file.keep.items(), *file.drop.items(), *(rule for one in file.groups for rule in one.where.items())]
-        pairs = [(name, value) for name, values in rules for value in _listed(values)]
-        pairs += [("", who) for one in file.groups if isinstance(one.participants, list) for who in one.participants]
-        return {
-            f"{name or 'participant'} '{value}'": (plain(name), _form(_text(value)))
-            for name, value in pairs
-            if _text(value).lower() not in MISSING
-        }
+        selectors = {}
+        for name, value in named_values:
+            if as_text(value).lower() not in MISSING:
+                column = plain_name(name) if name else None
+                selectors[f"{name or 'participant'} '{value}'"] = Selector(column, comparable(as_text(value)))
+        return selectors
 
-    def applied(self, table: Table, path: Path) -> Mapped:
-        file, before = self.file, len(table)
-        seen = {name: set(map(_form, table.texts(name))) for name, _ in self.choices.values() if name}
-        for rules, stays in ((file.keep, True), (file.drop, False)):
-            for name, values in rules.items():
-                table = table.where(np.array(_among(table.texts(plain(name)), values), dtype=bool) == stays)
-        theirs = {name: table.texts(name) for name in self.needs}
-        mapped = Mapped(table, dropped=before - len(table), near_misses=self._near_misses(seen))
-
-        def fault(row: int, why: str) -> None:
-            mapped.faults.setdefault(int(table.lines[row]), f"Row {table.lines[row]}: {why}")
-
-        cells: Cells = {plain(ours): theirs[plain(name)] for name, ours in file.rename.items()}
-        given = {plain(name): _text(value) for name, value in file.set.items()} | self._from_file_name(path)
-        cells |= {name: [text] * len(table) for name, text in given.items()}
-        for name, pattern in file.split.items():
-            cells |= self._split(theirs[plain(name)], pattern, fault)
-        used_up = {plain(name) for name in file.rename}
-        for at, name in enumerate(table.names[: table.width]):
-            if name not in used_up:
-                # Their column steps aside where the map makes one of that name.
-                own = f"lab_{name}" if name in self.made else name or f"column_{at + 1}"
-                cells[unused_name(own, cells)] = table.texts(at)
-        seen[""] = set(map(_form, cells.get("participant", ())))
-        mapped.matched = {words for words, (name, value) in self.choices.items() if value in seen[name]}
-        self._recode(cells, theirs, fault)
-        for name in map(plain, file.seconds):
-            cells[name] = _in_ms(cells[name], table)
-        cells["task"], lab_task = [file.task] * len(table), cells.get("task")
-        if lab_task:
-            cells[unused_name("lab_task", cells)] = lab_task
-        columns = [pa.array(texts, pa.string()) for texts in cells.values()]
-        surplus = table.columns[table.width :]
-        mapped.table = replace(table, headings=[*cells, *[""] * len(surplus)], columns=[*columns, *surplus])
-        return mapped
-
-    def _near_misses(self, seen: Mapping[str, set[str]]) -> list[str]:
-        found = []
-        for name, values in self.file.keep.items():
-            wanted = {_form(_text(value)) for value in _listed(values)}
-            others = sorted(seen.get(plain(name), set()) - wanted)
-            found += [f"{name} '{one}'" for one in others if skeleton(one) in map(skeleton, wanted)]
-        return found
-
-    def _regex(self, pattern: str) -> re.Pattern[str]:
-        """Spaces are free, and a part that is one of our numbers takes only a number, unless it is recoded."""
-        pieces, kinds = [], {name: one.kind for name, one in self.ours.items() if name not in self.recoded}
-        for at, piece in enumerate(_PART.split(pattern)):
-            if at % 2 == 0:
-                pieces.append(r"\s*".join(re.escape(word) for word in re.split(r"\s+", piece)))
-            else:
-                is_number = kinds.get(plain(piece)) in (int, float)
-                pieces.append(f"({_NUMBER if is_number else '.+?'})" if piece else ".*?")
-        return re.compile("".join(pieces), re.IGNORECASE)
-
-    def _from_file_name(self, path: Path) -> dict[str, str]:
-        pattern = self.file.file_name
-        if not pattern:
-            return {}
-        regex = self._regex(pattern)
-        if not (match := regex.fullmatch(path.stem) or regex.fullmatch(path.name)):
-            raise NumboothError(
-                f"Its name is not of the form '{pattern}', as the map says. Rename it, or change the map."
-            )
-        return dict(zip(_parts(pattern), match.groups(), strict=True))
-
-    def _split(self, texts: Sequence[str], pattern: str, fault: Callable[[int, str], None]) -> Cells:
-        regex, names = self._regex(pattern), _parts(pattern)
-        matches = [regex.fullmatch(text) for text in texts]
-        for row, match in enumerate(matches):
-            if not match:
-                fault(row, f"'{texts[row][:60]}' is not of the form '{pattern}'. Drop such rows, or change the map.")
-        return {name: [match[at] if match else "" for match in matches] for at, name in enumerate(names, 1)}
-
-    def _recode(self, cells: Cells, theirs: Cells, fault: Callable[[int, str], None]) -> None:
-        """A value with no rule is a fault: their key `f` must never pass for our F."""
-        if self.file.groups and "participant" not in cells:
-            raise NumboothError("The map has groups, but gives no participant. Rename their column, or use file_name.")
-        groups = [(_by_plain_name(group.recode), _members(group, cells, theirs)) for group in self.file.groups]
-        for name in self.recoded:
-            for_all = _lookup(_by_plain_name(self.file.recode).get(name, {}))
-            by_group = [(_lookup(recodes[name]), members) for recodes, members in groups if name in recodes]
-            recoded = []
-            for row, text in enumerate(cells[name]):
-                found = {lookup(text) for lookup, members in by_group if members[row]} - {None}
-                if len(found) > 1:
-                    fault(row, f"two of the map's groups give different values for {name} '{text[:60]}'.")
-                value = found.pop() if found else for_all(text)
-                if value is None and text.lower() not in MISSING:
-                    fault(row, f"the map has no value for {name} '{text[:60]}' here. Add it under recode.")
-                recoded.append(value or "")
-            cells[name] = recoded
+    def names_lacking_in(self, headings: Sequence[str]) -> list[str]:
+        """List the required columns that a table with these headings lacks."""
+        names = {plain_name(heading) for heading in headings}
+        return [name for name in self.required_names if name not in names]
 
 
-def _by_plain_name(recodes: Recodes) -> Recodes:
-    merged: Recodes = {}
-    for name, values in recodes.items():
-        merged[plain(name)] = merged.get(plain(name), {}) | values
-    return merged
+def load_map(path: Path, scorers: Mapping[str, Scorer]) -> ColumnMap:
+    """Read a map, and refuse one with a mistake that can be seen before any data are read."""
+    content = dict(read_toml(path))
+    for section in ("keep", "drop", "rename", "split"):
+        if isinstance(content.get(section), Mapping):
+            content[section] = flattened(content[section])  # So that key_resp.keys needs no quotes.
+    file = validated(MapFile, content, str(path))
+    if file.task not in scorers:
+        raise NumboothError(f"In {path}, there is no task '{file.task}'. {nearest(file.task, scorers)}")
+    column_map = ColumnMap(file, {column.name: column for column in scorers[file.task].columns})
+    _refuse_misspelt_or_doubled_names(column_map, path)
+    _refuse_names_from_before_renaming(column_map, path)
+    return column_map
 
 
-def _parts(pattern: str) -> list[str]:
-    return [plain(name) for name in _PART.findall(pattern) if name]
+def _refuse_misspelt_or_doubled_names(column_map: ColumnMap, path: Path) -> None:
+    for name in column_map.made_names:
+        if name not in column_map.our_columns:
+            meant = closest(name, column_map.our_columns, likeness=_MISSPELLING_LIKENESS)
+            if meant:
+                raise NumboothError(
+                    f"In {path}, did you mean '{meant}' by '{name}'? If it is a column of your own, call it lab_{name}."
+                )
+        if column_map.made_names.count(name) > 1:
+            raise NumboothError(f"In {path}, the column '{name}' is made twice. Keep one way of getting it.")
 
 
-def _text(value: Value) -> str:
+def _refuse_names_from_before_renaming(column_map: ColumnMap, path: Path) -> None:
+    for theirs, ours in column_map.file.rename.items():
+        old_name = plain_name(theirs)
+        if old_name in column_map.changed_names and old_name not in column_map.made_names:
+            raise NumboothError(f"In {path}, '{theirs}' is renamed. Under seconds and recode, call it '{ours}'.")
+
+
+def placeholder_names(pattern: str) -> list[str]:
+    """List the columns that a pattern such as `{operand1} + {operand2}` makes."""
+    return [plain_name(name) for name in PLACEHOLDER.findall(pattern) if name]
+
+
+def as_text(value: Value) -> str:
+    """Return a map's value as a cell would hold it."""
     return str(value).strip()
 
 
-def _listed(values: Sequence[Value] | Value) -> Sequence[Value]:
-    return values if isinstance(values, list) else [cast(Value, values)]
+def as_list(values: list[Value] | Value) -> list[Value]:
+    """Return a rule's values as a list. A map may write a single value without brackets."""
+    return values if isinstance(values, list) else [values]
 
 
 @functools.lru_cache(maxsize=4096)
-def _form(text: str) -> str:
-    """The form in which values are compared: in one letter case, and with `1`, `01` and `1.0` alike."""
-    whole = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", folded(text))
-    return re.sub(r"(?<![\d.,])0+(?=\d)", "", whole)
-
-
-def _among(texts: Sequence[str], values: Sequence[Value] | Value) -> list[bool]:
-    wanted = {_form(_text(value)) for value in _listed(values)}
-    return [_form(text) in wanted for text in texts]
-
-
-def _lookup(values: Mapping[str, Value]) -> Callable[[str], str | None]:
-    """In any letter case, since Caps Lock may have been on, unless the map itself tells the cases apart."""
-    exact = {key: _text(value) for key, value in values.items()}
-    by_form = {_form(key): value for key, value in exact.items()}
-    return lambda text: exact.get(text, by_form.get(_form(text)))
-
-
-def _members(group: Group, cells: Cells, theirs: Cells) -> list[bool]:
-    ids = cells.get("participant", [])
-    tests = [_among(theirs[plain(name)], values) for name, values in group.where.items()]
-    if isinstance(group.participants, list):
-        tests.append(_among(ids, group.participants))
-    elif group.participants:
-        digits = "13579" if group.participants == "odd" else "02468"
-        tests.append([bool(re.search(rf"[{digits}]\D*$", _form(one))) for one in ids])
-    return [all(results) for results in zip([True] * len(ids), *tests, strict=False)]
-
-
-def _in_ms(texts: Sequence[str], table: Table) -> list[str]:
-    """What is not a number stays as it is, for the shared check to name."""
-    alone = replace(table, headings=["seconds"], columns=[pa.array(texts, pa.string())])
-    seconds = convert(alone, [Column("seconds", float, "")]).values["seconds"].to_pylist()
-    return [text if value is None else f"{1000 * value:.6f}" for text, value in zip(texts, seconds, strict=True)]
+def comparable(text: str) -> str:
+    """Return the form in which values are compared: in one letter case, and with `1`, `01` and `1.0` alike."""
+    without_zero_decimals = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", folded(text))
+    leading_zeros = r"(?<![\d.,])0+(?=\d)"
+    return re.sub(leading_zeros, "", without_zero_decimals)

@@ -1,4 +1,7 @@
-"""Warnings about trials that can be scored, but look wrong."""
+"""Warnings about trials that can be scored, but look wrong.
+
+In each function, `files` has the path of each `_source`.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,32 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.reading.validation import by_source
+from analysis.reading.bad_cells import rows_by_source
 from analysis.records.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
 
-LOOKS_LIKE_SECONDS = 20
-
-
-def _warn(trials: pd.DataFrame, mask: Array, what: str, files: Array, problems: Problems) -> None:
-    """`what` begins with the column, and has a place for the number of rows."""
-    lines = trials["_row"].to_numpy()
-    for source, rows in by_source(trials["_source"].to_numpy(), np.flatnonzero(mask)):
-        problems.add("warning", files[source], f"Row {lines[rows[0]]}, {what.format(len(rows))}", int(lines[rows[0]]))
+LOOKS_LIKE_SECONDS = 20  # A file whose mean `rt_ms` is below this probably holds seconds.
 
 
 def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:
-    if not (
-        scorer.step_kind.has_reaction_times
-        and any(one.name == "rt_ms" and one.role == "needed" for one in scorer.columns)
-    ):
+    """Warn of answers that have no reaction time, and of files whose times seem to be in seconds."""
+    needs_times = any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns)
+    if not (scorer.step_kind.has_reaction_times and needs_times):
         return
     if scorer.answer in trials:
-        untimed = (trials["rt_ms"].isna() & trials[scorer.answer].notna()).to_numpy()
-        _warn(trials, untimed, "column rt_ms: {} answer(s) have no time, and count for accuracy only.", files, problems)
-    means = trials["rt_ms"].groupby(trials["_source"]).mean()
-    for source, mean in means[means < LOOKS_LIKE_SECONDS].items():
+        is_untimed = (trials["rt_ms"].isna() & trials[scorer.answer].notna()).to_numpy()
+        template = "column rt_ms: {} answer(s) have no time, and count for accuracy only."
+        _warn_once_per_file(trials, is_untimed, template, files, problems)
+
+    mean_by_source = trials["rt_ms"].groupby(trials["_source"]).mean()
+    for source, mean in mean_by_source[mean_by_source < LOOKS_LIKE_SECONDS].items():
         message = (
             f"The mean of rt_ms is {mean:.3g}. If these are seconds, the scores are wrong: "
             'give --map a file with seconds = ["rt_ms"].'
@@ -40,19 +37,32 @@ def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, proble
 
 
 def warn_of_scorers_doubts(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:
-    for mask, name, why in scorer.doubts(trials):
-        _warn(trials, mask.to_numpy(dtype=bool), f"column {name}: {why}", files, problems)
+    """Warn of the rows that the task's own `doubts` point to."""
+    for is_doubtful, name, why in scorer.doubts(trials):
+        _warn_once_per_file(trials, is_doubtful.to_numpy(dtype=bool), f"column {name}: {why}", files, problems)
 
 
 def warn_of_differences(
-    scorer: Scorer, *, given: pd.DataFrame, derived: Mapping[str, Any], files: Array, problems: Problems
+    scorer: Scorer, trials: pd.DataFrame, derived: Mapping[str, Any], files: Array, problems: Problems
 ) -> None:
-    """A file's `correct` that is not ours points to swapped keys in a map, or to a mistake in a task."""
+    """Warn where a file's cell differs from the value that the scorer derived for it.
+
+    A file's `correct` that is not ours points to swapped keys in a map, or to a mistake in a task.
+    """
     for column in scorer.columns:
-        if column.role != "extra" or column.name not in given or column.name not in derived:
+        if column.role != "extra" or column.name not in trials or column.name not in derived:
             continue
-        theirs, ours = given[column.name], derived[column.name]
-        kind = object if column.kind is str else float
-        differs = theirs.notna().to_numpy() & (theirs.to_numpy(dtype=kind) != np.asarray(ours, dtype=kind))
-        what = f"column {column.name}: {{}} cell(s) differ from what scoring works out, which was used instead."
-        _warn(given, differs, what, files, problems)
+        dtype = object if column.kind is str else float
+        theirs = trials[column.name]
+        ours = np.asarray(derived[column.name], dtype=dtype)
+        differs = theirs.notna().to_numpy() & (theirs.to_numpy(dtype=dtype) != ours)
+        template = f"column {column.name}: {{}} cell(s) differ from what scoring works out, which was used instead."
+        _warn_once_per_file(trials, differs, template, files, problems)
+
+
+def _warn_once_per_file(trials: pd.DataFrame, mask: Array, template: str, files: Array, problems: Problems) -> None:
+    """Name each file's first row under the mask. The template goes on from there, with `{}` for the number of rows."""
+    lines = trials["_row"].to_numpy()
+    for source, rows in rows_by_source(np.flatnonzero(mask), trials["_source"].to_numpy()):
+        first_line = int(lines[rows[0]])
+        problems.add("warning", files[source], f"Row {first_line}, {template.format(len(rows))}", first_line)

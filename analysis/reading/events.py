@@ -12,13 +12,16 @@ from conditions.tables.reading import names_of, naming, values_of
 
 
 def read_events(path: Path, problems: Problems) -> pd.DataFrame:
-    tables, torn_row = whole_tables(path, names_of(EVENT_COLUMNS))
-    if torn_row:
-        problems.add("error", path, torn_message(torn_row), torn_row)
+    """Return a run's events, with every one of `EVENT_COLUMNS`. A torn last row is reported and left out."""
+    tables, torn_line = whole_tables(path, names_of(EVENT_COLUMNS))
+    if torn_line:
+        problems.add("error", path, torn_message(torn_line), torn_line)
     needed = [column for column in EVENT_COLUMNS if column.role == "needed"]
     with naming(path):
         if not all(column.name in tables[0].names for column in needed):
             raise NumboothError("It is not a Numbooth events file, whose name ends in _events.csv.")
         events = pd.concat([pd.DataFrame(values_of(table, EVENT_COLUMNS, needed)) for table in tables])
-    kinds = {column.name: object if column.kind is str else float for column in EVENT_COLUMNS}
-    return events.reindex(columns=list(kinds)).astype(kinds).fillna({"segment": 1}).reset_index(drop=True)
+
+    dtypes = {column.name: object if column.kind is str else float for column in EVENT_COLUMNS}
+    events = events.reindex(columns=list(dtypes)).astype(dtypes)
+    return events.fillna({"segment": 1}).reset_index(drop=True)

@@ -1,4 +1,7 @@
-"""What a questionnaire's items are, according to its saved rows and to the study's file."""
+"""What a questionnaire's items are, according to its saved rows and to the study's file.
+
+In each function, `name` is the questionnaire's, and `rows` are its saved answers from every run.
+"""
 
 from collections.abc import Sequence
 
@@ -10,51 +13,71 @@ from conditions.errors import NumboothError
 from conditions.forms.questionnaire import SEPARATOR, Item, read_questionnaire
 from conditions.study.study_file import Study
 
-_DEFINING = ["item", "item_type", "item_text", "item_labels", "item_min", "item_max", "reversed", "scale"]
+# Rows that differ in any of these columns had different versions of an item.
+_ITEM_COLUMNS = ["item", "item_type", "item_text", "item_labels", "item_min", "item_max", "reversed", "scale"]
 
 
 def questionnaires_of(study: Study | None, problems: Problems) -> dict[str, list[Item]]:
-    found = {}
-    for name, path in (study.questionnaires if study else {}).items():
+    """Read the items of each of a study's questionnaires. A file that cannot be used gets a warning."""
+    if not study:
+        return {}
+    questionnaires = {}
+    for name, path in study.questionnaires.items():
         try:
-            found[name] = read_questionnaire(path)
+            questionnaires[name] = read_questionnaire(path)
         except NumboothError as error:
             problems.add("warning", path, f"{error} Its answers were scored as they were saved.")
-    return found
+    return questionnaires
 
 
-def rekeyed(name: str, rows: pd.DataFrame, items: Sequence[Item], problems: Problems) -> pd.DataFrame:
-    """A forgotten reversal or scale can be mended in the file afterwards, for items that were shown just as it says."""
-    rows, changed = rows.astype({"scale": object}), []
+def with_scoring_of_file(name: str, rows: pd.DataFrame, items: Sequence[Item], problems: Problems) -> pd.DataFrame:
+    """Give the rows the reversals and scales that the questionnaire's file has now.
+
+    So a forgotten reversal or scale can be mended afterwards, but only for items that were shown as the file says.
+    """
+    rows = rows.astype({"scale": object})
+    changed_items = []
     for item in items:
-        is_same = (rows["item"] == item.name) & (rows["item_text"] == " ".join(item.text.split()))
-        is_same &= rows["item_type"] == item.type
-        is_same &= rows["item_labels"].astype(object).fillna("") == SEPARATOR.join(item.labels)
-        for column, end in (("item_min", item.low), ("item_max", item.high)):
-            is_same &= rows[column].isna() if end is None else rows[column] == end
         scale = SEPARATOR.join(item.scales)
-        differs = is_same & ((rows["reversed"] != item.is_reversed) | (rows["scale"].fillna("") != scale))
-        if differs.any():
-            rows.loc[differs, ["reversed", "scale"]] = [float(item.is_reversed), scale or None]
-            changed.append(item.name)
-    if changed:
+        was_scored_otherwise = (rows["reversed"] != item.is_reversed) | (rows["scale"].fillna("") != scale)
+        is_to_change = _was_shown_as(item, rows) & was_scored_otherwise
+        if is_to_change.any():
+            rows.loc[is_to_change, ["reversed", "scale"]] = [float(item.is_reversed), scale or None]
+            changed_items.append(item.name)
+    if changed_items:
+        item_names = listed(changed_items).replace("-", "_")
         message = (
-            f"The study's file now gives {listed(changed).replace('-', '_')} another scale or reversal than when some "
+            f"The study's file now gives {item_names} another scale or reversal than when some "
             "runs were saved. The file's were used."
         )
         problems.add("warning", name, message)
     return rows
 
 
-def has_one_form(name: str, rows: pd.DataFrame, problems: Problems) -> bool:
-    """Whether all the runs that were finished had the same items."""
-    items = rows["item"].astype(object).groupby(rows["run_index"]).agg(frozenset)
-    finished = set(items[~(items.map(len) < rows.groupby("run_index")["trials_planned"].max())])
-    if len(finished) < 2:
+def _was_shown_as(item: Item, rows: pd.DataFrame) -> pd.Series:
+    """Say for each row whether it is of this item, with the same text, type, labels and range."""
+    is_same = rows["item"] == item.name
+    is_same &= rows["item_text"] == " ".join(item.text.split())
+    is_same &= rows["item_type"] == item.type
+    is_same &= rows["item_labels"].astype(object).fillna("") == SEPARATOR.join(item.labels)
+    for column, limit in (("item_min", item.low), ("item_max", item.high)):
+        if limit is None:
+            is_same &= rows[column].isna()
+        else:
+            is_same &= rows[column] == limit
+    return is_same
+
+
+def runs_had_same_items(name: str, rows: pd.DataFrame, problems: Problems) -> bool:
+    """Say whether all the runs that were finished had the same items, and warn if not."""
+    items_by_run = rows["item"].astype(object).groupby(rows["run_index"]).agg(frozenset)
+    is_unfinished = items_by_run.map(len) < rows.groupby("run_index")["trials_planned"].max()
+    item_sets = set(items_by_run[~is_unfinished])
+    if len(item_sets) < 2:
         return True
-    some = sorted(frozenset.union(*finished) - frozenset.intersection(*finished))
+    only_in_some = sorted(frozenset.union(*item_sets) - frozenset.intersection(*item_sets))
     message = (
-        f"Only some runs had the item(s) {', '.join(some)}. A run's scales are over the items that it had, so "
+        f"Only some runs had the item(s) {', '.join(only_in_some)}. A run's scales are over the items that it had, so "
         "where these are in a scale, its means may not be comparable and its sums are not. To score all runs alike, "
         "have them in the study's file with no scale."
     )
@@ -62,29 +85,33 @@ def has_one_form(name: str, rows: pd.DataFrame, problems: Problems) -> bool:
     return False
 
 
-def items_in(name: str, rows: pd.DataFrame, problems: Problems) -> list[Item]:
-    """Each in its most common form."""
-    counts = rows[_DEFINING].astype(object).groupby(_DEFINING, dropna=False, sort=False).size()
-    forms = counts.reset_index(name="rows").astype(object)
-    if varied := list(forms.loc[forms.duplicated("item"), "item"].unique()):
+def saved_items(name: str, rows: pd.DataFrame, problems: Problems) -> list[Item]:
+    """List the items that the rows describe, each in its most common version. Warn of items with several."""
+    counts = rows[_ITEM_COLUMNS].astype(object).groupby(_ITEM_COLUMNS, dropna=False, sort=False).size()
+    versions = counts.reset_index(name="n_rows").astype(object)
+    varied_items = list(versions.loc[versions.duplicated("item"), "item"].unique())
+    if varied_items:
         message = (
-            f"These items differ between runs in their text, labels, range or scoring: {', '.join(varied)}. Each run "
-            "was scored by its own, so check that they can be compared."
+            f"These items differ between runs in their text, labels, range or scoring: {', '.join(varied_items)}. "
+            "Each run was scored by its own, so check that they can be compared."
         )
         problems.add("warning", name, message)
-    items = []
-    for item, own in forms.where(forms.notna(), None).groupby("item", sort=False):
-        usual = own.loc[own["rows"].astype(int).idxmax()]
-        scales = dict.fromkeys(scale for cell in own["scale"].dropna() for scale in cell.split(SEPARATOR) if scale)
-        items.append(
-            Item(
-                name=item,
-                text=usual["item_text"] or item,
-                type=usual["item_type"],
-                low=usual["item_min"],
-                high=usual["item_max"],
-                is_reversed=bool(usual["reversed"]),
-                scales=tuple(scales),
-            )
-        )
-    return items
+    versions = versions.where(versions.notna(), None)
+    return [_usual_item(item, item_versions) for item, item_versions in versions.groupby("item", sort=False)]
+
+
+def _usual_item(item_name: str, versions: pd.DataFrame) -> Item:
+    """Make an item from its most common version, with every scale that any version is in."""
+    usual = versions.loc[versions["n_rows"].astype(int).idxmax()]
+    scales = []
+    for cell in versions["scale"].dropna():
+        scales += [scale for scale in cell.split(SEPARATOR) if scale]
+    return Item(
+        name=item_name,
+        text=usual["item_text"] or item_name,
+        type=usual["item_type"],
+        low=usual["item_min"],
+        high=usual["item_max"],
+        is_reversed=bool(usual["reversed"]),
+        scales=tuple(dict.fromkeys(scales)),
+    )

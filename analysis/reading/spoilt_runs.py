@@ -1,70 +1,154 @@
 """Runs that a bad cell keeps out, and saying truly what became of them."""
 
+import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.reading.validation import FAULTY, NAMELESS, SOUND, UNOWNED, BadCell
+from analysis.reading.bad_cells import FAULTY, NAMELESS, SOUND, UNOWNED, BadCell, first_bad_cells
+from analysis.reading.identity import NUMBER_WHERE_EMPTY
 from analysis.records.problems import Problems
 from analysis.runs import Array
+from analysis.scorer import Scorer
 
-_PLACE = ["participant", "session", "run"]
+
+@dataclass(frozen=True)
+class _RunName:
+    participant: str
+    session: float
+    run: float
 
 
-def spoil_neighbours(trials: pd.DataFrame) -> list[BadCell]:
-    """A row that cannot say whose it is may be missing from the run above it or the one below, so neither is used."""
-    state, sources, lines = (trials[name].to_numpy() for name in ("_state", "_source", "_row"))
-    owned = np.flatnonzero(state < UNOWNED)
-    if len(owned) in (0, len(state)):
+@dataclass(frozen=True)
+class _SpoiltRow:
+    source: int
+    line: int
+    state: int
+    run_name: _RunName
+
+
+def mark_scorers_faults(scorer: Scorer, trials: pd.DataFrame) -> list[BadCell]:
+    """Set the `_state` of the sound rows that the task's own rules refuse to FAULTY, and describe them."""
+    states = trials["_state"].to_numpy().copy()
+    sources = trials["_source"].to_numpy()
+    lines = trials["_row"].to_numpy()
+
+    def message_for(name: str, why: str, row: int) -> str:
+        return f"Row {lines[row]}, column {name}: the cell {why}."
+
+    bad_cells = []
+    for is_refused, name, why in scorer.faults(trials):
+        rows = np.flatnonzero(is_refused.to_numpy(dtype=bool) & (states == SOUND))
+        states[rows] = FAULTY
+        bad_cells += first_bad_cells(rows, sources, lines, functools.partial(message_for, name, why))
+    trials["_state"] = states
+    return bad_cells
+
+
+def mark_neighbours_of_unowned_rows(trials: pd.DataFrame) -> list[BadCell]:
+    """Set the `_state` of the rows next to an unowned row to FAULTY, and describe them.
+
+    A row that cannot say whose it is may be missing from the run above it or the run below, so neither is used.
+    """
+    states = trials["_state"].to_numpy().copy()
+    owned = np.flatnonzero(states < UNOWNED)
+    if len(owned) in (0, len(trials)):
         return []
-    unowned = np.union1d(np.flatnonzero(state == UNOWNED), _nameless_inside_a_run(trials, owned))
-    after, ids, state, cells = np.searchsorted(owned, unowned), trials["run_id"].cat.codes.to_numpy(), state.copy(), []
-    known = ids[owned][ids[owned] >= 0]
-    for neighbours in (owned[np.maximum(after - 1, 0)], owned[np.minimum(after, len(owned) - 1)]):
-        is_anothers = np.isin(ids[unowned], known) & (ids[unowned] != ids[neighbours])
-        may_be_its = (sources[neighbours] == sources[unowned]) & ~is_anothers
-        for row, culprit in dict(zip(neighbours[may_be_its][::-1], unowned[may_be_its][::-1], strict=True)).items():
-            state[row] = FAULTY if state[row] == SOUND else state[row]
-            message = f"Row {lines[culprit]} may belong to {trials['participant'].iloc[row]}'s run, next to it."
-            cells.append(BadCell(int(sources[row]), int(lines[row]), message))
-    trials["_state"] = state
-    return list({(cell.source, cell.message): cell for cell in cells}.values())
+    unowned = np.union1d(np.flatnonzero(states == UNOWNED), _nameless_rows_inside_a_run(trials, owned))
+    n_owned_above = np.searchsorted(owned, unowned)
+    # At the top or the bottom of the table, the one neighbour stands for both.
+    neighbours_above = owned[np.maximum(n_owned_above - 1, 0)]
+    neighbours_below = owned[np.minimum(n_owned_above, len(owned) - 1)]
+
+    sources = trials["_source"].to_numpy()
+    lines = trials["_row"].to_numpy()
+    bad_cells = {}  # By file and message, so that nothing is said twice of a run on both sides of a row.
+    for neighbours in (neighbours_above, neighbours_below):
+        for neighbour, unowned_row in _rows_that_may_belong(trials, unowned, neighbours, owned).items():
+            states[neighbour] = FAULTY
+            participant = trials["participant"].iloc[neighbour]
+            message = f"Row {lines[unowned_row]} may belong to {participant}'s run, next to it."
+            cell = BadCell(int(sources[neighbour]), int(lines[neighbour]), message)
+            bad_cells[cell.source, cell.message] = cell
+    trials["_state"] = states
+    return list(bad_cells.values())
 
 
-def _nameless_inside_a_run(trials: pd.DataFrame, owned: Array) -> Array:
-    """Rows that say they have no ID are nobody's, unless one person's rows stand both above and below them."""
+def _nameless_rows_inside_a_run(trials: pd.DataFrame, owned: Array) -> Array:
+    """Find the nameless rows that have one participant's rows both above and below them. The others are nobody's."""
     nameless = np.flatnonzero(trials["_state"].to_numpy() == NAMELESS)
     nameless = nameless[(owned[0] < nameless) & (nameless < owned[-1])]
-    below = np.searchsorted(owned, nameless)
-    people = trials["participant"].cat.codes.to_numpy()
-    inside: Array = nameless[people[owned[below - 1]] == people[owned[below]]]
+    n_owned_above = np.searchsorted(owned, nameless)
+    participants = trials["participant"].cat.codes.to_numpy()
+    participant_above = participants[owned[n_owned_above - 1]]
+    participant_below = participants[owned[n_owned_above]]
+    inside: Array = nameless[participant_above == participant_below]
     return inside
 
 
-def report_spoilt(
-    bad_cells: Sequence[BadCell], *, spoilt: pd.DataFrame, kept: pd.DataFrame, files: Array, problems: Problems
+def _rows_that_may_belong(trials: pd.DataFrame, unowned: Array, neighbours: Array, owned: Array) -> dict[int, int]:
+    """Pair neighbours with the first unowned row that may belong to their run. Each unowned row has one neighbour."""
+    sources = trials["_source"].to_numpy()
+    run_ids = trials["run_id"].cat.codes.to_numpy()  # An empty cell is -1.
+    known_run_ids = run_ids[owned][run_ids[owned] >= 0]
+    is_of_another_run = np.isin(run_ids[unowned], known_run_ids) & (run_ids[unowned] != run_ids[neighbours])
+    may_belong = (sources[neighbours] == sources[unowned]) & ~is_of_another_run
+
+    unowned_by_neighbour = {}
+    for index in reversed(np.flatnonzero(may_belong)):  # From the bottom up, so that the first row is what stays.
+        unowned_by_neighbour[neighbours[index]] = unowned[index]
+    return unowned_by_neighbour
+
+
+def report_bad_cells(
+    bad_cells: Sequence[BadCell],
+    *,
+    spoilt_trials: pd.DataFrame,
+    kept_runs: pd.DataFrame,
+    files: Array,
+    problems: Problems,
 ) -> None:
-    """`spoilt` holds the trials with a bad cell, and `kept` the runs that are in the results."""
+    """Report each bad cell, with what became of its row or run.
+
+    `spoilt_trials` are the rows that are not sound, and `kept_runs` are the runs in the results. `files` has the path
+    of each `_source`.
+    """
     if not bad_cells:
         return
-    spoilt = spoilt.fillna({"session": 1, "run": 1})
-    file_of = dict(zip(kept[_PLACE].itertuples(index=False, name=None), kept["file"], strict=True))
-    rows = spoilt[["_source", "_row", "_state", *_PLACE]].itertuples(index=False, name=None)
-    found = {(source, line): (state, tuple(place)) for source, line, state, *place in rows}
+    file_of_kept_run = dict(zip(_run_names(kept_runs), kept_runs["file"], strict=True))
+    spoilt_rows = {(row.source, row.line): row for row in _spoilt_rows(spoilt_trials)}
+
+    reported_runs = set()
     for cell in bad_cells:
-        state, place = found[cell.source, cell.line]
-        if state >= UNOWNED:
+        row = spoilt_rows[cell.source, cell.line]
+        if row.state >= UNOWNED:
             outcome = "The row was not used."
-        elif place in file_of:
-            outcome = f"These rows were not used; the run of that number in the results is from {file_of[place]}."
+        elif row.run_name in file_of_kept_run:
+            other_file = file_of_kept_run[row.run_name]
+            outcome = f"These rows were not used; the run of that number in the results is from {other_file}."
         else:
             outcome = "Its run was left out."
         problems.add("error", files[cell.source], f"{cell.message} {outcome}", cell.line)
+        reported_runs.add((row.source, row.run_name))
+
     # Past the first few in a file, a bad cell has no message of its own. Its run still needs one.
-    named = {(cell.source, found[cell.source, cell.line][1]) for cell in bad_cells}
-    for (source, line), (state, place) in found.items():
-        if state < UNOWNED and place not in file_of and (source, place) not in named:
-            named.add((source, place))
-            message = f"Row {line} has one of those faults. Participant {place[0]}'s run was left out."
-            problems.add("error", files[source], message, line)
+    for row in spoilt_rows.values():
+        cost_a_run = row.state < UNOWNED and row.run_name not in file_of_kept_run
+        if cost_a_run and (row.source, row.run_name) not in reported_runs:
+            reported_runs.add((row.source, row.run_name))
+            participant = row.run_name.participant
+            message = f"Row {row.line} has one of those faults. Participant {participant}'s run was left out."
+            problems.add("error", files[row.source], message, row.line)
+
+
+def _spoilt_rows(spoilt_trials: pd.DataFrame) -> list[_SpoiltRow]:
+    spoilt = spoilt_trials.fillna(NUMBER_WHERE_EMPTY)
+    rows = zip(spoilt["_source"], spoilt["_row"], spoilt["_state"], _run_names(spoilt), strict=True)
+    return [_SpoiltRow(*row) for row in rows]
+
+
+def _run_names(table: pd.DataFrame) -> list[_RunName]:
+    rows = zip(table["participant"], table["session"], table["run"], strict=True)
+    return [_RunName(*row) for row in rows]

@@ -8,9 +8,11 @@ from bs4.dammit import UnicodeDammit
 from conditions.errors import NumboothError, reason
 
 MAX_FILE_MB = 500  # Ten thousand runs in one file take 200 to 350.
+_BYTES_PER_MB = 10**6
 
 
 def read_bytes(path: Path, limit_mb: int = MAX_FILE_MB) -> bytes:
+    """Return a file's content, or refuse a file that is too large or cannot be read."""
     try:
         with path.open("rb", buffering=0) as file:
             refuse_if_large(os.fstat(file.fileno()).st_size, path.name, limit_mb)
@@ -19,14 +21,16 @@ def read_bytes(path: Path, limit_mb: int = MAX_FILE_MB) -> bytes:
         raise NumboothError(f"{path} cannot be read: {reason(error)}.") from None
 
 
-def refuse_if_large(size: int, name: str, limit_mb: int = MAX_FILE_MB) -> None:
-    if size > limit_mb * 10**6:
-        raise NumboothError(f"{name} holds {size / 10**6:.0f} MB, and the size limit is {limit_mb} MB. Split it up.")
+def refuse_if_large(size_bytes: int, name: str, limit_mb: int = MAX_FILE_MB) -> None:
+    """Refuse a size over the limit, in a message that begins with `name`."""
+    size_mb = size_bytes / _BYTES_PER_MB
+    if size_mb > limit_mb:
+        raise NumboothError(f"{name} holds {size_mb:.0f} MB, and the size limit is {limit_mb} MB. Split it up.")
 
 
 def decode(data: bytes) -> tuple[str, str]:
-    """The text and its encoding: by its byte-order mark, else UTF-8, else Windows-1252."""
-    if not data:  # The library would print a warning about it.
+    """Return a file's text and its encoding: that of its byte-order mark, or else UTF-8, or else Windows-1252."""
+    if not data:  # The library would print a warning about an empty file.
         return "", "utf-8"
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"

@@ -11,40 +11,47 @@ from pathlib import Path
 
 from conditions.errors import NumboothError, reason
 
-HELD_FOR_S = 2.0
+HELD_FOR_S = 2.0  # How long to wait for another program to let go of a file.
 LONGEST_PATH = 259 if os.name == "nt" else 4095
+_RETRY_EVERY_S = 0.02
 _HELD_ERRORS = (5, 32)  # Windows' "access is denied" and "in use by another process".
 
 
-def _once_released(action: Callable[[], object]) -> None:
+def _retry_while_held(action: Callable[[], object]) -> None:
     """Rename or delete a file that a virus scanner, an indexer or OneDrive may be holding for a moment."""
-    give_up_s = time.monotonic() + HELD_FOR_S
+    give_up_at_s = time.monotonic() + HELD_FOR_S
     while True:
         try:
             action()
             return
         except PermissionError as error:
-            if getattr(error, "winerror", None) not in _HELD_ERRORS or time.monotonic() > give_up_s:
+            is_held = getattr(error, "winerror", None) in _HELD_ERRORS
+            if not is_held or time.monotonic() > give_up_at_s:
                 raise
-        time.sleep(0.02)
+        time.sleep(_RETRY_EVERY_S)
 
 
 def is_too_long(path: Path) -> bool:
-    """Whether the system, or a program on it, would refuse a path."""
+    """Say whether the system, or a program on it, would refuse a path for its length."""
     return len(str(path.absolute())) > LONGEST_PATH
 
 
 def move(path: Path, onto: Path) -> None:
-    _once_released(lambda: path.replace(onto))
+    """Rename a file, replacing any file at `onto`. Wait a moment if another program holds it."""
+    _retry_while_held(lambda: path.replace(onto))
 
 
 def delete(path: Path) -> None:
-    _once_released(lambda: path.unlink(missing_ok=True))
+    """Delete a file if it exists. Wait a moment if another program holds it."""
+    _retry_while_held(lambda: path.unlink(missing_ok=True))
 
 
 @contextlib.contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """Where an access list denies a folder, `tempfile` would try again for hours."""
+    """Make a folder that is removed afterwards, in `parent` or else among the system's temporary files.
+
+    `tempfile` does not make it, because where an access list denies a folder, `tempfile` tries again for hours.
+    """
     try:
         folder = (parent or Path(tempfile.gettempdir())) / f".numbooth-{secrets.token_hex(4)}"
         folder.mkdir()

@@ -1,4 +1,12 @@
-"""From the text of a CSV file to tables: finding its headers and splitting its cells, however it was saved."""
+"""Finding the headers in the text of a CSV file, and cutting the text into the pieces that stand under each.
+
+The libraries read rows well (see `parsing`), but must be told where the header is and what the delimiter is:
+
+- `csv.Sniffer` finds no delimiter in a file with a title above its header, or with one row that is a cell short.
+  `pandas.read_csv(sep=None)` takes the title for the header. So we look for the headings that we expect.
+- In files that were joined end to end, csv, pandas and Arrow all take the second header for a row. If that header has
+  its columns in another order, the cells under it land in the wrong columns.
+"""
 
 import csv
 import functools
@@ -9,250 +17,286 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from conditions.errors import NumboothError
-from conditions.tables.table import Table, plain
+from conditions.tables.table import plain_name
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 40
 SURELY_A_HEADER = 5  # A line with this many of the expected names ends the search.
-PIECE_CHARACTERS = 4_000_000  # A longer file is split piece by piece, to bound the memory.
-_LONGEST_HEADER = 65_536
+MAYBE_A_HEADER = 2  # A line with fewer of them may be a row that happens to hold such a word.
+PIECE_CHARACTERS = 4_000_000  # A longer file is read piece by piece, to bound the memory.
+_LONGEST_HEADER = 65_536  # In characters.
 _MOST_LINES_IN_A_HEADER = 10
-_OPEN_CELL = re.compile(rf'(^|[{DELIMITERS}]) *"([^"]|"")*$')  # Unlike a stray quote, such as an inch mark.
-Expected = tuple[str, ...]  # The headings to look for, the surest to be there first.
+# A quote that opens a cell and is not closed on its line. A stray quote, such as an inch mark, opens no cell.
+_OPEN_CELL = re.compile(rf'(^|[{DELIMITERS}]) *"([^"]|"")*$')
+
+Expected = tuple[str, ...]  # The names to look for in a header, with the surest to be there first.
 
 
 @dataclass(frozen=True)
 class Header:
+    """Holds a header's cells, and the delimiter between them."""
+
     headings: tuple[str, ...]
     delimiter: str
-    hits: int  # How many of the expected names it has.
+    n_expected: int = 0  # How many of the expected names it has.
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Some lines of a file that stand under one header, not yet split."""
+    """Holds some lines of a file that stand under one header, and are not yet split into cells."""
 
     header: Header
     text: str
-    first_line: int
-    source: int = 0
+    first_line: int  # The number of its first row, as a spreadsheet would show it.
+    source: int = 0  # Its file, as an index into the list of files that are read together.
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
+    """Split one line into its cells. A line that is not CSV has none."""
     try:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:
         return []
 
 
-def hits(cells: Iterable[str], expected: Expected) -> int:
-    return len({plain(cell) for cell in cells}.intersection(expected))
+def count_expected(cells: Iterable[str], expected: Expected) -> int:
+    """Count the expected names that stand among some cells."""
+    names = {plain_name(cell) for cell in cells}
+    return len(names.intersection(expected))
 
 
-@functools.lru_cache(maxsize=256)
-def as_header(line: str, expected: Expected) -> Header:
-    """The line under the delimiter that finds the most of the expected names in it."""
-    splits = ((tuple(cells_of(line[:_LONGEST_HEADER], mark)), mark) for mark in DELIMITERS)
-    headers = [Header(cells, mark, hits(cells, expected)) for cells, mark in splits]
-    return max(headers, key=lambda header: (header.hits, len(header.headings)))
+def count_filled(cells: Iterable[str]) -> int:
+    """Count the cells that are not empty."""
+    return sum(1 for cell in cells if cell)
 
 
 def find_header(lines: Iterable[str], expected: Expected) -> tuple[int, Header]:
-    """The early line with the most of the expected names, and its index."""
-    best = 0, Header((), ",", 0)
-    for at, line in enumerate(itertools.islice(lines, HEADER_WITHIN_LINES)):
-        header = as_header(line.rstrip("\r\n"), expected)
-        if header.hits > best[1].hits or not best[1].headings:
-            best = at, header
-        if header.hits >= SURELY_A_HEADER:
+    """Return the index and the header of the early line that has the most of the expected names."""
+    best_index = 0
+    best = Header((), ",")
+    for index, line in enumerate(itertools.islice(lines, HEADER_WITHIN_LINES)):
+        header = _as_header(line.rstrip("\r\n"), expected)
+        if header.n_expected > best.n_expected or not best.headings:
+            best_index = index
+            best = header
+        if header.n_expected >= SURELY_A_HEADER:
             break
-    return best
+    return best_index, best
 
 
 @functools.lru_cache(maxsize=256)
-def key_of(headings: tuple[str, ...], expected: Expected) -> str:
-    """The heading that a later header must have too."""
-    names = {plain(heading) for heading in headings}
-    return next((name for name in expected if name in names), "")
+def _as_header(line: str, expected: Expected) -> Header:
+    """Split a line at the delimiter that gives the most of the expected names, or else the most cells."""
+    candidates = []
+    for delimiter in DELIMITERS:
+        cells = cells_of(line[:_LONGEST_HEADER], delimiter)
+        candidates.append(Header(tuple(cells), delimiter, count_expected(cells, expected)))
+    return max(candidates, key=lambda header: (header.n_expected, len(header.headings)))
 
 
-def is_header_again(cells: Sequence[str], key: str, expected: Expected) -> bool:
-    """Where the file before lacks its last line end, its last cell is glued to the front of the first heading."""
-    return bool(key) and any(plain(cell).endswith(key) for cell in cells) and hits(cells, expected) >= 2
+@functools.lru_cache(maxsize=256)
+def key_name(headings: tuple[str, ...], expected: Expected) -> str:
+    """Return the name that any later header in the file must have too: the surest that this header has, or ""."""
+    names = {plain_name(heading) for heading in headings}
+    for name in expected:
+        if name in names:
+            return name
+    return ""
+
+
+def is_another_header(cells: Sequence[str], key: str, expected: Expected) -> bool:
+    """Say whether a row under a header is itself a header. `key` comes from `key_name`."""
+    if not key:
+        return False
+    # Where the file before lacks its last line end, its last cell is glued to the front of the first heading.
+    has_key = any(plain_name(cell).endswith(key) for cell in cells)
+    return has_key and count_expected(cells, expected) >= MAYBE_A_HEADER
 
 
 def refuse_rows_above(rows: Iterable[Sequence[str]], headings: Sequence[str], expected: Expected) -> None:
-    """Titles and notes may stand above a header, but not rows of a table, which would vanish."""
-    if hits(headings, expected) < 2:
+    """Refuse rows of a table above the header, since they would vanish. Titles and notes may stand there."""
+    if count_expected(headings, expected) < MAYBE_A_HEADER:
         return
-    enough = min(SURELY_A_HEADER, sum(map(bool, headings)))
-    full = {number: cells for number, cells in enumerate(rows, 1) if sum(map(bool, cells)) >= enough}
-    if len(full) > 1 or any(cell.strip().isdigit() for cells in full.values() for cell in cells):
-        raise rows_above(list(full))
+    cells_in_a_full_row = min(SURELY_A_HEADER, count_filled(headings))
+    full_lines = []
+    has_a_number = False
+    for line, cells in enumerate(rows, 1):
+        if count_filled(cells) >= cells_in_a_full_row:
+            full_lines.append(line)
+            has_a_number |= any(cell.strip().isdigit() for cell in cells)
+    if len(full_lines) > 1 or has_a_number:
+        raise rows_above_error(full_lines)
 
 
-def rows_above(numbers: Sequence[int]) -> NumboothError:
-    which = (
-        f"Rows {numbers[0]} to {numbers[-1]}, above the header, look"
-        if len(numbers) > 1
-        else f"Row {numbers[0]}, above the header, looks"
-    )
+def rows_above_error(lines: Sequence[int]) -> NumboothError:
+    """Make the refusal of the rows with these numbers, which stand above the header."""
+    if len(lines) > 1:
+        opening = f"Rows {lines[0]} to {lines[-1]}, above the header, look"
+    else:
+        opening = f"Row {lines[0]}, above the header, looks"
     return NumboothError(
-        f"{which} like part of a table. If a sort moved the header, put it back on top. A table with other "
+        f"{opening} like part of a table. If a sort moved the header, put it back on top. A table with other "
         "headings needs a file of its own."
     )
 
 
-def whole_lines(lines: Iterable[str]) -> Iterator[str]:
-    """Lines with their ends, joined where a heading has a line break between its quotes."""
-    rest = iter(lines)
-    for line in rest:
+def whole_lines(text: str) -> Iterator[str]:
+    """Yield a text's lines with their ends, joined where a heading has a line break between its quotes."""
+    lines = io.StringIO(text, newline="")
+    for line in lines:
         for _ in range(_MOST_LINES_IN_A_HEADER):
-            if not (line.count('"') % 2 and _OPEN_CELL.search(line)):
+            ends_inside_quotes = _has_odd_quotes(line) and _OPEN_CELL.search(line)
+            if not ends_inside_quotes:
                 break
-            line += next(rest, "")
+            line += lines.readline()
         yield line
 
 
-def _glued_row(line: str, header: Header, heading_line: str) -> str:
-    """What stands before a repeated header, where the file above lacked its last line end."""
-    row = line.removesuffix(heading_line).removesuffix("\ufeff") if line.endswith(heading_line) else ""
-    more_headings = row.endswith(header.delimiter) and len(cells_of(row, header.delimiter)) != len(header.headings)
-    return "" if more_headings else row
-
-
 def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]:
-    """At least one. Files that were joined end to end repeat the header, and each holds for the rows under it."""
+    """Cut a file's text into pieces, of which there is at least one.
+
+    Files that were joined end to end repeat the header, and each header holds for the rows under it.
+    """
     chunks = _chunks(text)
-    first = next(chunks)
-    skipped, header = find_header(whole_lines(_lines(first)), expected)
-    top = list(itertools.islice(whole_lines(_lines(first)), skipped + 1))
-    *above, heading_line = [one.removesuffix("\n") for one in top] or [""]
-    if above:
-        refuse_rows_above((cells_of(one, header.delimiter) for one in above), header.headings, expected)
-    line, key = skipped + 2, key_of(header.headings, expected)
-    for chunk in itertools.chain([first[sum(map(len, top)) :]], chunks):
-        start = 0
-        # Looking for one word is far quicker than looking at every line.
-        for begin, end in _lines_with(max(key.split("_"), key=len), chunk):
-            again = as_header(chunk[begin:end], expected)
-            if is_header_again(again.headings, key, expected):
-                glued = _glued_row(chunk[begin:end], header, heading_line)
-                yield Piece(header, chunk[start:begin] + glued, line, source)
-                line, start = line + rows_in(chunk[start:begin]) + 1, end + 1
-                if glued:
-                    continue
-                if len(again.headings) > len(header.headings) and any(map(str.isdigit, again.headings)):
-                    raise NumboothError(f"Row {line - 1} runs on into another header. Start a new line there.")
-                header, heading_line = again, chunk[begin:end].removeprefix("\ufeff")
-        yield Piece(header, chunk[start:], line, source)
-        if len(text) > PIECE_CHARACTERS:
-            line += rows_in(chunk[start:])
+    first_chunk = next(chunks)
+    header_index, header = find_header(whole_lines(first_chunk), expected)
+    top_lines = list(itertools.islice(whole_lines(first_chunk), header_index + 1))
+    if header_index > 0:
+        rows_above = [cells_of(line.removesuffix("\n"), header.delimiter) for line in top_lines[:-1]]
+        refuse_rows_above(rows_above, header.headings, expected)
+
+    header_text = top_lines[-1].removesuffix("\n") if top_lines else ""
+    cutter = _Cutter(header, header_text, header_line=header_index + 1, expected=expected, source=source)
+    body_start = sum(len(line) for line in top_lines)
+    yield from cutter.cut(first_chunk[body_start:])
+    for chunk in chunks:
+        yield from cutter.cut(chunk)
+
+
+class _Cutter:
+    """Cuts the text under a file's first header at each later header, and keeps count of the rows."""
+
+    def __init__(self, header: Header, header_text: str, *, header_line: int, expected: Expected, source: int) -> None:
+        self._header = header
+        self._header_text = header_text
+        self._expected = expected
+        self._source = source
+        self._key = key_name(header.headings, expected)
+        self._next_line = header_line + 1
+        self._uncounted_text = ""  # The end of the last chunk. Its rows are counted only if another chunk follows.
+
+    def cut(self, chunk: str) -> Iterator[Piece]:
+        """Cut the file's next chunk into pieces."""
+        self._next_line += rows_in(self._uncounted_text)
+        piece_start = 0
+        # Looking for one word of the key is far quicker than splitting every line.
+        word = max(self._key.split("_"), key=len)
+        for line_start, line_end in _lines_containing(word, chunk):
+            line_text = chunk[line_start:line_end]
+            new_header = _as_header(line_text, self._expected)
+            if not is_another_header(new_header.headings, self._key, self._expected):
+                continue
+            rows_text = chunk[piece_start:line_start]
+            glued_row = self._glued_row(line_text)
+            yield Piece(self._header, rows_text + glued_row, self._next_line, self._source)
+
+            header_line = self._next_line + rows_in(rows_text)
+            self._next_line = header_line + 1
+            piece_start = line_end + 1
+            if not glued_row:
+                self._change_header(new_header, line_text, header_line)
+
+        self._uncounted_text = chunk[piece_start:]
+        yield Piece(self._header, self._uncounted_text, self._next_line, self._source)
+
+    def _glued_row(self, line_text: str) -> str:
+        """Return the row before a repeat of the present header, where the file above lacked its last line end."""
+        if not line_text.endswith(self._header_text):
+            return ""
+        before = line_text.removesuffix(self._header_text).removesuffix("\ufeff")
+        delimiter = self._header.delimiter
+        if before.endswith(delimiter) and len(cells_of(before, delimiter)) != len(self._header.headings):
+            return ""  # This is no row, but a header with more headings in front.
+        return before
+
+    def _change_header(self, header: Header, text: str, line: int) -> None:
+        is_longer = len(header.headings) > len(self._header.headings)
+        if is_longer and any(heading.isdigit() for heading in header.headings):
+            raise NumboothError(f"Row {line} runs on into another header. Start a new line there.")
+        self._header = header
+        self._header_text = text.removeprefix("\ufeff")
 
 
 def rows_in(text: str) -> int:
-    """How many rows end in it. A line end between quotes ends none."""
-    if '"' not in text or text.count('"') % 2:
+    """Count the rows that end in a text. A line end between quotes ends no row."""
+    if '"' not in text or _has_odd_quotes(text):
         return text.count("\n")
-    codes = np.frombuffer(text.encode("utf-8"), np.uint8)
-    quotes_before = np.searchsorted(np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n")))
-    return int(np.sum(quotes_before % 2 == 0))
-
-
-def _chunks(text: str) -> Iterator[str]:
-    """About equally long, with plain line ends, and never cut inside quotes."""
-    start, size = 0, len(text) // (len(text) // PIECE_CHARACTERS + 1)
-    while True:
-        end = text.find("\n", start + size) + 1 or len(text)
-        quotes = text.count('"', start, end) if end < len(text) else 0
-        while quotes % 2 and end < len(text):
-            before, end = end, text.find("\n", end) + 1 or len(text)
-            quotes += text.count('"', before, end)
-        chunk = text[start:end]
-        yield chunk.replace("\r\n", "\n").replace("\r", "\n") if "\r" in chunk else chunk
-        if (start := end) == len(text):
-            return
-
-
-def _lines(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start) + 1 or len(text)
-        yield text[start:end]
-        start = end
-
-
-def _lines_with(word: str, text: str) -> Iterator[tuple[int, int]]:
-    lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so that places agree.
-    wanted, at = word.encode("ascii", "replace"), 0
-    while wanted and (at := lowered.find(wanted, at)) >= 0:
-        begin, at = lowered.rfind(b"\n", 0, at) + 1, lowered.find(b"\n", at) % (len(text) + 1)
-        yield begin, at
-
-
-def split_together(pieces: Sequence[Piece]) -> Table | None:
-    """Pieces with one header as one table, many times quicker than `split`. None unless each line is a full row."""
-    header = pieces[0].header
-    bodies = [piece.text.encode("utf-8") for piece in pieces]
-    bodies = [body if body.endswith(b"\n") or not body else body + b"\n" for body in bodies]
-    joined, ends = b"".join(bodies), np.cumsum([len(body) for body in bodies])
-    line_ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord("\n"))
-    counts = np.diff(np.searchsorted(line_ends, ends), prepend=0)
-    names = [str(at) for at in range(len(header.headings))]
-    if b'"' in joined and b' "' in joined:  # Arrow would keep quotes that follow a space.
-        return None
-    try:
-        cells = pyarrow.csv.read_csv(
-            pa.BufferReader(joined),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(joined) + 1),
-            pyarrow.csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    except pa.ArrowException:
-        return None
-    if not names or cells.num_rows != counts.sum():
-        return None
-    offsets = np.array([piece.first_line for piece in pieces]) - (np.cumsum(counts) - counts)
-    return Table(
-        headings=header.headings,
-        columns=[column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in cells.columns],
-        lines=(np.arange(cells.num_rows) + np.repeat(offsets, counts)).astype(np.int32),
-        sources=np.repeat([piece.source for piece in pieces], counts).astype(np.int32),
-        delimiter=header.delimiter,
-    ).without_blank_rows()
-
-
-def split(piece: Piece) -> Table:
-    """Also where rows differ in length, or a cell has several lines."""
-    header = piece.header
-    rows = ((line, cells) for line, cells, _ in records(piece))
-    return Table.from_rows(header.headings, rows, piece.source, header.delimiter)
-
-
-def records(piece: Piece) -> Iterator[tuple[int, list[str], str]]:
-    """Each row's number, cells and exact text."""
-    delimiter, width = piece.header.delimiter, len(piece.header.headings)
-    lines, used, number = io.StringIO(piece.text, newline="").readlines(), 0, piece.first_line
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    unclosed = 'has a " that is never closed, so the rows after it would vanish into one cell. Remove or close it'
-    try:
-        for cells in reader:
-            text = "".join(lines[used : reader.line_num])
-            if reader.line_num - used > 1:
-                # A true note of several lines may have a few commas, but not the cells of a whole row.
-                holds_a_row = any("\n" in one and one.count(delimiter) >= max(1, width - 1) for one in cells)
-                if holds_a_row or len(cells) > width or text.count('"') % 2:
-                    raise NumboothError(f"Row {number} {unclosed}.")
-            yield number, cells, text
-            used, number = reader.line_num, number + 1
-    except csv.Error as error:
-        cause = unclosed if "field limit" in str(error) and '"' in lines[used] else f"cannot be read: {error}"
-        raise NumboothError(f"Row {number} {cause}.") from None
+    # NumPy counts, since a combined file may have a million rows.
+    characters = np.frombuffer(text.encode("utf-8"), np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    line_ends = np.flatnonzero(characters == ord("\n"))
+    n_quotes_before = np.searchsorted(quotes, line_ends)
+    return int(np.sum(n_quotes_before % 2 == 0))
 
 
 def without_last_line(piece: Piece) -> Piece:
+    """Return a piece without whatever follows its last line end."""
     return replace(piece, text=piece.text[: piece.text.rfind("\n") + 1])
+
+
+def _has_odd_quotes(text: str) -> bool:
+    return text.count('"') % 2 == 1
+
+
+def _chunks(text: str) -> Iterator[str]:
+    """Cut a text between rows into chunks of about equal length, whose lines all end in a plain line feed."""
+    n_chunks = len(text) // PIECE_CHARACTERS + 1
+    length = len(text) // n_chunks
+    start = 0
+    while True:
+        end = _end_of_chunk(text, start, length)
+        chunk = text[start:end]
+        if "\r" in chunk:
+            chunk = chunk.replace("\r\n", "\n").replace("\r", "\n")
+        yield chunk
+        if end == len(text):
+            return
+        start = end
+
+
+def _end_of_chunk(text: str, start: int, length: int) -> int:
+    """Find the first line end that is at least `length` characters on, and not between quotes."""
+    end = _start_of_next_line(text, start + length)
+    n_quotes = 0
+    counted_to = start
+    while end < len(text):
+        n_quotes += text.count('"', counted_to, end)
+        if n_quotes % 2 == 0:
+            break
+        counted_to = end
+        end = _start_of_next_line(text, end)
+    return end
+
+
+def _start_of_next_line(text: str, position: int) -> int:
+    line_end = text.find("\n", position)
+    return len(text) if line_end == -1 else line_end + 1
+
+
+def _lines_containing(word: str, text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each line starts and ends that holds a lower-case word, in any letter case."""
+    if not word:
+        return
+    # As ASCII, each character is one byte in either case, so positions agree with those in the text.
+    lowered = text.encode("ascii", "replace").lower()
+    wanted = word.encode("ascii", "replace")
+    position = lowered.find(wanted)
+    while position != -1:
+        line_start = lowered.rfind(b"\n", 0, position) + 1
+        line_end = lowered.find(b"\n", position)
+        if line_end == -1:
+            line_end = len(text)
+        yield line_start, line_end
+        position = lowered.find(wanted, line_end)
