@@ -19,7 +19,7 @@ from analysis.statistics.levels import levels_by
 from analysis.statistics.pipeline import AnalysisRequest, Pipeline, run_pipeline
 from analysis.statistics.wide import wide_table
 from conditions.config.toml_files import read_toml
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 
 PathLike = str | os.PathLike[str]
 
@@ -108,7 +108,7 @@ class Results:
         known = [name for name, scorer in self._pipeline.scorers.items() if scorer.step_kind.measures_performance]
         if task in known:
             raise NumboothError(f"No {task} runs were read. The data hold: {', '.join(self.tasks) or 'nothing'}.")
-        raise NumboothError(f"There is no task '{task}'. {nearest(task, [*known, *self.tasks])}")
+        raise NumboothError(f"There is no task '{task}'. {did_you_mean(task, [*known, *self.tasks])}")
 
 
 def load(

@@ -22,9 +22,9 @@ from analysis.scorer import (
     Scorer,
     accuracy_curve,
     bad_flashes,
+    first_reason,
     listed,
     practice_methods,
-    reasons,
     time_curve,
     usual_scores,
 )
@@ -182,7 +182,7 @@ def _weber_scores(
         "weber_fraction": np.where(has_no_fit, np.nan, weber_fraction),
         "weber_low": np.where(has_no_fit, np.nan, weber_low),
         "weber_high": np.where(has_no_fit, np.nan, weber_high),
-        "weber_note": reasons(why_no_fit),
+        "weber_note": first_reason(why_no_fit),
     }
 
 
@@ -209,7 +209,7 @@ def _cue_weights(runs: Runs, answered: Array, may_have_guessed: Array) -> dict[s
         "beta_spacing": beta_spacing,
         "beta_side": beta_side,
         "weber_adjusted": weber_adjusted,
-        "beta_note": reasons(why_no_fit),
+        "beta_note": first_reason(why_no_fit),
     }
 
 

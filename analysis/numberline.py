@@ -19,7 +19,7 @@ import scipy
 
 from analysis import guessing
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import N_TRIALS, Curve, Score, Scorer, practice_methods, reasons
+from analysis.scorer import N_TRIALS, Curve, Score, Scorer, first_reason, practice_methods
 from analysis.scoring.fits import line_fit
 from conditions.numberline.row import Row
 
@@ -175,7 +175,7 @@ class NumberLine(Scorer):
             "targets_crowd_one_half": is_crowded,
             "no_finite_fit": np.isnan(list(fits.values())).any(axis=0),
         }
-        return {**fits, "n_trials": runs.count(), "fit_note": reasons(why_no_fit)}
+        return {**fits, "n_trials": runs.count(), "fit_note": first_reason(why_no_fit)}
 
     def details(self, runs: Runs) -> Mapping[str, pd.DataFrame]:
         """Break the estimates and their errors down by the tenth of the line in which the target lies."""

@@ -16,7 +16,7 @@ from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, 
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, listed, time_curve
 from conditions.relational.row import Row
-from conditions.tables.numerals import readings
+from conditions.tables.numerals import possible_numbers
 
 LAYERS = range(4)
 NUMBER_LAYER = 1  # Its answers are numbers. Those of the other layers are yes or no.
@@ -25,7 +25,7 @@ _YES_AND_NO_SPELLINGS = {"Y": "Y", "YES": "Y", "TRUE": "Y", "N": "N", "NO": "N",
 
 def _standard_answer(cell: str) -> str | None:
     """Return Y, N or a whole number as text, however it was spelled. Return None if the cell is none of these."""
-    whole_numbers = [number for number in readings(cell) if number.is_integer()]
+    whole_numbers = [number for number in possible_numbers(cell) if number.is_integer()]
     if whole_numbers:
         return str(int(min(whole_numbers)))  # 4.000 can be read as 4 or as 4000.
     return _YES_AND_NO_SPELLINGS.get(cell.upper())

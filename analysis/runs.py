@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from conditions.columns import Column
-from conditions.errors import TaskMistake, nearest
+from conditions.errors import TaskMistake, did_you_mean
 
 # A NumPy array. In a scorer it has either one value for each row or one value for each run.
 Array = NDArray[Any]
@@ -81,7 +81,7 @@ class Runs:
         if (name, value) not in self._cache:
             levels = self.declared[name].levels if name in self.declared else ()
             if levels and value is not None and value not in levels:
-                raise TaskMistake(f"The column {name} has no level {value!r}. {nearest(str(value), levels)}")
+                raise TaskMistake(f"The column {name} has no level {value!r}. {did_you_mean(str(value), levels)}")
             cells = self.trials[name]
             has_value = cells.isna() if value is None else cells == value
             self._cache[name, value] = has_value.to_numpy(dtype=bool)

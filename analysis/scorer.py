@@ -563,7 +563,7 @@ def practice_methods(settings: Mapping[str, Any], setting: str = "practice_trial
     return f"{practice} (up to {rounds} rounds, until {settings['practice_pass_pct']:g}% passed)"
 
 
-def reasons(tests: Mapping[str, Array]) -> Array:
+def first_reason(tests: Mapping[str, Array]) -> Array:
     """Return for each run the first reason that applies to it, or None. `tests` says where each reason applies."""
     names = np.array([*tests, None], dtype=object)
     first_that_applies = np.select(list(tests.values()), range(len(tests)), default=len(tests))

@@ -18,7 +18,7 @@ from analysis.scoring.summary_columns import VERDICT, summary_columns
 from analysis.scoring.trimming import Trimming, find_lapses
 from conditions.columns import Column
 from conditions.errors import NumboothError, TaskMistake
-from conditions.study.lab_code import is_labs, mistakes_named
+from conditions.study.lab_code import is_lab_code, mistakes_named
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def plain_values(row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: None if pd.isna(value) else value for name, value in row.items()}
 
 
-def typed(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
+def typed_table(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
     """Make a table of exactly these columns, in their order and each of its declared kind."""
     return pd.DataFrame({column.name: _as_kind(values[column.name], column.kind) for column in columns})
 
@@ -111,7 +111,7 @@ def score_task(data: TaskData, trimming: Trimming | None = None) -> Scored:
         "flags": _flags_as_text(quality.flags),
     }
     columns = [column for column in summary_columns(scorer) if column not in VERDICT]
-    return Scored(data, runs, typed(values, columns), untrimmed, is_lapse, quality)
+    return Scored(data, runs, typed_table(values, columns), untrimmed, is_lapse, quality)
 
 
 def _flags_as_text(flags: Mapping[str, Array]) -> list[str | None]:
@@ -130,8 +130,8 @@ def checked_scores(scorer: Scorer, runs: Runs) -> Mapping[str, Array]:
         for score in scorer.scores:
             if np.shape(scores.get(score.name, 0)) != (runs.size,):
                 raise TaskMistake(f"score() must give '{score.name}', with one value for each run.")
-        typed(scores, scorer.scores)  # Raises if a value is not of its score's kind.
-        if is_labs(scorer):
+        typed_table(scores, scorer.scores)  # Raises if a value is not of its score's kind.
+        if is_lab_code(scorer):
             undeclared = scores.keys() - {score.name for score in scorer.scores}
             if undeclared:
                 raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
@@ -172,7 +172,7 @@ def rehearse_scoring(path: Path, scorer: Scorer, settings: Mapping[str, Any]) ->
     with mistakes_named(scorer.details):
         for detail, columns in scorer.detail_columns.items():
             # Raises if a column is missing, or is not of its kind.
-            typed(scored.details[detail], [Score("run_index", "", int), *columns])
+            typed_table(scored.details[detail], [Score("run_index", "", int), *columns])
         undeclared = scored.details.keys() - scorer.detail_columns.keys()
         if undeclared:
             raise TaskMistake(f"details() gives '{min(undeclared)}', which `detail_columns` does not declare.")

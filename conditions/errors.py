@@ -32,7 +32,7 @@ def closest(name: str, valid: Iterable[str], likeness: float = 0.6) -> str | Non
     return matches[0] if matches else None
 
 
-def nearest(name: str, valid: Iterable[str]) -> str:
+def did_you_mean(name: str, valid: Iterable[str]) -> str:
     """Return a sentence that offers the valid name that was probably meant, or else lists all the valid names."""
     options = list(dict.fromkeys(valid))
     meant = closest(name, options)
@@ -41,7 +41,7 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     return f"Choose from: {', '.join(options)}."
 
 
-def reason(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """Return the cause of an operating system's error in words, without its number or a full stop."""
     error_number = getattr(error, "errno", None)
     if isinstance(error_number, int):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from conditions.errors import TaskMistake, nearest
+from conditions.errors import TaskMistake, did_you_mean
 
 PUNCTUATION = {",": "comma", ".": "period", "-": "minus", "/": "slash"}
 KEY_NAMES = (
@@ -41,7 +41,7 @@ _MOVED_KEYS = {
 def _known_key(value: object) -> str:
     name = str(value).lower()
     if name not in KEY_NAMES:
-        hint = nearest(name, KEY_NAMES).rstrip(".?")  # The message that quotes this adds its own full stop.
+        hint = did_you_mean(name, KEY_NAMES).rstrip(".?")  # The message that quotes this adds its own full stop.
         raise ValueError(f"that is not a key's name. {hint}")
     return name
 

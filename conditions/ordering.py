@@ -136,6 +136,6 @@ def _first_that_fits(
     return None
 
 
-def no_order(max_in_a_row: int) -> NumboothError:
+def no_order_error(max_in_a_row: int) -> NumboothError:
     """Return the error to raise when `limited_order` finds no order under the setting `max_in_a_row`."""
     return NumboothError(f"No order was found with max_in_a_row = {max_in_a_row}. Try {max_in_a_row + 1}.")

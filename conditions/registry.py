@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 
 # A task's name, which its `conditions` folder and `analysis` module share, and its script in `experiments`.
 # A task's place here gives the trigger code of its start, so add a new one at the end.
@@ -53,7 +53,7 @@ def known_task(name: str, study_folder: Path | None = None) -> str:
     """Return a task's name as it was given, or refuse it if there is no such task."""
     names = task_names(study_folder)
     if name not in names:
-        raise NumboothError(f"There is no task '{name}'. {nearest(name, names)}")
+        raise NumboothError(f"There is no task '{name}'. {did_you_mean(name, names)}")
     return name
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from conditions.config.ids import folded
 from conditions.config.toml_files import SHIPPED, Model, flattened, merged, parse_value, path_from, read_toml, validated
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.keys import Key
 from conditions.registry import SCRIPTS, lab_tasks
 from conditions.seeds import derive
@@ -223,7 +223,7 @@ def load_settings(
     """
     standard_values, protocols = _standard_values_and_protocols(task, study_folder)
     if protocol not in protocols:
-        raise NumboothError(f"{task} has no protocol '{protocol}'. {nearest(protocol, protocols)}")
+        raise NumboothError(f"{task} has no protocol '{protocol}'. {did_you_mean(protocol, protocols)}")
     overrides = _with_absolute_font_paths(overrides or {}, [study_folder or Path(), Path()])
     values = merged(standard_values, protocols[protocol], overrides)
 

@@ -21,7 +21,7 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Element, Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import count_test_rows, give_practice, give_verdict, remaining_test_trials
+from experiments.phases import count_test_rows, give_practice, remaining_test_trials, show_feedback
 from experiments.support.arithmetic import example_picture, heaviest, highlights, model, results, text_to_judge
 from experiments.task import Run, Task
 
@@ -34,7 +34,7 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     def present_practice_trial(problem: Problem) -> Row:
         settings = problem.listing.applied_to(run.settings)  # A conditions file may give each row its own timings.
         row = present_trial(booth, run, problem, block=None)
-        give_verdict(booth, row, settings.feedback_ms, too_slow=row.response is None)
+        show_feedback(booth, row, settings.feedback_ms, too_slow=row.response is None)
         booth.show(timed("blank", ms=settings.blank_after_ms), after=row)
         return row
 

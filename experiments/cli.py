@@ -94,9 +94,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(error, file=sys.stderr)
         sys.exit(EXIT_REFUSED)
     except Exception as error:
-        from conditions.study.lab_code import located
+        from conditions.study.lab_code import locate_mistake
 
-        mistake_in_labs_code = located(error)
+        mistake_in_labs_code = locate_mistake(error)
         if not mistake_in_labs_code:
             raise
         print(mistake_in_labs_code, file=sys.stderr)

@@ -15,7 +15,7 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import give_practice, give_verdict, remaining_test_trials
+from experiments.phases import give_practice, remaining_test_trials, show_feedback
 from experiments.support.dots import arrays_on_panels, example_picture, heaviest, highlights, model, results
 from experiments.task import Run, Task
 
@@ -30,7 +30,7 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 
     def present_practice_trial(pair: Pair) -> Row:
         row = present_trial(booth, settings, pair)
-        give_verdict(booth, row, settings.feedback_ms)
+        show_feedback(booth, row, settings.feedback_ms)
         return row
 
     give_practice(booth, run, plan.practice, present_practice_trial, saved=run.saved)

@@ -18,7 +18,7 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import give_verdict
+from experiments.phases import show_feedback
 from experiments.support.subitizing import heaviest, model, results
 from experiments.task import Run, Task
 
@@ -53,7 +53,7 @@ def practise(booth: Booth, run: SubitizingRun, plan: Plan) -> None:
     with booth.practice():
         for index in indices_left:
             row = run_trial(booth, run, plan.practice_flash(index), plan.level)
-            give_verdict(booth, row, run.settings.practice_feedback_ms)
+            show_feedback(booth, row, run.settings.practice_feedback_ms)
     booth.page(text("test_title"), text("test_body"))
 
 

@@ -17,7 +17,7 @@ from experiments.booth.booth import Booth, TimeLimit
 from experiments.booth.screens import Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import give_verdict
+from experiments.phases import show_feedback
 from experiments.support.fluency import MOST_DIGITS, heaviest, highlights, model, problem_text, results, time_bar
 from experiments.task import Run, Task
 
@@ -46,7 +46,7 @@ def present_practice(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
         while len(run.saved) < settings.practice_problems:
             problem = plan.problem(settings.operations, PRACTICE_BLOCK, run.saved)
             row = present_trial(booth, run, problem, PRACTICE_BLOCK, limit=None)
-            give_verdict(booth, row, settings.feedback_ms)
+            show_feedback(booth, row, settings.feedback_ms)
 
 
 def count_finished_rounds(run: Run[Settings, Row]) -> int:

@@ -22,7 +22,7 @@ from experiments.booth.booth import Booth
 from experiments.booth.screens import Screen, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import give_verdict
+from experiments.phases import show_feedback
 from experiments.support import ospan
 from experiments.support.ospan import Solve
 from experiments.task import Run, Task
@@ -64,7 +64,7 @@ def practise_sums_alone(booth: Booth, run: OspanRun, plan: Plan, how_to_answer: 
         for sum_ in sums:
             row = run_sum(booth, run, sum_, empty_row)
             timings = sum_.listing.applied_to(run.settings)
-            give_verdict(booth, row, timings.sum_feedback_ms)
+            show_feedback(booth, row, timings.sum_feedback_ms)
 
 
 def run_stage(booth: Booth, run: OspanRun, plan: Plan, stage: str, instructions: str) -> None:

@@ -70,7 +70,7 @@ def _announce_practice(booth: Booth, run: Run[S, Any], trial_count: int, is_firs
         booth.page(text("practice_title"), text("practice_body", count=trial_count))
 
 
-def give_verdict(booth: Booth, row: R, ms: int, too_slow: bool = False) -> R:
+def show_feedback(booth: Booth, row: R, ms: int, too_slow: bool = False) -> R:
     """Show for `ms` milliseconds whether the answer in `row` was right, wrong or too slow. Return the row."""
     verdict = booth.layout.verdict(bool(row.correct), too_slow)
     booth.show(timed("feedback", *verdict, ms=ms), after=row)

@@ -12,7 +12,7 @@ from conditions.span.row import SEPARATOR, Row
 from conditions.span.settings import SpanSettings
 from experiments.booth.booth import Answer, Booth
 from experiments.booth.screens import timed
-from experiments.phases import give_verdict
+from experiments.phases import show_feedback
 from experiments.task import Run
 
 S = TypeVar("S", bound=SpanSettings)
@@ -49,7 +49,7 @@ def practise(booth: Booth, run: Run[S, Row], plan: SpanPlan[S], present_and_ask:
         while needs_practice(run, direction):
             row = run_trial(booth, run, plan, present_and_ask, direction, settings.practice_length, is_practice=True)
             if row is not None:
-                give_verdict(booth, row, settings.feedback_ms)
+                show_feedback(booth, row, settings.feedback_ms)
 
 
 def run_trial(

@@ -18,7 +18,7 @@ from experiments.booth.layout import FIXATION
 from experiments.booth.screens import Choices, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
-from experiments.phases import count_test_rows, give_practice, give_verdict, remaining_test_trials
+from experiments.phases import count_test_rows, give_practice, remaining_test_trials, show_feedback
 from experiments.support.symbolic import (
     answer_choices,
     example_picture,
@@ -81,7 +81,7 @@ def present_block(
     def present_practice_trial(comparison: Comparison) -> Row:
         settings = comparison.listing.applied_to(run.settings)  # A conditions file may give each row its own timings.
         row = present_trial(booth, settings, comparison, choices, block.number)
-        give_verdict(booth, row, settings.feedback_ms)
+        show_feedback(booth, row, settings.feedback_ms)
         return row
 
     give_practice(booth, run, block.practice, present_practice_trial, saved=saved)

@@ -14,7 +14,7 @@ from analysis.output.writing import json_text
 from analysis.records.location import EXPORT_LIST
 from analysis.records.problems import Problems
 from analysis.records.run_format.names import PREFIX
-from conditions.errors import NumboothError, counted_as, in_words, reason
+from conditions.errors import NumboothError, cause_of, counted_as, in_words
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.disk_calls import delete, is_too_long, move
 from conditions.tables.table import unused_name
@@ -90,7 +90,7 @@ class Dataset:
             yield
         except OSError as error:
             raise NumboothError(
-                f"{error.filename or self.folder} cannot be written: {reason(error)}. Close any program that has it "
+                f"{error.filename or self.folder} cannot be written: {cause_of(error)}. Close any program that has it "
                 "open, and export again before you share the dataset."
             ) from None
         finally:

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.records import participants
-from conditions.errors import NumboothError, in_words, nearest
+from conditions.errors import NumboothError, did_you_mean, in_words
 from conditions.study.study_file import Sharing
-from conditions.tables.cells import MISSING
+from conditions.tables.cells import MISSING_TEXTS
 from conditions.tables.lab_columns import tidy_name
-from conditions.tables.numerals import readings
+from conditions.tables.numerals import possible_numbers
 
 OLDEST_SHARED = 89  # BIDS caps an age here, since a greater one can identify someone.
 OLDEST_POSSIBLE = 120
@@ -51,7 +51,7 @@ def select_details(details: Mapping[str, Mapping[str, str]], sharing: Sharing, w
         wanted_names += [heading for heading in lab_table.columns if participants.NOTES.fullmatch(heading)]
     for name in wanted_names:
         if name not in heading_by_name and name not in participants.DETAILS:
-            hint = nearest(name, list(heading_by_name))
+            hint = did_you_mean(name, list(heading_by_name))
             raise NumboothError(f"The study file shares the column {name}, which participants.tsv lacks. {hint}")
 
     shared_columns = {name: lab_table[heading_by_name[name]] for name in wanted_names if name in heading_by_name}
@@ -73,7 +73,7 @@ def _in_bids_form(table: pd.DataFrame) -> pd.DataFrame:
         converted = {}
         for participant, cell in table[name].dropna().items():
             word = cell.strip().casefold()
-            if word in MISSING or word in _NOT_SAID:
+            if word in MISSING_TEXTS or word in _NOT_SAID:
                 continue
             value = _bids_age(word) if name == "age" else _bids_level(name, word)
             if value:
@@ -89,7 +89,7 @@ def _in_bids_form(table: pd.DataFrame) -> pd.DataFrame:
 
 def _bids_age(text: str) -> str | None:
     """Return an age in years, capped. Return None unless the text can be read as exactly one possible age."""
-    possible_ages = [years for years in readings(text) if 0 < years <= OLDEST_POSSIBLE]
+    possible_ages = [years for years in possible_numbers(text) if 0 < years <= OLDEST_POSSIBLE]
     if len(possible_ages) != 1:
         return None
     return f"{min(possible_ages[0], OLDEST_SHARED):g}"

@@ -15,7 +15,7 @@ from analysis.output.sidecars import EXCLUDED, MISSING
 from analysis.output.writing import json_text, table_text
 from analysis.records.files import PARTICIPANTS
 from analysis.records.location import DATA_IN_AN_EXPORT
-from analysis.records.participants import KEY
+from analysis.records.participants import ID_COLUMN
 from analysis.records.run_format.names import PREFIX
 from conditions.errors import counted_as
 
@@ -88,7 +88,7 @@ def participants_files(people: Sequence[Who], arms: Mapping[Who, str], shared_de
     ids = [participant for participant, _ in people]
     table = shared_details.reindex(ids).reset_index(drop=True)
     table = table.rename(columns={"arm": "lab_arm", "simulated": "lab_simulated"})
-    table.insert(0, KEY, [PREFIX + label_for(participant) for participant in ids])
+    table.insert(0, ID_COLUMN, [PREFIX + label_for(participant) for participant in ids])
     text_for_analysis = table_text(table, "\t", MISSING)
 
     table["arm"] = pd.Series([arms.get(who) for who in people], dtype=object)

@@ -1,5 +1,6 @@
 """The runs of an export, each under its name in BIDS and with only the columns that may leave."""
 
+import hashlib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -18,7 +19,7 @@ from analysis.records.run_format.meta import Meta, meta_beside
 from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
 from analysis.scoring.questionnaire import WITHHELD, Questionnaire
-from analysis.summary import typed
+from analysis.summary import typed_table
 from conditions.errors import NumboothError
 
 
@@ -54,7 +55,7 @@ class BidsRun:
     who: Who
     session: int
     number: int
-    run_id: str | None  # None unless Numbooth made it.
+    run_id: str | None  # Never another program's.
     arm: str | None
     started_at: str | None  # Already shifted.
     is_excluded: bool  # By the lab.
@@ -133,10 +134,10 @@ def build_bids_runs(
 
             trials_file = Path(run["file"])
             meta, events = _read_meta_and_events(trials_file, run["run_id"], scorer, problems)
-            run_id = run["run_id"] if allowed.OUR_RUN_ID.fullmatch(str(run["run_id"])) else None
+            run_id = _shared_run_id(run["run_id"], place=f"{label} {session} {scorer.name} {number}")
             started_at = dates.shifted(label, run["started_at"])
 
-            trials = typed(trials_by_run.get(run_index, no_trials), task_data.columns)
+            trials = typed_table(trials_by_run.get(run_index, no_trials), task_data.columns)
             trials = trials.assign(participant=label, run=number, run_id=run_id, started_at=started_at)
             shareable = _shareable_columns(scorer, meta, extra_columns)
             shared_columns = [name for name in trials.columns if name in shareable]
@@ -159,6 +160,18 @@ def build_bids_runs(
                 )
             )
     return bids_runs
+
+
+def _shared_run_id(run_id: object, place: str) -> str | None:
+    """Return a run's ID for the dataset. Another program's could hold a name or a date, so it is replaced.
+
+    It cannot just be left out, since the exclusion of a single run refers to it.
+    """
+    if pd.isna(run_id):
+        return None
+    if allowed.OUR_RUN_ID.fullmatch(str(run_id)):
+        return str(run_id)
+    return "r" + hashlib.sha256(place.encode("utf-8")).hexdigest()[:16]
 
 
 def _shareable_columns(scorer: Scorer, meta: Meta | None, extra_columns: Collection[str]) -> set[str]:

@@ -18,10 +18,10 @@ from analysis.records.run_format.events import EVENT_COLUMNS
 from analysis.records.run_format.meta import Meta, Segment
 from analysis.records.run_format.names import RunFiles, folder_of
 from analysis.scoring.questionnaire import Questionnaire
-from analysis.summary import typed
+from analysis.summary import typed_table
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import COLUMNS as QUESTIONNAIRE_COLUMNS
-from conditions.tables.reading import names_of, read_tables
+from conditions.tables.reading import expected_headings, read_tables
 
 SHARED_CONDITIONS_NAME = "conditions.csv"  # Stands in for the name that the lab gave its conditions file.
 
@@ -52,7 +52,7 @@ def shared_list_text(path: Path, headings: Collection[str], is_questionnaire: bo
 
     A workbook's author and comments stay behind. `headings` are the names of the task's own columns.
     """
-    known_names = names_of(QUESTIONNAIRE_COLUMNS) if is_questionnaire else tuple(headings)
+    known_names = expected_headings(QUESTIONNAIRE_COLUMNS) if is_questionnaire else tuple(headings)
     shared_tables = []
     for table in read_tables(path, known_names):
         columns = {name: table.texts(position) for position, name in enumerate(table.names) if name}
@@ -85,7 +85,7 @@ def _trials_text(run: BidsRun) -> str:
 
 def _events_text(events: pd.DataFrame) -> str:
     shared_values = events["value"].where(events["event"].isin(allowed.EVENTS_WITH_A_VALUE))
-    return table_text(typed(events.assign(value=shared_values), EVENT_COLUMNS))
+    return table_text(typed_table(events.assign(value=shared_values), EVENT_COLUMNS))
 
 
 def _conditions_text(run: BidsRun, meta: Meta, problems: Problems) -> str | None:
@@ -98,7 +98,7 @@ def _conditions_text(run: BidsRun, meta: Meta, problems: Problems) -> str | None
         return None
     is_questionnaire = isinstance(run.scorer, Questionnaire)
     try:
-        return shared_list_text(copy_file, names_of(run.scorer.columns), is_questionnaire)
+        return shared_list_text(copy_file, expected_headings(run.scorer.columns), is_questionnaire)
     except NumboothError as error:
         problems.add("warning", copy_file, f"{error} It is not in the dataset.")
         return None

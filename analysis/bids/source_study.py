@@ -29,7 +29,7 @@ from conditions.study.fingerprints import task_files
 from conditions.study.folder import STUDY_FILE
 from conditions.study.study_file import Step, Study
 from conditions.tables.decoding import decode, read_bytes
-from conditions.tables.reading import names_of
+from conditions.tables.reading import expected_headings
 
 SOURCE_FOLDER = DATA_IN_AN_EXPORT.parent.as_posix()
 NOT_SHARED = "not shared"  # Stands in for each reason that the lab typed.
@@ -78,7 +78,7 @@ def _list_text(step: Step, study: Study, scorers: Mapping[str, Scorer], problems
     if not step.conditions:
         return None
     path = path_from(step.conditions, study.folder)
-    headings = names_of(scorers[step.task].columns) if step.task in scorers else ()
+    headings = expected_headings(scorers[step.task].columns) if step.task in scorers else ()
     try:
         return shared_list_text(path, headings, is_questionnaire=bool(step.questionnaire))
     except NumboothError as error:

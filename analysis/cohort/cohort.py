@@ -26,7 +26,7 @@ class Cohort:
     identities: Identities
 
 
-def cohort_of(
+def build_cohort(
     read: Mapping[str, TaskData],
     paths: Sequence[Path],
     records: Records,
@@ -62,14 +62,14 @@ def cohort_of(
 
 def _note_runs_that_do_not_count(task: TaskCohort, problems: Problems) -> None:
     columns = ["participant", "session", "run", "file", "not_counted_because", "_details"]
-    left_out = task.every.loc[task.every["run_counts"] == 0, columns]
+    left_out = task.all_runs.loc[task.all_runs["run_counts"] == 0, columns]
     for participant, session, run, file, reason, details in left_out.itertuples(index=False):
         which_run = f"Participant {participant}'s {task.scorer.name} run {run} of session {session}"
         problems.add("note", file, f"{which_run} is in no group figure: {reason_in_words(reason, details)}.")
 
 
 def _warn_of_other_procedures(task: TaskCohort, problems: Problems) -> None:
-    differing = task.every[task.every["not_counted_because"] == "other_procedure"]
+    differing = task.all_runs[task.all_runs["not_counted_because"] == "other_procedure"]
     for (step, differences), runs in differing.fillna({"_step": ""}).groupby(["_step", "_details"]):
         where = "that protocol"
         remedy = "give --include other_procedure"

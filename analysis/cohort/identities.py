@@ -11,13 +11,13 @@ from analysis.cohort.consent_table import consent_table, warn_of_missing_consent
 from analysis.reading.identity import SHORTEST_UNIQUE_ID
 from analysis.reading.trials import TaskData
 from analysis.records.consent import Decision, decisions_of
-from analysis.records.data_folder import Person, Records, data_folder_of
+from analysis.records.data_folder import ParticipantStatus, Records, data_folder_of
 from analysis.records.files import CORRECTIONS
 from analysis.records.problems import Problems
 from analysis.records.run_format.names import RunFiles
-from analysis.records.shared_ids import PERSON, RUN_FACTS, SharedId, find_shared_ids
+from analysis.records.shared_ids import PARTICIPANT_KEYS, RUN_FACTS, SharedId, find_shared_ids
 from analysis.scoring.unscored_forms import PAGE, UnscoredForm
-from conditions.config.ids import folded, lookalikes, skeleton
+from conditions.config.ids import folded, lookalike_key, lookalikes
 from conditions.errors import in_words
 from conditions.study.study_file import Study
 
@@ -30,7 +30,7 @@ class Identities:
 
     tasks: Mapping[str, TaskData]  # With IDs and arms as they are called now. Pages and consent are not among them.
     consents: pd.DataFrame  # consent.csv.
-    people: Mapping[Who, Person]
+    people: Mapping[Who, ParticipantStatus]
     arms: Mapping[Who, str]  # Only of the participants whose runs are in exactly one arm.
     shared_ids: Mapping[Who, SharedId]  # The IDs that seem to be several people's.
     records: Records
@@ -141,8 +141,8 @@ def _shared_ids(runs: pd.DataFrame, records: Records, trust_ids: bool) -> dict[W
 
 def _arm_of_each(runs: pd.DataFrame) -> dict[Who, str]:
     """Return the arm of each participant whose runs are in exactly one."""
-    one_row_per_arm = runs.dropna(subset="arm").drop_duplicates([*PERSON, "arm"])
-    in_one_arm = one_row_per_arm.drop_duplicates(PERSON, keep=False)
+    one_row_per_arm = runs.dropna(subset="arm").drop_duplicates([*PARTICIPANT_KEYS, "arm"])
+    in_one_arm = one_row_per_arm.drop_duplicates(PARTICIPANT_KEYS, keep=False)
     return dict(zip(who_of(in_one_arm), in_one_arm["arm"], strict=True))
 
 
@@ -164,7 +164,7 @@ def _report_shared_ids(shared_ids: Mapping[Who, SharedId], problems: Problems) -
 def _warn_of_lookalike_ids(ids: Sequence[str], problems: Problems) -> None:
     ids_by_skeleton = defaultdict(list)
     for participant in ids:
-        ids_by_skeleton[skeleton(participant)].append(participant)
+        ids_by_skeleton[lookalike_key(participant)].append(participant)
     for similar in ids_by_skeleton.values():
         if len(similar) > 1:
             message = f"The IDs {in_words(similar)} look alike, and were treated as different people."

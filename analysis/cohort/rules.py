@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from analysis.scoring.trimming import Trimming
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 
 # The values of not_counted_because, each with its words. A run gets the first that applies.
 WHOLE_RUN_REASONS = {
@@ -39,7 +39,7 @@ class Rules(Trimming):
         """Refuse a name that is none of these quality flags, or is both included and excluded."""
         for flag in self.exclude:
             if flag not in flags:
-                raise NumboothError(f"There is no flag '{flag}' to exclude by. {nearest(flag, flags)}")
+                raise NumboothError(f"There is no flag '{flag}' to exclude by. {did_you_mean(flag, flags)}")
         includable = [*flags, *ALSO_INCLUDABLE]
         for flag in self.include:
             if flag in ("withdrew", "withdrawn", "declined"):
@@ -48,6 +48,6 @@ class Rules(Trimming):
                     "with `numbooth participant withdraw STUDY_FILE ID --keep-data`."
                 )
             if flag not in includable:
-                raise NumboothError(f"There is no flag '{flag}' to include. {nearest(flag, includable)}")
+                raise NumboothError(f"There is no flag '{flag}' to include. {did_you_mean(flag, includable)}")
             if flag in self.exclude:
                 raise NumboothError(f"The flag {flag} is both included and excluded. Leave one of them out.")

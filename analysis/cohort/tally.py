@@ -18,7 +18,7 @@ def runs_sentences(tasks: Sequence[TaskCohort], simulated: int) -> Iterator[str]
     runs_with_reason = Counter[str]()
     n_runs = 0
     for task in tasks:
-        runs = task.every[task.every["simulated"] == simulated]
+        runs = task.all_runs[task.all_runs["simulated"] == simulated]
         n_runs += len(runs)
         runs_with_reason.update(runs["not_counted_because"].dropna())
     left_out = {reason: runs_with_reason[reason] for reason in WHOLE_RUN_REASONS if reason in runs_with_reason}
@@ -47,7 +47,7 @@ def times_sentences(tasks: Sequence[TaskCohort], simulated: int) -> Iterator[str
     shares = []
     n_left_out_in_all = 0
     for task in tasks:
-        is_chosen_run = (task.every["simulated"] == simulated).to_numpy(dtype=bool)
+        is_chosen_run = (task.all_runs["simulated"] == simulated).to_numpy(dtype=bool)
         is_eligible = task.eligible_times & is_chosen_run[task.runs.index]
         n_eligible = int(is_eligible.sum())
         if not n_eligible:

@@ -11,7 +11,7 @@ from analysis.cohort.rules import Rules
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
 from analysis.scoring.summary_columns import TRIAL_VERDICT, VERDICT, breakdown_columns, summary_columns
-from analysis.summary import Scored, checked_scores, typed
+from analysis.summary import Scored, checked_scores, typed_table
 from conditions.study.lab_code import mistakes_named
 
 
@@ -21,17 +21,17 @@ class TaskCohort:
 
     Attributes:
         scored: Each run, scored by itself.
-        every: A row for each run, indexed by its number: its own summary, the verdict from `judge_runs`, and its visit
-            and step from `visit_columns`.
-        counted: The rows of `every` for the runs that count, scored without lapses. Where a run's times do not count,
-            its times, slopes and fits are empty. Figures across people are made from these rows.
+        all_runs: A row for each run, indexed by its number: its own summary, the verdict from `judge_runs`, and its
+            visit and step from `visit_columns`.
+        counted: The rows of `all_runs` for the runs that count, scored without lapses. Where a run's times do not
+            count, its times, slopes and fits are empty. Figures across people are made from these rows.
         runs: The test trials of every run, with lapses and trimmed times emptied.
         is_lapse: For each of those trials, whether its time was left out as a lapse.
         baseline: The baseline's timepoint, if the analysis plan names one.
     """
 
     scored: Scored
-    every: pd.DataFrame
+    all_runs: pd.DataFrame
     counted: pd.DataFrame
     runs: Runs
     is_lapse: Array
@@ -45,12 +45,12 @@ class TaskCohort:
     @property
     def summary(self) -> pd.DataFrame:
         """Return <task>_summary.csv."""
-        return self.every[[column.name for column in summary_columns(self.scorer)]]
+        return self.all_runs[[column.name for column in summary_columns(self.scorer)]]
 
     @property
     def paired_steps(self) -> frozenset[str]:
         """Return the steps that share a visit with another of the same protocol, and so must be told apart by name."""
-        return frozenset(self.every["step_in_any_arm"]) - {""}
+        return frozenset(self.all_runs["step_in_any_arm"]) - {""}
 
     @functools.cached_property
     def counted_details(self) -> Mapping[str, pd.DataFrame]:
@@ -80,18 +80,18 @@ class TaskCohort:
         trials = self.scored.data.all_trials()
         trials["trial_counts"] = trials.index.isin(test_rows[trial_counts])
         trials["time_counts"] = trials.index.isin(test_rows[time_counts])
-        return typed(trials, [*self.scored.data.columns, *TRIAL_VERDICT])
+        return typed_table(trials, [*self.scored.data.columns, *TRIAL_VERDICT])
 
     def with_run_columns(self, breakdown: pd.DataFrame, columns: Sequence[Score]) -> pd.DataFrame:
         """Return a table of `columns`, with each row's participant, context and verdict in place of its `run_index`."""
-        runs = self.scored.data.runs.join(self.every[["run_counts", "times_count"]])
+        runs = self.scored.data.runs.join(self.all_runs[["run_counts", "times_count"]])
         run_of_each_row = runs.iloc[breakdown["run_index"].to_numpy(dtype=int)].reset_index(drop=True)
         with mistakes_named(self.scorer.details):
-            return typed(run_of_each_row.join(breakdown), breakdown_columns(columns))
+            return typed_table(run_of_each_row.join(breakdown), breakdown_columns(columns))
 
     def _verdict_of_each_trial(self, column: str) -> Array:
         """Give each test trial its run's value in a yes-or-no column of the verdict."""
-        values: Array = self.every[column].to_numpy(dtype=bool)[self.runs.index]
+        values: Array = self.all_runs[column].to_numpy(dtype=bool)[self.runs.index]
         return values
 
 
@@ -99,26 +99,26 @@ def build_task_cohort(
     scored: Scored, visits: pd.DataFrame, verdict: pd.DataFrame, rules: Rules, baseline: str | None
 ) -> TaskCohort:
     """Work out the scores that count. `visits` is from `visit_columns`, and `verdict` is from `judge_runs`."""
-    every = pd.concat([scored.summary, typed(verdict, VERDICT), verdict["_details"], visits], axis=1)
+    all_runs = pd.concat([scored.summary, typed_table(verdict, VERDICT), verdict["_details"], visits], axis=1)
 
     is_lapse = scored.is_lapse & ("lapse" not in rules.include)
     if is_lapse.any():
         # Lapses go first, so that they do not widen the SD that trimming goes by.
         runs = rules.applied_to(scored.untrimmed.without_times(is_lapse))
-        counted = _scored_again(every, scored.scorer, runs, chosen=np.flatnonzero(runs.count(is_lapse)))
+        counted = _scored_again(all_runs, scored.scorer, runs, chosen=np.flatnonzero(runs.count(is_lapse)))
     else:
         runs = scored.runs
-        counted = every.copy()
+        counted = all_runs.copy()
 
     for score in scored.scorer.scores:
         if not score.counts_for_a_guesser:
             counted[score.name] = counted[score.name].where(verdict["times_count"])
-    return TaskCohort(scored, every, counted[verdict["run_counts"]], runs, is_lapse, baseline)
+    return TaskCohort(scored, all_runs, counted[verdict["run_counts"]], runs, is_lapse, baseline)
 
 
 def _scored_again(summary: pd.DataFrame, scorer: Scorer, runs: Runs, chosen: Array) -> pd.DataFrame:
     """Return a summary in which the runs with the `chosen` numbers have their scores worked out afresh from `runs`."""
-    scores = typed(checked_scores(scorer, runs.only(chosen)), scorer.scores).set_axis(chosen)
+    scores = typed_table(checked_scores(scorer, runs.only(chosen)), scorer.scores).set_axis(chosen)
     unchanged = summary.drop(index=chosen)
     changed = summary.loc[chosen].assign(**scores)
     return pd.concat([unchanged, changed]).sort_index()

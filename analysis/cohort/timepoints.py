@@ -50,7 +50,7 @@ def _order_of_arms_visits(runs: pd.DataFrame, arm: str, study: Study | None) -> 
     """Return the names of the visits that an arm's runs have, in an order that fits the plan and each participant."""
     sequences: list[Sequence[str]] = []
     if study and arm in study.file.arms:
-        sequences.append(planned(study, arm))
+        sequences.append(visits_of_arm(study, arm))
     attended = runs.drop_duplicates(["participant", "visit_name"]).sort_values("session", kind="stable")
     sequence_of_each_participant = attended.groupby("participant")["visit_name"].agg(tuple)
     sequences += dict.fromkeys(sequence_of_each_participant)
@@ -58,14 +58,14 @@ def _order_of_arms_visits(runs: pd.DataFrame, arm: str, study: Study | None) -> 
     return [name for name in _merged_order(sequences) if name in names_with_runs]
 
 
-def planned(study: Study, arm: str) -> list[str]:
+def visits_of_arm(study: Study, arm: str) -> list[str]:
     """Return the names of an arm's visits in the study file, as `visit_names` names them."""
     return numbered_repeats([visit.timepoint for visit in study.visits(arm)])
 
 
-def of_study(study: Study) -> list[str]:
+def visits_of_study(study: Study) -> list[str]:
     """Return the names of all the visits in the study file, in an order that keeps each arm's."""
-    return _merged_order(planned(study, arm) for arm in study.file.arms)
+    return _merged_order(visits_of_arm(study, arm) for arm in study.file.arms)
 
 
 def numbered_repeats(names: Sequence[str]) -> list[str]:
@@ -97,7 +97,7 @@ def visits_in_order(runs: pd.DataFrame, study: Study | None) -> list[str]:
     for _, numbers_of_arm in number_in_arm.groupby("arm"):
         sequences.append(list(numbers_of_arm.index.get_level_values("visit_name")))
     if study and runs["arm"].isin(list(study.file.arms)).any():
-        sequences += [planned(study, arm) for arm in study.file.arms]
+        sequences += [visits_of_arm(study, arm) for arm in study.file.arms]
     names_with_runs = runs.groupby("visit_name")["visit_number"].median().sort_values(kind="stable").index
     in_arms = [name for name in _merged_order(sequences) if name in names_with_runs]
     outside_arms = [name for name in names_with_runs if name not in in_arms]

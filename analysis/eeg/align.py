@@ -16,7 +16,7 @@ from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import Meta, meta_beside
 from analysis.records.run_format.names import RunFiles
-from analysis.summary import typed
+from analysis.summary import typed_table
 from conditions.errors import NumboothError
 
 
@@ -86,7 +86,7 @@ def _text_files(run: AlignedRun, stem: str, task_data: TaskData | None, meta: Me
     trials = None
     scorer = None
     if task_data:
-        trials = without_reserved_names(typed(task_data.with_lab_names(), task_data.columns))
+        trials = without_reserved_names(typed_table(task_data.with_lab_names(), task_data.columns))
         scorer = task_data.scorer
     files = events_files(run, stem, trials, scorer, meta)
     files[f"{stem}_alignment.json"] = alignment_json(run)

@@ -12,7 +12,7 @@ from analysis.output.writing import json_text, table_text
 from analysis.records.run_format.events import TRIGGER_STATUSES
 from analysis.records.run_format.meta import Meta
 from analysis.scorer import Scorer
-from analysis.summary import typed
+from analysis.summary import typed_table
 from conditions.columns import Column
 
 COLUMNS = (
@@ -51,7 +51,7 @@ def events_files(
     if run.lag:
         columns += PHOTODIODE_COLUMNS
 
-    table = typed(_with_bids_columns(run.aligned_events, meta), columns)
+    table = typed_table(_with_bids_columns(run.aligned_events, meta), columns)
     if trials is not None:
         table = _join_trials(table, trials)
     descriptions = sidecar(scorer, meta, table.columns, {column.name: column for column in columns})
@@ -121,5 +121,5 @@ def alignment_json(run: AlignedRun) -> str:
 def _missing_triggers(run: AlignedRun) -> list[dict[str, Any]]:
     """Return the onset, code and trial of each missing trigger. JSON has no NaN, so an empty cell is None."""
     columns = [column for column in COLUMNS if column.name in ("onset", "value", "trial")]
-    missing = typed(run.missing_events.assign(value=run.missing_events["trigger"]), columns)
+    missing = typed_table(run.missing_events.assign(value=run.missing_events["trigger"]), columns)
     return list(missing.astype(object).where(missing.notna(), None).to_dict("records"))

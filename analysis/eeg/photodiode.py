@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.eeg.recording import Recording, open_raw
 from analysis.runs import Array
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 
 LIT_EVENTS = ("stimulus", "question")
 # Times around the flip. The dark baseline lasts from the first to the second, and the light is sought until the third.
@@ -80,7 +80,9 @@ def _read_channel(recording: Recording, channel: str) -> Array:
     with open_raw(recording.path) as raw:
         names = [name for name in raw.ch_names if name.casefold() == channel.casefold()]
         if not names:
-            raise NumboothError(f"{recording.path.name} has no channel '{channel}'. {nearest(channel, raw.ch_names)}")
+            raise NumboothError(
+                f"{recording.path.name} has no channel '{channel}'. {did_you_mean(channel, raw.ch_names)}"
+            )
         name = channel if channel in names else names[0]
         signal: Array = raw.get_data([raw.ch_names.index(name)])[0]
     return signal

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.records.results_folder import MANIFEST, earlier_outputs
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.tables.disk_calls import delete, move
 from conditions.tables.writing import csv_line, draft_of, spreadsheet_safe
 
@@ -107,7 +107,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes], remove: Collecti
         if isinstance(error, FileExistsError | NotADirectoryError):
             raise NumboothError(f"{folder} cannot be a folder, because a file has that name.") from None
         hint = " Is it open in another program?" if isinstance(error, PermissionError) else ""
-        raise NumboothError(f"{path} cannot be written: {reason(error)}.{hint} No file was changed.") from None
+        raise NumboothError(f"{path} cannot be written: {cause_of(error)}.{hint} No file was changed.") from None
     _delete_if_possible(_backup_of(path) for path in set_aside)
 
 

@@ -17,14 +17,14 @@ from analysis.records.files import is_our_trials_table
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import PREFIX
-from analysis.records.run_format.torn_rows import open_line, text_of, torn_message, whole_pieces
+from analysis.records.run_format.torn_rows import decode_without_debris, torn_message, unended_row_number, whole_pieces
 from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.tables import eprime, workbooks
 from conditions.tables.decoding import read_bytes
 from conditions.tables.importing import Imported, Importer
-from conditions.tables.reading import names_of, refuse_doubled_columns, table_of
+from conditions.tables.reading import expected_headings, refuse_doubled_columns, table_of
 from conditions.tables.splitting import Header, Piece
 from conditions.tables.table import Table, plain_name
 
@@ -67,7 +67,7 @@ class BatchReader:
             self._columns += scorer.columns
             self._importers += scorer.importers
         map_names = column_map.required_names if column_map else []
-        self._expected = tuple(dict.fromkeys([*map_names, *names_of(self._columns)]))
+        self._expected = tuple(dict.fromkeys([*map_names, *expected_headings(self._columns)]))
 
         self._sources_with_header: set[int] = set()  # Files that have some task's header.
         self._refusals: dict[int, NumboothError] = {}
@@ -112,7 +112,7 @@ class BatchReader:
         if workbooks.is_workbook(data):
             yield from workbooks.tables_of(data, self._expected, index)
             return
-        text = text_of(data)
+        text = decode_without_debris(data)
         del data  # A combined file may be hundreds of megabytes.
         if source.should_hold_trials and (not text or text.isspace()):
             raise NumboothError("The file is empty.")
@@ -146,7 +146,7 @@ class BatchReader:
             if torn_line:
                 self._problems.add("error", path, torn_message(torn_line), torn_line)
                 continue
-            unended_line = open_line(piece)
+            unended_line = unended_row_number(piece)
             if unended_line and self._ends_in_needed_number(piece.header):
                 message = "The last line has no line end, so its last number may be cut short. It was used."
                 self._problems.add("warning", path, message, unended_line)

@@ -16,7 +16,7 @@ from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.tables.parsing import parse_irregular, parse_regular
-from conditions.tables.reading import names_of, refuse_doubled_columns
+from conditions.tables.reading import expected_headings, refuse_doubled_columns
 from conditions.tables.splitting import MAYBE_A_HEADER, Expected, Piece, count_expected
 from conditions.tables.table import Table
 
@@ -88,7 +88,7 @@ class CheckedRows:
         return trials if is_in_order else trials.iloc[order]
 
     def _add_rows_of_task(self, table: Table, scorer: Scorer, map_faults: Mapping[int, str]) -> None:
-        declared_names = names_of(scorer.columns)
+        declared_names = expected_headings(scorer.columns)
         refuse_doubled_columns(table.names, declared_names)
         checked = check_table(table, self._columns_to_read(scorer), self._sources, self.problems)
         self._refuse_unknown_headers(table, checked.bad_cells, declared_names)

@@ -16,8 +16,8 @@ from analysis.scorer import Scorer
 from conditions.columns import Column
 from conditions.config.ids import folded
 from conditions.config.toml_files import Model, flattened, read_toml, validated
-from conditions.errors import NumboothError, closest, nearest
-from conditions.tables.cells import MISSING
+from conditions.errors import NumboothError, closest, did_you_mean
+from conditions.tables.cells import MISSING_TEXTS
 from conditions.tables.table import plain_name
 
 Value = str | bool | int | float
@@ -110,7 +110,7 @@ class ColumnMap:
 
         selectors = {}
         for name, value in named_values:
-            if as_text(value).lower() not in MISSING:
+            if as_text(value).lower() not in MISSING_TEXTS:
                 column = plain_name(name) if name else None
                 selectors[f"{name or 'participant'} '{value}'"] = Selector(column, comparable(as_text(value)))
         return selectors
@@ -129,7 +129,7 @@ def load_map(path: Path, scorers: Mapping[str, Scorer]) -> ColumnMap:
             content[section] = flattened(content[section])  # So that key_resp.keys needs no quotes.
     file = validated(MapFile, content, str(path))
     if file.task not in scorers:
-        raise NumboothError(f"In {path}, there is no task '{file.task}'. {nearest(file.task, scorers)}")
+        raise NumboothError(f"In {path}, there is no task '{file.task}'. {did_you_mean(file.task, scorers)}")
     column_map = ColumnMap(file, {column.name: column for column in scorers[file.task].columns})
     _refuse_misspelt_or_doubled_names(column_map, path)
     _refuse_names_from_before_renaming(column_map, path)

@@ -14,7 +14,7 @@ from analysis.records.location import is_an_export
 from analysis.records.problems import Problems
 from analysis.records.results_folder import FIGURES, earlier_outputs
 from analysis.records.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
@@ -95,7 +95,7 @@ def _list_folder(folder: Path, problems: Problems) -> dict[str, os.DirEntry[str]
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
     except OSError as error:
-        problems.add("error", folder, f"The folder cannot be read: {reason(error)}.")
+        problems.add("error", folder, f"The folder cannot be read: {cause_of(error)}.")
         return None
     if JOURNAL in entries:
         raise NumboothError(

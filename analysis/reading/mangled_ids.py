@@ -11,7 +11,7 @@ import pyarrow as pa
 from analysis.reading.discovery import Source
 from analysis.records.problems import Problems
 from conditions.config.ids import folded
-from conditions.tables.numerals import readings
+from conditions.tables.numerals import possible_numbers
 from conditions.tables.table import Array
 
 _MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
@@ -89,4 +89,4 @@ def _is_mangled(cell: str, true_id: str, is_only_id: bool) -> bool:
     if len(true_id) > _SPREADSHEET_DIGITS and has_same_first_digit:
         return True
     tolerance = _EXPONENT_TOLERANCE if "e" in cell.lower() else _ROUNDING_TOLERANCE
-    return any(math.isclose(value, int(true_id), rel_tol=tolerance) for value in readings(cell))
+    return any(math.isclose(value, int(true_id), rel_tol=tolerance) for value in possible_numbers(cell))

@@ -20,9 +20,9 @@ from analysis.reading.column_map import (
     placeholder_names,
 )
 from conditions.columns import Column
-from conditions.config.ids import skeleton
+from conditions.config.ids import lookalike_key
 from conditions.errors import NumboothError
-from conditions.tables.cells import LONGEST_QUOTED_CELL, MISSING, convert
+from conditions.tables.cells import LONGEST_QUOTED_CELL, MISSING_TEXTS, convert
 from conditions.tables.table import Array, Table, plain_name, unused_name
 
 _NUMBER = r"[-−]?\d+(?:[.,]\d+)?"
@@ -84,9 +84,9 @@ def _near_misses(column_map: ColumnMap, table: Table) -> list[str]:
         if plain_name(heading) not in columns_with_selector:  # The rule keeps only missing values.
             continue
         kept = _comparable_set(as_text(value) for value in as_list(values))
-        kept_skeletons = {skeleton(value) for value in kept}
+        kept_skeletons = {lookalike_key(value) for value in kept}
         dropped = _comparable_set(table.texts(plain_name(heading))) - kept
-        near_misses += [f"{heading} '{value}'" for value in sorted(dropped) if skeleton(value) in kept_skeletons]
+        near_misses += [f"{heading} '{value}'" for value in sorted(dropped) if lookalike_key(value) in kept_skeletons]
     return near_misses
 
 
@@ -235,7 +235,7 @@ class _TableBuilder:
                 self._add_fault(row, f"two of the map's groups give different values for {name} '{shown}'.")
 
             value = group_values.pop() if group_values else for_everyone.our_value(text)
-            if value is None and text.lower() not in MISSING:
+            if value is None and text.lower() not in MISSING_TEXTS:
                 self._add_fault(row, f"the map has no value for {name} '{shown}' here. Add it under recode.")
             recoded.append(value or "")
         self._columns[name] = recoded

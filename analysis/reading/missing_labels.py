@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.reading.discovery import Source
-from conditions.tables.cells import MISSING
+from conditions.tables.cells import MISSING_TEXTS
 from conditions.tables.table import Array, to_mask
 
 # Fewer than for an ID, since an arm or a visit may well be called "none".
@@ -17,7 +17,7 @@ _LABEL_COLUMNS = ("arm", "run_id", "protocol", "timepoint", "step", "started_at"
 
 def rows_without_an_id(ids: pa.DictionaryArray, source_of_row: Array, sources: Sequence[Source]) -> Array:
     """Find the rows whose ID stands for a missing value. In a file that is named for NA, NA is somebody's initials."""
-    missing_texts = [text for text in ids.dictionary.to_pylist() if text.casefold() in MISSING]
+    missing_texts = [text for text in ids.dictionary.to_pylist() if text.casefold() in MISSING_TEXTS]
     rows = []
     for row in np.flatnonzero(_is_among(ids, missing_texts)).tolist():
         named_run = sources[source_of_row[row]].named_run

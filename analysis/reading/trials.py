@@ -17,19 +17,19 @@ from analysis.reading.identity import IDENTITY, distinct_runs
 from analysis.reading.progress import track
 from analysis.reading.questionnaire_items import runs_had_same_items, saved_items, with_scoring_of_file
 from analysis.reading.spoilt_runs import mark_neighbours_of_unowned_rows, mark_scorers_faults, report_bad_cells
-from analysis.reading.validation import LAB
+from analysis.reading.validation import LAB_PREFIX
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.versions import lab_column
 from analysis.runs import Array, Runs
 from analysis.scorer import Scorer
 from analysis.scoring.loading import scorer_for
-from analysis.scoring.questionnaire import KIND, WITHHELD, Questionnaire
+from analysis.scoring.questionnaire import QUESTIONNAIRE_TASK, WITHHELD, Questionnaire
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import Item
 from conditions.registry import FORMS, task_folder, task_names
-from conditions.study.lab_code import is_labs, mistakes_named
+from conditions.study.lab_code import is_lab_code, mistakes_named
 from conditions.tables.table import unused_name
 
 
@@ -84,12 +84,12 @@ class TaskData:
         """Return the rows that are not practice, in the form that a scorer takes."""
         is_test = (self.trials["phase"] != "practice").to_numpy()
         test_trials = self.trials.drop(columns=["_source", "_row", "_state"])[is_test]
-        declared = {column.name: column for column in self.scorer.columns} if is_labs(self.scorer) else {}
+        declared = {column.name: column for column in self.scorer.columns} if is_lab_code(self.scorer) else {}
         return Runs(test_trials, test_trials["run_index"].to_numpy(), len(self.runs), declared=declared)
 
     def _carried_names(self) -> dict[str, str]:
         """Map each carried column's name in `trials` to its own name."""
-        return {name: name.removeprefix(LAB) for name in self.trials if name.startswith(LAB)}
+        return {name: name.removeprefix(LAB_PREFIX) for name in self.trials if name.startswith(LAB_PREFIX)}
 
 
 def usable_scorers(study_folder: Path | None, problems: Problems) -> dict[str, Scorer]:
@@ -156,8 +156,8 @@ def read_trials(
             data_by_task[name] = _with_empty_runs(data_by_task.get(name), scorers[name], meta_by_file)
 
     # A lab's own task may be called questionnaire too.
-    if KIND in data_by_task and isinstance(data_by_task[KIND].scorer, Questionnaire):
-        all_answers = data_by_task.pop(KIND)
+    if QUESTIONNAIRE_TASK in data_by_task and isinstance(data_by_task[QUESTIONNAIRE_TASK].scorer, Questionnaire):
+        all_answers = data_by_task.pop(QUESTIONNAIRE_TASK)
         for answers in _split_by_questionnaire(all_answers, questionnaires or {}, scorers, free_text, problems):
             data_by_task[answers.scorer.name] = answers
     return data_by_task
@@ -179,7 +179,7 @@ def _task_data(scorer: Scorer, batch: Batch, files: Array, problems: Problems) -
     if trials.empty:
         return None
 
-    if is_labs(scorer):
+    if is_lab_code(scorer):
         # Categories save memory, but two columns of them cannot be compared unless they hold the very same values.
         category_columns = trials.select_dtypes("category").columns
         trials = trials.astype(dict.fromkeys(category_columns, object))

@@ -17,7 +17,7 @@ from conditions.tables.cells import Faults, convert
 from conditions.tables.lab_columns import carried_name, carried_texts
 from conditions.tables.table import SUMMARY_LABEL, Array, Table, unused_name
 
-LAB = "lab:"  # In front of each carried column's name until it is written, so that no scorer can meet one.
+LAB_PREFIX = "lab:"  # In front of each carried column's name until it is written, so that no scorer can meet one.
 _TEXT_TYPE = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -98,7 +98,7 @@ def carried_values(table: Table, declared_names: Collection[str]) -> dict[str, p
     values: dict[str, pa.Array] = {}
     for index, name in enumerate(table.names[: table.width]):
         if name not in declared_names and table.filled(index).any():
-            new_name = unused_name(LAB + carried_name(table, index, declared_names), values)
+            new_name = unused_name(LAB_PREFIX + carried_name(table, index, declared_names), values)
             values[new_name] = carried_texts(table, index)
     return values
 

@@ -9,7 +9,7 @@ from analysis.reading.discovery import Source
 from analysis.records.files import is_our_trials_table
 from analysis.records.problems import Severity
 from analysis.scorer import Scorer
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.tables.table import Table, plain_name
 
 _UNDECIDED = ""  # In place of a task's name.
@@ -22,7 +22,7 @@ class TaskFinder:
     def __init__(self, scorers: Mapping[str, Scorer], preferred: str | None = None) -> None:
         """`preferred` is the task to choose for tables that fit several."""
         if preferred and preferred not in scorers:
-            raise NumboothError(f"There is no task '{preferred}'. {nearest(preferred, scorers)}")
+            raise NumboothError(f"There is no task '{preferred}'. {did_you_mean(preferred, scorers)}")
         self._preferred = preferred
         self._needed_names: dict[str, list[str]] = {}  # By task or form.
         for task, scorer in scorers.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from conditions.columns import column, columns_of
 from conditions.errors import NumboothError
 from conditions.tables.editing import EditedTable
-from conditions.tables.reading import naming, rows_of
+from conditions.tables.reading import naming_the_file, rows_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ def read_amendments(logs: Iterable[Path]) -> list[Amendment]:
     folder_by_amendment: dict[Amendment, Path] = {}
     for log in logs:
         file = open_amendments(log)
-        with naming(log):
+        with naming_the_file(log):
             for amendment in rows_of([file.table()], Amendment).values():
                 folder_by_amendment.setdefault(amendment, log.parent)
 

@@ -12,9 +12,9 @@ from conditions.columns import column, columns_of
 from conditions.config.ids import folded
 from conditions.errors import NumboothError
 from conditions.tables.editing import EditedTable
-from conditions.tables.reading import naming, rows_of
+from conditions.tables.reading import naming_the_file, rows_of
 
-WAS = f"was {PREFIX}"  # Before the earlier ID, in the detail of a rename.
+EARLIER_ID_PREFIX = f"was {PREFIX}"  # Before the earlier ID, in the detail of a rename.
 ACTIONS = ("rename", "withdraw", "undo_withdraw", "delete", "exclude", "undo_exclude", "one_person", "undo_one_person")
 
 
@@ -45,7 +45,7 @@ class Withdrawal:
 
 
 @dataclass
-class InForce:
+class CorrectionsInForce:
     """What holds after all the corrections.
 
     Attributes:
@@ -77,11 +77,11 @@ def open_corrections(path: Path) -> EditedTable:
 def read_corrections(path: Path) -> list[Correction]:
     """Read a log's corrections in the order of its rows."""
     file = open_corrections(path)
-    with naming(path):
+    with naming_the_file(path):
         return list(rows_of([file.table()], Correction).values())
 
 
-def follow_corrections(logs: Iterable[Path]) -> InForce:
+def follow_corrections(logs: Iterable[Path]) -> CorrectionsInForce:
     """Apply the corrections of several logs in the order of their times, and return what then holds.
 
     In this way copies of a log are joined, and an older copy changes nothing.
@@ -113,14 +113,14 @@ def _sorted_by_time(rows: Iterable[_TimedCorrection]) -> list[_TimedCorrection]:
     return sorted(rows, key=lambda row: row.time)
 
 
-def _in_force_after(rows: Iterable[_TimedCorrection]) -> InForce:
-    in_force = InForce()
+def _in_force_after(rows: Iterable[_TimedCorrection]) -> CorrectionsInForce:
+    in_force = CorrectionsInForce()
     for row in rows:
         _apply(row.correction, in_force)
     return in_force
 
 
-def _apply(correction: Correction, in_force: InForce) -> None:
+def _apply(correction: Correction, in_force: CorrectionsInForce) -> None:
     reason = correction.reason or "no reason was given"
     run_ids = (correction.run_ids or "").split()
     match correction.action:

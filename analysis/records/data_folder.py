@@ -8,10 +8,10 @@ from pathlib import Path
 
 from analysis.records.amendments import Amendment, read_amendments
 from analysis.records.consent import Decision, decisions_of, sessions_declined
-from analysis.records.corrections import InForce, Withdrawal, follow_corrections
+from analysis.records.corrections import CorrectionsInForce, Withdrawal, follow_corrections
 from analysis.records.files import AMENDMENTS, CORRECTIONS, versions_of
 from analysis.records.location import data_folder_around, is_an_export
-from analysis.records.roster import Entry, read_roster, refuse_a_forked_roster
+from analysis.records.roster import RosterEntry, read_roster, refuse_a_forked_roster
 from analysis.records.run_format.names import PREFIX
 from analysis.records.saved_runs import ids_with_a_folder
 from conditions.config.ids import folded, lookalikes
@@ -19,7 +19,7 @@ from conditions.errors import NumboothError
 
 
 @dataclass(frozen=True)
-class Person:
+class ParticipantStatus:
     """What the study's records and their consent forms say of a participant.
 
     Attributes:
@@ -63,7 +63,7 @@ class Records:
         return paths
 
     @functools.cached_property
-    def corrections(self) -> InForce:
+    def corrections(self) -> CorrectionsInForce:
         """The corrections in force. A log that cannot be read is refused, since every figure could depend on it."""
         return follow_corrections(self.files(CORRECTIONS))
 
@@ -72,10 +72,10 @@ class Records:
         """The changes to the study's design, oldest first."""
         return read_amendments(self.files(AMENDMENTS))
 
-    def person(self, participant: str, decisions: Sequence[Decision] = ()) -> Person:
+    def person(self, participant: str, decisions: Sequence[Decision] = ()) -> ParticipantStatus:
         """Describe a participant. `decisions` are theirs on consent forms, in the order they were made."""
         folded_id = folded(participant)
-        return Person(
+        return ParticipantStatus(
             id=participant,
             withdrawal=self.corrections.withdrawn.get(folded_id),
             sessions_declined=sessions_declined(decisions),
@@ -96,7 +96,7 @@ class Records:
                 arm = old_names[0]
         return arm
 
-    def roster_in(self, folder: Path) -> dict[str, Entry]:
+    def roster_in(self, folder: Path) -> dict[str, RosterEntry]:
         """Read one folder's places by folded ID, with the arms under their present names."""
         roster = read_roster(folder)
         return {folded_id: replace(entry, arm=self.arm_now(entry.arm)) for folded_id, entry in roster.items()}
@@ -158,17 +158,17 @@ class DataFolder:
         self.path = path
         self.records = records_for([path])
 
-    def person(self, participant: str, simulated: bool = False) -> Person:
+    def person(self, participant: str, simulated: bool = False) -> ParticipantStatus:
         """Describe a participant, from the records and from the consent forms in their folder."""
         return self.records.person(participant, decisions_of(self.path, participant, simulated))
 
     @functools.cached_property
-    def roster(self) -> dict[str, Entry]:
+    def roster(self) -> dict[str, RosterEntry]:
         """The places that this folder has given out, by folded ID."""
         refuse_a_forked_roster(self.path)
         return self.records.roster_in(self.path)
 
-    def place_of(self, participant: str) -> Entry | None:
+    def place_of(self, participant: str) -> RosterEntry | None:
         """Return a participant's row of this folder's roster, or None if they have no place."""
         return self.roster.get(folded(participant))
 
@@ -178,13 +178,13 @@ class DataFolder:
         return [folder for folder in _with_booth_folders(self.path) if read_roster(folder)]
 
     @functools.cached_property
-    def places(self) -> dict[str, tuple[Entry, Path]]:
+    def places(self) -> dict[str, tuple[RosterEntry, Path]]:
         """Each participant's place and the folder that gave it, by folded ID, here and in the booths' folders inside.
 
         Where several rosters have the same participant, the row with the most visits done counts.
         """
         self.records.refuse_forked_rosters()
-        entries: dict[str, Entry] = {}
+        entries: dict[str, RosterEntry] = {}
         folders: dict[str, Path] = {}
         for folder in self.folders_with_a_roster:
             for folded_id, entry in self.records.roster_in(folder).items():

@@ -14,7 +14,7 @@ from conditions.tables.editing import EditedTable, Row
 from conditions.tables.table import Table, unused_name
 from conditions.tables.writing import unescaped
 
-KEY = "participant_id"  # The column that holds the ID, as sub-ID, which no spreadsheet takes for a number.
+ID_COLUMN = "participant_id"  # The column that holds the ID, as sub-ID, which no spreadsheet takes for a number.
 DETAILS = {
     "age": "Age in years.",
     "sex": "Sex, as the participant gave it.",
@@ -28,7 +28,7 @@ NOTES = re.compile(r"notes(_\d+)?")  # The names of the columns of notes, which 
 
 def open_participants(path: Path) -> tuple[EditedTable, dict[str, Row]]:
     """Open participants.tsv for reading or editing. Return the file, and its rows by folded ID."""
-    file = EditedTable(path, (KEY, *DETAILS), MISSING)
+    file = EditedTable(path, (ID_COLUMN, *DETAILS), MISSING)
     return file, rows_by_id(file)
 
 
@@ -36,9 +36,11 @@ def rows_by_id(file: EditedTable) -> dict[str, Row]:
     """Return the rows of participants.tsv or roster.tsv by folded ID. Refuse a row with no ID, or with another's."""
     rows: dict[str, Row] = {}
     for row in file.rows:
-        participant = file.get(row, KEY).removeprefix(PREFIX)
+        participant = file.get(row, ID_COLUMN).removeprefix(PREFIX)
         if not participant:
-            raise NumboothError(f"{file.path} cannot be used. Row {row.line} has no {KEY}. Give it one, or remove it.")
+            raise NumboothError(
+                f"{file.path} cannot be used. Row {row.line} has no {ID_COLUMN}. Give it one, or remove it."
+            )
         folded_id = folded(participant)
         if folded_id in rows:
             first_line = rows[folded_id].line
@@ -100,7 +102,7 @@ def _detail_columns(table: Table) -> dict[str, list[str]]:
     """Return the cells of each column but the ID's. A column with no heading, or another's heading, gets a name."""
     columns: dict[str, list[str]] = {}
     for index, heading in enumerate(table.names):
-        if heading != KEY and (heading or table.filled(index).any()):
+        if heading != ID_COLUMN and (heading or table.filled(index).any()):
             name = unused_name(unescaped(heading) or f"column_{index + 1}", columns)
             columns[name] = [unescaped(text) or MISSING for text in table.texts(index)]
     return columns

@@ -10,7 +10,7 @@ from conditions.columns import column, columns_of
 from conditions.errors import NumboothError, in_words
 from conditions.study.allocation import KEY_MAPPINGS
 from conditions.tables.editing import EditedTable, Row
-from conditions.tables.reading import naming, rows_of
+from conditions.tables.reading import naming_the_file, rows_of
 
 # What replaces the ID of a participant whose data were deleted begins like this, as no ID can. A few random characters
 # follow, so that booths differ.
@@ -18,7 +18,7 @@ ANONYMOUS = "(withdrawn "
 
 
 @dataclass(frozen=True)
-class Entry:
+class RosterEntry:
     """One row of the roster: a participant's place in the study, and how far they have got."""
 
     participant_id: str = column("sub-ID.", "needed")
@@ -39,20 +39,22 @@ class Entry:
         return self.participant_id.removeprefix(PREFIX)
 
 
-def open_roster(path: Path) -> tuple[EditedTable, dict[str, tuple[Row, Entry]]]:
+def open_roster(path: Path) -> tuple[EditedTable, dict[str, tuple[Row, RosterEntry]]]:
     """Open a roster for reading or editing. Return the file, and each participant's row and place by folded ID."""
-    original_headings = tuple(roster_column.name for roster_column in columns_of(Entry) if roster_column.since == 1)
+    original_headings = tuple(
+        roster_column.name for roster_column in columns_of(RosterEntry) if roster_column.since == 1
+    )
     file = EditedTable(path, original_headings)
     rows = participants.rows_by_id(file)
     table = file.table()
-    with naming(file.path):
+    with naming_the_file(file.path):
         # Columns without a heading at the right are cut off, so that a remark beside the table does no harm.
         table = replace(table, headings=table.headings[: table.width], columns=table.columns[: table.width])
-        entries_by_line = rows_of([table], Entry)
+        entries_by_line = rows_of([table], RosterEntry)
     return file, {folded_id: (row, entries_by_line[row.line]) for folded_id, row in rows.items()}
 
 
-def read_roster(out: Path) -> dict[str, Entry]:
+def read_roster(out: Path) -> dict[str, RosterEntry]:
     """Read each participant's place in the data folder `out`, by folded ID. Arms are named as the file has them."""
     _, places = open_roster(out / ROSTER)
     return {folded_id: entry for folded_id, (_, entry) in places.items()}

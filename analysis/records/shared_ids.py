@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-PERSON = ["participant", "simulated"]  # The columns that tell participants apart.
+PARTICIPANT_KEYS = ["participant", "simulated"]  # The columns that tell participants apart.
 # Runs are numbered in turn within a data folder, so no two runs of one participant agree in all of these.
-_RUN_KEYS = [*PERSON, "task", "protocol", "session", "run"]
+_RUN_KEYS = [*PARTICIPANT_KEYS, "task", "protocol", "session", "run"]
 RUN_FACTS = [*_RUN_KEYS, "arm", "file"]
 
 
@@ -48,9 +48,9 @@ def _ids_with_like_numbered_runs(runs: pd.DataFrame) -> dict[tuple[str, int], Sh
 
 def _ids_in_several_arms(runs: pd.DataFrame) -> dict[tuple[str, int], SharedId]:
     shared_ids = {}
-    first_in_each_arm = runs.dropna(subset="arm").drop_duplicates([*PERSON, "arm"])
-    in_several_arms = first_in_each_arm[first_in_each_arm.duplicated(PERSON, keep=False)]
-    for (participant, simulated), their_runs in in_several_arms.groupby(PERSON):
+    first_in_each_arm = runs.dropna(subset="arm").drop_duplicates([*PARTICIPANT_KEYS, "arm"])
+    in_several_arms = first_in_each_arm[first_in_each_arm.duplicated(PARTICIPANT_KEYS, keep=False)]
+    for (participant, simulated), their_runs in in_several_arms.groupby(PARTICIPANT_KEYS):
         places = " and ".join(f"in {run.arm} in {run.file}" for run in their_runs.itertuples())
         evidence = f"is in more than one arm: {places}"
         shared_ids[participant, int(simulated)] = SharedId(evidence, their_runs["file"].iloc[0], in_two_arms=True)

@@ -13,13 +13,13 @@ from analysis.report.formatting import (
     blank_repeated_first_cells,
     column_label,
     decimals_for,
+    format_number,
     heading,
     label_of,
-    number,
 )
 from analysis.statistics.contrasts import Comparison
+from analysis.statistics.descriptives import MIN_FOR_CORRELATION, correlation, numbers
 from analysis.statistics.exports import baseline_scores, reliability_of
-from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation, numbers
 from analysis.statistics.people import impossible_numbers, slips_among_numbers
 from analysis.statistics.sample import Sample
 
@@ -89,9 +89,9 @@ def _means_and_sds(name: str, values: pd.Series, groups: Iterable[pd.Index]) -> 
     cells = []
     for members in groups:
         known = values.reindex(members).dropna()
-        cell = number(known.mean(), decimals=decimals)
+        cell = format_number(known.mean(), decimals=decimals)
         if len(known) > 1:
-            cell += f" ({number(known.std(), decimals=decimals)})"
+            cell += f" ({format_number(known.std(), decimals=decimals)})"
         if 0 < len(known) < len(members):
             cell += f", n = {len(known)}"
         cells.append(cell)
@@ -143,4 +143,4 @@ def correlation_table(sample: Sample, reliability: pd.DataFrame) -> Table:
 
 def _coefficient(value: float) -> str:
     """Return a correlation without its leading zero, such as ".42"."""
-    return number(value, decimals=2).replace("0.", ".")
+    return format_number(value, decimals=2).replace("0.", ".")

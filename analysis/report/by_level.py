@@ -10,7 +10,7 @@ from analysis.report.formatting import Table, decimals_for, heading, with_interv
 from analysis.report.section import Section
 from analysis.report.style import Chart, Look
 from analysis.scorer import Score
-from analysis.statistics.groups import mean_interval, numbers
+from analysis.statistics.descriptives import mean_interval, numbers
 from analysis.statistics.levels import Levels
 
 MOST_LEVELS = 30

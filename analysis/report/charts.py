@@ -14,7 +14,7 @@ from analysis.report.formatting import column_label, heading
 from analysis.report.style import MOST_PANELS_ACROSS, Chart, Look, Panels, open_panels, shortened
 from analysis.runs import Array
 from analysis.scorer import Curve, Score
-from analysis.statistics.groups import mean_interval, numbers
+from analysis.statistics.descriptives import mean_interval, numbers
 
 MOST_VECTOR_POINTS = 3000  # More points are drawn as pixels, even in the SVG.
 FEWEST_FOR_A_BAND = 3

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.records.problems import Problems
 from analysis.records.run_format.events import FAILED_TRIGGER
 from analysis.records.run_format.names import RunFiles
-from analysis.report.formatting import DASH, Table, flags_in_words, number
+from analysis.report.formatting import DASH, Table, flags_in_words, format_number
 from analysis.report.procedures import MetaByRun
 from analysis.report.section import Section
 from analysis.statistics.sample import Measure, Sample
@@ -22,7 +22,7 @@ def runs_read_table(sections: Sequence[Section]) -> Table:
     """Count each section's runs: all of them, and those that are complete, flagged and counted."""
     rows = []
     for section in sections:
-        runs = section.measure.every
+        runs = section.measure.all_runs
         rows.append(
             [
                 section.name,
@@ -45,14 +45,14 @@ def timing_table(sections: Sequence[Section], metas: Mapping[Measure, MetaByRun]
     for section in sections:
         if not section.measure.scorer.step_kind.has_reaction_times:
             continue
-        runs = section.measure.every
+        runs = section.measure.all_runs
         rows.append(
             [
                 section.name,
                 _refresh_rates(metas[section.measure]) or DASH,
                 f"{runs['frame_locked'].sum()} of {runs['frame_locked'].count()}",
-                number(runs["hardware_timed_pct"].mean(), "hardware_timed_pct"),
-                number(runs["dropped_trials_pct"].mean(), "dropped_trials_pct"),
+                format_number(runs["hardware_timed_pct"].mean(), "hardware_timed_pct"),
+                format_number(runs["dropped_trials_pct"].mean(), "dropped_trials_pct"),
                 runs["interrupted_trials"].sum(),
                 _count_failed_triggers(runs),
             ]
@@ -91,7 +91,7 @@ def flag_counts_table(sections: Sequence[Section]) -> Table:
     rows = []
     for section in sections:
         counts: Counter[str] = Counter()
-        for flags in section.measure.every["flags"].dropna():
+        for flags in section.measure.all_runs["flags"].dropna():
             counts.update(flags.split())
         for flag, count in counts.most_common():
             rows.append([section.name, flag.replace("_", " "), count])
@@ -102,7 +102,7 @@ def flagged_runs_table(sections: Sequence[Section]) -> Table:
     """List the flagged runs. The table names participants, so it is for the lab only."""
     rows = []
     for section in sections:
-        for run in section.measure.every.dropna(subset="flags").itertuples():
+        for run in section.measure.all_runs.dropna(subset="flags").itertuples():
             flags = flags_in_words(run.flags)
             rows.append([run.participant, section.name, run.visit_name, flags, run.run, _what_counts(run)])
     header = ["Participant", "Task", "Timepoint", "Flags", "Run", "What counts"]
@@ -124,7 +124,7 @@ def exclusions_table(samples: Sequence[Sample]) -> Table:
         for participant, reason in sample.excluded_people.items():
             rows.append([participant, "all their runs", reason])
         for measure in sample.measures:
-            excluded_runs = measure.every[measure.every["not_counted_because"] == "excluded_by_lab"]
+            excluded_runs = measure.all_runs[measure.all_runs["not_counted_because"] == "excluded_by_lab"]
             for run in excluded_runs.to_dict("records"):
                 if run["participant"] not in sample.excluded_people:
                     which_run = f"{measure.title} at {run['visit_name']}, run {run['run']}"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.cohort import timepoints
 from analysis.cohort.tally import runs_sentences
-from analysis.report.formatting import span
+from analysis.report.formatting import first_to_last
 from analysis.report.headline import first_primary_contrast
 from analysis.statistics.contrasts import Comparison, Contrast
 from analysis.statistics.sample import WHY_NOT_IN_THE_SAMPLE, Sample
@@ -69,7 +69,7 @@ def describe_design(sample: Sample) -> str:
 
 def _describe_visits(names: Sequence[str]) -> str:
     """Return a phrase such as "12 visits (pre, day1 to day10 and post)"."""
-    series_names = [span(series) for series in timepoints.in_series(names)]
+    series_names = [first_to_last(series) for series in timepoints.in_series(names)]
     return f"{counted_as(len(names), 'visit')} ({in_words(series_names)})"
 
 
@@ -79,7 +79,7 @@ def _timepoints_by_arm(sample: Sample) -> dict[str, list[str]]:
     by_arm = {}
     for arm in sample.arms:
         if sample.study and arm in sample.study.file.arms:
-            by_arm[arm] = timepoints.planned(sample.study, arm)
+            by_arm[arm] = timepoints.visits_of_arm(sample.study, arm)
         else:
             by_arm[arm] = [name for name in sample.timepoints if name in with_runs.get(arm, ())]
     return by_arm
@@ -120,7 +120,7 @@ def _visit_stages(sample: Sample, groups: Mapping[str, pd.Index]) -> list[FlowSt
             due = [name for name in series if name in timepoints_by_arm.get(arm, series)]
             boxes.append(_attendance_box(set(members), [attendees[name] for name in due]))
         if any(boxes):
-            stages.append(FlowStage(span(series), boxes))
+            stages.append(FlowStage(first_to_last(series), boxes))
     return stages
 
 
@@ -161,7 +161,7 @@ def _counted_box(sample: Sample, arm: str, members: pd.Index) -> FlowBox:
 def _analysed_box(comparison: Comparison, contrast: Contrast, arm: str) -> FlowBox:
     losses = describe_losses(comparison, contrast, arm)
     note = f"Left out: {'; '.join(losses)}." if losses else ""
-    return FlowBox(str(len(contrast.of(arm))), note)
+    return FlowBox(str(len(contrast.scores_of(arm))), note)
 
 
 def _flow_note(sample: Sample) -> str:
@@ -204,7 +204,7 @@ def _participants_by_reason(comparison: Comparison, contrast: Contrast, arm: str
         if reason != "no_run_counts":  # The runs themselves say more.
             by_reason[words] = members[sample.why_not_counted[members] == reason]
 
-    all_runs = contrast.measure.every
+    all_runs = contrast.measure.all_runs
     for timepoint in (sample.baseline, contrast.timepoint):
         scores = contrast.measure.values(contrast.score.name, timepoint)
         unscored = members.difference(scores.index)

@@ -62,7 +62,7 @@ def decimals_for(name: str, values: Any) -> int:
     return 2
 
 
-def number(value: Any, name: str = "", decimals: int | None = None) -> str:
+def format_number(value: Any, name: str = "", decimals: int | None = None) -> str:
     """Return a value as it is printed: a dash if it is missing, and with a true minus sign if it is negative.
 
     Without `decimals`, they follow from the value and from the unit of the column `name`.
@@ -83,11 +83,11 @@ def with_interval(row: Mapping[str, Any], key: str, decimals: int = 2) -> str:
 
     An interval that is missing or has no width is left out.
     """
-    value = number(row.get(key), decimals=decimals)
+    value = format_number(row.get(key), decimals=decimals)
     if pd.isna(row.get("ci_low")) or row["ci_low"] == row["ci_high"]:
         return value
-    low = number(row["ci_low"], decimals=decimals)
-    high = number(row["ci_high"], decimals=decimals)
+    low = format_number(row["ci_low"], decimals=decimals)
+    high = format_number(row["ci_high"], decimals=decimals)
     return f"{value} [{low}, {high}]"
 
 
@@ -109,7 +109,7 @@ def in_a_sentence(label: str) -> str:
     return label[:1].lower() + label[1:]
 
 
-def span(series: Sequence[str]) -> str:
+def first_to_last(series: Sequence[str]) -> str:
     """Name a series of timepoints by its ends, such as "day1 to day10"."""
     if len(series) == 1:
         return series[0]

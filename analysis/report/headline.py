@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.cohort.tally import runs_sentences, times_sentences
-from analysis.report.formatting import decimals_for, format_p, in_a_sentence, label_of, number
+from analysis.report.formatting import decimals_for, format_number, format_p, in_a_sentence, label_of
 from analysis.statistics.contrasts import Comparison, Contrast
-from analysis.statistics.groups import numbers
+from analysis.statistics.descriptives import numbers
 from analysis.statistics.plan import Plan
 from analysis.statistics.sample import Sample
 from conditions.columns import unit_of
@@ -61,26 +61,26 @@ def _describe_contrast(comparison: Comparison, contrast: Contrast) -> str:
         return f"{subject} could not be compared between {contrast.arm} and {control}. {contrast.note}"
 
     score_name = contrast.score.name
-    decimals = decimals_for(score_name, numbers(contrast.measure.every[score_name]))
+    decimals = decimals_for(score_name, numbers(contrast.measure.all_runs[score_name]))
     unit = _UNIT_OF_A_DIFFERENCE[unit_of(score_name)]
     if effect.ci_low <= 0 <= effect.ci_high:
         finding = f"did not differ significantly between the {contrast.arm} and {control} arms"
     else:
-        size = number(abs(effect.estimate), decimals=decimals)
+        size = format_number(abs(effect.estimate), decimals=decimals)
         direction = "higher" if effect.estimate > 0 else "lower"
         finding = f"was {size}{unit} {direction} in the {contrast.arm} arm than in the {control} arm"
 
-    estimate = number(effect.estimate, decimals=decimals)
-    low = number(effect.ci_low, decimals=decimals)
-    high = number(effect.ci_high, decimals=decimals)
+    estimate = format_number(effect.estimate, decimals=decimals)
+    low = format_number(effect.ci_low, decimals=decimals)
+    high = format_number(effect.ci_high, decimals=decimals)
     p = format_p(effect.p)
     if not p.startswith(("<", ">")):
         p = f"= {p}"
     figures = [
         f"difference {estimate}{unit}, 95% CI {low} to {high}",
-        f"t({effect.df}) = {number(effect.t, decimals=2)}, p {p}",
-        f"Hedges' g = {number(effect.hedges_g, decimals=2)}",
-        f"n = {len(contrast.of(contrast.arm))} and {len(contrast.of(control))}",
+        f"t({effect.df}) = {format_number(effect.t, decimals=2)}, p {p}",
+        f"Hedges' g = {format_number(effect.hedges_g, decimals=2)}",
+        f"n = {len(contrast.scores_of(contrast.arm))} and {len(contrast.scores_of(control))}",
     ]
     sentence = f"{subject} {finding}, adjusted for {adjusted_for(comparison)} ({'; '.join(figures)})."
     return f"{sentence} {contrast.note}".strip()

@@ -13,7 +13,7 @@ import pandas as pd
 from analysis.cohort import timepoints
 from analysis.report.baseline import MOST_CATEGORIES, as_categories, details_to_describe
 from analysis.report.flow import describe_design
-from analysis.report.formatting import column_label, in_a_sentence, number
+from analysis.report.formatting import column_label, format_number, in_a_sentence
 from analysis.statistics.contrasts import Comparison
 from analysis.statistics.sample import Sample
 from conditions.errors import counted_as, in_words
@@ -52,8 +52,8 @@ def _detail_sentences(comparison: Comparison) -> Iterator[str]:
         unknown_count = len(values) - len(known)
         ending = f", and was not recorded for {unknown_count}." if unknown_count else "."
         if pd.api.types.is_float_dtype(values):
-            mean = number(known.mean(), decimals=1)
-            sd = number(known.std(), decimals=1)
+            mean = format_number(known.mean(), decimals=1)
+            sd = format_number(known.std(), decimals=1)
             yield f"{column_label(name)} ranged from {known.min():g} to {known.max():g} (M = {mean}, SD = {sd}){ending}"
         else:
             counts = as_categories(known).value_counts()
@@ -203,9 +203,9 @@ def _interval_sentences(sample: Sample) -> Iterator[str]:
         elapsed = visit_starts[timepoint] - visit_starts[baseline]
         days = (elapsed / pd.Timedelta(days=1)).dropna().round()
         if len(days):
-            median = number(days.median(), decimals=0)
-            fewest = number(days.min(), decimals=0)
-            most = number(days.max(), decimals=0)
+            median = format_number(days.median(), decimals=0)
+            fewest = format_number(days.min(), decimals=0)
+            most = format_number(days.max(), decimals=0)
             yield f"The visit {timepoint} came a median of {median} days after {baseline} (range {fewest} to {most})."
 
 

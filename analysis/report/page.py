@@ -118,7 +118,7 @@ def render(
     samples = [comparison.sample for comparison in comparisons]
     sections = _sections_in_order(comparisons)
     looks = _looks_of_all_arms(samples)
-    metas = {section.measure: read_metas(section.measure.every, problems) for section in sections}
+    metas = {section.measure: read_metas(section.measure.all_runs, problems) for section in sections}
     figures = FigureFolder()
 
     studies = []
@@ -172,7 +172,7 @@ def _sections_in_order(comparisons: Sequence[Comparison]) -> list[Section]:
         sections += [Section(comparison, measure) for measure in comparison.sample.measures]
 
     def sort_key(section: Section) -> tuple[bool, bool]:
-        lacks_baseline = section.measure.at(section.sample.baseline).empty
+        lacks_baseline = section.measure.runs_at(section.sample.baseline).empty
         return section.sample.simulated, lacks_baseline
 
     return sorted(sections, key=sort_key)

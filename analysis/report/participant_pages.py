@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.cohort.counting import reason_in_words
-from analysis.report.formatting import Table, flags_in_words, heading, number
+from analysis.report.formatting import Table, flags_in_words, format_number, heading
 from analysis.report.section import Section
 from analysis.scorer import Score
 
@@ -65,7 +65,7 @@ def build_participant_pages(sections: Iterable[Section]) -> list[ParticipantPage
 
 def _usable_runs_by_participant(section: Section) -> dict[str, list[RunRow]]:
     runs_by_participant = defaultdict(list)
-    for run in section.measure.every.to_dict("records"):
+    for run in section.measure.all_runs.to_dict("records"):
         if section.sample.person(run["participant"]).allows_use:
             runs_by_participant[run["participant"]].append(run)
     return runs_by_participant
@@ -102,14 +102,14 @@ def _name_run(run: RunRow) -> str:
 
 def _score_cell(run: RunRow, score: Score, decimals: int) -> str:
     """Return a run's score, with its interval if it has one."""
-    value = number(run[score.name], decimals=decimals)
+    value = format_number(run[score.name], decimals=decimals)
     if not score.interval:
         return value
     low_column, high_column = score.interval
     if pd.isna(run[low_column]):
         return value
-    low = number(run[low_column], decimals=decimals)
-    high = number(run[high_column], decimals=decimals)
+    low = format_number(run[low_column], decimals=decimals)
+    high = format_number(run[high_column], decimals=decimals)
     is_unsure = score.unsure and pd.notna(run[score.unsure]) and run[score.unsure]
     mark = UNSURE_MARK if is_unsure else ""
     return f"{value} [{low}, {high}]{mark}"

@@ -10,12 +10,12 @@ import pandas as pd
 from analysis.cohort.timepoints import in_series
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import Meta, meta_beside
-from analysis.report.formatting import in_a_sentence, span
+from analysis.report.formatting import first_to_last, in_a_sentence
 from analysis.runs import Array
 from analysis.scorer import Scorer
 from conditions.errors import NumboothError, counted_as, in_words
 from conditions.keys import key_label
-from conditions.study.lab_code import located
+from conditions.study.lab_code import locate_mistake
 
 MetaByRun = Mapping[int, Meta]  # By the run's row in its summary.
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
@@ -46,7 +46,7 @@ def procedure_paragraphs(scorer: Scorer, runs: pd.DataFrame, metas: MetaByRun, p
             text = _describe_run(scorer, meta)
         except (KeyError, TypeError, IndexError) as error:
             # If the mistake is not in a lab's code, the settings were edited by hand, and count as not on file.
-            mistake = located(error)
+            mistake = locate_mistake(error)
             if mistake:
                 mistakes.add(mistake)
         else:
@@ -144,7 +144,7 @@ def _name_values(column: str, values: Sequence[str]) -> str:
         noun = "arms" if len(values) > 1 else "arm"
         return f"in the {in_words(values)} {noun}"
     if column == "visit_name":
-        return f"at {in_words(span(series) for series in in_series(values))}"
+        return f"at {in_words(first_to_last(series) for series in in_series(values))}"
     return f"in step {in_words(values)}"
 
 

@@ -9,7 +9,7 @@ from analysis.cohort.timepoints import in_series
 from analysis.report.formatting import decimals_for
 from analysis.scorer import Score
 from analysis.statistics.contrasts import Comparison
-from analysis.statistics.groups import numbers
+from analysis.statistics.descriptives import numbers
 from analysis.statistics.sample import Measure, Sample
 
 NO_ARM = "no arm"
@@ -48,7 +48,7 @@ class Section:
     @functools.cached_property
     def timepoints(self) -> list[str]:
         """List the timepoints that have a run that counts."""
-        return [timepoint for timepoint in self.sample.timepoints if len(self.measure.at(timepoint))]
+        return [timepoint for timepoint in self.sample.timepoints if len(self.measure.runs_at(timepoint))]
 
     @functools.cached_property
     def key_timepoints(self) -> list[str]:
@@ -62,7 +62,7 @@ class Section:
         planned = [outcome.timepoint for outcome in self.sample.plan.written.outcomes if self.measure.is_of(outcome)]
         chosen = {self.sample.baseline, *planned} if planned else set()
         for series in in_series(self.timepoints):
-            run_counts = {timepoint: len(self.measure.at(timepoint)) for timepoint in series}
+            run_counts = {timepoint: len(self.measure.runs_at(timepoint)) for timepoint in series}
             half = max(run_counts.values()) / 2
             reached = [timepoint for timepoint in series if run_counts[timepoint] >= half]
             chosen.update([reached[0], reached[-1]])
@@ -99,4 +99,4 @@ class Section:
 
     def decimals(self, score: Score) -> int:
         """Return how many decimals a score has, which is the same wherever it is shown."""
-        return decimals_for(score.name, numbers(self.measure.every[score.name]))
+        return decimals_for(score.name, numbers(self.measure.all_runs[score.name]))

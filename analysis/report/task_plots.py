@@ -11,7 +11,7 @@ from analysis.report.formatting import heading
 from analysis.report.section import Section
 from analysis.report.style import MOST_PANELS_ACROSS, Chart, Look, series_looks
 from analysis.scorer import Curve, Score
-from analysis.statistics.groups import numbers
+from analysis.statistics.descriptives import numbers
 
 
 def section_plots(section: Section, looks: Mapping[str, Look]) -> list[Chart]:

@@ -12,17 +12,17 @@ from analysis.report.formatting import (
     Table,
     blank_repeated_first_cells,
     decimals_for,
+    format_number,
     format_p,
     heading,
     in_a_sentence,
-    number,
     with_interval,
 )
 from analysis.report.headline import adjusted_for
 from analysis.report.section import NO_ARM, Section
 from analysis.scorer import Score
 from analysis.statistics.contrasts import Contrast
-from analysis.statistics.groups import mean_interval, numbers
+from analysis.statistics.descriptives import mean_interval, numbers
 
 
 def section_tables(section: Section, results: Mapping[str, pd.DataFrame]) -> list[Table]:
@@ -33,11 +33,11 @@ def section_tables(section: Section, results: Mapping[str, pd.DataFrame]) -> lis
     tables = [
         _contrasts_table(section),
         _means_table(section),
-        _change_table(section, measure.own(results["change"])),
-        _reliability_table(section, measure.own(results["reliability"])),
+        _change_table(section, measure.rows_of(results["change"])),
+        _reliability_table(section, measure.rows_of(results["reliability"])),
     ]
     if not measure.level:
-        tables.append(_retest_table(section, measure.own(results["retest"])))
+        tables.append(_retest_table(section, measure.rows_of(results["retest"])))
     if measure.scorer.tabulated:
         tables.append(_detail_table(section, measure.scorer.tabulated))
     return tables
@@ -83,8 +83,8 @@ def _contrasts_table(section: Section) -> Table:
 
 def _contrast_row(section: Section, contrast: Contrast, footnotes: Sequence[str]) -> list[str]:
     sample = section.sample
-    arm_count = len(contrast.of(contrast.arm))
-    control_count = len(contrast.of(sample.control))
+    arm_count = len(contrast.scores_of(contrast.arm))
+    control_count = len(contrast.scores_of(sample.control))
     arm_lost = sample.allocated(contrast.arm) - arm_count
     control_lost = sample.allocated(sample.control or "") - control_count
     row = [
@@ -99,7 +99,7 @@ def _contrast_row(section: Section, contrast: Contrast, footnotes: Sequence[str]
     effect = contrast.effect
     if effect:
         difference = with_interval(asdict(effect), "estimate", section.decimals(contrast.score))
-        row += [difference + footnote_mark, number(effect.hedges_g, decimals=2), format_p(effect.p)]
+        row += [difference + footnote_mark, format_number(effect.hedges_g, decimals=2), format_p(effect.p)]
     else:
         row += [f"refused{footnote_mark}", DASH, DASH]
     # Only secondary contrasts are corrected. For the others, the last column names their role.
@@ -280,7 +280,7 @@ def _detail_table(section: Section, detail_name: str) -> Table:
 
 def _detail_cell(value: Any, column: Score, means: pd.DataFrame) -> str:
     if column.kind is str:
-        return number(value) or DASH
+        return format_number(value) or DASH
     if column.kind is int:
-        return number(value, decimals=0)
-    return number(value, decimals=decimals_for(column.name, means[column.name]))
+        return format_number(value, decimals=0)
+    return format_number(value, decimals=decimals_for(column.name, means[column.name]))

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, get_args, get_origin, get_type_hints
 from analysis.scorer import Score, Scorer
 from analysis.scoring.summary_columns import WORKING_COLUMNS, summary_columns
 from conditions.columns import columns_of
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.study.fingerprints import SCORING_FILE
 from conditions.study.lab_code import defined_at, load_declared, mistakes_named
 from conditions.trial import Stamp, Trial
@@ -112,7 +112,7 @@ def _check_references(scorer: Scorer) -> None:
         columns = [column.name for column in scorer.detail_columns[curve.detail]]
         for name in (curve.x, curve.y, curve.series):
             if name and name not in columns:
-                _refuse(type(scorer), "curves", f"{curve.detail} has no column '{name}'. {nearest(name, columns)}")
+                _refuse(type(scorer), "curves", f"{curve.detail} has no column '{name}'. {did_you_mean(name, columns)}")
 
 
 def _check_names(scorer: Scorer, attribute: str, names: Iterable[str], known: list[str]) -> None:
@@ -120,4 +120,4 @@ def _check_names(scorer: Scorer, attribute: str, names: Iterable[str], known: li
         _refuse(type(scorer), attribute, f"{attribute} must be a tuple; a single name needs a comma after it.")
     for name in names:
         if name not in known:
-            _refuse(type(scorer), attribute, f"there is no '{name}'. {nearest(name, known)}")
+            _refuse(type(scorer), attribute, f"there is no '{name}'. {did_you_mean(name, known)}")

@@ -15,7 +15,7 @@ from conditions.forms.rows import AnswerRow
 from conditions.step_kinds import FORM_STEP
 from conditions.tables.table import unused_name
 
-KIND = "questionnaire"  # The `task` that every questionnaire's runs are saved under.
+QUESTIONNAIRE_TASK = "questionnaire"  # The `task` that every questionnaire's runs are saved under.
 WITHHELD = "(withheld)"  # In place of free text, which can name people.
 ANSWERED_AT_LEAST_PCT = 80
 ANSWERED = Score("answered", "Items that were answered, and not skipped.", int)
@@ -57,7 +57,12 @@ class Questionnaire(Scorer):
     step_kind = FORM_STEP
 
     def __init__(
-        self, name: str = KIND, items: Sequence[Item] = (), *, free_text: bool = False, is_uniform: bool = True
+        self,
+        name: str = QUESTIONNAIRE_TASK,
+        items: Sequence[Item] = (),
+        *,
+        free_text: bool = False,
+        is_uniform: bool = True,
     ) -> None:
         self.name = name
         self.title = name.replace("_", " ").capitalize()
@@ -83,7 +88,7 @@ class Questionnaire(Scorer):
 
     @property
     def saved_as(self) -> str:
-        return KIND
+        return QUESTIONNAIRE_TASK
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         for column in ("questionnaire", "item"):

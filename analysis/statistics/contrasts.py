@@ -41,13 +41,13 @@ class Contrast:
             and self.measure.is_of(outcome)
         )
 
-    def of(self, arm: str | None) -> pd.DataFrame:
+    def scores_of(self, arm: str | None) -> pd.DataFrame:
         """Return one arm's rows of `scores`."""
         return self.scores[self.scores["arm"] == arm]
 
     def change(self, arm: str | None) -> float:
         """Return one arm's mean change from the baseline, unadjusted."""
-        scores = self.of(arm)
+        scores = self.scores_of(arm)
         return float((scores["after"] - scores["before"]).mean())
 
 
@@ -204,7 +204,7 @@ def _cautions(sample: Sample, measure: Measure, score: Score, timepoint: str, pa
     cautions = []
     n_incomplete = 0
     for visit_name in (sample.baseline, timepoint):
-        n_incomplete += int((measure.at(visit_name).loc[participants, "complete"] == 0).sum())
+        n_incomplete += int((measure.runs_at(visit_name).loc[participants, "complete"] == 0).sum())
     if n_incomplete:
         cautions.append(f"It counts {counted_as(n_incomplete, 'incomplete run')}, as was asked for with 'include'.")
     if not score.across_days and measure.level:

@@ -53,12 +53,12 @@ def _row(comparison: Comparison, contrast: Contrast) -> Row:
     measure = contrast.measure
     control = sample.control
     assert control  # Without a control there is no contrast.
-    n_arm = len(contrast.of(contrast.arm))
-    n_control = len(contrast.of(control))
+    n_arm = len(contrast.scores_of(contrast.arm))
+    n_control = len(contrast.scores_of(control))
     row = {
         "task": measure.task,
         "protocol": measure.protocol,
-        "step": common_step(measure.at(sample.baseline), measure.at(contrast.timepoint)),
+        "step": common_step(measure.runs_at(sample.baseline), measure.runs_at(contrast.timepoint)),
         "score": contrast.score.name,
         "timepoint": contrast.timepoint,
         "arm": contrast.arm,

@@ -9,12 +9,12 @@ from analysis.records.files import PARTICIPANTS
 from analysis.statistics.ancova import Unsupported
 from analysis.statistics.people import impossible_numbers
 from analysis.statistics.sample import Sample
-from conditions.errors import nearest
-from conditions.tables.cells import MISSING
+from conditions.errors import did_you_mean
+from conditions.tables.cells import MISSING_TEXTS
 from conditions.tables.lab_columns import tidy_name
-from conditions.tables.numerals import readings
+from conditions.tables.numerals import possible_numbers
 
-_NO_CATEGORY = {*MISSING, "?"} - {"none"}  # As a category, "none" is an answer.
+_NO_CATEGORY = {*MISSING_TEXTS, "?"} - {"none"}  # As a category, "none" is an answer.
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _check_has_values(name: str, candidates: Mapping[str, _Candidate]) -> None:
     usable = [other for other, candidate in candidates.items() if candidate.values.notna().any()]
     if name in usable:
         return
-    hint = "" if name in candidates else f" {nearest(name, usable)}"
+    hint = "" if name in candidates else f" {did_you_mean(name, usable)}"
     raise Unsupported(
         f"nobody has a value of the covariate {name}. Add it to {PARTICIPANTS}, or take it out of the plan.{hint}"
     )
@@ -92,8 +92,8 @@ def _as_categories(name: str, cells: pd.Series) -> pd.Series:
     is_unknown = cells.astype(str).str.casefold().isin(_NO_CATEGORY)
     cells = cells.astype(object).where(~is_unknown)
     participant_with = {cell: participant for participant, cell in cells.dropna().items()}
-    numerals = [cell for cell in participant_with if readings(cell)]
-    words = [cell for cell in participant_with if not readings(cell)]
+    numerals = [cell for cell in participant_with if possible_numbers(cell)]
+    words = [cell for cell in participant_with if not possible_numbers(cell)]
     if numerals and words:
         word = words[0]
         raise Unsupported(

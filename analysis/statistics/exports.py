@@ -11,12 +11,12 @@ import pandas as pd
 from analysis.runs import Array
 from analysis.scorer import Score
 from analysis.scoring.summary_columns import ARM, PARTICIPANT, PROTOCOL, RUN, SESSION, SIMULATED, STEP
+from analysis.statistics.descriptives import correlation_interval
 from analysis.statistics.grouping import common_step
-from analysis.statistics.groups import correlation_interval
 from analysis.statistics.people import ROSTER_COLUMNS, describe_details
 from analysis.statistics.sample import Measure, Sample
 from analysis.statistics.table_columns import COMMON_STEP, INTERVAL, SCORE, TASK, Row, table_of
-from analysis.summary import typed
+from analysis.summary import typed_table
 from conditions.tables.table import unused_name
 
 _VISIT_NAME = Score("timepoint", "The visit's name in the study, or else its session.", str)
@@ -74,7 +74,7 @@ def people_table(samples: Sequence[Sample]) -> PeopleTable:
         parts.append(pd.concat([people, *scores], axis=1))
     detail_columns = describe_details(pd.concat([sample.people for sample in samples]))
     columns = [*leading_columns, *detail_columns, *score_columns.values(), _WHY_NOT_COUNTED]
-    return PeopleTable(columns, typed(pd.concat(parts, ignore_index=True), columns))
+    return PeopleTable(columns, typed_table(pd.concat(parts, ignore_index=True), columns))
 
 
 def _scores_by_timepoint(sample: Sample) -> dict[Score, pd.Series]:
@@ -113,7 +113,7 @@ def _long_rows(measure: Measure) -> pd.DataFrame:
     labelled = runs.assign(
         task=measure.task, step=runs["_step"], timepoint=runs["visit_name"], score=None, value=np.nan
     )
-    rows = typed(labelled, LONG_COLUMNS).take(run_positions)
+    rows = typed_table(labelled, LONG_COLUMNS).take(run_positions)
     return rows.assign(
         score=pd.Series(score_names).array.take(score_positions), value=values[run_positions, score_positions]
     )
@@ -166,7 +166,7 @@ def _correlates(sample: Sample, reliability: pd.DataFrame | None) -> list[_Corre
         cells = {
             "task": measure.task,
             "protocol": measure.protocol,
-            "step": common_step(measure.at(sample.baseline)),
+            "step": common_step(measure.runs_at(sample.baseline)),
             "score": score.name,
             "reliability": None if reliability is None else reliability_of(reliability, sample, measure, score),
         }
@@ -176,7 +176,7 @@ def _correlates(sample: Sample, reliability: pd.DataFrame | None) -> list[_Corre
 
 def reliability_of(table: pd.DataFrame, sample: Sample, measure: Measure, score: Score) -> Any:
     """Look up a score's reliability at the baseline in reliability.csv. It is NaN if the table has none."""
-    rows = measure.own(table)
-    is_at_baseline = rows["session"].isin(measure.at(sample.baseline)["visit_number"])
+    rows = measure.rows_of(table)
+    is_at_baseline = rows["session"].isin(measure.runs_at(sample.baseline)["visit_number"])
     rows = rows[(rows["score"] == score.name) & is_at_baseline]
     return rows["reliability"].iloc[0] if len(rows) else np.nan

@@ -11,6 +11,7 @@ from analysis.cohort.task_cohort import TaskCohort
 from analysis.runs import Array
 from analysis.scorer import Score
 from analysis.scoring.summary_columns import ARM, PROTOCOL, SESSION, SIMULATED, TIMEPOINT
+from analysis.statistics.descriptives import correlation_interval, mean_interval, numbers
 from analysis.statistics.grouping import (
     NEVER_POOLED,
     common_step,
@@ -22,7 +23,6 @@ from analysis.statistics.grouping import (
     split_by,
     training_level,
 )
-from analysis.statistics.groups import correlation_interval, mean_interval, numbers
 from analysis.statistics.table_columns import COMMON_STEP, INTERVAL, SCORE, TASK, N, Row, table_of
 
 _GROUP = (TASK, PROTOCOL, SIMULATED, ARM)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.reading.validation import LAB
+from analysis.reading.validation import LAB_PREFIX
 from analysis.records.problems import Problems
 from analysis.scorer import BREAKDOWN, Score
 from analysis.scoring.summary_columns import CONTEXT, STEP, WHO, breakdown_columns
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.tables.lab_columns import tidy_name
 
 _SAME_THROUGHOUT_A_RUN = tuple(column.name for column in (*WHO, *CONTEXT, STEP))
@@ -71,7 +71,7 @@ def levels_by(tasks: Collection[TaskCohort], names: Iterable[str], problems: Pro
             if column is not None:
                 levels_of_column.append(_split(task, column, problems))
         if tasks and not levels_of_column:
-            hint = nearest(name, _columns_to_offer(tasks))
+            hint = did_you_mean(name, _columns_to_offer(tasks))
             raise NumboothError(f"No test trials have a column '{name}' to split by. {hint}")
         all_levels += levels_of_column
     return all_levels
@@ -81,7 +81,7 @@ def _filled_columns(task: TaskCohort) -> dict[str, str]:
     """Return the columns that hold something: from each one's name in the results to its name in the trials."""
     trials = task.runs.trials
     names = {column.name: column.name for column in task.scorer.columns if column.name in trials}
-    names |= {name.removeprefix(LAB): name for name in trials if name.startswith(LAB)}
+    names |= {name.removeprefix(LAB_PREFIX): name for name in trials if name.startswith(LAB_PREFIX)}
     return {in_results: in_trials for in_results, in_trials in names.items() if trials[in_trials].notna().any()}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from analysis.cohort import timepoints
-from conditions.errors import NumboothError, in_words, nearest
+from conditions.errors import NumboothError, did_you_mean, in_words
 from conditions.study.analysis_plan import AnalysisPlan, Outcome
 from conditions.study.study_file import Study, Visit
 
@@ -26,7 +26,7 @@ def schedule_of(study: Study, arm: str, task: str) -> Schedule:
     """Return when the study file has an arm do a task, and in which variants."""
     paired_steps = _paired_steps(study, task)
     schedule = {}
-    for visit_name, visit in zip(timepoints.planned(study, arm), study.visits(arm), strict=True):
+    for visit_name, visit in zip(timepoints.visits_of_arm(study, arm), study.visits(arm), strict=True):
         for step, protocol in _protocols_by_step(study, visit, task).items():
             variant = Variant(protocol, step if step in paired_steps else "")
             schedule[visit_name, variant] = step
@@ -52,12 +52,12 @@ def _paired_steps(study: Study, task: str) -> set[str]:
 def check_is_known(name: str | None, known: Sequence[str], kind: str) -> None:
     """Refuse a name in the analysis plan that the study does not have. None is a name that was left out."""
     if name is not None and name not in known:
-        raise NumboothError(f"The study has no {kind} '{name}'. {nearest(name, known)}")
+        raise NumboothError(f"The study has no {kind} '{name}'. {did_you_mean(name, known)}")
 
 
 def check_outcome(study: Study, written: AnalysisPlan, outcome: Outcome) -> None:
     """Refuse an outcome that the schedule gives no contrast for, and a primary outcome that it gives several for."""
-    visits = timepoints.of_study(study)
+    visits = timepoints.visits_of_study(study)
     control = written.control_arm
     check_is_known(outcome.timepoint, visits, "timepoint")
     check_is_known(outcome.arm, list(study.file.arms), "arm")

@@ -13,16 +13,16 @@ from analysis.records import participants
 from analysis.records.data_folder import Records
 from analysis.records.files import PARTICIPANTS, ROSTER
 from analysis.records.problems import Problems
-from analysis.records.roster import Entry
+from analysis.records.roster import RosterEntry
 from analysis.records.run_format.names import PREFIX
-from analysis.records.shared_ids import PERSON
+from analysis.records.shared_ids import PARTICIPANT_KEYS
 from analysis.scorer import Score
 from conditions.columns import Column
-from conditions.config.ids import folded, skeleton
+from conditions.config.ids import folded, lookalike_key
 from conditions.errors import NumboothError
-from conditions.tables.cells import MISSING, convert
+from conditions.tables.cells import MISSING_TEXTS, convert
 from conditions.tables.lab_columns import tidy_name
-from conditions.tables.numerals import readings
+from conditions.tables.numerals import possible_numbers
 from conditions.tables.table import Table, unused_name
 
 ROSTER_COLUMNS = (
@@ -31,14 +31,14 @@ ROSTER_COLUMNS = (
     Score("key_mapping", "For steps whose keys are counterbalanced, from the roster.", str),
 )
 _ROSTER_NAMES = [column.name for column in ROSTER_COLUMNS]
-_TAKEN_NAMES = (*PERSON, *_ROSTER_NAMES, "not_counted_because")  # A detail of such a name becomes lab_<name>.
+_TAKEN_NAMES = (*PARTICIPANT_KEYS, *_ROSTER_NAMES, "not_counted_because")  # A detail of such a name becomes lab_<name>.
 
 OLDEST_YEARS = 120
 _CODES_FOR_MISSING = (-9, -99, -999, -9999, 99, 999, 9999)
 _FAR_OUT_TIMES = 3  # Such a code is far out if it is over so many times as large as any other value.
 _LEADING_ZERO = re.compile(r"0\d+")
 
-_Entries = Mapping[str, Entry]  # The rows of one roster, by folded ID.
+_Entries = Mapping[str, RosterEntry]  # The rows of one roster, by folded ID.
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def people_of(paths: Sequence[Path], runs: pd.DataFrame, identities: Identities,
             ids_by_folder[folder] = ids | {participant for participant, _ in untested}
             arms_of_deleted |= {key: entry.arm for key, entry in entries.items() if entry.is_anonymous}
 
-    index = pd.MultiIndex.from_tuples(places, names=PERSON)
+    index = pd.MultiIndex.from_tuples(places, names=PARTICIPANT_KEYS)
     table = pd.DataFrame([astuple(place) for place in places.values()], index, _ROSTER_NAMES, dtype=object)
     details = _read_details(ids_by_folder, identities, problems)
     return People(
@@ -158,7 +158,7 @@ def _places_of_untested(
     simulated = int(len(runs_in_folder) > 0 and runs_in_folder["simulated"].all())
     spellings = {folded(participant): participant for participant in ids}
     unlisted_by_skeleton = {
-        skeleton(participant): participant
+        lookalike_key(participant): participant
         for participant in runs_in_folder["participant"].unique()
         if folded(participant) not in entries
     }
@@ -167,7 +167,7 @@ def _places_of_untested(
     for key, entry in entries.items():
         if key in tested:
             continue
-        meant = unlisted_by_skeleton.get(skeleton(key))
+        meant = unlisted_by_skeleton.get(lookalike_key(key))
         if meant:
             message = f"{entry.participant_id} has no data, and {meant} no row. If they are one, write {PREFIX}{meant}."
             problems.add("warning", roster_file, message)
@@ -232,8 +232,8 @@ def _as_numbers(cells: pd.Series) -> pd.Series | None:
 
 def slips_among_numbers(cells: pd.Series) -> dict[str, str]:
     """Return, by participant, the cells that are words in a column that is mostly numbers."""
-    filled = {participant: cell for participant, cell in cells.dropna().items() if cell.casefold() not in MISSING}
-    words = {participant: cell for participant, cell in filled.items() if not readings(cell)}
+    filled = {participant: cell for participant, cell in cells.dropna().items() if cell.casefold() not in MISSING_TEXTS}
+    words = {participant: cell for participant, cell in filled.items() if not possible_numbers(cell)}
     is_mostly_numbers = 2 * len(words) < len(filled)
     return words if is_mostly_numbers else {}
 

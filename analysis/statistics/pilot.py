@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.statistics.ancova import FEWEST_PER_ARM, compare_arms
-from analysis.statistics.groups import fisher_interval
+from analysis.statistics.descriptives import fisher_interval
 from analysis.statistics.pipeline import AnalysisRequest, run_pipeline
 from analysis.statistics.sample import Measure, Sample
 from conditions.errors import NumboothError
@@ -85,7 +85,7 @@ def read_pilot(paths: Sequence[Path], study_file: Path | None, primary: Outcome 
     sample = _real_sample(paths, study_file)
     measure = _repeated_measure(sample, primary)
 
-    visits = [name for name in sample.timepoints if len(measure.at(name))]
+    visits = [name for name in sample.timepoints if len(measure.runs_at(name))]
     first = sample.baseline if sample.baseline in visits[:-1] else visits[0]
     later = visits[visits.index(first) + 1 :]
     second = primary.timepoint if primary.timepoint and primary.timepoint in later else later[0]

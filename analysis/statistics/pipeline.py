@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.cohort.cohort import Cohort, cohort_of
+from analysis.cohort.cohort import Cohort, build_cohort
 from analysis.cohort.rules import Rules
 from analysis.cohort.task_cohort import TaskCohort
 from analysis.reading.column_map import load_map
@@ -30,7 +30,7 @@ from analysis.scorer import Scorer
 from analysis.statistics.accounting import explain_group_tables
 from analysis.statistics.contrasts import Comparison, compare
 from analysis.statistics.levels import Levels, levels_by
-from analysis.statistics.plan import Plan, find_study, plan_for
+from analysis.statistics.plan import Plan, build_plan, find_study
 from analysis.statistics.reliability import reliability_table
 from analysis.statistics.sample import Sample, build_samples
 from conditions.study.folder import study_folder_for
@@ -83,7 +83,7 @@ def run_pipeline(request: AnalysisRequest) -> Pipeline:
     paths = [data_in(path) for path in request.paths]
     scorers = usable_scorers(study_folder_for(request.study_file), problems)
     study, study_file = find_study(paths, request.study_file, problems)
-    plan = plan_for(study, study_file, request.rules, scorers, control=request.control, by=request.by)
+    plan = build_plan(study, study_file, request.rules, scorers, control=request.control, by=request.by)
 
     trials = read_trials(
         paths,
@@ -101,7 +101,7 @@ def run_pipeline(request: AnalysisRequest) -> Pipeline:
 
     records = records_for(paths, study_file)
     records.refuse_forked_rosters()
-    cohort = cohort_of(trials, paths, records, problems, rules=plan.rules, study=study)
+    cohort = build_cohort(trials, paths, records, problems, rules=plan.rules, study=study)
     explain_group_tables(cohort.tasks.values(), problems)
     samples = build_samples(paths, cohort, plan, problems)
 

@@ -16,7 +16,7 @@ from analysis.scoring.questionnaire import Questionnaire
 from analysis.scoring.trimming import LIMITS
 from analysis.statistics.outcome_checks import check_is_known, check_outcome
 from conditions.config.toml_files import read_toml
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.study.analysis_plan import AnalysisPlan
 from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
 from conditions.study.study_file import Study, load_study
@@ -132,7 +132,7 @@ def _try_to_load(file: Path, problems: Problems, strict: bool) -> Study | None:
 # Laying the analyst's options over the written plan.
 
 
-def plan_for(
+def build_plan(
     study: Study | None,
     path: Path | None,
     options: Rules,
@@ -205,7 +205,7 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
     rules.check_flags(all_flags(scorers.values()))
     for name in written.alike:
         check_is_known(name, [*study.file.steps, *scorers, *study.questionnaires], "step or task")
-    visits = timepoints.of_study(study)
+    visits = timepoints.visits_of_study(study)
     if written.covariates and (len(study.file.arms) < 2 or len(visits) < 2):
         raise NumboothError(
             "Covariates adjust a contrast between arms after a baseline, which needs two arms and two visits. This "
@@ -223,7 +223,7 @@ def _check_outcomes(study: Study, written: AnalysisPlan, scorers: Mapping[str, S
     for outcome in written.outcomes:
         if outcome.task not in scorers:
             raise NumboothError(
-                f"There is no task '{outcome.task}' that can be scored. {nearest(outcome.task, scorers)} "
+                f"There is no task '{outcome.task}' that can be scored. {did_you_mean(outcome.task, scorers)} "
                 "For a task of your own, name its study file with --study."
             )
         # The data can be analysed without a questionnaire's file, but its scores' names cannot be checked then.

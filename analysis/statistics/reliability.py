@@ -12,8 +12,8 @@ from analysis.cohort.task_cohort import TaskCohort
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
 from analysis.scoring.summary_columns import PROTOCOL, SESSION, SIMULATED, TIMEPOINT
+from analysis.statistics.descriptives import MIN_FOR_CORRELATION, correlation
 from analysis.statistics.grouping import common_step, counted_runs, main_sessions, split_by
-from analysis.statistics.groups import MIN_FOR_CORRELATION, correlation
 from analysis.statistics.table_columns import COMMON_STEP, SCORE, TASK, N, Row, table_of
 
 SPLITS = 200

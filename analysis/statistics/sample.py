@@ -12,15 +12,15 @@ from analysis.cohort.cohort import Cohort
 from analysis.cohort.counting import why_person_does_not_count
 from analysis.cohort.identities import Identities
 from analysis.cohort.task_cohort import TaskCohort
-from analysis.records.data_folder import Person
+from analysis.records.data_folder import ParticipantStatus
 from analysis.records.problems import Problems
 from analysis.scorer import Score, Scorer
+from analysis.statistics.descriptives import numbers
 from analysis.statistics.grouping import split_by, training_level
-from analysis.statistics.groups import numbers
 from analysis.statistics.outcome_checks import Variant, schedule_of
 from analysis.statistics.people import Roster, people_of
 from analysis.statistics.plan import Plan
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.study.analysis_plan import DEFAULT_CONTROL, Outcome
 from conditions.study.study_file import Study
 from conditions.tables.lab_columns import tidy_name
@@ -57,7 +57,7 @@ class Measure:
     cohort: TaskCohort
     protocol: str | None
     step_in_any_arm: str  # The step's name, if it must be told from a like step. Otherwise "".
-    every: pd.DataFrame  # All its runs, each with its own scores.
+    all_runs: pd.DataFrame  # All its runs, each with its own scores.
     runs: pd.DataFrame  # The runs that count, one for each participant and timepoint, with the scores that count.
 
     @property
@@ -105,7 +105,7 @@ class Measure:
     def _runs_by_visit(self) -> dict[str, pd.DataFrame]:
         return {name: runs.set_index("participant") for name, runs in self.runs.groupby("visit_name")}
 
-    def at(self, timepoint: str) -> pd.DataFrame:
+    def runs_at(self, timepoint: str) -> pd.DataFrame:
         """Return the runs that count at a timepoint, by participant. There may be none."""
         if timepoint in self._runs_by_visit:
             return self._runs_by_visit[timepoint]
@@ -113,14 +113,14 @@ class Measure:
 
     def values(self, score: str, timepoint: str) -> pd.Series:
         """Return a numeric score at a timepoint, by participant, for those who have it."""
-        runs = self.at(timepoint)
+        runs = self.runs_at(timepoint)
         return pd.Series(numbers(runs[score]), runs.index.astype(object)).dropna()
 
     def answers(self, score: Score, timepoint: str) -> pd.Series:
         """Return what `values` does, for a score that may be text."""
         if score.kind is not str:
             return self.values(score.name, timepoint)
-        runs = self.at(timepoint)
+        runs = self.runs_at(timepoint)
         return pd.Series(runs[score.name].to_numpy(), runs.index.astype(object), dtype=object).dropna()
 
     def column(self, score: str, timepoint: str) -> str:
@@ -133,13 +133,13 @@ class Measure:
         parts += [part for part in (score, timepoint) if part]
         return tidy_name("_".join(parts))
 
-    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+    def rows_of(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return this measure's rows of a table of statistics, such as change.csv."""
         step_in_any_arm = table["step"].astype(object).where(table["step"].isin(self.cohort.paired_steps), "")
         return table[
             (table["task"] == self.task)
             & (table["protocol"].fillna("") == (self.protocol or ""))
-            & (table["simulated"] == self.every["simulated"].iloc[0])
+            & (table["simulated"] == self.all_runs["simulated"].iloc[0])
             & (step_in_any_arm == self.step_in_any_arm)
         ]
 
@@ -148,7 +148,7 @@ class Measure:
         if outcome.task != self.task or outcome.protocol not in (None, self.variant.protocol):
             return False
         # A questionnaire's scores are those of its saved rows, which may lack one that its file has now.
-        if outcome.score not in self.every.columns:
+        if outcome.score not in self.all_runs.columns:
             return False
         return outcome.step is None or bool((self.runs["_step"] == outcome.step).any())
 
@@ -180,7 +180,7 @@ class Sample:
         consents = self.identities.consents
         return consents[consents["simulated"] == int(self.simulated)]
 
-    def person(self, participant: str) -> Person:
+    def person(self, participant: str) -> ParticipantStatus:
         """Return what the data folder says of a participant, who need not have a run."""
         with_runs = self.identities.people.get((participant, int(self.simulated)))
         return with_runs or self.identities.records.person(participant)
@@ -290,7 +290,7 @@ class Sample:
             return self.plan.written.baseline
         if self.study and self.plan.written.outcomes:
             # The plan was checked against the design, so a first visit whose data are missing must not move it.
-            return timepoints.of_study(self.study)[0]
+            return timepoints.visits_of_study(self.study)[0]
         return self.timepoints[0]
 
     @functools.cached_property
@@ -319,7 +319,7 @@ def build_samples(paths: Sequence[Path], cohort: Cohort, plan: Plan, problems: P
     """Make a sample of the real participants and one of the models, where there are any. The real one comes first."""
     if not cohort.tasks:
         return []
-    runs = pd.concat([task.every[_RUN_COLUMNS] for task in cohort.tasks.values()], ignore_index=True)
+    runs = pd.concat([task.all_runs[_RUN_COLUMNS] for task in cohort.tasks.values()], ignore_index=True)
     people = people_of(paths, runs, cohort.identities, problems)
     _check_control_exists(plan, people.table["arm"].dropna())
     samples: list[Sample] = []
@@ -344,15 +344,15 @@ def _check_control_exists(plan: Plan, arms_in_data: Iterable[str]) -> None:
     if plan.study:
         arms.update(plan.study.file.arms)
     if plan.control and plan.control not in arms:
-        hint = nearest(plan.control, sorted(arms)) if arms else "No run has an arm."
+        hint = did_you_mean(plan.control, sorted(arms)) if arms else "No run has an arm."
         raise NumboothError(f"There is no arm '{plan.control}' to be the control. {hint}")
 
 
 def _measures(cohort: Cohort, simulated: int) -> list[Measure]:
     measures = []
     for task in cohort.tasks.values():
-        is_in_sample = (task.every["simulated"] == simulated).to_numpy(dtype=bool)
-        for keys, runs in split_by(task.every[is_in_sample], ["protocol", "step_in_any_arm"]):
+        is_in_sample = (task.all_runs["simulated"] == simulated).to_numpy(dtype=bool)
+        for keys, runs in split_by(task.all_runs[is_in_sample], ["protocol", "step_in_any_arm"]):
             counted = task.counted[task.counted.index.isin(runs.index)]
-            measures.append(Measure(task, keys["protocol"], keys["step_in_any_arm"], every=runs, runs=counted))
+            measures.append(Measure(task, keys["protocol"], keys["step_in_any_arm"], all_runs=runs, runs=counted))
     return measures

@@ -9,7 +9,7 @@ from analysis.cohort.rules import Rules
 from analysis.reading.trials import usable_scorers
 from analysis.records.problems import Problems
 from analysis.statistics.pilot import Pilot, PilotEffect, read_pilot
-from analysis.statistics.plan import check_control, plan_for
+from analysis.statistics.plan import build_plan, check_control
 from analysis.statistics.power import Design
 from conditions.errors import NumboothError, counted_as
 from conditions.study.analysis_plan import AnalysisPlan, Outcome
@@ -105,7 +105,7 @@ def _check_ranges(
 
 def _checked_plan(study: Study, study_file: Path) -> AnalysisPlan:
     """Return the study's analysis plan, and refuse a study that has no contrast."""
-    plan = plan_for(study, study_file, Rules(), usable_scorers(study.folder, Problems()))
+    plan = build_plan(study, study_file, Rules(), usable_scorers(study.folder, Problems()))
     if len(study.file.arms) < 2:
         raise NumboothError(f"{study_file} has one arm, so there is no contrast to find a sample size for.")
     try:

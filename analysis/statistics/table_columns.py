@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.scorer import Score
-from analysis.summary import typed
+from analysis.summary import typed_table
 from conditions.columns import Column
 
 Row = dict[str, Any]  # One row of a table: its cells, by the names of their columns.
@@ -29,4 +29,4 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: Sequence[Score | Column
     for column in columns:
         cells = np.array([row.get(column.name) for row in rows], dtype=object)
         cells_by_column[column.name] = np.where(pd.isna(cells), np.nan, cells)
-    return typed(cells_by_column, columns)
+    return typed_table(cells_by_column, columns)

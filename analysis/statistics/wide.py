@@ -57,8 +57,8 @@ def _blocks(tasks: Iterable[TaskCohort]) -> Iterator[_Block]:
         columns = [column for column in summary_columns(task.scorer) if column.name in shown]
 
         # People take means of these columns, so a run that does not count has its reason and no scores.
-        counted_scores = task.counted[score_names].reindex(task.every.index)
-        runs = task.every.assign(**counted_scores)
+        counted_scores = task.counted[score_names].reindex(task.all_runs.index)
+        runs = task.all_runs.assign(**counted_scores)
         runs["protocol"] = runs["protocol"].fillna("standard")
         runs["arm"] = runs["arm"].mask(runs["not_counted_because"] == "shared_id")
 

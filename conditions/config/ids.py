@@ -34,7 +34,7 @@ def folded(participant: str) -> str:
     return unicodedata.normalize("NFC", participant).casefold()
 
 
-def skeleton(participant: str) -> str:
+def lookalike_key(participant: str) -> str:
     """Return the form in which easily confused IDs are equal: P-01, p1 and p01_2 all become p1."""
     text = folded(unicodedata.normalize("NFKC", participant)).rstrip(".")
     text = _REPEAT_SUFFIX.sub("", text)
@@ -43,4 +43,6 @@ def skeleton(participant: str) -> str:
 
 def lookalikes(participant: str, others: Iterable[str]) -> list[str]:
     """List those of the other IDs that are easily confused with this ID, but are not spelt exactly like it."""
-    return sorted({other for other in others if other != participant and skeleton(other) == skeleton(participant)})
+    return sorted(
+        {other for other in others if other != participant and lookalike_key(other) == lookalike_key(participant)}
+    )

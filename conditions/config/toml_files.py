@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from conditions.config import toml_slips
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.tables.decoding import decode, read_bytes
 
 if sys.version_info >= (3, 11):
@@ -136,7 +136,7 @@ def validated(model: type[M], values: Mapping[str, Any], source: str) -> M:
     fault = unknown_keys[0] if unknown_keys else faults[0]
     name = ".".join(part for part in fault["loc"] if isinstance(part, str))
     if unknown_keys:
-        hint = nearest(str(fault["loc"][-1]), _setting_names(model))
+        hint = did_you_mean(str(fault["loc"][-1]), _setting_names(model))
         raise NumboothError(f"There is no setting '{name}' in {source}. {hint}")
     if not values:
         raise NumboothError(f"{source} is empty, and needs at least '{name}'. Was it saved?")

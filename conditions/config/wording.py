@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from conditions.config.toml_files import SHIPPED, flattened, read_toml
-from conditions.errors import NumboothError, TaskMistake, closest, nearest
+from conditions.errors import NumboothError, TaskMistake, closest, did_you_mean
 from conditions.registry import SCRIPTS, task_folder, task_names
 
 COMMON = "common"
@@ -48,7 +48,7 @@ class Wording:
     def __call__(self, name: str, /, **values: object) -> str:
         """Return the string of this name, with the values in place of its placeholders."""
         if name not in self.strings:
-            raise TaskMistake(f"The task's en.toml has no string '{name}'. {nearest(name, self.strings)}")
+            raise TaskMistake(f"The task's en.toml has no string '{name}'. {did_you_mean(name, self.strings)}")
         try:
             return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), self.strings[name])
         except KeyError as error:
@@ -159,7 +159,7 @@ def _refuse_unknown_language(language: str, task: str | None, study_folder: Path
         file_stems.update(path.stem for path in folder.glob("*.toml"))
     languages = sorted(file_stems - {"settings"})
     if language not in languages:
-        raise NumboothError(f"There is no text for the language '{language}'. {nearest(language, languages)}")
+        raise NumboothError(f"There is no text for the language '{language}'. {did_you_mean(language, languages)}")
 
 
 def _load_section(section: str, language: str, study_folder: Path | None, earlier_strings: _Strings) -> _Section:

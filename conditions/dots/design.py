@@ -12,7 +12,7 @@ from random import Random
 from conditions.columns import OTHER_DECIMALS
 from conditions.dots.arrays import DENSEST, LARGEST_HULL, DotArray
 from conditions.dots.settings import Settings
-from conditions.ordering import limited_order, no_order
+from conditions.ordering import limited_order, no_order_error
 from conditions.seeds import SEED_LIMIT, stream
 
 SIDES = ("L", "R")
@@ -63,7 +63,7 @@ def _draw_test(settings: Settings, rng: Random) -> list[Pair]:
     same_side_limit = (lambda pair: pair.side_with_more, settings.max_in_a_row)
     ordered = limited_order(pairs, [same_side_limit], rng)
     if not ordered:
-        raise no_order(settings.max_in_a_row)
+        raise no_order_error(settings.max_in_a_row)
     return ordered
 
 

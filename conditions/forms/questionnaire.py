@@ -9,7 +9,7 @@ from conditions.columns import Column
 from conditions.errors import NumboothError, closest, counted_as
 from conditions.forms.rows import ANSWER_TYPES
 from conditions.tables.lab_columns import tidy_name
-from conditions.tables.reading import names_of, naming, read_tables, values_of
+from conditions.tables.reading import checked_values, expected_headings, naming_the_file, read_tables
 from conditions.tables.table import Table
 
 SEPARATOR = "|"  # Between the options, or the scales, in one cell.
@@ -73,8 +73,8 @@ class Item:
 
 def read_questionnaire(path: Path) -> list[Item]:
     """Read a questionnaire's items in the file's order, or refuse the file for its first mistake."""
-    tables = read_tables(path, names_of(COLUMNS))
-    with naming(path):
+    tables = read_tables(path, expected_headings(COLUMNS))
+    with naming_the_file(path):
         if sum(len(table) for table in tables) > MOST_ITEMS:
             raise NumboothError(f"It has more than {MOST_ITEMS} rows. Split it up.")
         items = _items_in(tables)
@@ -136,14 +136,14 @@ def _rows_in(tables: Sequence[Table]) -> Iterator[tuple[int, dict[str, Any]]]:
     needed = [column for column in COLUMNS if column.role == "needed"]
     for table in tables:
         _refuse_unknown_columns(table)
-        values_by_column = values_of(table, COLUMNS, required=needed)
+        values_by_column = checked_values(table, COLUMNS, required=needed)
         for index, line in enumerate(table.lines.tolist()):
             yield line, {name: values[index] for name, values in values_by_column.items()}
 
 
 def _refuse_unknown_columns(table: Table) -> None:
     """Refuse a column that we do not know. Passing over one such as `rev` would change every score."""
-    expected = names_of(COLUMNS)
+    expected = expected_headings(COLUMNS)
     for index, name in enumerate(table.names):
         if name in expected or name.startswith(COMMENT_PREFIX) or not table.filled(index).any():
             continue

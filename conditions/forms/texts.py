@@ -9,7 +9,7 @@ from pathlib import Path
 
 from conditions.errors import NumboothError
 from conditions.tables.decoding import decode, read_bytes
-from conditions.tables.reading import naming
+from conditions.tables.reading import naming_the_file
 
 MAX_FILE_MB = 1
 MAX_CHARACTERS = 50_000
@@ -85,7 +85,7 @@ def read_consent(path: Path) -> FormText:
     """Read the text file of a consent form, in which each statement begins with a box such as [ ]."""
     lines = _read_lines(path)
     title, *body = lines
-    with naming(path):
+    with naming_the_file(path):
         if _BOXED_LINE.fullmatch(title):
             raise NumboothError("Its first line is the title, so it cannot be a statement. Put a title above it.")
         parts = _split_into_parts(body)
@@ -165,7 +165,7 @@ def _read_lines(path: Path) -> list[str]:
     # Editors leave byte order marks, and padding or an end-of-file character at the end.
     text = text.replace("\ufeff", "").rstrip("\0\x1a").strip()
     lines = [" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines()]
-    with naming(path):
+    with naming_the_file(path):
         if not lines:
             raise NumboothError("It is empty. Was it saved?")
         if text.startswith("{\\rtf") or "\0" in text:

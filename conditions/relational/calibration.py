@@ -29,11 +29,11 @@ class Threshold:
     n: int
     rate: Fraction  # How often "more than n" holds.
     next_rate: Fraction  # How often "more than n + 1" holds.
-    use_n: Fraction  # The chance that a question uses n, and not n + 1.
+    chance_of_n: Fraction  # The chance that a question uses n, and not n + 1.
 
     def draw(self, rng: Random) -> int:
         """Draw the N for one question."""
-        uses_n = rng.randrange(self.use_n.denominator) < self.use_n.numerator
+        uses_n = rng.randrange(self.chance_of_n.denominator) < self.chance_of_n.numerator
         return self.n if uses_n else self.n + 1
 
 
@@ -60,8 +60,8 @@ def calibrate(category: str, first: str, second: str, max_value: int, target: fl
     rate = rate_above(n)
     next_rate = rate_above(n + 1)
     if rate <= target_rate:
-        return Threshold(n, rate, next_rate, use_n=Fraction(1))
-    return Threshold(n, rate, next_rate, use_n=(target_rate - next_rate) / (rate - next_rate))
+        return Threshold(n, rate, next_rate, chance_of_n=Fraction(1))
+    return Threshold(n, rate, next_rate, chance_of_n=(target_rate - next_rate) / (rate - next_rate))
 
 
 @functools.cache

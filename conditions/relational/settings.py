@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import Field, model_validator
 
-from conditions.errors import nearest
+from conditions.errors import did_you_mean
 from conditions.eucalculia.settings import FlashSettings
 from conditions.relational.questions import CATALOGUE, pairs_answering
 from conditions.settings import Count, PositiveCount, PositiveMs, TwoKeySettings
@@ -65,5 +65,5 @@ def _names_that_can_be_switched_off() -> list[str]:
 def _refuse_unknown_categories(setting: str, names: Iterable[str], known_names: list[str]) -> None:
     for name in names:
         if name not in known_names:
-            suggestion = nearest(name, known_names).rstrip(".?")
+            suggestion = did_you_mean(name, known_names).rstrip(".?")
             raise ValueError(f"{setting} has no category '{name}'. {suggestion}")

@@ -53,7 +53,7 @@ def ordered_steps(study: Study, visit: Visit, order: int) -> list[str]:
     return steps
 
 
-def stream_for(booth_name: str, in_roster: Sequence[str]) -> str:
+def allocation_stream_for(booth_name: str, in_roster: Sequence[str]) -> str:
     """Return the stream from which a roster gives out its next place. `in_roster` has the stream of each of its rows.
 
     A roster keeps the stream that it began with. A new roster takes the booth's, which is "" for a default name.

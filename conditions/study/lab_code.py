@@ -14,7 +14,7 @@ from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from conditions.errors import NumboothError, TaskMistake, reason
+from conditions.errors import NumboothError, TaskMistake, cause_of
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ def _read_sources(folder: Path) -> dict[Path, bytes]:
     try:
         return {path: path.read_bytes() for path in sorted(folder.rglob("[!.]*.py"))}
     except OSError as error:
-        raise NumboothError(f"{error.filename} cannot be read: {reason(error)}.") from None
+        raise NumboothError(f"{error.filename} cannot be read: {cause_of(error)}.") from None
 
 
 def load_declared(path: Path, name: str, kind: type[T]) -> T:
@@ -144,7 +144,7 @@ def _check_import(module: str, path: Path, line_number: int) -> None:
         raise NumboothError(f"{where}: the task's own files are imported with a dot, as `from .{package} import`.")
 
 
-def is_labs(thing: object) -> bool:
+def is_lab_code(thing: object) -> bool:
     """Say whether a function, class or instance comes from a lab's own task."""
     return str(getattr(thing, "__module__", "")).startswith(_PACKAGE_PREFIX)
 
@@ -170,7 +170,7 @@ def defined_at(thing: Any, attribute: str | None = None) -> str:
     return f"{file}, line {first_number}"
 
 
-def located(error: BaseException, suspect: object = None) -> str | None:
+def locate_mistake(error: BaseException, suspect: object = None) -> str | None:
     """Word an error with the file and line of the lab's code that caused it.
 
     If none of the lab's code is in the traceback, the place is that of `suspect`, where that is a lab's function or
@@ -179,7 +179,7 @@ def located(error: BaseException, suspect: object = None) -> str | None:
     if isinstance(error, NumboothError) and not isinstance(error, TaskMistake):
         return None
     place = _innermost_place_in_lab_code(error)
-    if place is None and is_labs(suspect) and (inspect.isroutine(suspect) or inspect.isclass(suspect)):
+    if place is None and is_lab_code(suspect) and (inspect.isroutine(suspect) or inspect.isclass(suspect)):
         place = defined_at(suspect)
     if place is None:
         return None
@@ -209,7 +209,7 @@ def mistakes_named(suspect: object = None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        message = located(error, suspect)
+        message = locate_mistake(error, suspect)
         if message:
             raise NumboothError(message) from error
         raise

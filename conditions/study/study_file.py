@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 
 from conditions.config.toml_files import Model, path_from, read_toml, validated
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.forms.naming import questionnaire_name
 from conditions.registry import FORMS, is_form, task_names
 from conditions.settings import STANDARD_PROTOCOL, Count
@@ -193,7 +193,7 @@ def _check_tasks_of_steps(study: Study, tasks: Sequence[str]) -> None:
         if is_form(step.task, study.folder):
             raise NumboothError(f'step {name} needs {step.task} = "FILE" in place of its task.')
         if step.task not in tasks:
-            raise NumboothError(f"step {name} has no task '{step.task}'. {nearest(step.task, tasks)}")
+            raise NumboothError(f"step {name} has no task '{step.task}'. {did_you_mean(step.task, tasks)}")
 
 
 def _check_steps_of_visits(study: Study, tasks: Sequence[str]) -> None:
@@ -204,7 +204,9 @@ def _check_steps_of_visits(study: Study, tasks: Sequence[str]) -> None:
                 raise NumboothError(f"visit {visit.timepoint} lists a step twice; define it again under another name.")
             for name in visit.steps:
                 if name not in known_steps:
-                    raise NumboothError(f"visit {visit.timepoint} has no step '{name}'. {nearest(name, known_steps)}")
+                    raise NumboothError(
+                        f"visit {visit.timepoint} has no step '{name}'. {did_you_mean(name, known_steps)}"
+                    )
 
 
 def _check_forms(study: Study, tasks: Sequence[str]) -> None:

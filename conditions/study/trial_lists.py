@@ -14,7 +14,7 @@ from conditions.columns import Column, columns_of
 from conditions.errors import NumboothError
 from conditions.listing import Listable, Listing
 from conditions.tables.lab_columns import carried_name, carried_texts, tidy_name
-from conditions.tables.reading import names_of, naming, read_tables, values_by_line, values_of
+from conditions.tables.reading import checked_values, expected_headings, naming_the_file, read_tables, values_by_line
 from conditions.tables.table import UNSAVED_FORMULA, Table, unused_name
 
 MOST_ROWS = 10_000
@@ -31,7 +31,7 @@ class ListFile:
     """Holds what a conditions file says."""
 
     items: tuple[Any, ...]  # One instance of the task's row type for each row.
-    steering: list[str]  # The task's columns and the design columns in which some row has a value.
+    design_columns: list[str]  # The task's columns and the design columns in which some row has a value.
     carried: dict[str, str]  # From the name that each carried column is saved under to its name in the file.
     block_names: list[str]  # In the order in which the blocks run.
 
@@ -90,9 +90,11 @@ def read_list(
         timing_columns = [Column(name, int, "A timing.") for name in timings]
         design_columns = [*DESIGN_COLUMNS, *timing_columns]
     columns = [*task_columns, *(column for column in design_columns if column.name not in task_names)]
-    tables = [_with_design_headings(table, design_columns) for table in read_tables(path, names_of(task_columns))]
+    tables = [
+        _with_design_headings(table, design_columns) for table in read_tables(path, expected_headings(task_columns))
+    ]
 
-    with naming(path):
+    with naming_the_file(path):
         rows = _read_rows(tables, columns, task_names)
         block_numbers = _block_numbers(rows)
         carried = _Carried()
@@ -106,7 +108,7 @@ def read_list(
         items.append(replace(row_type(**row.task_values), listing=listing))
     return ListFile(
         items=tuple(items),
-        steering=[column.name for column in columns if _is_used(column, rows)],
+        design_columns=[column.name for column in columns if _is_used(column, rows)],
         carried=carried.names_in_file,
         block_names=sorted(block_numbers, key=lambda name: block_numbers[name]),
     )
@@ -132,7 +134,7 @@ def _read_rows(tables: Sequence[Table], columns: Sequence[Column], task_names: C
     required = [column for column in columns if column.role == "needed"]
     rows = []
     for table in tables:
-        for line, values in values_by_line(table, values_of(table, columns, required)).items():
+        for line, values in values_by_line(table, checked_values(table, columns, required)).items():
             task_values = {name: value for name, value in values.items() if name in task_names}
             design_values = {name: value for name, value in values.items() if name not in task_names}
             rows.append(_Row(line, task_values, design_values))

@@ -12,7 +12,7 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-from conditions.ordering import no_order
+from conditions.ordering import no_order_error
 from conditions.seeds import stream
 from conditions.switching.settings import Settings
 
@@ -129,7 +129,7 @@ def _draw_conditions(cells: tuple[int, ...], count: int, max_in_a_row: int, rng:
         conditions = _try_to_draw_conditions(cells, count, max_in_a_row, rng)
         if conditions is not None:
             return conditions
-    raise no_order(max_in_a_row)
+    raise no_order_error(max_in_a_row)
 
 
 def _try_to_draw_conditions(

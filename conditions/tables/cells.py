@@ -18,7 +18,7 @@ from conditions.tables.table import UNSAVED_FORMULA, Array, Distinct, Table, to_
 from conditions.tables.writing import unescaped
 
 # What people and programs write for a missing value, in lower case.
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—")
+MISSING_TEXTS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—")
 LONGEST_QUOTED_CELL = 60  # How many characters of a cell a message shows.
 
 # A spreadsheet saves true and false in its own language.
@@ -114,7 +114,7 @@ def _is_empty(texts: pa.Array, column: Column) -> Array:
     is_free_text = column.kind is str and not column.levels
     if is_free_text:  # Here NA may be somebody's initials.
         return to_mask(pc.equal(texts, ""))
-    return to_mask(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)))
+    return to_mask(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_TEXTS)))
 
 
 def _yes_or_no(text: str) -> bool | None:
@@ -158,7 +158,7 @@ def _why_no_value(text: str, column: Column) -> str:
         return "is neither 1 nor 0"
     if column.kind is str:
         return f"is not one of {', '.join(column.levels)}"
-    numbers = numerals.readings(text)
+    numbers = numerals.possible_numbers(text)
     if not numbers:
         return numerals.why_not_a_number(text)
     if column.minimum is not None and numbers[0] < column.minimum:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 
 MAX_FILE_MB = 500  # Ten thousand runs in one file take 200 to 350.
 _BYTES_PER_MB = 10**6
@@ -18,7 +18,7 @@ def read_bytes(path: Path, limit_mb: int = MAX_FILE_MB) -> bytes:
             refuse_if_large(os.fstat(file.fileno()).st_size, path.name, limit_mb)
             return file.readall()
     except OSError as error:
-        raise NumboothError(f"{path} cannot be read: {reason(error)}.") from None
+        raise NumboothError(f"{path} cannot be read: {cause_of(error)}.") from None
 
 
 def refuse_if_large(size_bytes: int, name: str, limit_mb: int = MAX_FILE_MB) -> None:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 
 HELD_FOR_S = 2.0  # How long to wait for another program to let go of a file.
 LONGEST_PATH = 259 if os.name == "nt" else 4095
@@ -57,7 +57,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         folder.mkdir()
     except OSError as error:
         where = parent or "the system's folder for temporary files"
-        raise NumboothError(f"No folder can be made in {where}: {reason(error)}. Ask for the right to.") from None
+        raise NumboothError(f"No folder can be made in {where}: {cause_of(error)}. Ask for the right to.") from None
     try:
         yield folder
     finally:

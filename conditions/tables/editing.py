@@ -14,7 +14,7 @@ from conditions.errors import NumboothError
 from conditions.tables import workbooks
 from conditions.tables.decoding import decode, read_bytes
 from conditions.tables.parsing import parse_rows
-from conditions.tables.reading import naming, refuse_doubled_columns
+from conditions.tables.reading import naming_the_file, refuse_doubled_columns
 from conditions.tables.splitting import (
     Expected,
     Header,
@@ -58,7 +58,7 @@ class EditedTable:
         self._key = expected[0]
         self._missing = missing
         self._original_data = read_bytes(path) if path.exists() else b""
-        with naming(path):
+        with naming_the_file(path):
             if workbooks.is_workbook(self._original_data):
                 raise NumboothError("It was saved as a workbook. Save it again as tab-separated text.")
             self._original_text, self.encoding = decode(self._original_data)
@@ -157,7 +157,7 @@ class EditedTable:
         if text == self._original_text:
             return self._original_data
         original_encoded = self._original_text.encode(self.encoding, "replace")
-        with naming(self.path):
+        with naming_the_file(self.path):
             self._refuse_unless_it_reads_back()
             keeps_old_bytes = self._original_data.endswith(original_encoded)
             # Without UTF we cannot know the code page, so we can add nothing but plain letters.

@@ -82,7 +82,7 @@ def _read(texts: pa.Array, *, decimal_mark: str, thousands_mark: str) -> Array:
 
 
 @functools.lru_cache(maxsize=1024)
-def readings(text: str) -> tuple[float, ...]:
+def possible_numbers(text: str) -> tuple[float, ...]:
     """Return the numbers that a text may mean, smallest first: none, one or two."""
     numbers = all_readings(pa.array([text], pa.string()))[:, 0]
     possible = numbers[~np.isnan(numbers)]

@@ -41,9 +41,9 @@ def read_conditions(path: Path, row_type: type[R]) -> dict[int, R]:
 
         items = list(read_conditions(run.conditions, Item).values())
     """
-    expected = names_of(columns_of(row_type))
+    expected = expected_headings(columns_of(row_type))
     tables = read_tables(path, expected)
-    with naming(path):
+    with naming_the_file(path):
         rows = rows_of(tables, row_type)
         if not rows:
             raise NumboothError("It has a header but no rows.")
@@ -62,7 +62,7 @@ def _unused_headings(tables: Sequence[Table], expected: Expected) -> list[str]:
     return list(dict.fromkeys(unused))
 
 
-def names_of(columns: Sequence[Column]) -> Expected:
+def expected_headings(columns: Sequence[Column]) -> Expected:
     """List the names to look for in a header, with those of the needed columns first."""
     needed = [column.name for column in columns if column.role == "needed"]
     others = [column.name for column in columns if column.role != "needed"]
@@ -70,7 +70,7 @@ def names_of(columns: Sequence[Column]) -> Expected:
 
 
 @contextlib.contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming_the_file(path: Path) -> Iterator[None]:
     """Put a file's name in front of any refusal that is raised inside the block."""
     try:
         yield
@@ -81,7 +81,7 @@ def naming(path: Path) -> Iterator[None]:
 def read_tables(path: Path, expected: Expected) -> list[Table]:
     """Read a text file or a workbook, and return a table for each header in it."""
     data = read_bytes(path)
-    with naming(path):
+    with naming_the_file(path):
         if workbooks.is_workbook(data):
             return workbooks.tables_of(data, expected)
         text, _ = decode(data)
@@ -101,7 +101,7 @@ def refuse_doubled_columns(names: Sequence[str], expected: Collection[str]) -> N
             raise NumboothError(f"It has two columns called '{name}'. Rename or remove one.")
 
 
-def values_of(table: Table, columns: Sequence[Column], required: Sequence[Column]) -> dict[str, list[Any]]:
+def checked_values(table: Table, columns: Sequence[Column], required: Sequence[Column]) -> dict[str, list[Any]]:
     """Return the values of each declared column that the table has, with None for an empty cell.
 
     A table that lacks a required column is refused, and so is one with a bad cell, of which the first is named.
@@ -109,7 +109,7 @@ def values_of(table: Table, columns: Sequence[Column], required: Sequence[Column
     missing = [column.name for column in required if column.name not in table.names]
     if missing:
         raise NumboothError(f"It lacks the column(s) {', '.join(missing)}.")
-    refuse_doubled_columns(table.names, names_of(columns))
+    refuse_doubled_columns(table.names, expected_headings(columns))
     converted = convert(table, columns)
     if converted.faults:
         earliest = min(converted.faults, key=lambda faults: faults.rows[0])
@@ -137,7 +137,7 @@ def rows_of(tables: Sequence[Table], row_type: type[R]) -> dict[int, R]:
     required = [column for column in columns if column.since == 1]  # Older files lack the columns of later formats.
     rows = {}
     for table in tables:
-        values = values_of(table, columns, required)
+        values = checked_values(table, columns, required)
         for line, fields in values_by_line(table, values).items():
             rows[line] = row_type(**fields)
     return rows

@@ -189,7 +189,7 @@ class _Cutter:
 
     def cut(self, chunk: str) -> Iterator[Piece]:
         """Cut the file's next chunk into pieces."""
-        self._next_line += rows_in(self._uncounted_text)
+        self._next_line += count_rows(self._uncounted_text)
         piece_start = 0
         # Looking for one word of the key is far quicker than splitting every line.
         word = max(self._key.split("_"), key=len)
@@ -202,7 +202,7 @@ class _Cutter:
             glued_row = self._glued_row(line_text)
             yield Piece(self._header, rows_text + glued_row, self._next_line, self._source)
 
-            header_line = self._next_line + rows_in(rows_text)
+            header_line = self._next_line + count_rows(rows_text)
             self._next_line = header_line + 1
             piece_start = line_end + 1
             if not glued_row:
@@ -229,7 +229,7 @@ class _Cutter:
         self._header_text = text.removeprefix("\ufeff")
 
 
-def rows_in(text: str) -> int:
+def count_rows(text: str) -> int:
     """Count the rows that end in a text. A line end between quotes ends no row."""
     if '"' not in text or _has_odd_quotes(text):
         return text.count("\n")

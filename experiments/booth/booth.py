@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 from analysis.records.run_format.rows import DECIMALS, check_row
 from conditions.config.wording import Wording
-from conditions.errors import TaskMistake, nearest
+from conditions.errors import TaskMistake, did_you_mean
 from conditions.listing import UNLISTED, Listable
 from conditions.settings import TaskSettings
 from conditions.step_kinds import TASK_STEP, StepKind
-from conditions.study.lab_code import is_labs
+from conditions.study.lab_code import is_lab_code
 from conditions.trial import Stamp, Trial
 from experiments.booth.equipment.garbage import collector_paused
 from experiments.booth.equipment.listener import Question
@@ -360,7 +360,7 @@ class Booth:
             prompt("stimulus", Text("7"), trigger=booth.code("odd"))
         """
         if name not in self._codes:
-            raise TaskMistake(f"The task's codes have no '{name}'. {nearest(name, self._codes)}")
+            raise TaskMistake(f"The task's codes have no '{name}'. {did_you_mean(name, self._codes)}")
         if self._phase != "practice":
             return self._codes[name]
         practice_name = f"practice/{name}"
@@ -535,7 +535,7 @@ class Booth:
             dropped_frames=dropped_frames,
             interrupted=self._stage.was_paused or self._station.display.lost_focus,
         )
-        if is_labs(row):
+        if is_lab_code(row):
             check_row(row)
         self._save(row, hold_from_s)
         self._saved.append(row)

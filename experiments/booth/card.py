@@ -106,7 +106,7 @@ def breakdown_table(text: Wording, heading: str, rows: Iterable[tuple[str, Any]]
     return [header, *cells]
 
 
-def lay_out(card: Card, footer: str) -> list[Element]:
+def lay_out_card(card: Card, footer: str) -> list[Element]:
     """Return the elements of a result screen."""
     height_needed = sum(_height_of_table(table) for table in card.tables)
     if card.warning:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from conditions.study.folder import study_folder_for
-from experiments.booth.equipment.garbage import loading
+from experiments.booth.equipment.garbage import large_imports
 from experiments.commands.options import (
     DiodeChannel,
     FreeText,
@@ -47,7 +47,7 @@ def analyze(
     free_text: FreeText = False,
 ) -> None:
     """Score every run, and write tables and a report."""
-    with loading():
+    with large_imports():
         from analysis.api import write_results_folder
         from analysis.cohort.rules import Rules
         from analysis.report.headline import headlines

@@ -11,7 +11,7 @@ from conditions.registry import DEMO_TASKS, SCRIPTS, known_task
 from conditions.settings import load_look
 from conditions.study.study_file import Arm, Study, StudyFile, Visit, load_study
 from experiments.booth.equipment.station import open_station
-from experiments.session.kept_results import Result
+from experiments.session.participant_results import Result
 from experiments.session.request import Request
 from experiments.session.simulation import simulate_run
 from experiments.task import load_task

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from conditions.errors import NumboothError, in_words
 from conditions.registry import known_task
 from conditions.study.folder import study_folder_for
-from experiments.booth.equipment.garbage import loading
+from experiments.booth.equipment.garbage import large_imports
 from experiments.commands.options import (
     BoothPath,
     Conditions,
@@ -83,7 +83,7 @@ def run(
     new: NewPerson = False,
 ) -> None:
     """Run one task for one participant."""
-    with loading():
+    with large_imports():
         from conditions.config.booth_file import load_booth
         from conditions.settings import parse_overrides
         from experiments.session.admission import admit, refuse_runs_left_behind
@@ -142,7 +142,7 @@ def study(
     closed_arm: Annotated[list[str] | None, Option(metavar="ARM", help="With --amend: an arm was closed.")] = None,
 ) -> None:
     """Run a participant's next visit of a study."""
-    with loading():
+    with large_imports():
         from conditions.config.booth_file import load_booth
         from conditions.study.study_file import load_study
         from experiments.visits.printing import print_table

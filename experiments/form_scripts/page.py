@@ -14,7 +14,7 @@ from conditions.tables.decoding import read_bytes
 from experiments.booth.booth import Booth
 from experiments.booth.drawing.elements import Picture
 from experiments.booth.drawing.fonts import check_glyphs
-from experiments.booth.drawing.raster import opened
+from experiments.booth.drawing.raster import open_image
 from experiments.booth.screens import Element
 from experiments.form_scripts.common import ask_on_form, form_as_task, form_file, page_turn, progress_note
 from experiments.form_scripts.paging import heading, screens_of
@@ -53,7 +53,7 @@ def _read_picture(path: Path) -> bytes:
         width, height = Image.open(io.BytesIO(data)).size
         if width * height > MAX_MEGAPIXELS * 10**6:
             raise Image.DecompressionBombError  # As Pillow itself does for a still larger picture.
-        opened(data)  # Decoding all of it shows a damaged file now, before the window opens.
+        open_image(data)  # Decoding all of it shows a damaged file now, before the window opens.
     except Image.DecompressionBombError:
         raise NumboothError(f"{path} has over {MAX_MEGAPIXELS} million pixels. Save a smaller copy.") from None
     except (OSError, ValueError, SyntaxError):

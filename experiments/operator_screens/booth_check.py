@@ -20,7 +20,7 @@ from experiments.booth.triggers.devices import open_port
 from experiments.operator_screens import booth_probes
 from experiments.operator_screens.booth_probes import Finding
 from experiments.session.claims import CHECKS
-from experiments.session.request import Request, now, prepare
+from experiments.session.request import Request, prepare, timestamp_now
 from experiments.session.runner import tell, versions
 from experiments.task import load_task
 
@@ -47,7 +47,7 @@ def check_booth(booth: BoothFile, out: Path, study_folder: Path | None) -> bool:
     worst_verdict = max(verdicts, key=VERDICTS_FROM_BEST_TO_WORST.index)
     record = {
         "verdict": worst_verdict,
-        "checked_at": now(),
+        "checked_at": timestamp_now(),
         "booth": booth.model_dump(),
         "versions": versions(),
         "findings": [asdict(finding) for finding in findings],
@@ -74,7 +74,7 @@ def _run_probes(booth: BoothFile, out: Path, study_folder: Path | None) -> Itera
                 if name not in lab_tasks(study_folder):
                     raise
                 yield Finding(f"Frames: {name}", "fail", "the task cannot be loaded", str(error))
-    yield booth_probes.data_folder(out)
+    yield booth_probes.probe_data_folder(out)
 
     is_port_missing = False
     try:

@@ -16,12 +16,18 @@ from conditions.speech.sounds import load_speech
 from conditions.tables.disk_calls import scratch_folder
 from conditions.tables.writing import replace_file
 from experiments.booth.equipment.listener import POLL_S, Question
-from experiments.booth.equipment.refresh import VARIABLE, flip_intervals, is_still_fixed, objection, regular_share
+from experiments.booth.equipment.refresh import (
+    VARIABLE_REFRESH,
+    flip_intervals,
+    is_still_fixed,
+    regular_share,
+    why_display_is_refused,
+)
 from experiments.booth.equipment.station import Station
 from experiments.booth.playing.stage import Stage
 from experiments.booth.screens import Choices, Option, Text, prompt, timed
 from experiments.session.claims import check_writable
-from experiments.session.request import Prepared
+from experiments.session.request import PreparedRun
 from experiments.session.runner import heaviest_screen
 
 Verdict = Literal["pass", "warn", "fail"]
@@ -79,7 +85,7 @@ def probe_refresh_rate(station: Station) -> Finding:
         measured = f"{refresh.hz:.2f} Hz"
     else:
         measured = f"no vertical sync; paced at {refresh.hz:.0f} Hz in software"
-    why_refused = objection(refresh, station.booth)
+    why_refused = why_display_is_refused(refresh, station.booth)
     if why_refused:
         return Finding("Refresh rate", "fail", measured, why_refused)
     if refresh.fault:
@@ -131,15 +137,15 @@ def probe_variable_refresh(station: Station) -> Finding:
     name = "Variable refresh"
     fault = station.refresh.fault
     display = station.display
-    if fault and fault != VARIABLE:
+    if fault and fault != VARIABLE_REFRESH:
         return Finding(name, "warn", "cannot be told without a vertical sync", CAVEATS["no_sync"].remedy)
-    if fault == VARIABLE or not is_still_fixed(display, display.build([]), station.refresh.period_s):
+    if fault == VARIABLE_REFRESH or not is_still_fixed(display, display.build([]), station.refresh.period_s):
         remedy = "Switch G-Sync, FreeSync, Adaptive Sync or ProMotion off in the graphics settings or on the monitor."
         return Finding(name, "fail", "on: a late picture does not wait for the next refresh", remedy)
     return Finding(name, "pass", "off")
 
 
-def probe_heaviest_screen(station: Station, prepared: Prepared) -> Finding:
+def probe_heaviest_screen(station: Station, prepared: PreparedRun) -> Finding:
     """Show a task's heaviest screen, and count the frames that are dropped."""
     name = f"Frames: {prepared.task.name}"
     display = station.display
@@ -168,7 +174,7 @@ def probe_keyboard_back_end(station: Station) -> Finding:
     return Finding("Keyboard back end", "warn", "window events, with no hardware timing", remedy)
 
 
-def probe_keys(station: Station, stage: Stage, prepared_tasks: Sequence[Prepared]) -> Finding:
+def probe_keys(station: Station, stage: Stage, prepared_tasks: Sequence[PreparedRun]) -> Finding:
     """Ask the operator to press each key that a participant will need, and stop at the first that does not arrive."""
     keys = _keys_to_test(station, stage, prepared_tasks)
     for number, key in enumerate(keys, 1):
@@ -185,7 +191,7 @@ def probe_keys(station: Station, stage: Stage, prepared_tasks: Sequence[Prepared
     return Finding("Key test", "pass", f"{', '.join(key_names)} arrived")
 
 
-def _keys_to_test(station: Station, stage: Stage, prepared_tasks: Sequence[Prepared]) -> list[str]:
+def _keys_to_test(station: Station, stage: Stage, prepared_tasks: Sequence[PreparedRun]) -> list[str]:
     """List the key that turns a page, and then the button box's two keys or else every task's answer keys."""
     booth = station.booth
     page_key = stage.layout.onward().options[0].keys[0]
@@ -237,7 +243,7 @@ def probe_sound(station: Station, stage: Stage, study_folder: Path | None) -> Fi
     # With a stack, a device that cannot be opened is told apart from a sound that cannot be played.
     with contextlib.ExitStack() as stack:
         try:
-            speaker = stack.enter_context(station.sounding())
+            speaker = stack.enter_context(station.speaker_open())
         except NumboothError as error:
             if station.booth.sound_device:
                 return Finding("Sound", "fail", "its device cannot be opened", str(error))
@@ -266,7 +272,7 @@ def probe_sound(station: Station, stage: Stage, study_folder: Path | None) -> Fi
     return Finding("Sound", "warn", f"{device}; the spoken {digit} was not entered", remedy)
 
 
-def data_folder(out: Path) -> Finding:
+def probe_data_folder(out: Path) -> Finding:
     """Measure the free space in the data folder `out`, and how long a write takes to reach its disk."""
     try:
         free_mb = check_writable(out)

@@ -20,7 +20,7 @@ from conditions.study.folder import STUDY_FILE
 from conditions.study.study_file import Study, load_study
 from experiments.operator_screens.booth_status import Monitor, StatusLine, booth_status
 from experiments.session.admission import admit, id_notes, question_about_new_id
-from experiments.session.kept_results import Result, results_of
+from experiments.session.participant_results import Result, results_of
 from experiments.visits.amending import DesignComparison, compare_with_saved_design
 from experiments.visits.corrections.finding import HANDOUTS
 from experiments.visits.corrections.journal import finish_interrupted_correction

@@ -17,7 +17,7 @@ from analysis.report.formatting import DASH
 from analysis.runs import Array
 from conditions.errors import NumboothError
 from conditions.step_kinds import FORM_STEP, TASK_STEP, StepKind
-from experiments.booth.saving.live_note import PATTERN, Live, note_path
+from experiments.booth.saving.live_note import LIVE_NOTE_PATTERN, LiveState, note_path
 
 RECENT_TRIALS = 20
 ABOVE_CHANCE_PCT = 5  # Recent accuracy that is no further above chance than this raises an alert.
@@ -81,7 +81,7 @@ class Watcher:
         self._participant = participant
         self._now = now
         self._scorers = usable_scorers(study_folder, Problems())
-        self._live: Live | None = None
+        self._live: LiveState | None = None
         self._progress = _Progress()
         self._path_read: Path | None = None  # The trials file that `_progress` is of.
         self._size_read: int | None = None  # Its size when it was read.
@@ -114,19 +114,19 @@ class Watcher:
             alerts=_alerts(live, progress, silent_s=self._now() - self._last_sign_of_life_s),
         )
 
-    def _read_live_note(self) -> Live | None:
+    def _read_live_note(self) -> LiveState | None:
         try:
             if self._participant:
                 path = note_path(self._data_folder, self._participant)
             else:
-                path = max(self._data_folder.glob(PATTERN), key=lambda note: note.stat().st_mtime)
-            return Live.model_validate_json(path.read_bytes())
+                path = max(self._data_folder.glob(LIVE_NOTE_PATTERN), key=lambda note: note.stat().st_mtime)
+            return LiveState.model_validate_json(path.read_bytes())
         except (FileNotFoundError, ValidationError, ValueError):  # `max` raises ValueError if there is no note.
             return None
         except OSError:
             return self._live  # Windows refuses to read the note in the instant that it is replaced.
 
-    def _update_progress(self, live: Live) -> None:
+    def _update_progress(self, live: LiveState) -> None:
         """Read the run's trials again, but only if their file has grown."""
         path = self._data_folder / live.trials_file if live.trials_file else None
         if path != self._path_read:
@@ -202,7 +202,7 @@ def _recent_trials(rows: pd.DataFrame) -> list[RecentTrial]:
     return trials
 
 
-def _figures(live: Live, progress: _Progress) -> dict[str, str]:
+def _figures(live: LiveState, progress: _Progress) -> dict[str, str]:
     is_form = FORM_STEP.activity in (live.activity, progress.step_kind.activity)
     done_heading = "Answers given" if is_form else f"{progress.unit} done"
     port = "lost" if live.pause == "port" else live.port
@@ -218,7 +218,7 @@ def _figures(live: Live, progress: _Progress) -> dict[str, str]:
     }
 
 
-def _done_in_words(live: Live, progress: _Progress) -> str:
+def _done_in_words(live: LiveState, progress: _Progress) -> str:
     if progress.is_practice:
         return f"practice {progress.practice_rows}"
     if live.trials_file:
@@ -234,7 +234,7 @@ def _time_left_in_words(time_left_s: float | None) -> str:
     return "under 1 min"
 
 
-def _alerts(live: Live, progress: _Progress, silent_s: float) -> list[str]:
+def _alerts(live: LiveState, progress: _Progress, silent_s: float) -> list[str]:
     alerts = []
     if live.pause:
         alerts.append(_PAUSE_ALERTS[live.pause])

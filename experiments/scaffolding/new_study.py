@@ -11,7 +11,7 @@ from typing import NamedTuple
 from analysis.output.writing import write_files
 from conditions.config.toml_files import SHIPPED, TEMPLATES
 from conditions.config.wording import editable_copy
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.seeds import SEED_LIMIT
 from experiments import MAIN
 
@@ -32,7 +32,7 @@ def make_study_folder(folder: Path, template: str = "training") -> Path:
     files = _template_files(template)
     files.update(_editable_conditions())
     files.update(_example_files())
-    launcher_name, launcher_script = launcher(sys.platform, sys.executable)
+    launcher_name, launcher_script = launcher_for(sys.platform, sys.executable)
     files[launcher_name] = launcher_script
 
     for name in files:
@@ -45,7 +45,7 @@ def make_study_folder(folder: Path, template: str = "training") -> Path:
     return launcher_path
 
 
-def launcher(system: str, python: str, main: str = str(MAIN)) -> Launcher:
+def launcher_for(system: str, python: str, main: str = str(MAIN)) -> Launcher:
     """Return a file that opens the start screen in its own folder, with this Python. `system` is a `sys.platform`."""
     if system == "win32":
         command = f'"{python}" "{main}" || pause'  # The pause keeps an error on screen.
@@ -65,7 +65,7 @@ def _template_files(template: str) -> dict[str, str | bytes]:
     """Return the study file, with a fresh seed, the booth file, and any files that the template brings."""
     study_files = {path.stem: path for path in sorted((TEMPLATES / "studies").glob("*.toml"))}
     if template not in study_files:
-        raise NumboothError(f"There is no template '{template}'. {nearest(template, study_files)}")
+        raise NumboothError(f"There is no template '{template}'. {did_you_mean(template, study_files)}")
     seed = secrets.randbelow(SEED_LIMIT)
     files: dict[str, str | bytes] = {
         "study.toml": _with_new_defaults(study_files[template]).replace("{seed}", str(seed)),

@@ -12,10 +12,10 @@ from filelock import FileLock, Timeout
 
 from analysis.records.run_format.names import RunFiles, folder_of
 from analysis.records.saved_runs import runs_of
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.tables.disk_calls import delete, is_too_long
 from conditions.tables.writing import draft_of
-from experiments.booth.saving.disk import within_patience
+from experiments.booth.saving.disk import run_with_timeout
 
 CHECKS = "checks"  # The folder, in the data folder, with the records of booth checks.
 MIN_FREE_MB = 20
@@ -40,10 +40,10 @@ def check_writable(out: Path, participant: str | None = None, task: str = "") ->
         return shutil.disk_usage(out).free // 10**6
 
     try:
-        free_mb = within_patience(write_probe_and_measure_free_mb)
+        free_mb = run_with_timeout(write_probe_and_measure_free_mb)
     except OSError as error:
         raise NumboothError(
-            f"The data folder {out} cannot be written: {reason(error)}. Choose another with --out."
+            f"The data folder {out} cannot be written: {cause_of(error)}. Choose another with --out."
         ) from None
     if free_mb < MIN_FREE_MB:
         raise NumboothError(f"The disk of {out} has {free_mb} MB free, and a run needs {MIN_FREE_MB}. Free some space.")
@@ -67,7 +67,7 @@ def locked(path: Path, wait_s: float = 0) -> Iterator[None]:
         yield
     finally:
         with contextlib.suppress(OSError):
-            within_patience(release)
+            run_with_timeout(release)
 
 
 @contextlib.contextmanager

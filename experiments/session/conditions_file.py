@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.records.run_format.meta import ListDesign
 from conditions.config.toml_files import validated
-from conditions.errors import NumboothError, nearest
+from conditions.errors import NumboothError, did_you_mean
 from conditions.listing import ListRules, TrialList
 from conditions.settings import ListSettings, TaskSettings
 from conditions.study.trial_lists import MOST_ROWS, ListFile, read_list
@@ -69,7 +69,7 @@ def load_conditions_file(
     """
     timings = list(rules.timings(settings))
     file = read_list(path, rules.row, timings=timings, saved=saved_columns, obeys_design_columns=obeys_design_columns)
-    trials: TrialList[Any] = TrialList(path=path, items=file.items, has_phase="phase" in file.steering)
+    trials: TrialList[Any] = TrialList(path=path, items=file.items, has_phase="phase" in file.design_columns)
     if isinstance(settings, ListSettings):
         trials = _with_order_settings(trials, file, settings)
     trial_count = len(trials.test) * trials.repetitions
@@ -93,12 +93,12 @@ def load_conditions_file(
 
 def _with_order_settings(trials: TrialList[Any], file: ListFile, settings: ListSettings) -> TrialList[Any]:
     """Give the list the settings that order it. Refuse a limit on a column that the file lacks."""
-    column_names = [*file.steering, *file.carried, *file.carried.values()]
+    column_names = [*file.design_columns, *file.carried, *file.carried.values()]
     limits = {tidy_name(name): most for name, most in settings.max_in_a_row_by.items()}
     for name in limits:
         if name not in column_names:
             raise NumboothError(
-                f"max_in_a_row_by names '{name}', which {trials.path.name} lacks. {nearest(name, column_names)}"
+                f"max_in_a_row_by names '{name}', which {trials.path.name} lacks. {did_you_mean(name, column_names)}"
             )
     return replace(
         trials, shuffle=settings.shuffle_conditions, repetitions=settings.repetitions, max_in_a_row_by=limits
@@ -122,9 +122,9 @@ def _design_of(file: ListFile, trials: TrialList[Any], rules: ListRules, timings
     if rules.blocks_setting and file.block_names:
         counts_in_effect[rules.blocks_setting] = len(trials.blocks)
     return ListDesign(
-        steering=file.steering,
-        carried=[name for name, heading in file.carried.items() if heading not in file.steering],
-        timings=[name for name in timings if name in file.steering],
+        steering=file.design_columns,
+        carried=[name for name, heading in file.carried.items() if heading not in file.design_columns],
+        timings=[name for name in timings if name in file.design_columns],
         test_rows=len(trials.test),
         blocks=len(trials.blocks),
         in_effect=counts_in_effect,

@@ -79,7 +79,7 @@ def _doubts_about_heading(heading: str, file: ListFile, settings: TaskSettings, 
         return [f"{heading} is a setting, but in this run a row cannot change it."]
     possible = [*(column.name for column in DESIGN_COLUMNS), *timings]
     meant = DESIGN_COLUMN_SYNONYMS.get(heading) or closest(heading, possible, DESIGN_COLUMN_LIKENESS)
-    if meant and meant not in file.steering:
+    if meant and meant not in file.design_columns:
         return [f"{heading} steers nothing. If it should, call it {meant}."]
     return []
 

@@ -80,7 +80,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     """A run that has been checked and planned, and is ready for `perform`.
 
     Attributes:
@@ -128,12 +128,12 @@ class Prepared:
         return notices
 
 
-def now() -> str:
+def timestamp_now() -> str:
     """Return the local time in ISO 8601 with its zone, as meta.json has it."""
     return datetime.now().astimezone().isoformat(timespec="microseconds")
 
 
-def prepare(task: AnyTask, request: Request) -> Prepared:
+def prepare(task: AnyTask, request: Request) -> PreparedRun:
     """Load a run's settings, text and conditions file, and make its plan. Refuse a run that cannot be done.
 
     No run is saved or changed, so this can also be used just to check a request.
@@ -185,7 +185,7 @@ def prepare(task: AnyTask, request: Request) -> Prepared:
     with gathered_notices() as plan_remarks:
         plan = _make_plan(task, run, is_lab_task=lab_task_folder is not None)
     file_remarks = conditions_file.remarks if conditions_file else []
-    return Prepared(
+    return PreparedRun(
         task=task,
         scorer=scorer,
         code_sha256=code_sha256(lab_task_folder) if lab_task_folder else None,
@@ -243,7 +243,7 @@ def _new_meta(task: AnyTask, request: Request, settings: TaskSettings, condition
         session=request.session,
         run=0,  # Decided when the files are made.
         run_id=f"r{secrets.token_hex(8)}",
-        started_at=now(),
+        started_at=timestamp_now(),
         task=task.name,
         protocol=request.protocol or STANDARD_PROTOCOL,
         simulated=request.simulated,
@@ -307,7 +307,7 @@ def _make_plan(task: AnyTask, run: Run[Any, Any], is_lab_task: bool) -> Plan:
     return plan
 
 
-def check_for_booth(prepared: Prepared, booth: BoothFile) -> None:
+def check_for_booth(prepared: PreparedRun, booth: BoothFile) -> None:
     """Refuse a run that the booth's real screen, sound card or disk cannot take."""
     settings = prepared.run.settings
     check_glyphs(settings.look.font, prepared.run.text.strings)

@@ -15,23 +15,23 @@ from analysis.records.run_format.meta import Meta, Segment
 from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
-from conditions.errors import NumboothError, TaskMistake, counted_as, reason
-from conditions.study.lab_code import is_labs, mistakes_named
+from conditions.errors import NumboothError, TaskMistake, cause_of, counted_as
+from conditions.study.lab_code import is_lab_code, mistakes_named
 from conditions.tables.writing import replace_file
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
-from experiments.booth.card import lay_out
+from experiments.booth.card import lay_out_card
 from experiments.booth.drawing.checking import check_elements
 from experiments.booth.equipment.station import Station
 from experiments.booth.layout import Layout
 from experiments.booth.playing.stage import Stage
-from experiments.booth.saving.disk import within_patience
+from experiments.booth.saving.disk import run_with_timeout
 from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Element, Text, timed
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.booth.triggers import runtime_codes
 from experiments.session.claims import claim_new_run
-from experiments.session.request import Prepared, now
+from experiments.session.request import PreparedRun, timestamp_now
 from experiments.session.resume import claim_unfinished
 from experiments.session.suggestion import suggest_next_task
 
@@ -39,7 +39,7 @@ THANKS_MS = 1500
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class RunOutcome:
     """How a run ended.
 
     Attributes:
@@ -103,7 +103,7 @@ def versions() -> dict[str, str]:
     return libraries | {"python": platform.python_version(), "system": platform.platform()}
 
 
-def perform(prepared: Prepared, station: Station, thank: bool = True, with_results: bool = True) -> Outcome:
+def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_results: bool = True) -> RunOutcome:
     """Carry out a run, save it, and show its last screen.
 
     NumboothError or Stopped is raised only before the run has any files. After that, the outcome says what happened.
@@ -129,7 +129,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True, with_resul
     error = None
     with contextlib.ExitStack() as stack:
         if prepared.sounds:
-            stack.enter_context(station.sounding())
+            stack.enter_context(station.speaker_open())
         files, booth = _open_run(prepared, station, stack)
         trials_file = f"{files.folder.name}/{files.trials.name}"
         station.note.set(trials_file=trials_file, trials_planned=int(prepared.plan.trials_planned))
@@ -151,7 +151,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True, with_resul
         pass
     except NumboothError as failure:
         error = f"Its results could not be shown. {failure}"
-    return Outcome(
+    return RunOutcome(
         files=files,
         scorer=prepared.scorer,
         complete=complete,
@@ -162,7 +162,7 @@ def perform(prepared: Prepared, station: Station, thank: bool = True, with_resul
     )
 
 
-def heaviest_screen(prepared: Prepared, station: Station) -> Sequence[Element]:
+def heaviest_screen(prepared: PreparedRun, station: Station) -> Sequence[Element]:
     """Return the elements of the task's largest and costliest screen, at this station's stimulus size."""
     task = prepared.task
     run = prepared.run
@@ -180,16 +180,16 @@ def _port_state(station: Station) -> str:
     return "lost" if station.line.failure else "working"
 
 
-def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack) -> tuple[RunFiles, Booth]:
+def _open_run(prepared: PreparedRun, station: Station, stack: contextlib.ExitStack) -> tuple[RunFiles, Booth]:
     """Claim the run's files for as long as the stack lasts, and return them with the booth that writes to them."""
     run = prepared.run
     try:
         files = _claim_files(prepared, station, stack)
         meta = _meta_with_new_segment(prepared, station, files)
         columns = meta.columns(prepared.scorer.row)
-        recorder = within_patience(lambda: Recorder(files, meta, columns, station.durable))
+        recorder = run_with_timeout(lambda: Recorder(files, meta, columns, station.durable))
     except OSError as error:
-        raise NumboothError(f"The run's files cannot be made in {prepared.data_folder}: {reason(error)}.") from None
+        raise NumboothError(f"The run's files cannot be made in {prepared.data_folder}: {cause_of(error)}.") from None
     booth = Booth(
         station=station,
         recorder=recorder,
@@ -203,7 +203,7 @@ def _open_run(prepared: Prepared, station: Station, stack: contextlib.ExitStack)
     return files, booth
 
 
-def _claim_files(prepared: Prepared, station: Station, stack: contextlib.ExitStack) -> RunFiles:
+def _claim_files(prepared: PreparedRun, station: Station, stack: contextlib.ExitStack) -> RunFiles:
     """Lock the files of the run that is resumed, or those of a new run. A new run gets its copy of the conditions."""
     meta = prepared.meta
     if prepared.unfinished:
@@ -211,11 +211,11 @@ def _claim_files(prepared: Prepared, station: Station, stack: contextlib.ExitSta
     files = stack.enter_context(claim_new_run(prepared.data_folder, meta.participant, meta.session, meta.task))
     if meta.conditions_file:
         copy = files.conditions(meta.conditions_file)
-        within_patience(lambda: replace_file(copy, prepared.conditions_content, station.durable))
+        run_with_timeout(lambda: replace_file(copy, prepared.conditions_content, station.durable))
     return files
 
 
-def _meta_with_new_segment(prepared: Prepared, station: Station, files: RunFiles) -> Meta:
+def _meta_with_new_segment(prepared: PreparedRun, station: Station, files: RunFiles) -> Meta:
     meta = prepared.meta
     return meta.model_copy(
         update={
@@ -228,7 +228,7 @@ def _meta_with_new_segment(prepared: Prepared, station: Station, files: RunFiles
     )
 
 
-def _new_segment(prepared: Prepared, station: Station) -> Segment:
+def _new_segment(prepared: PreparedRun, station: Station) -> Segment:
     """Describe the booth and the software of the segment that is about to begin."""
     booth = station.booth
     screen = station.display.describe()
@@ -240,7 +240,7 @@ def _new_segment(prepared: Prepared, station: Station) -> Segment:
         sound = {**station.speaker.describe(), "files": checksums}
     return Segment(
         segment=len(prepared.meta.segments) + 1,
-        started_at=now(),
+        started_at=timestamp_now(),
         versions=versions(),
         booth_name=booth.name,
         booth=booth.model_dump(mode="json"),
@@ -278,15 +278,15 @@ def _stamp(meta: Meta, trials_planned: int) -> Stamp:
     )
 
 
-def _run_procedure(prepared: Prepared, booth: Booth) -> None:
+def _run_procedure(prepared: PreparedRun, booth: Booth) -> None:
     procedure = prepared.task.procedure
     with booth, mistakes_named(procedure):
         procedure(booth, prepared.run, prepared.plan)
-        if booth.awaits_record and is_labs(procedure):
+        if booth.awaits_record and is_lab_code(procedure):
             raise TaskMistake("The procedure asked for an answer and never passed it to booth.record.")
 
 
-def _show_results(prepared: Prepared, files: RunFiles, stage: Stage) -> None:
+def _show_results(prepared: PreparedRun, files: RunFiles, stage: Stage) -> None:
     run = prepared.run
     scored = score_file(files.trials, prepared.scorer)
     footer = run.text("saved")
@@ -294,7 +294,7 @@ def _show_results(prepared: Prepared, files: RunFiles, stage: Stage) -> None:
         footer += " " + suggest_next_task(run.text, prepared.meta, prepared.data_folder, prepared.study_folder)
     with mistakes_named(prepared.task.results):
         card = prepared.task.results(run, prepared.plan, scored)
-        elements = lay_out(card, footer.strip())
+        elements = lay_out_card(card, footer.strip())
         # The last element is the footer. It is not checked, since it may quote a task that has another font.
         check_elements(elements[:-1], run.settings.look)
-    stage.wait_on("results", elements)
+    stage.show_until_continue("results", elements)

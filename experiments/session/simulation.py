@@ -13,8 +13,8 @@ from conditions.study.lab_code import mistakes_named
 from experiments.booth.equipment.station import Station
 from experiments.booth.simulated.display import virtual_station
 from experiments.session.claims import check_writable
-from experiments.session.request import Prepared, Request, prepare
-from experiments.session.runner import Outcome, perform, tell
+from experiments.session.request import PreparedRun, Request, prepare
+from experiments.session.runner import RunOutcome, perform, tell
 from experiments.task import AnyTask, Person
 
 
@@ -23,7 +23,7 @@ def model_id(number: int) -> str:
     return f"sim{number:03d}"
 
 
-def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
+def seat_model(station: Station, prepared: PreparedRun, cohort_seed: int) -> None:
     """Make a model participant answer at a station.
 
     The same cohort seed and ID give the same model participant in every task and session.
@@ -47,7 +47,7 @@ def seat_model(station: Station, prepared: Prepared, cohort_seed: int) -> None:
 
 def simulate_run(
     task: AnyTask, request: Request, cohort_seed: int, station: Station | None = None, with_results: bool = True
-) -> Outcome:
+) -> RunOutcome:
     """Carry out one run with a model participant, at a virtual station unless another is given.
 
     Nobody sees a simulation's result screen, so `with_results` can leave it out. That of a lab's own task is always
@@ -71,7 +71,7 @@ def simulate_run(
     return outcome
 
 
-def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> Iterator[Outcome]:
+def simulate(task: AnyTask, request: Request, count: int, sessions: int = 1) -> Iterator[RunOutcome]:
     """Run `count` model participants through some sessions of a task, and yield the outcome of each run.
 
     The request's seed is the cohort's seed, and its participant is ignored.

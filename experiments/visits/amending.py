@@ -1,6 +1,7 @@
 """Holding a study that is under way to its design, and logging a change that is meant."""
 
-from collections.abc import Collection, Mapping, Sequence
+import contextlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from analysis.records.amendments import Amendment, open_amendments, read_amendme
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import AMENDMENTS, DESIGN, ROSTER, versions_of
 from analysis.records.roster import open_roster
-from conditions.errors import NumboothError, in_words, nearest
+from conditions.errors import NumboothError, did_you_mean, in_words
 from conditions.study.study_file import Study, Visit
+from conditions.tables.decoding import read_bytes
+from conditions.tables.writing import replace_file
 from experiments.visits.corrections.log import tidy_reason, timestamp
 from experiments.visits.design import Design, current_design, save_design, saved_design
 from experiments.visits.design_changes import changes_between
@@ -117,7 +120,7 @@ def _check_arm_decisions(study: Study, arm_decisions: ArmDecisions, comparisons:
         if not any(old in comparison.lost_arms for comparison in comparisons):
             raise NumboothError(f"No arm '{old}' has gone from the study file. Write --same-arm OLD=NEW.")
         if new and new not in study.file.arms:
-            raise NumboothError(f"The study file has no arm '{new}'. {nearest(new, study.file.arms)}")
+            raise NumboothError(f"The study file has no arm '{new}'. {did_you_mean(new, study.file.arms)}")
 
 
 def _new_arm_names(comparison: DesignComparison, arm_decisions: ArmDecisions) -> dict[str, str]:
@@ -172,11 +175,27 @@ def _amend_folder(
         arms_closed=" ".join(closed_arms) or None,
     )
     _log_amendment(data_folder, amendment)
-    for roster_path in versions_of(ROSTER, data_folder):  # A sync tool's copy would otherwise seem to differ.
-        _update_roster(roster_path, comparison, new_arm_names)
+    rosters = versions_of(ROSTER, data_folder)  # With a sync tool's copies, which would otherwise seem to differ.
     # The design is saved last. If a file is open in a spreadsheet, the study stays stopped and this can be done again.
-    save_design(data_folder, comparison.now)
+    with _put_back_on_failure(rosters):
+        for roster_path in rosters:
+            _update_roster(roster_path, comparison, new_arm_names)
+        save_design(data_folder, comparison.now)
     return changes
+
+
+@contextlib.contextmanager
+def _put_back_on_failure(rosters: Sequence[Path]) -> Iterator[None]:
+    """Undo the block's changes to the rosters if it fails. A second attempt would renumber their visits twice."""
+    contents_before = {path: read_bytes(path) for path in rosters}
+    try:
+        yield
+    except BaseException:
+        for path, content in contents_before.items():
+            if read_bytes(path) != content:
+                with editing(path):
+                    replace_file(path, content)
+        raise
 
 
 def _log_amendment(data_folder: Path, amendment: Amendment) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.records.consent import decisions_of
-from analysis.records.data_folder import DataFolder, Person
+from analysis.records.data_folder import DataFolder, ParticipantStatus
 from analysis.records.problems import Problems
-from analysis.records.roster import Entry
+from analysis.records.roster import RosterEntry
 from analysis.records.run_format.meta import Meta
 from analysis.records.saved_runs import ids_with_a_folder, saved_runs
 from conditions.config.ids import folded
@@ -66,11 +66,11 @@ def attendance_of_enrolled(study: Study, folder: DataFolder, simulated: bool, pr
     return attendances
 
 
-def _visits_in_roster(entry: Entry) -> set[int]:
+def _visits_in_roster(entry: RosterEntry) -> set[int]:
     return set(range(1, entry.visits_done + 1))
 
 
-def _visits_done(study: Study, entry: Entry, runs: Sequence[Meta]) -> set[int]:
+def _visits_done(study: Study, entry: RosterEntry, runs: Sequence[Meta]) -> set[int]:
     """Return the numbers of the visits that the roster counts, corrected by what the runs show."""
     done = _visits_in_roster(entry)
     if entry.arm not in study.file.arms:
@@ -88,7 +88,7 @@ def _visits_done(study: Study, entry: Entry, runs: Sequence[Meta]) -> set[int]:
     return done
 
 
-def _how_they_left(person: Person) -> tuple[str, str]:
+def _how_they_left(person: ParticipantStatus) -> tuple[str, str]:
     """Return the state and its detail, for a participant who withdrew or declined."""
     about_data = "their data count" if person.allows_use else "their data do not count"
     if person.withdrawal:

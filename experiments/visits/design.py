@@ -9,14 +9,14 @@ from pydantic import BaseModel, ValidationError
 from analysis.records.files import DESIGN
 from conditions.columns import columns_of
 from conditions.config.toml_files import path_from
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.forms.questionnaire import COLUMNS as QUESTIONNAIRE_COLUMNS
 from conditions.registry import lab_tasks
 from conditions.settings import load_settings
 from conditions.study.fingerprints import file_fingerprint, table_fingerprint, task_files
 from conditions.study.study_file import Study, Visit
 from conditions.tables.decoding import read_bytes
-from conditions.tables.reading import names_of
+from conditions.tables.reading import expected_headings
 from conditions.tables.writing import replace_file
 from experiments.task import AnyTask, load_task
 from experiments.visits.steps import step_names, step_request
@@ -74,10 +74,10 @@ def _step_design(study: Study, name: str) -> StepDesign:
 def _checksum_of_step_file(path: Path, task: AnyTask, is_questionnaire: bool) -> str:
     """Return the checksum of a table's cells where its columns are known, and otherwise that of the file."""
     if is_questionnaire:
-        headings = names_of(QUESTIONNAIRE_COLUMNS)
+        headings = expected_headings(QUESTIONNAIRE_COLUMNS)
         return table_fingerprint(path, headings, in_order=True, only=headings)
     if task.lists:
-        headings = names_of(columns_of(task.lists.row))
+        headings = expected_headings(columns_of(task.lists.row))
         return table_fingerprint(path, headings, in_order=True)
     return file_fingerprint(path)
 
@@ -113,4 +113,4 @@ def save_design(data_folder: Path, design: Design) -> None:
     try:
         replace_file(path, design.model_dump_json(indent=2).encode("utf-8") + b"\n")
     except OSError as error:
-        raise NumboothError(f"{path} cannot be written: {reason(error)}.") from None
+        raise NumboothError(f"{path} cannot be written: {cause_of(error)}.") from None

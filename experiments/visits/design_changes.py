@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from analysis.cohort.timepoints import in_series
-from analysis.report.formatting import span
+from analysis.report.formatting import first_to_last
 from conditions.errors import in_words
 from conditions.settings import comparable_settings
 from conditions.study.study_file import Visit
@@ -86,7 +86,7 @@ def _changed_visit(before: Visit, now: Visit) -> list[str]:
 
 def _listed(timepoints: Sequence[str]) -> str:
     """List timepoints in prose, with a numbered series such as day1, day2 and day3 as one span."""
-    return in_words(span(series) for series in in_series(timepoints))
+    return in_words(first_to_last(series) for series in in_series(timepoints))
 
 
 def _changed_step(name: str, before: StepDesign, now: StepDesign) -> list[str]:

@@ -19,7 +19,7 @@ from conditions.errors import NumboothError, counted_as
 from conditions.registry import task_names
 from conditions.tables.decoding import read_bytes
 from experiments.booth.card import Card
-from experiments.session.kept_results import Result, plain_card, results_of
+from experiments.session.participant_results import Result, plain_card, results_of
 from experiments.task import load_task
 
 HANDOUT_MARK = b'<meta name="generator" content="Numbooth handout">'  # Only a file that has this is overwritten.

@@ -15,7 +15,7 @@ from analysis.scoring.quality import all_flags
 from analysis.scoring.questionnaire import Questionnaire
 from conditions.study.allocation import ordered_steps
 from conditions.study.study_file import Study
-from experiments.session.kept_results import Result, results_by_step
+from experiments.session.participant_results import Result, results_by_step
 from experiments.visits.schedule import is_declined_consent
 from experiments.visits.timetable import timetable
 

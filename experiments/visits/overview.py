@@ -9,14 +9,14 @@ from conditions.errors import NumboothError
 from experiments.booth.card import side_by_side
 from experiments.booth.equipment.station import Station
 from experiments.booth.playing.stage import Stage
-from experiments.session.kept_results import plain_card, results_by_step
-from experiments.session.request import Prepared
+from experiments.session.participant_results import plain_card, results_by_step
+from experiments.session.request import PreparedRun
 from experiments.visits.schedule import Appointment
 
 CARDS_PER_SCREEN = 4
 
 
-def overview_steps(appointment: Appointment, all_steps: Sequence[Prepared]) -> list[Prepared]:
+def overview_steps(appointment: Appointment, all_steps: Sequence[PreparedRun]) -> list[PreparedRun]:
     """List the steps whose results a visit's overview shows. The list is empty if the visit has no overview."""
     if not appointment.visit.overview:
         return []
@@ -29,7 +29,7 @@ def overview_steps(appointment: Appointment, all_steps: Sequence[Prepared]) -> l
 
 
 def show_overview(
-    station: Station, appointment: Appointment, steps: Sequence[Prepared], data_folder: Path, *, simulated: bool
+    station: Station, appointment: Appointment, steps: Sequence[PreparedRun], data_folder: Path, *, simulated: bool
 ) -> None:
     """Show the participant their results in `steps`, if there are any.
 
@@ -49,4 +49,4 @@ def show_overview(
     for start in range(0, len(cards), CARDS_PER_SCREEN):
         cards_on_screen = cards[start : start + CARDS_PER_SCREEN]
         elements = side_by_side(text("overview_title"), cards_on_screen, text("overview_note"))
-        Stage(station, text).wait_on("results", elements)
+        Stage(station, text).show_until_continue("results", elements)

@@ -13,7 +13,7 @@ from analysis.statistics.plan import check_control, check_plan
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.booth.simulated.display import virtual_station
-from experiments.session.request import Prepared
+from experiments.session.request import PreparedRun
 from experiments.session.runner import tell
 from experiments.session.simulation import model_id, simulate_run
 from experiments.visits.overview import overview_steps, show_overview
@@ -66,7 +66,7 @@ def _last_model_number(data_folder: Path) -> int:
 class _Rehearsal:
     study: Study
     data_folder: Path
-    tried_steps: Sequence[Prepared]
+    tried_steps: Sequence[PreparedRun]
     steps_run: list[str | None] = field(default_factory=list)  # The step of each run so far.
 
     def simulate_participant(self, participant: str) -> None:

@@ -10,11 +10,11 @@ from filelock import Timeout
 from analysis.records import participants
 from analysis.records.data_folder import DataFolder, Records
 from analysis.records.files import PARTICIPANTS, ROSTER
-from analysis.records.roster import Entry, open_roster, refuse_a_forked_roster
+from analysis.records.roster import RosterEntry, open_roster, refuse_a_forked_roster
 from analysis.records.run_format.names import PREFIX
 from conditions.config.ids import folded, valid_id
-from conditions.errors import NumboothError, reason
-from conditions.study.allocation import allocate, stream_for
+from conditions.errors import NumboothError, cause_of
+from conditions.study.allocation import allocate, allocation_stream_for
 from conditions.study.study_file import Study
 from experiments.session.claims import check_writable, locked
 
@@ -30,10 +30,10 @@ def editing(path: Path) -> Iterator[None]:
         with locked(path, LOCK_WAIT_S):
             yield
     except (OSError, Timeout) as error:
-        raise NumboothError(f"{path} cannot be updated: {reason(error)}. Is it open in another program?") from None
+        raise NumboothError(f"{path} cannot be updated: {cause_of(error)}. Is it open in another program?") from None
 
 
-def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth_name: str = "") -> Entry:
+def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth_name: str = "") -> RosterEntry:
     """Return a participant's entry in the roster of the data folder `out`. A new participant is allocated now.
 
     If the roster has fewer visits for them than `visits_done`, it is raised to that number.
@@ -55,9 +55,11 @@ def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth
     return replace(entry, arm=records.arm_now(entry.arm))
 
 
-def _next_place(study: Study, records: Records, entries: Sequence[Entry], participant: str, booth_name: str) -> Entry:
+def _next_place(
+    study: Study, records: Records, entries: Sequence[RosterEntry], participant: str, booth_name: str
+) -> RosterEntry:
     """Allocate an arm, an order of tasks and a key mapping to a new participant."""
-    stream = stream_for(booth_name, [entry.allocation_stream or "" for entry in entries])
+    stream = allocation_stream_for(booth_name, [entry.allocation_stream or "" for entry in entries])
     # The sequence goes by the names that the arms had at first, so that renaming an arm does not change it.
     study_as_first_named = study.with_arms_named(records.arm_at_first)
     # Every row counts, also one that was typed in or came from another booth, so the whole roster stays balanced.
@@ -66,7 +68,7 @@ def _next_place(study: Study, records: Records, entries: Sequence[Entry], partic
         arm_as_first_named = records.arm_at_first(records.arm_now(entry.arm))
         places_taken.append((arm_as_first_named, entry.order, entry.key_mapping))
     arm, order, key_mapping = allocate(study_as_first_named, places_taken, stream)
-    return Entry(
+    return RosterEntry(
         participant_id=f"{PREFIX}{participant}",
         arm=records.arm_now(arm),
         order=order,
@@ -82,7 +84,7 @@ def details_of(out: Path, participant: str) -> dict[str, str]:
     row = rows.get(folded(participant))
     if not row:
         return {}
-    cells = {name: table.get(row, name) for name in table.names if name and name != participants.KEY}
+    cells = {name: table.get(row, name) for name in table.names if name and name != participants.ID_COLUMN}
     return {name: value for name, value in cells.items() if value not in EMPTY_CELLS}
 
 
@@ -105,7 +107,7 @@ def save_details(out: Path, participant: str, details: Mapping[str, str]) -> Non
         table, rows = participants.open_participants(out / PARTICIPANTS)
         row = rows.get(folded(participant))
         if not row:
-            row = table.add({participants.KEY: f"{PREFIX}{participant}"})
+            row = table.add({participants.ID_COLUMN: f"{PREFIX}{participant}"})
         for name, typed in details.items():
             value = " ".join(typed.split())
             if not value:

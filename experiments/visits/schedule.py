@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.records.consent import decision_in
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import ROSTER
-from analysis.records.roster import Entry
+from analysis.records.roster import RosterEntry
 from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import RunFiles
 from analysis.records.saved_runs import saved_runs
@@ -26,7 +26,7 @@ class AllVisitsDone(NumboothError):
 class Appointment:
     """Describes the visit that is due for a participant who has a place in the study."""
 
-    entry: Entry  # Their row of the roster.
+    entry: RosterEntry  # Their row of the roster.
     number: int  # The visit's place in their arm, from 1.
     session: int  # The number in its file names. It equals `number`, unless the study's visits were amended.
     visits_in_arm: int
@@ -82,7 +82,7 @@ def opening_left(study: Study, data_folder: Path, participant: str, simulated: b
     return OpeningLeft(steps, unfinished=[name for name in steps if name in begun])
 
 
-def steps_left(study: Study, entry: Entry, slot: Slot, runs: Sequence[Meta]) -> list[str]:
+def steps_left(study: Study, entry: RosterEntry, slot: Slot, runs: Sequence[Meta]) -> list[str]:
     """List the steps of a visit that a participant has still to do, in their own order."""
     done = steps_done(runs, slot.session)
     if slot.number == 1:
@@ -159,7 +159,7 @@ def _refuse_a_second_place(folder: DataFolder, participant: str, runs: Sequence[
             )
 
 
-def _next_slot(study: Study, entry: Entry, slots: Sequence[Slot], runs: Sequence[Meta]) -> Slot:
+def _next_slot(study: Study, entry: RosterEntry, slots: Sequence[Slot], runs: Sequence[Meta]) -> Slot:
     """Return the visit after the furthest that is finished, by the roster or by the runs."""
     visits_finished = entry.visits_done
     # It takes a complete step to have attended, so a visit opened by mistake and left at once moves nobody on.
@@ -175,14 +175,14 @@ def _next_slot(study: Study, entry: Entry, slots: Sequence[Slot], runs: Sequence
     return slots[visits_finished]
 
 
-def _slot_of_session(entry: Entry, slots: Sequence[Slot], session: int) -> Slot:
+def _slot_of_session(entry: RosterEntry, slots: Sequence[Slot], session: int) -> Slot:
     for slot in slots:
         if slot.session == session:
             return slot
     raise NumboothError(f"{entry.participant}'s arm has {counted_as(len(slots), 'visit')}, and no session {session}.")
 
 
-def _is_first_consent_missing(study: Study, entry: Entry, first_slot: Slot, runs: Sequence[Meta]) -> bool:
+def _is_first_consent_missing(study: Study, entry: RosterEntry, first_slot: Slot, runs: Sequence[Meta]) -> bool:
     # If the roster counts their first visit and none of it is here, their consent is taken to be wherever the rest is.
     if entry.visits_done and not _steps_begun(runs, session=1):
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.cohort import timepoints
-from analysis.cohort.cohort import Cohort, cohort_of
+from analysis.cohort.cohort import Cohort, build_cohort
 from analysis.cohort.counting import reason_in_words, why_person_does_not_count
 from analysis.cohort.rules import Rules
 from analysis.cohort.tally import runs_sentences
@@ -15,14 +15,14 @@ from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import DESIGN
 from analysis.records.problems import Problems
-from analysis.records.roster import Entry
+from analysis.records.roster import RosterEntry
 from analysis.report.formatting import DASH, Table
-from analysis.statistics.plan import plan_for
+from analysis.statistics.plan import build_plan
 from conditions.config.ids import folded
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from experiments.session.claims import last_check
-from experiments.session.kept_results import results_in
+from experiments.session.participant_results import results_in
 from experiments.visits.amending import compare_with_saved_design
 from experiments.visits.attendance import (
     FINISHED,
@@ -75,7 +75,7 @@ def study_status(study: Study, data_folder: Path) -> StudyStatus:
 def _read_cohort(study: Study, folder: DataFolder, problems: Problems) -> Cohort:
     scorers = usable_scorers(study.folder, problems)
     try:
-        rules = plan_for(study, Path("the study file"), Rules(), scorers).rules
+        rules = build_plan(study, Path("the study file"), Rules(), scorers).rules
     except NumboothError as error:
         problems.add("error", "plan", f"{error} The runs were counted without it.")
         rules = Rules()
@@ -85,7 +85,7 @@ def _read_cohort(study: Study, folder: DataFolder, problems: Problems) -> Cohort
         trials_by_task = read_trials(
             [folder.path], scorers, problems, every_column=False, questionnaires=questionnaires
         )
-    return cohort_of(trials_by_task, [folder.path], folder.records, problems, rules=rules, study=study)
+    return build_cohort(trials_by_task, [folder.path], folder.records, problems, rules=rules, study=study)
 
 
 def _is_all_simulated(cohort: Cohort) -> bool:
@@ -138,16 +138,16 @@ def _counts_table(study: Study, folder: DataFolder, enrolled: Sequence[Attendanc
     return Table("People per arm and visit", ["", *arms], rows)
 
 
-def _count_by_arm(label: str, entries: Sequence[Entry], arms: Sequence[str]) -> list[object]:
+def _count_by_arm(label: str, entries: Sequence[RosterEntry], arms: Sequence[str]) -> list[object]:
     counts = Counter(entry.arm for entry in entries)
     return [label] + [counts[arm] for arm in arms]
 
 
 def _count_visits_by_arm(study: Study, enrolled: Sequence[Attendance], arms: Sequence[str]) -> list[list[object]]:
     """Make a row for each timepoint, with how many in each arm have done it. An arm without it gets a dash."""
-    timepoints_by_arm = {arm: timepoints.planned(study, arm) for arm in study.file.arms}
+    timepoints_by_arm = {arm: timepoints.visits_of_arm(study, arm) for arm in study.file.arms}
     rows = []
-    for timepoint in timepoints.of_study(study):
+    for timepoint in timepoints.visits_of_study(study):
         row: list[object] = [f"Did {timepoint}"]
         for arm in arms:
             if timepoint in timepoints_by_arm.get(arm, ()):

@@ -9,7 +9,7 @@ from conditions.config.toml_files import path_from
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
 from conditions.tables.disk_calls import scratch_folder
-from experiments.session.request import Prepared, Request, check_for_booth, prepare
+from experiments.session.request import PreparedRun, Request, check_for_booth, prepare
 from experiments.task import AnyTask, load_task
 from experiments.visits.schedule import Appointment, opening_left
 
@@ -48,7 +48,7 @@ def step_request(study: Study, name: str, participant: str, data_folder: Path) -
     )
 
 
-def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
+def try_every_step(study: Study, booth: BoothFile | None) -> list[PreparedRun]:
     """Prepare every step of the study for nobody, so that a mistake in the post-test is found on the first day.
 
     With a booth, also check that it can run each step.
@@ -67,7 +67,7 @@ def try_every_step(study: Study, booth: BoothFile | None) -> list[Prepared]:
     return tried_steps
 
 
-def notices_of(steps: Sequence[Prepared]) -> list[str]:
+def notices_of(steps: Sequence[PreparedRun]) -> list[str]:
     """List the steps' notices, each once."""
     notices: list[str] = []
     for step in steps:
@@ -75,7 +75,7 @@ def notices_of(steps: Sequence[Prepared]) -> list[str]:
     return list(dict.fromkeys(notices))
 
 
-def remarks_of(steps: Sequence[Prepared]) -> list[str]:
+def remarks_of(steps: Sequence[PreparedRun]) -> list[str]:
     """List the steps' remarks, each once."""
     remarks: list[str] = []
     for step in steps:

@@ -20,7 +20,7 @@ from experiments.booth.equipment.station import Station, open_station
 from experiments.booth.playing.stage import Stage
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.session.admission import Confirm, admit, id_notes
-from experiments.session.request import Prepared, check_for_booth, prepare
+from experiments.session.request import PreparedRun, check_for_booth, prepare
 from experiments.session.run_command import announce
 from experiments.session.runner import perform, tell
 from experiments.visits.amending import unchanged_design
@@ -87,7 +87,7 @@ def run_visit(
         return VisitOutcome(is_complete, None)
 
 
-def _briefing(tried_steps: Sequence[Prepared], appointment: Appointment | None) -> list[str]:
+def _briefing(tried_steps: Sequence[PreparedRun], appointment: Appointment | None) -> list[str]:
     """List the remarks on the steps that are due. A new participant has no arm yet, so any step could be."""
     if not appointment:
         return remarks_of(tried_steps)
@@ -103,7 +103,7 @@ class _Visit:
     participant: str
     station: Station
     design: Design
-    tried_steps: Sequence[Prepared]
+    tried_steps: Sequence[PreparedRun]
     briefing: Sequence[str]  # What the operator has been told already.
     session: int = 1
     has_run_a_step: bool = False
@@ -189,7 +189,7 @@ class _Visit:
             return False
         return True
 
-    def _tell_what_is_new(self, prepared: Prepared) -> None:
+    def _tell_what_is_new(self, prepared: PreparedRun) -> None:
         """Pass on a step's notices and remarks, except those that were given before the visit began."""
         known_notices = notices_of(self.tried_steps)
         self.station.warnings += [notice for notice in prepared.notices if notice not in known_notices]

@@ -306,3 +306,15 @@ def test_a_path_that_windows_would_not_take_is_refused_before_anything_is_writte
 @pytest.mark.parametrize("text", ["Q: is it odd?", "/ or z", "3/4", "/", "pictures/three.png"])
 def test_text_that_is_no_path_of_this_computer_stays_as_it_is(text):
     assert allowed.without_paths({"prompt": [text]}) == {"prompt": [text]}
+
+
+def test_excluding_one_run_of_another_programs_leaves_the_participants_other_run_in(cli):
+    Path("data").mkdir()
+    runs = [subitizing_rows("p1", [600] * 4, session=day, run_id=f"Jane-day{day}") for day in (1, 2)]
+    write_csv("data/other.csv", [*runs[0], *runs[1]])
+    exclusion = {"participant_id": "sub-p1", "time": "", "action": "exclude", "reason": "noise", "run_ids": "Jane-day1"}
+    write_csv("data/corrections.tsv", [exclusion], "\t")
+    assert cli("bids", "data", "--out", "bids")[0] == 0
+    assert not found_in("bids", "Jane")
+    for folder in ("data", "bids"):
+        assert analysis.load(folder).summary("subitizing")["excluded"].tolist() == [1, 0]

@@ -57,7 +57,7 @@ def test_a_folder_that_takes_files_but_no_folders_fails_the_check_at_once(monkey
         raise PermissionError(13, "Access is denied")
 
     monkeypatch.setattr(Path, "mkdir", lambda path, **_: path.exists() or denied(path))
-    finding = booth_probes.data_folder(tmp_path)
+    finding = booth_probes.probe_data_folder(tmp_path)
     assert (finding.verdict, len(attempts)) == ("fail", 1)
     assert "No folder can be made" in finding.remedy
 

@@ -181,28 +181,28 @@ def test_calibration_equals_enumeration_of_all_eight_values(m):
             high, low = (Fraction(int((measure > n).sum()), m**8) for n in (found.n, found.n + 1))
             assert (found.rate, found.next_rate) == (high, low)
             if high < Fraction(1, 2):
-                assert (found.n, found.use_n) == (1, 1)
+                assert (found.n, found.chance_of_n) == (1, 1)
             else:
-                assert 0 < found.use_n <= 1
-                assert found.use_n * high + (1 - found.use_n) * low == Fraction(1, 2)
+                assert 0 < found.chance_of_n <= 1
+                assert found.chance_of_n * high + (1 - found.chance_of_n) * low == Fraction(1, 2)
 
 
 def test_calibration_check_values():
     gap = calibrate("gap", "sum_all", "difference_of_maxima", 6)
-    assert (gap.n, gap.rate, gap.next_rate, gap.use_n) == (
+    assert (gap.n, gap.rate, gap.next_rate, gap.chance_of_n) == (
         11,
         Fraction(126419, 209952),
         Fraction(417239, 839808),
         Fraction(65, 2157),
     )
     total = calibrate("sum", "max_all", "min_all", 4)
-    assert (total.n, total.rate, total.next_rate, total.use_n) == (
+    assert (total.n, total.rate, total.next_rate, total.chance_of_n) == (
         4,
         Fraction(25153, 32768),
         Fraction(7615, 32768),
         Fraction(1, 2),
     )
     both = calibrate("both", "difference_of_minima", "difference_of_maxima", 4)
-    assert (both.n, both.rate, both.use_n) == (1, Fraction(1089, 16384), 1)
+    assert (both.n, both.rate, both.chance_of_n) == (1, Fraction(1089, 16384), 1)
     rng = Random(0)
     assert Counter(gap.draw(rng) for _ in range(21570))[11] == pytest.approx(650, abs=80)

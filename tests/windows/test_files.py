@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.scaffolding.new_study import launcher
+from experiments.scaffolding.new_study import launcher_for
 from tests.experiments.booth.test_window_faults import QUICK
 from tests.helpers import meta, only, read_csv, trials
 from tests.windows.conftest import INSIDE, PYTHON, inside, stop_wine
@@ -93,7 +93,7 @@ def test_the_launcher_changes_to_its_own_folder(rig):
     lab, script = rig.folder / "Étude A & B", rig.folder / "Zoe & 5%x%.py"
     lab.mkdir()
     script.write_text("open('here', 'w').close()", encoding="utf-8")
-    name, text = launcher("win32", r"Z:\python\python.exe", "Z:" + str(script).replace("/", "\\"))
+    name, text = launcher_for("win32", r"Z:\python\python.exe", "Z:" + str(script).replace("/", "\\"))
     (lab / name).write_bytes(text.encode("utf-8"))
     rig.start(
         "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], shell=True)", f"{lab.name}\\{name}", program=PYTHON

@@ -15,12 +15,12 @@ from conditions.tables.writing import csv_line, spreadsheet_safe
 DECIMALS = {"ms": 2, "s": 6}
 
 
-def header(columns: Iterable[Column]) -> bytes:
+def header_line(columns: Iterable[Column]) -> bytes:
     """Return the first line of a file with these columns, with its line end."""
     return csv_line(column.name for column in columns).encode("utf-8")
 
 
-def line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
+def row_line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
     """Return one row's line, with its line end. A column that has no value gets an empty cell."""
     cells = [_cell_text(values.get(column.name), column) for column in columns]
     return csv_line(cells).encode("utf-8")
@@ -76,7 +76,7 @@ def is_as_written(data: bytes, columns: Sequence[Column]) -> bool:
 
     A spreadsheet that saves a file again changes its line ends, and drops trailing zeros.
     """
-    if not data.startswith(header(columns)) or b"\r" in data:
+    if not data.startswith(header_line(columns)) or b"\r" in data:
         return False
     patterns = {}
     for column in columns:

@@ -8,9 +8,9 @@ from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import RunFiles
 from analysis.records.run_format.rows import is_as_written
 from analysis.records.run_format.torn_rows import set_torn_row_aside, split_off_torn_row, whole_tables
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.tables.decoding import read_bytes
-from conditions.tables.reading import names_of, naming, rows_of
+from conditions.tables.reading import expected_headings, naming_the_file, rows_of
 from conditions.trial import Trial, trial_columns
 
 R = TypeVar("R", bound=Trial)
@@ -30,8 +30,8 @@ def saved_rows(files: RunFiles, row_type: type[R], expected_count: int = 0) -> l
     A last row that a power cut tore is the trial that was in progress. It is left out, so there may be one row fewer
     than `expected_count`.
     """
-    tables, _ = whole_tables(files.trials, names_of(trial_columns(row_type)))
-    with naming(files.trials):
+    tables, _ = whole_tables(files.trials, expected_headings(trial_columns(row_type)))
+    with naming_the_file(files.trials):
         rows = sorted(rows_of(tables, row_type).values(), key=lambda row: row.trial or 0)
     trial_numbers = [row.trial for row in rows]
     if trial_numbers != list(range(1, len(rows) + 1)) or len(rows) < expected_count - 1:
@@ -55,7 +55,7 @@ def check_can_grow(files: RunFiles, meta: Meta, row_type: type[Trial], mend: boo
         refuse_if_in_a_spreadsheet(path)
         try:
             with path.open("r+b") as file:  # Windows refuses this while a spreadsheet has the file.
-                whole_lines, _ = split_off_torn_row(file.read(), names_of(columns))
+                whole_lines, _ = split_off_torn_row(file.read(), expected_headings(columns))
             is_intact = is_as_written(whole_lines, columns)
             if is_intact and path == files.trials:
                 is_intact = _has_ids_and_trial_numbers_intact(path, meta)
@@ -65,11 +65,11 @@ def check_can_grow(files: RunFiles, meta: Meta, row_type: type[Trial], mend: boo
                     "cannot safely be added. It can still be analysed; start a new run for the rest."
                 )
             if mend:
-                set_torn_row_aside(path, names_of(columns))
+                set_torn_row_aside(path, expected_headings(columns))
         except PermissionError:
             raise NumboothError(f"{path} is read-only or open in Excel. Close it without saving.") from None
         except OSError as error:
-            raise NumboothError(f"{path} cannot be opened: {reason(error)}.") from None
+            raise NumboothError(f"{path} cannot be opened: {cause_of(error)}.") from None
 
 
 def _has_ids_and_trial_numbers_intact(path: Path, meta: Meta) -> bool:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from conditions.tables import workbooks
 from conditions.tables.decoding import decode, read_bytes
-from conditions.tables.numerals import readings
-from conditions.tables.reading import naming, table_of
-from conditions.tables.splitting import Expected, Piece, cells_of, pieces_of, rows_in, without_last_line
+from conditions.tables.numerals import possible_numbers
+from conditions.tables.reading import naming_the_file, table_of
+from conditions.tables.splitting import Expected, Piece, cells_of, count_rows, pieces_of, without_last_line
 from conditions.tables.table import Table
 
 TRIALS_HEADER = b"participant,session,run,run_id"  # Each of our trials files begins so.
@@ -29,7 +29,7 @@ def torn_message(line: int) -> str:
     return f"Row {line} is cut short, as by a power cut, and was not used. Earlier rows were."
 
 
-def text_of(data: bytes) -> str:
+def decode_without_debris(data: bytes) -> str:
     """Decode a table's file, without the debris that a power cut can leave at its end."""
     if data.startswith((TRIALS_HEADER, _EVENTS_HEADER)):
         data = data.rstrip(_DEBRIS)
@@ -37,18 +37,18 @@ def text_of(data: bytes) -> str:
     return text.rstrip("\0")
 
 
-def open_line(piece: Piece) -> int | None:
+def unended_row_number(piece: Piece) -> int | None:
     """Return the number of a piece's last row if that row has no line end, and otherwise None."""
     after_last_line_end = piece.text[piece.text.rfind("\n") + 1 :]
     if not after_last_line_end.strip(f"{piece.header.delimiter} "):
         return None
-    return piece.first_line + rows_in(piece.text)
+    return piece.first_line + count_rows(piece.text)
 
 
 def whole_pieces(text: str, expected: Expected, source: int = 0) -> Iterator[tuple[Piece, int | None]]:
     """Yield each piece of a text without its torn last row, and the number of that row, or None if none was torn."""
     for piece in pieces_of(text, expected, source):
-        line = open_line(piece)
+        line = unended_row_number(piece)
         if line and _last_line_is_torn(piece):
             yield without_last_line(piece), line
         else:
@@ -58,10 +58,10 @@ def whole_pieces(text: str, expected: Expected, source: int = 0) -> Iterator[tup
 def whole_tables(path: Path, expected: Expected) -> tuple[list[Table], int | None]:
     """Read one of a run's files. Return its tables, and the number of its torn last row, or None if none was torn."""
     data = read_bytes(path)
-    with naming(path):
+    with naming_the_file(path):
         if workbooks.is_workbook(data):
             return workbooks.tables_of(data, expected), None
-        pieces = list(whole_pieces(text_of(data), expected))
+        pieces = list(whole_pieces(decode_without_debris(data), expected))
         tables = [table_of(piece) for piece, _ in pieces]
         _, torn_line = pieces[-1]
         return tables, torn_line
@@ -69,8 +69,8 @@ def whole_tables(path: Path, expected: Expected) -> tuple[list[Table], int | Non
 
 def split_off_torn_row(data: bytes, expected: Expected) -> tuple[bytes, bytes]:
     """Split the content of one of our files into its whole lines, and whatever there is of a torn last line."""
-    pieces = [piece for piece, _ in whole_pieces(text_of(data), expected)]
-    if open_line(pieces[-1]):  # The last row is whole, and lacks only its line end.
+    pieces = [piece for piece, _ in whole_pieces(decode_without_debris(data), expected)]
+    if unended_row_number(pieces[-1]):  # The last row is whole, and lacks only its line end.
         return data.rstrip(_DEBRIS) + b"\n", b""
     whole, line_end, torn = data.rpartition(b"\n")
     return whole + line_end, torn
@@ -113,6 +113,6 @@ def _last_line_is_torn(piece: Piece) -> bool:
 
 def _length_of_whole_part(cell: str) -> float:
     """Count a number's characters before its decimal mark. Text counts as endless, so it never seems cut short."""
-    if not readings(cell):
+    if not possible_numbers(cell):
         return math.inf
     return len(re.split(r"[.,]", cell)[0])

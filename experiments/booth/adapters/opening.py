@@ -7,7 +7,7 @@ import types
 from typing import NamedTuple
 
 from conditions.config.booth_file import BoothFile
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.settings import Look
 from experiments.booth.adapters.hardware import Display, Input
 from experiments.booth.adapters.platforms import ask_for_real_pixels
@@ -62,7 +62,7 @@ def open_window(booth: BoothFile, look: Look, attended: bool) -> OpenWindow:
         raise
     except Exception as error:  # Each platform's window system has exceptions of its own.
         raise NumboothError(
-            f"No window can be opened: {reason(error)}. Is there a display, with OpenGL drivers?"
+            f"No window can be opened: {cause_of(error)}. Is there a display, with OpenGL drivers?"
         ) from None
 
     key_queue = None
@@ -71,6 +71,6 @@ def open_window(booth: BoothFile, look: Look, attended: bool) -> OpenWindow:
         try:
             key_queue = KeyQueue(booth.keyboard_layout)
         except Exception as error:  # Psychtoolbox raises plain Exception, for instance without permission on macOS.
-            why_no_key_queue = reason(error)
+            why_no_key_queue = cause_of(error)
     events = WindowEvents(display, booth.keyboard_layout, with_keys=key_queue is None, with_focus=attended)
     return OpenWindow(display, events, key_queue, why_no_key_queue)

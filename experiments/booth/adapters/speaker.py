@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.records.run_format.events import Event
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.speech.sounds import RATE_HZ, Samples, Sound
 
 # The buffers are filled from Python, which can be kept waiting. Sounds are planned ahead, so this delays none.
@@ -35,7 +35,7 @@ class CardSpeaker:
         try:
             import sounddevice  # It looks for cards as it loads.
         except OSError as error:
-            raise _no_output_error(reason(error)) from None
+            raise _no_output_error(cause_of(error)) from None
         try:
             device, extra_settings = _choose_device(sounddevice, device_name)
             self._device_info = sounddevice.query_devices(device, "output")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from conditions.errors import TaskMistake, nearest
+from conditions.errors import TaskMistake, did_you_mean
 from conditions.settings import Look
 from experiments.booth.drawing.elements import Box, Button, Element, Text
 from experiments.booth.drawing.fonts import undrawable_characters
@@ -30,7 +30,7 @@ def _check_colour(colour: object) -> None:
         return
     if isinstance(colour, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
         return
-    hint = nearest(str(colour), COLOUR_NAMES)
+    hint = did_you_mean(str(colour), COLOUR_NAMES)
     raise TaskMistake(f"There is no colour '{colour}'. {hint} Or write it as #00aa00.")
 
 

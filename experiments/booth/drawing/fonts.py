@@ -13,7 +13,7 @@ import freetype
 import uharfbuzz
 from PIL import Image
 
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 
 BUNDLED = "Noto Sans"
 _LAST_RESORT = "DejaVu Sans"  # It adds Hebrew, Arabic, arrows and mathematical signs.
@@ -81,7 +81,7 @@ def _load_font(name: str, bold: bool) -> Font:
     try:
         font = Font(path.read_bytes())
     except OSError as error:
-        raise NumboothError(f"{refusal} cannot be read: {reason(error)}.") from None
+        raise NumboothError(f"{refusal} cannot be read: {cause_of(error)}.") from None
     if not font.characters:
         raise NumboothError(f"{refusal} is not a font.")
     return font

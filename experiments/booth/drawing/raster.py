@@ -85,7 +85,7 @@ def colour_of(look: Look, name: str) -> str:
     return str(getattr(look, name, name))
 
 
-def opened(data: bytes) -> Image.Image:
+def open_image(data: bytes) -> Image.Image:
     """Open a PNG or JPEG file's content, the right way up.
 
     It is put on white, as on paper, since dark lines on a transparent ground would otherwise vanish.
@@ -99,7 +99,7 @@ def opened(data: bytes) -> Image.Image:
 
 def _draw_picture(picture: Picture, unit_px: int) -> Sprite:
     box_px = (round(picture.width * unit_px), round(picture.height * unit_px))
-    image = ImageOps.contain(opened(picture.data), box_px, Image.Resampling.LANCZOS)
+    image = ImageOps.contain(open_image(picture.data), box_px, Image.Resampling.LANCZOS)
     left = round(picture.x * unit_px - image.width / 2)
     top = round(picture.y * unit_px + image.height / 2)
     return Sprite(image, left, top)

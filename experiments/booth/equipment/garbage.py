@@ -19,7 +19,7 @@ def collector_paused() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def loading() -> Iterator[None]:
+def large_imports() -> Iterator[None]:
     """Hide what is made inside this block from the collector. Put it around large imports.
 
     What they make lasts for good, and the collector would otherwise go over it again and again.

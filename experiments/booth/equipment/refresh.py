@@ -38,7 +38,7 @@ STILL_ON_THE_BEAT_SHARE = 0.5  # Later probes are milder, since a false alarm wo
 ATTEMPTS = 5  # A busy moment can fail a good display.
 ROUNDS_IN_DOUBT = 5  # Of the long delays, after a failed try. Otherwise one of so many tries might pass by luck.
 PAUSE_BETWEEN_ATTEMPTS_S = 1.5
-VARIABLE = "the refresh is variable"
+VARIABLE_REFRESH = "the refresh is variable"
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Refresh:
         return self.fault is None
 
 
-def measure(display: Display, picture: Any, expected_hz: float | None, patient: bool = False) -> Refresh:
+def measure_refresh(display: Display, picture: Any, expected_hz: float | None, patient: bool = False) -> Refresh:
     """Measure the display's refresh, trying again if it has a fault or an unexpected rate.
 
     With `patient`, the later tries come after a pause, so as to outlast another program's start.
@@ -71,11 +71,11 @@ def measure(display: Display, picture: Any, expected_hz: float | None, patient: 
         refresh = _measure_once(display, picture, expected_hz, rounds)
         if refresh.frame_locked and not is_other_rate(refresh.hz, expected_hz):
             return refresh
-        if refresh.fault == VARIABLE:
+        if refresh.fault == VARIABLE_REFRESH:
             found_variable = True
     if refresh.fault and found_variable:
         # A busy moment in the last try must not hide the cause that an earlier try found.
-        return _unsynced(VARIABLE)
+        return _unsynced(VARIABLE_REFRESH)
     return refresh
 
 
@@ -108,7 +108,7 @@ def is_other_rate(hz: float, expected_hz: float | None) -> bool:
     return expected_hz is not None and abs(hz / expected_hz - 1) > RATE_TOLERANCE
 
 
-def objection(refresh: Refresh, booth: BoothFile) -> str | None:
+def why_display_is_refused(refresh: Refresh, booth: BoothFile) -> str | None:
     """Return why a run may not start on this display and what to do about it, or None if it may."""
     if refresh.fault and not booth.allow_unsynced:
         return (
@@ -149,7 +149,7 @@ def _measure_once(display: Display, picture: Any, expected_hz: float | None, rou
 
     long_flips_s = _flip_after_each(display, picture, [frames * period_s for frames in LONG_DELAYS_FRAMES * rounds])
     if _share_on_the_beat([short_flips_s[-1], *long_flips_s], period_s) < ON_THE_BEAT_SHARE:
-        return _unsynced(VARIABLE)
+        return _unsynced(VARIABLE_REFRESH)
     return Refresh(_fit_period([*plain_flips_s, *short_flips_s, *long_flips_s], period_s))
 
 

@@ -13,10 +13,10 @@ from conditions.errors import NumboothError
 from conditions.settings import Look
 from experiments.booth.adapters.hardware import Display, Input, Port, Speaker
 from experiments.booth.adapters.speaker import CardSpeaker
-from experiments.booth.equipment.garbage import loading
+from experiments.booth.equipment.garbage import large_imports
 from experiments.booth.equipment.listener import Listener
 from experiments.booth.equipment.photodiode import photodiode_patch
-from experiments.booth.equipment.refresh import Refresh, measure, objection
+from experiments.booth.equipment.refresh import Refresh, measure_refresh, why_display_is_refused
 from experiments.booth.model_input import ModelInput
 from experiments.booth.saving.live_note import LiveNote
 from experiments.booth.triggers.devices import has_unheard_stream, open_port
@@ -55,7 +55,7 @@ class Station:
         return not any(CAVEATS[name].unlocks for name in self.caveats)
 
     @contextlib.contextmanager
-    def sounding(self) -> Iterator[Speaker]:
+    def speaker_open(self) -> Iterator[Speaker]:
         """Keep the speaker open during this block."""
         speaker = self.open_speaker()
         self.speaker = speaker
@@ -93,7 +93,7 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
 
         from experiments.booth.adapters.opening import open_window
 
-        with loading():
+        with large_imports():
             window = open_window(booth, look, attended=not with_model)
         display = window.display
         stack.callback(display.close)
@@ -131,8 +131,8 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
 def _measure_or_pace(display: Display, booth: BoothFile, refuse: bool) -> Refresh:
     """Measure the refresh. A display with no sync is paced in software, unless it is refused."""
     blank = display.build([photodiode_patch(display, lit=False)] if booth.photodiode else [])
-    refresh = measure(display, blank, booth.refresh_hz, patient=not booth.allow_unsynced)
-    why_refused = objection(refresh, booth)
+    refresh = measure_refresh(display, blank, booth.refresh_hz, patient=not booth.allow_unsynced)
+    why_refused = why_display_is_refused(refresh, booth)
     if refuse and why_refused:
         raise NumboothError(why_refused)
     if refresh.fault:

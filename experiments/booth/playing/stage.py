@@ -73,9 +73,9 @@ class Stage:
 
     def page(self, title: str, body: str, illustration: Sequence[Element] = (), event: str = "instructions") -> None:
         """Show a page of text until Continue is pressed. `event` is its name in events.csv."""
-        self.wait_on(event, self.layout.page(title, body, illustration))
+        self.show_until_continue(event, self.layout.page(title, body, illustration))
 
-    def wait_on(self, event: str, elements: Sequence[Element]) -> None:
+    def show_until_continue(self, event: str, elements: Sequence[Element]) -> None:
         """Show these elements until Continue is pressed."""
         self._station.note.set(activity="notice" if event == "notice" else "page")
         self.last_answer_s = None

@@ -45,7 +45,7 @@ def timeout_error() -> TimeoutError:
     return TimeoutError(f"the disk gave no answer for {GIVE_UP_S:g} s")
 
 
-def within_patience(job: Callable[[], T]) -> T:
+def run_with_timeout(job: Callable[[], T]) -> T:
     """Do a job on another thread and return its result. If it hangs, raise TimeoutError, which is an OSError."""
     thread = DiskThread()
     future = thread.submit(job)

@@ -14,10 +14,10 @@ from conditions.tables.disk_calls import delete
 from conditions.tables.writing import replace_file
 from experiments.booth.saving.disk import GIVE_UP_S, DiskThread
 
-PATTERN = ".live-*.json"
+LIVE_NOTE_PATTERN = ".live-*.json"
 
 
-class Live(BaseModel):
+class LiveState(BaseModel):
     """What a live note says. It never names the step, since that name can give the arm away."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -41,19 +41,19 @@ def private_name(participant: str) -> str:
 
 def note_path(data_folder: Path, participant: str) -> Path:
     """Return where a participant's live note is written."""
-    return data_folder / PATTERN.replace("*", private_name(participant))
+    return data_folder / LIVE_NOTE_PATTERN.replace("*", private_name(participant))
 
 
 class LiveNote:
     """Writes the live note. Nothing waits for a write, and a failure to write stops nothing."""
 
     def __init__(self) -> None:
-        self._live: Live | None = None
+        self._live: LiveState | None = None
         self._path = Path()
         self._writer: DiskThread | None = None
 
     def set(self, **facts: Any) -> None:
-        """Change some fields of `Live`, and write the note if that changed it. Outside `kept`, do nothing."""
+        """Change some fields of `LiveState`, and write the note if that changed it. Outside `kept`, do nothing."""
         if not (self._live and self._writer):
             return
         if all(getattr(self._live, name) == value for name, value in facts.items()):
@@ -66,7 +66,7 @@ class LiveNote:
     def kept(self, data_folder: Path, participant: str) -> Iterator[None]:
         """Keep a note for this participant during the block, and delete it afterwards."""
         self._path = note_path(data_folder, participant)
-        self._live = Live(participant=participant)
+        self._live = LiveState(participant=participant)
         writer = DiskThread()
         self._writer = writer
         try:

@@ -15,9 +15,9 @@ from pathlib import Path
 from analysis.records.run_format.events import EVENT_COLUMNS
 from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import RunFiles
-from analysis.records.run_format.rows import header, line
+from analysis.records.run_format.rows import header_line, row_line
 from conditions.columns import Column
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.tables.writing import replace_file
 from experiments.booth.saving import disk
 
@@ -37,7 +37,7 @@ class _GrowingFile:
         self._saved_chunks = 1
         self._saved_bytes = len(content)
         if not content:
-            self.chunks.append(header(columns))
+            self.chunks.append(header_line(columns))
 
     @property
     def unsaved(self) -> list[bytes]:
@@ -91,9 +91,9 @@ class Recorder:
 
     def write(self, events: Sequence[Mapping[str, object]], row: Mapping[str, object] | None = None) -> None:
         """Begin to write these events, and then the row if there is one."""
-        row_line = line(row, self._columns) if row else b""  # This comes first, since a task's row may be refused.
-        self._events.chunks.append(b"".join(line(event, EVENT_COLUMNS) for event in events))
-        self._trials.chunks.append(row_line)
+        line = row_line(row, self._columns) if row else b""  # This comes first, since a task's row may be refused.
+        self._events.chunks.append(b"".join(row_line(event, EVENT_COLUMNS) for event in events))
+        self._trials.chunks.append(line)
         self._start(self._flush)
 
     def note_lost_sync(self, caveats: Sequence[str]) -> None:
@@ -124,7 +124,7 @@ class Recorder:
         if self._writer:
             self._writer.end()
         if self._failure:
-            cause = reason(self._failure)
+            cause = cause_of(self._failure)
             where_rescued = self._rescue(final_meta)
             raise NumboothError(f"The run stopped: {self.files.folder} cannot be written ({cause}). {where_rescued}")
 
@@ -134,7 +134,7 @@ class Recorder:
 
     def _raise_known_failure(self) -> None:
         if self._failure:
-            raise NumboothError(f"{self.files.trials} cannot be written: {reason(self._failure)}.")
+            raise NumboothError(f"{self.files.trials} cannot be written: {cause_of(self._failure)}.")
 
     def _start(self, job: Callable[[], None]) -> None:
         if not self._writer:
@@ -192,7 +192,7 @@ class Recorder:
         for find_parent in (Path.home, tempfile.gettempdir):
             with contextlib.suppress(OSError, RuntimeError):
                 save = functools.partial(_save_in_new_folder, Path(find_parent()), contents)
-                folder = disk.within_patience(save)  # The home folder may be on the share that hangs.
+                folder = disk.run_with_timeout(save)  # The home folder may be on the share that hangs.
                 return f"The whole run so far, with the unsaved rows, is in {folder}."
         unsaved = b"".join([*self._trials.unsaved, *self._events.unsaved])
         print(unsaved.decode("utf-8"), file=sys.stderr)

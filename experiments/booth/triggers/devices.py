@@ -13,7 +13,7 @@ import serial
 from serial.tools import list_ports
 
 from conditions.config.booth_file import BoothFile
-from conditions.errors import NumboothError, nearest, reason
+from conditions.errors import NumboothError, cause_of, did_you_mean
 from experiments.booth.adapters.hardware import Port
 from experiments.booth.triggers.group import PortGroup
 
@@ -220,7 +220,7 @@ def _parse_trigger(trigger: str, booth: BoothFile) -> _Connection:
     """Read DEVICE:PORT, where a serial port may be followed by @ and its own baud rate."""
     device_name, _, address = trigger.partition(":")
     if device_name not in DEVICES:
-        hint = nearest(device_name, DEVICES)
+        hint = did_you_mean(device_name, DEVICES)
         raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{device_name}'. {hint}")
     baud = booth.baud
     address_and_baud = re.fullmatch(r"(.*)@(\d+)", address)
@@ -248,7 +248,7 @@ def _connecting_to(trigger: str, booth: BoothFile) -> Iterator[_Connection]:
     except _WrongDevice as error:
         raise NumboothError(f"The trigger device {trigger} cannot be used: {error}.") from None
     except (OSError, ValueError) as error:
-        message = f"The trigger port {trigger} is missing or busy: {reason(error)}."
+        message = f"The trigger port {trigger} is missing or busy: {cause_of(error)}."
         if connection.device_name in SERIAL_DEVICES:
             port_names = ", ".join(ports_present()) or "none"
             message += f" Serial ports present: {port_names}."

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from experiments.booth.adapters.hardware import Port
 
 TOO_LATE_S = 0.05  # An output that falls this far behind counts as lost.
@@ -49,7 +49,7 @@ class _Output:
                 try:
                     self._write(code, age_s, asked_at_s)
                 except OSError as error:
-                    self.failure = reason(error)
+                    self.failure = cause_of(error)
             if self.failure is not None and code != _CLEAR:
                 self.codes_lost += 1
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 
 from analysis.records.run_format.events import Event
-from conditions.errors import reason
+from conditions.errors import cause_of
 from experiments.booth.adapters.hardware import Port
 from experiments.booth.triggers.group import PortGroup
 
@@ -157,5 +157,5 @@ class TriggerLine:
             try:
                 write()
             except OSError as error:
-                self._failure = reason(error)
+                self._failure = cause_of(error)
         return self._failure is None

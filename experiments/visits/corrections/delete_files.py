@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from analysis.records import participants
-from analysis.records.corrections import WAS, Correction
+from analysis.records.corrections import EARLIER_ID_PREFIX, Correction
 from analysis.records.files import CORRECTIONS, ROSTER, record_of
 from conditions.config.ids import folded
 from conditions.tables.disk_calls import delete
@@ -87,7 +87,7 @@ class Deletion(BaseModel):
         for row in finding.rows_of(table, self.participant):
             if record == ROSTER:
                 table.clear(row, kept=ALLOCATION_COLUMNS)
-                table.set(row, participants.KEY, self.place)
+                table.set(row, participants.ID_COLUMN, self.place)
                 table.set(row, "visits_done", "0")
             else:
                 table.remove(row)
@@ -95,7 +95,7 @@ class Deletion(BaseModel):
             # Other participants' rows can name this one too.
             for row in table.rows:
                 table.set(row, "reason", self._anonymised(table.get(row, "reason"), other_ids))
-                id_before_rename = table.get(row, "detail").removeprefix(WAS)
+                id_before_rename = table.get(row, "detail").removeprefix(EARLIER_ID_PREFIX)
                 if self.concerns(id_before_rename):
                     table.set(row, "detail", "was an ID that another person had later")
 

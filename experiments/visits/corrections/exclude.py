@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.records.corrections import Correction, InForce
+from analysis.records.corrections import Correction, CorrectionsInForce
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import CORRECTIONS
 from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import PREFIX
 from analysis.records.saved_runs import saved_runs
 from conditions.config.ids import folded, valid_id
-from conditions.errors import NumboothError, counted_as, nearest
+from conditions.errors import NumboothError, counted_as, did_you_mean
 from conditions.registry import is_form
 from conditions.study.study_file import Study
 from experiments.visits.corrections import finding
@@ -138,7 +138,7 @@ def _runs_called(name: str, study: Study | None, participant: str, runs: Sequenc
         return matching
     message = f"{participant} has no {name} run."
     if runs:
-        message += " " + nearest(name, [_name_in_results(study, meta) for meta in runs])
+        message += " " + did_you_mean(name, [_name_in_results(study, meta) for meta in runs])
     raise NumboothError(message)
 
 
@@ -148,7 +148,7 @@ def _scored_runs(study: Study | None, runs: Sequence[Meta]) -> list[Meta]:
     return [meta for meta in runs if not (meta.task in ("page", "consent") and is_form(meta.task, study_folder))]
 
 
-def _excluded_runs(participant: str, all_runs: Sequence[Meta], in_force: InForce) -> list[Meta]:
+def _excluded_runs(participant: str, all_runs: Sequence[Meta], in_force: CorrectionsInForce) -> list[Meta]:
     if folded(participant) in in_force.excluded_people:
         return list(all_runs)
     return [meta for meta in all_runs if meta.run_id in in_force.excluded_runs]

@@ -71,7 +71,7 @@ def records_in(data_folder: Path) -> list[EditedTable]:
 
 def open_record(path: Path) -> EditedTable:
     """Open any of the study's records that has a column of participants' IDs."""
-    return EditedTable(path, (participants.KEY,))
+    return EditedTable(path, (participants.ID_COLUMN,))
 
 
 def rows_of(table: EditedTable, participant: str) -> list[Row]:
@@ -80,7 +80,7 @@ def rows_of(table: EditedTable, participant: str) -> list[Row]:
 
 
 def _folded_id_in(table: EditedTable, row: Row) -> str:
-    return folded(table.get(row, participants.KEY).removeprefix(PREFIX))
+    return folded(table.get(row, participants.ID_COLUMN).removeprefix(PREFIX))
 
 
 def known_ids(data_folder: Path) -> set[str]:

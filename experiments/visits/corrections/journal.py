@@ -12,7 +12,7 @@ from filelock import Timeout
 from pydantic import BaseModel, ValidationError
 
 from analysis.records.files import JOURNAL
-from conditions.errors import NumboothError, reason
+from conditions.errors import NumboothError, cause_of
 from conditions.tables.decoding import read_bytes
 from conditions.tables.disk_calls import delete
 from conditions.tables.writing import replace_file
@@ -45,7 +45,7 @@ def carry_out(data_folder: Path, work: Renaming | Deletion) -> None:
         work.apply(data_folder)
         delete(journal_path)
     except (OSError, NumboothError) as error:
-        cause = f"{error.filename} cannot be changed: {reason(error)}." if isinstance(error, OSError) else str(error)
+        cause = f"{error.filename} cannot be changed: {cause_of(error)}." if isinstance(error, OSError) else str(error)
         raise NumboothError(
             f"{work.describe()} is not finished. {cause} Close any program that has the file open, then run "
             "`numbooth status` or open the start screen, which goes on with it."

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from analysis.records import participants
-from analysis.records.corrections import WAS, Correction
+from analysis.records.corrections import EARLIER_ID_PREFIX, Correction
 from analysis.records.files import is_of_a_run, owner_of
 from analysis.records.run_format.names import PREFIX, is_trials_name
 from analysis.records.run_format.saved_run import refuse_if_in_a_spreadsheet
@@ -86,7 +86,7 @@ class Renaming(BaseModel):
             time=self.time,
             action="rename",
             reason=self.reason,
-            detail=WAS + self.old,
+            detail=EARLIER_ID_PREFIX + self.old,
             run_ids=" ".join(self.run_ids) or None,
         )
         log_correction(data_folder, correction)
@@ -119,7 +119,7 @@ class Renaming(BaseModel):
 
     def _change_id_in(self, table: EditedTable) -> None:
         for row in finding.rows_of(table, self.old):
-            table.set(row, participants.KEY, f"{PREFIX}{self.new}")
+            table.set(row, participants.ID_COLUMN, f"{PREFIX}{self.new}")
 
     def _new_content(self, run_file: Path) -> bytes | None:
         """Return the content of a run's file with the new ID, or None if nothing in it has to change."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from analysis.records import roster
-from analysis.records.corrections import WAS, Correction, read_corrections
+from analysis.records.corrections import EARLIER_ID_PREFIX, Correction, read_corrections
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import CORRECTIONS, owner_of
 from analysis.records.run_format.names import PREFIX
@@ -140,7 +140,7 @@ def _earlier_ids(data_folder: Path, participant: str) -> list[str]:
     earlier_ids = []
     for correction in corrections:
         if correction.action == "rename" and correction.who == folded(participant):
-            earlier_id = (correction.detail or "").removeprefix(WAS)
+            earlier_id = (correction.detail or "").removeprefix(EARLIER_ID_PREFIX)
             if earlier_id and folded(earlier_id) not in other_ids:
                 earlier_ids.append(earlier_id)
     return earlier_ids

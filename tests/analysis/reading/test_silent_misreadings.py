@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 import analysis
-from conditions.tables.numerals import readings
+from conditions.tables.numerals import possible_numbers
 from tests.analysis.tables import load, subitizing_rows
 from tests.helpers import play, read_csv, write_csv
 
 
 @pytest.mark.parametrize("text", ["512 3", "5 12", "1234 567", "5 123 4", "0 512", "512'3", "1,5 123", ".5 123"])
 def test_a_gap_that_groups_no_thousands_makes_no_number(text):
-    assert readings(text) == ()
+    assert possible_numbers(text) == ()
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_a_gap_that_groups_no_thousands_makes_no_number(text):
     ],
 )
 def test_thousands_and_signs_may_be_set_apart(text, value):
-    assert readings(text) == (value,)
+    assert possible_numbers(text) == (value,)
 
 
 def test_a_time_with_a_gap_keeps_its_run_out():

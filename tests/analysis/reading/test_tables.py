@@ -11,6 +11,7 @@ import openpyxl
 import pytest
 
 import analysis
+from analysis.statistics.pipeline import AnalysisRequest, run_pipeline
 from conditions.arithmetic.problem import Problem
 from conditions.errors import gathered_notices
 from conditions.tables import read_conditions, splitting
@@ -65,7 +66,7 @@ def test_any_way_of_saving_and_joining_runs_gives_the_same_trials_and_row_number
     found = (
         results.trials("arithmetic")
         .fillna({"note": ""})
-        .assign(row=results._tasks["arithmetic"].scored.data.trials["_row"])
+        .assign(row=run_pipeline(AnalysisRequest(paths=[Path("other.csv")])).trials["arithmetic"].trials["_row"])
     )
     assert list(found[["participant", "rt_ms", "note", "row"]].itertuples(index=False, name=None)) == expected
     assert results.problems.empty

@@ -7,7 +7,7 @@ import pytest
 
 from conditions.config.booth_file import BoothFile
 from experiments.booth.adapters.platforms import PatientLink, Scaling, caveats_of
-from experiments.booth.equipment.refresh import is_still_fixed, measure, objection
+from experiments.booth.equipment.refresh import is_still_fixed, measure_refresh, why_display_is_refused
 from experiments.booth.simulated.display import VirtualDisplay
 from tests.helpers import SteppingDisplay
 
@@ -36,7 +36,7 @@ class Unsynced(VirtualDisplay):
     ],
 )
 def test_a_display_that_cannot_keep_time_is_refused(display, expected_hz, cause):
-    why = objection(measure(display, (), expected_hz), BoothFile(refresh_hz=expected_hz))
+    why = why_display_is_refused(measure_refresh(display, (), expected_hz), BoothFile(refresh_hz=expected_hz))
     assert cause in why
     assert "--allow-unsynced" in why or "refresh_hz" in why
 
@@ -50,7 +50,7 @@ def test_a_synced_rate_is_measured_through_jitter_and_drops(hz):
             self.wait((rng.random() < 0.03) / hz)
             return super().flip(picture) + rng.uniform(0, 0.0003)
 
-    found = measure(Jittery(hz), (), None)
+    found = measure_refresh(Jittery(hz), (), None)
     assert (found.frame_locked, found.hz) == (True, pytest.approx(hz, rel=2e-4))
 
 
@@ -69,7 +69,7 @@ def test_variable_refresh_at_its_ceiling_is_refused_whatever_a_flip_costs(hz):
     for percent in range(100):
         display = Variable(hz)
         display.cost_s = percent / 100 / hz
-        assert "variable refresh off" in objection(measure(display, (), None), BoothFile())
+        assert "variable refresh off" in why_display_is_refused(measure_refresh(display, (), None), BoothFile())
         assert not is_still_fixed(display, (), 1 / hz)
 
 
@@ -80,7 +80,7 @@ def test_on_a_busy_machine_further_tries_do_not_pass_a_variable_refresh_by_luck(
             return super().flip(picture)
 
     rng = Random(1)
-    assert sum(measure(Busy(60), (), None).frame_locked for _ in range(500)) < 0.05 * 500
+    assert sum(measure_refresh(Busy(60), (), None).frame_locked for _ in range(500)) < 0.05 * 500
 
 
 def test_a_variable_refresh_is_named_though_the_last_try_was_busy():
@@ -90,7 +90,7 @@ def test_a_variable_refresh_is_named_though_the_last_try_was_busy():
             return super().flip(picture)
 
     rng = Random(1)
-    assert measure(BusyLater(60), (), None).fault == "the refresh is variable"
+    assert measure_refresh(BusyLater(60), (), None).fault == "the refresh is variable"
 
 
 def test_a_probe_that_would_refuse_outlasts_a_long_busy_spell():
@@ -98,15 +98,15 @@ def test_a_probe_that_would_refuse_outlasts_a_long_busy_spell():
         display.wait(len(display.frames) % 3 / 60 if display.time_s < began_s + 6 else 0)
 
     began_s = VirtualDisplay().time_s
-    assert measure(SteppingDisplay(60, busy), (), 60).fault
-    assert measure(SteppingDisplay(60, busy), (), 60, patient=True).frame_locked
+    assert measure_refresh(SteppingDisplay(60, busy), (), 60).fault
+    assert measure_refresh(SteppingDisplay(60, busy), (), 60, patient=True).frame_locked
 
 
 def test_a_busy_moment_is_no_reason_to_refuse():
     def busy_at_first(display, _):
         display.wait(len(display.frames) % 3 / 60 if len(display.frames) < 60 else 0)
 
-    found = measure(SteppingDisplay(60, busy_at_first), (), 60)
+    found = measure_refresh(SteppingDisplay(60, busy_at_first), (), 60)
     assert (found.fault, found.hz) == (None, pytest.approx(60))
 
 

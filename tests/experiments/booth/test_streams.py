@@ -227,10 +227,10 @@ def test_a_pause_voids_the_round_and_a_fresh_one_follows(how):
 def test_a_time_limit_stands_still_in_a_pause():
     bench = Bench((0.5, "f9"), (5, "space"))
     loop = bench.stage.loop
-    loop.frames_left = 120
-    bench.stage.play([timed("first", ms=1000)])
-    bench.stage.between_trials(may_pause=True)
-    assert (bench.display.time_s > 5, loop.frames_left) == (True, 60)
+    with loop.time_limit(2000):
+        bench.stage.play([timed("first", ms=1000)])
+        bench.stage.between_trials(may_pause=True)
+        assert (bench.display.time_s > 5, loop.frames_left) == (True, 60)
 
 
 @pytest.mark.parametrize("hz", [60, 144])

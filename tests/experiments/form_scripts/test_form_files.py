@@ -9,7 +9,7 @@ from PIL import Image
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import read_questionnaire
 from conditions.forms.texts import read_consent
-from experiments.booth.drawing.raster import opened, rasterise
+from experiments.booth.drawing.raster import open_image, rasterise
 from experiments.form_scripts import paging
 from tests.experiments.form_scripts.lab import CONSENT, ITEMS, make_lab
 from tests.helpers import edit, settings, write_csv
@@ -173,5 +173,5 @@ def test_a_picture_is_turned_upright_and_laid_on_white():
     photo.save("photo.jpg", exif=exif)
     Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save("lines.png")
     Image.new("I;16", (4, 4), 128 * 256).save("grey.png")
-    photo, lines, grey = (opened(Path(name).read_bytes()) for name in ("photo.jpg", "lines.png", "grey.png"))
+    photo, lines, grey = (open_image(Path(name).read_bytes()) for name in ("photo.jpg", "lines.png", "grey.png"))
     assert (photo.size, lines.getpixel((0, 0)), grey.getpixel((0, 0))) == ((20, 40), (255,) * 4, (128, 128, 128, 255))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.booth.saving.live_note import Live, LiveNote, note_path
+from experiments.booth.saving.live_note import LiveNote, LiveState, note_path
 from experiments.operator_screens.watching import Glance, Watcher
 from tests.helpers import TASKS, play, read_csv, write_csv
 
@@ -20,7 +20,9 @@ class Replay:
         self.facts = {"trials_file": f"sub-P1/{self.path.name}", "trials_planned": self.rows[0]["trials_planned"]}
 
     def glance(self, rows, **facts):
-        live = Live(participant="P1", step=2, steps=3, title="Sums", **{"activity": "trials", **self.facts, **facts})
+        live = LiveState(
+            participant="P1", step=2, steps=3, title="Sums", **{"activity": "trials", **self.facts, **facts}
+        )
         note_path(Path("data"), "P1").write_text(live.model_dump_json(), encoding="utf-8")
         write_csv(self.path, rows)
         return self.watcher.glance()

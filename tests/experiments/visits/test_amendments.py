@@ -16,6 +16,7 @@ from tests.helpers import ROOT, edit, read_csv, write_csv
 
 POST = '{ timepoint = "post"'
 MID = '{ timepoint = "mid", steps = ["about_you"] },\n    '
+FIRST = '{ timepoint = "intake", steps = ["agree"] },\n    '
 
 
 @pytest.fixture(scope="module")
@@ -237,3 +238,17 @@ def test_a_copy_of_the_roster_is_amended_with_it(cli, monkeypatch):
     shutil.copy("data/roster.tsv", "data/roster-B2.tsv")
     make_lab(study=FORMS_ONLY)
     assert (amend(cli)[0], cli("status", "study.toml")[0]) == (0, 0)
+
+
+def test_an_amendment_that_failed_at_its_last_step_renumbers_the_visits_once(lab, cli, monkeypatch):
+    edit("study.toml", '{ timepoint = "pre"', FIRST + '{ timepoint = "pre"')
+
+    def held(*_):
+        raise NumboothError("design.json cannot be written.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("experiments.visits.amending.save_design", held)
+        assert amend(cli)[0] == 2
+    assert amend(cli)[0] == 0
+    # Of intake, pre and post, two people have done all, and two have come as far as pre.
+    assert [row["visits_done"] for row in read_csv("data/roster.tsv", "\t")] == ["3", "3", "2", "2"]

@@ -13,7 +13,7 @@ from conditions.errors import NumboothError
 from conditions.study.allocation import allocate, latin_square
 from conditions.study.study_file import load_study
 from experiments.booth.simulated.display import virtual_station
-from experiments.scaffolding.new_study import launcher
+from experiments.scaffolding.new_study import launcher_for
 from experiments.visits.roster import details_of, enrol, save_details
 from experiments.visits.schedule import next_appointment
 from tests.helpers import edit, meta, play, read_csv, stop_after, trials, tries
@@ -35,7 +35,7 @@ def test_a_study_folders_settings_are_used_and_never_overwritten(study, cli):
 
 
 def test_the_windows_launcher_quotes_its_paths():
-    name, script = launcher("win32", r"C:\100% Lab\python.exe", r"D:\a & b\__main__.py")
+    name, script = launcher_for("win32", r"C:\100% Lab\python.exe", r"D:\a & b\__main__.py")
     assert (name, script.split("\r\n")[2:4]) == (
         "Start Numbooth.bat",
         ['pushd "%~dp0"', r'"C:\100%% Lab\python.exe" "D:\a & b\__main__.py" || pause'],

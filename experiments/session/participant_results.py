@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from analysis.cohort.cohort import cohort_of
+from analysis.cohort.cohort import build_cohort
 from analysis.cohort.counting import reason_in_words
 from analysis.cohort.rules import Rules
 from analysis.cohort.task_cohort import TaskCohort
@@ -13,7 +13,7 @@ from analysis.reading.trials import read_trials, usable_scorers
 from analysis.records.data_folder import records_for
 from analysis.records.problems import Problems
 from analysis.records.run_format.names import RunFiles
-from analysis.report.formatting import heading, number
+from analysis.report.formatting import format_number, heading
 from analysis.scorer import Scorer
 from analysis.summary import plain_values
 from conditions.config.ids import folded
@@ -56,13 +56,13 @@ class Result:
         figures = []
         for score in self.scorer.scores:
             if score.main and self.score[score.name] is not None:
-                figures.append(f"{heading(score)} {number(self.score[score.name], score.name)}")
+                figures.append(f"{heading(score)} {format_number(self.score[score.name], score.name)}")
         return ", ".join(figures)
 
 
 def results_in(task: TaskCohort) -> list[Result]:
     """Return the result of each of a task's runs, whether or not the run counts."""
-    return [Result(task.scorer, plain_values(row)) for row in task.every.to_dict("records")]
+    return [Result(task.scorer, plain_values(row)) for row in task.all_runs.to_dict("records")]
 
 
 def results_of(paths: Sequence[Path], participant: str, study_folder: Path | None, problems: Problems) -> list[Result]:
@@ -80,7 +80,7 @@ def results_of(paths: Sequence[Path], participant: str, study_folder: Path | Non
 
     # Which procedure is the usual one cannot be seen from one participant's runs.
     rules = Rules(include=("other_procedure",))
-    cohort = cohort_of(their_data_by_task, paths, records_for(paths), problems, rules=rules)
+    cohort = build_cohort(their_data_by_task, paths, records_for(paths), problems, rules=rules)
     results = []
     for task in cohort.tasks.values():
         results += results_in(task)
