@@ -7,6 +7,9 @@ is `repeat` if the trial before had the same rule, and otherwise `switch`.
 - The **mixing cost** is the mean time of repeats minus that of pure trials: the price of keeping two rules in mind.
 
 Times are those of right answers that directly follow a right one, with no pause in between.
+
+`Scorer`, in `analysis/scorer.py`, explains each attribute and method. The EZ scores are those of EZ-diffusion, a model
+that is fitted to accuracy and times.
 """
 
 from collections.abc import Iterable, Mapping
@@ -38,9 +41,9 @@ class Switching(Scorer):
     detail_columns: ClassVar = {
         "transitions": (Score("transition", "pure, repeat or switch.", str, "Transition"), *BREAKDOWN)
     }
-    tabulated = "transitions"
+    tabulated = "transitions"  # The table that the report prints.
     curves = (time_curve("Time by transition", "transitions", x="transition", x_label="Transition"),)
-    strata = ("transition", "rule")
+    strata = ("transition", "rule")  # Split halves are balanced on these.
 
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         """Warn of a rule that is probably mistyped: one that comes only once, in a run with more than two rules."""
@@ -48,6 +51,7 @@ class Switching(Scorer):
         trials_with_rule = rules.groupby([trials["run_index"], rules]).transform("size")
         rules_in_run = rules.groupby(trials["run_index"]).transform("nunique")
         is_stray = (trials_with_rule == 1) & (rules_in_run > 2)
+        # The rows, the column, and the warning, in which {} becomes the number of rows.
         yield is_stray, "rule", "{} rule(s) stand just once in their run, and count as switches. Are they mistyped?"
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
@@ -56,6 +60,7 @@ class Switching(Scorer):
         Both depend on the trial before. They are derived here, while the run is whole, because the split halves that
         reliability scores no longer have that trial.
         """
+        # Other programs' data can be scored too. Rows that have both of these columns are taken for Numbooth's own.
         is_from_numbooth = (trials["cell"].notna() & trials["segment"].notna()).to_numpy()
         rows = pd.DataFrame(
             {
@@ -72,7 +77,7 @@ class Switching(Scorer):
         blocks = rows.sort_values("trial", kind="stable").groupby(["run_index", "block", "is_practice"])
         previous = blocks[["rule", "is_right"]].shift().sort_index()
         has_several_rules = blocks["rule"].transform("nunique").sort_index() > 1
-        # A mixed block that was stopped in its first rule is known only by what Numbooth saved.
+        # A mixed block that was stopped before its first switch has one rule. Only its saved transitions show it mixed.
         was_saved_as_mixed = blocks["saved_as_mixed"].transform("any").sort_index()
 
         is_first = previous["rule"].isna()
@@ -82,11 +87,13 @@ class Switching(Scorer):
 
         is_right = rows["is_right"].to_numpy()
         follows_right_answer = previous["is_right"].eq(True).to_numpy()
-        # Numbooth's data say where a break, pause or rest came before a trial. That trial's time shows no transition.
+        # Numbooth leaves `interval_ms` empty after a break, pause or rest. With that long to prepare, the trial's time
+        # says nothing about switching.
         follows_break = (trials["interrupted"] == 1) | (is_from_numbooth & trials["interval_ms"].isna())
         return {
             "correct": is_right,
             "transition": transition.astype(object),
+            # Whether the time counts. `in_mean_time` reads this working column.
             "_timed": is_right & follows_right_answer & ~follows_break.to_numpy(),
         }
 
@@ -96,7 +103,10 @@ class Switching(Scorer):
         return time_counts
 
     def main_scores(self, runs: Runs) -> Mapping[str, Array]:
-        """Work out the costs, the accuracy and the mean time, with one value for each run."""
+        """Work out the costs, the accuracy and the mean time, with one value for each run.
+
+        Reliability calls this on hundreds of split halves, so it leaves out the EZ scores, which it does not need.
+        """
         rt_ms = runs["rt_ms"]
         time_counts = self.in_mean_time(runs)
         is_right = runs["correct"] == 1

@@ -7,6 +7,9 @@ The next pair comes shortly after the answer. An error is marked, and delays the
 A block of digits comes first, and then one of letters. In the last block the pair goes clockwise round all four cells,
 so that every second trial switches the rule. Each block has its own practice.
 
+A pair is *congruent* if its letter and its digit call for the same key. Its *transition* is `first` at the start of a
+block, `pure` in a block with one rule, and otherwise `repeat` or `switch`.
+
 The pairs are drawn in `conditions/switching/design.py`, and scored in `analysis/switching.py`.
 """
 
@@ -33,7 +36,7 @@ from experiments.task import Run, Task
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
-    """Give the instructions, and then each block that is not yet finished."""
+    """Give the instructions, and then each block that is not yet finished. A resumed run already has saved rows."""
     booth.page(run.text("title"), run.text("instructions"))
     for block in plan.blocks:
         saved = [row for row in run.saved if row.block == block.number]
@@ -62,11 +65,13 @@ def present_trial(booth: Booth, run: Run[Settings, Row], block: Block, pair: Pai
     settings = run.settings
     choices = answer_choices(booth.layout, settings)
     backdrop = (*grid(booth.stimulus_size), *choices.buttons)
+    # `lit` turns the photodiode patch white.
+    stimulus = prompt("stimulus", pair_text(pair, booth.stimulus_size), trigger=booth.code(code_name(pair)), lit=True)
     answer = booth.ask(
-        prompt("stimulus", pair_text(pair, booth.stimulus_size), trigger=booth.code(code_name(pair)), lit=True),
+        stimulus,
         choices=choices,
         expected=pair.side,
-        about=pair,
+        about=pair,  # What a model participant is told of the trial.
         backdrop=backdrop,
     )
 
@@ -85,6 +90,7 @@ def present_trial(booth: Booth, run: Run[Settings, Row], block: Block, pair: Pai
 
     wait_ms = settings.interval_ms
     if not row.correct:
+        # `after` logs the error mark as part of the trial that was just recorded.
         booth.show(timed("feedback", error_mark(run.text), ms=settings.error_ms), backdrop=backdrop, after=row)
         wait_ms += settings.error_ms
     booth.wait_from_answer(wait_ms, backdrop=backdrop)
@@ -105,7 +111,7 @@ def trigger_codes() -> dict[str, int]:
     for transition, base in tens.items():
         for kind, unit in units.items():
             codes[f"{transition}/{kind}"] = base + unit
-    return with_practice(codes)
+    return with_practice(codes)  # Each code gets a twin for practice, 100 higher.
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:

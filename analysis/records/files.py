@@ -17,7 +17,7 @@ PARTICIPANTS = "participants.tsv"
 CORRECTIONS = "corrections.tsv"
 AMENDMENTS = "amendments.tsv"
 DESIGN = "design.json"
-JOURNAL = ".correction.json"  # It is there while a correction changes several files.
+JOURNAL = ".correction.json"  # It is there while a correction changes several files, so that it can be finished.
 
 # Each of the study's records, with headings by which a copy of it is known.
 _HEADINGS = {
@@ -37,6 +37,7 @@ def record_of(path: Path) -> str | None:
     """
     if path.name in _HEADINGS:
         return path.name
+    # Hidden files, Excel's lock files ("~$") and a participant's files ("sub-") are never copies of a record.
     if path.suffix != ".tsv" or path.name.startswith((".", "~$", PREFIX)):
         return None
     for record, headings in _HEADINGS.items():
@@ -46,8 +47,8 @@ def record_of(path: Path) -> str | None:
 
 
 def _has_headings(path: Path, headings: Collection[str]) -> bool:
-    """Say whether any one line of a file has all these words."""
-    text = decode(read_bytes(path))[0]
+    """Say whether any one line of a file has all these words. Titles or notes may stand above the headings."""
+    text, _encoding = decode(read_bytes(path))
     for line in text.casefold().splitlines():
         words = set(re.findall(r"\w+", line))
         if words.issuperset(headings):
@@ -64,7 +65,8 @@ def versions_of(record: str, folder: Path) -> list[Path]:
 
 
 def is_study_record(path: Path) -> bool:
-    """Say whether a file is one of the study's records, or a copy, backup or lock of one."""
+    """Say whether a file is one of the study's records or its design, or a copy, backup or lock of one."""
+    # The lock .roster.tsv.lock and the backup roster.tsv.bak both belong to roster.tsv.
     name = path.name.strip(".").removesuffix(".lock").removesuffix(".bak")
     if name in (*_HEADINGS, DESIGN):
         return True
@@ -75,7 +77,10 @@ def is_study_record(path: Path) -> bool:
 
 
 def owner_of(path: Path) -> str | None:
-    """Return the folded ID that a folder, or a run's file, is named after. For any other path, return None."""
+    """Return the folded ID that a folder, or a run's file, is named after. For any other path, return None.
+
+    For example, the folder sub-P01 gives "p01".
+    """
     if path.is_dir():
         return folded(path.name.removeprefix(PREFIX)) if path.name.startswith(PREFIX) else None
     match = _NAMED_AFTER_A_RUN.match(path.name)

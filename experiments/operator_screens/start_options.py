@@ -43,7 +43,7 @@ class Choice:
 class Outlook:
     """Says what the buttons Start and Resume would do."""
 
-    notes: Sequence[str]
+    notes: Sequence[str]  # The lines of the notice. These are not the operator's notes on a participant.
     start: Sequence[str] | None = None  # The arguments of a numbooth command. None disables the button.
     resume: Sequence[str] | None = None  # Likewise.
     session: int | None = None  # Given where the study decides it.
@@ -65,7 +65,7 @@ class StartOptions:
         self.folder = folder
         self._study_file = folder / STUDY_FILE
         self.study: Study | None = load_study(self._study_file) if self._study_file.is_file() else None
-        self.booth: BoothFile = load_booth(None, folder)
+        self.booth: BoothFile = load_booth(path=None, study_folder=folder)
         self.data_folder = find_data_folder(self._study_file)
         self.unlogged_changes: DesignComparison | None = None  # None while the study is as its design has it.
 
@@ -77,7 +77,10 @@ class StartOptions:
                 self.choices.append(Choice(f"Only {task} ({protocol})", task, protocol))
 
     def look_for_changes(self) -> None:
-        """Read the study file again, since it may have been edited while the start screen was open."""
+        """Set `unlogged_changes` by comparing the study file with the saved design, if there is one yet.
+
+        The study file is read again for this, since it may have been edited while the start screen was open.
+        """
         self.unlogged_changes = None
         if not (self.study and (self.data_folder / DESIGN).exists()):
             return
@@ -100,7 +103,7 @@ class StartOptions:
             question = question_about_new_id(self.data_folder, participant)
             options = ["--participant", participant, "--out", str(self.data_folder)]
             if question:
-                options.append("--new")
+                options.append("--new")  # The start screen asks the question itself, so the command must not.
             if self.study and not choice.task:
                 command = ["study", str(self._study_file), *options]
                 outlook = self._outlook_of_visit(self.study, participant, command)
@@ -114,6 +117,7 @@ class StartOptions:
         return outlook
 
     def _outlook_of_visit(self, study: Study, participant: str, command: list[str]) -> Outlook:
+        """Offer the next visit. `numbooth study` resumes an unfinished step, unless it is given --restart."""
         appointment = next_appointment(study, self.data_folder, participant)
         if appointment is None:
             return self._outlook_of_first_visit(study, participant, command)
@@ -127,8 +131,9 @@ class StartOptions:
         return Outlook(notes, start=[*command, "--restart"], resume=command, session=appointment.session)
 
     def _outlook_of_first_visit(self, study: Study, participant: str, command: list[str]) -> Outlook:
+        """Offer visit 1 to someone who has no place yet. Consent is awaited while steps of the opening are left."""
         notes = [f"{participant} is new to the study, and starts with visit 1."]
-        notes += id_notes(self.data_folder, participant, 1, None)
+        notes += id_notes(self.data_folder, participant, session=1, task=None)
         if self.has_declined(participant):
             notes = [f"{participant} declined to take part. Starting asks them again."]
         opening = opening_left(study, self.data_folder, participant)
@@ -137,6 +142,7 @@ class StartOptions:
         return Outlook(notes, start=command, session=1, awaits_consent=bool(opening.steps))
 
     def _outlook_of_single_run(self, choice: Choice, participant: str, session: int, command: list[str]) -> Outlook:
+        """Offer one task outside a visit. `numbooth run` starts a new run, unless it is given --resume."""
         notes = id_notes(self.data_folder, participant, session, choice.task)
         start = [*command, "--protocol", choice.protocol]
         if self.study:
@@ -165,8 +171,9 @@ class StartOptions:
         """Finish any interrupted correction, and say what the study's conditions files and questionnaires will do."""
         try:
             notes = finish_interrupted_correction(self.data_folder)
+            # A step's `conditions` is its conditions file or, for a form, the form's file.
             if self.study and any(step.conditions for step in self.study.file.steps.values()):
-                notes += remarks_of(try_every_step(self.study, None))
+                notes += remarks_of(try_every_step(self.study, booth=None))
         except NumboothError as error:
             return [str(error)]
         return notes

@@ -1,4 +1,9 @@
-"""The start screen. Each run is a process of its own, so that nothing in one run can reach the next."""
+"""The start screen. Each run is a process of its own, so that nothing in one run can reach the next.
+
+`StartOptions` decides what the buttons do, and this module shows it. The *details* are the optional fields, such as age
+and notes. Those typed for a new participant are not saved at Start if the visit begins by asking for consent. A timer
+then watches for the consent and saves them. If the participant declines, they are discarded.
+"""
 
 import contextlib
 import os
@@ -185,6 +190,7 @@ class StartScreen(QWidget):
         self._outlook = outlook
         self.notice.setText("\n".join(outlook.notes))
         self.session.setEnabled(bool(choice.task))
+        # If this changes the session, Qt calls this method once more, and then finds nothing to change.
         self.session.setValue(outlook.session or self.session.value())
         self.start.setText("&Start again" if outlook.resume else "&Start")
         self.start.setEnabled(bool(outlook.start))
@@ -198,6 +204,7 @@ class StartScreen(QWidget):
         self._show_outlook()
 
     def _show_earlier(self) -> None:
+        """Show the notes and results that are saved for the typed ID."""
         runs = self._options.earlier_results(self._typed_id)
         notes = self._options.earlier_notes(self._typed_id)
         runs_html = "".join(f"<p><b>{escape(run.heading)}</b><br>{escape(run.text)}</p>" for run in runs)
@@ -254,7 +261,10 @@ class StartScreen(QWidget):
         self._show_message(heading, paragraphs([*report.left_to_do, *report.lines]))
 
     def _save_details(self, always: bool = False) -> bool:
-        """Save the details and notes. If that fails, say so on the screen and return False."""
+        """Save the details and notes. If that fails, say so on the screen and return False.
+
+        With `always`, the participant gets a row in participants.tsv even if nothing was typed.
+        """
         try:
             self.details.save(self._typed_id, always)
         except NumboothError as error:
@@ -305,6 +315,7 @@ class StartScreen(QWidget):
         self.setEnabled(False)
 
     def _command_finished(self, exit_status: int, how_it_ended: QProcess.ExitStatus) -> None:
+        """Show how the command ended, save or discard details that awaited consent, and enable this screen again."""
         if self._live_view:
             self._live_view.close()
             self._live_view = None
@@ -328,6 +339,7 @@ class StartScreen(QWidget):
         self.activateWindow()
         self._look_for_changes()
         if self._consent_watch.isActive():
+            # Consent may have come since the timer last looked.
             self._save_details_if_consented()
             self._consent_watch.stop()
         self._show_earlier()
@@ -367,7 +379,7 @@ def _connected_monitors() -> list[Monitor]:
 
 def show_start_screen() -> None:
     """Open the start screen for the study folder that we are in, or else the current folder, until it is closed."""
-    app = application("`numbooth --help` lists the commands that need none.")
+    app = application(instead="`numbooth --help` lists the commands that need none.")  # Said if there is no display.
     try:
         folder = find_study_folder() or Path()
         screen = StartScreen(StartOptions(Path(os.path.relpath(folder))))
@@ -375,6 +387,6 @@ def show_start_screen() -> None:
         box = QMessageBox(QMessageBox.Icon.Warning, "Numbooth", str(error))
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.exec()
-        raise
+        raise  # The command line reports it too, and sets the exit status.
     screen.show()
     app.exec()

@@ -9,11 +9,11 @@ from analysis.records.run_format.rows import DECIMALS
 from experiments.booth.responses.protocol import Press
 from experiments.booth.timing.shown import Shown
 
-V = TypeVar("V")
+V = TypeVar("V")  # The type of what is answered, such as str for a choice or int for a typed number.
 
 
 class NoAnswer(enum.Enum):
-    """The type of NO_ANSWER."""
+    """The type of NO_ANSWER. As an enum, it can be named in type hints and is equal to no real answer."""
 
     NO_ANSWER = enum.auto()
 
@@ -63,6 +63,7 @@ class Answer(Generic[V]):
         Example:
             shown_ms, was_exact = answer.exposure("stimulus")
         """
+        # A screen's `event` is its row of events.csv, and that row's `event` column is the screen's name.
         screen = next(screen for screen in self.shown if screen.event.event == event)
         was_exact = not (screen.dropped or self.repeated)
         return as_ms(screen.event.duration_s or 0), was_exact
@@ -76,13 +77,16 @@ class Answer(Generic[V]):
         Example:
             masked_until_ms = answer.ms_to_end_of("stimulus", "mask")
         """
-        named = [screen.event for screen in self.shown if screen.event.event in events]
-        end_s = max(event.onset_s + (event.duration_s or 0) for event in named)
+        event_rows = [screen.event for screen in self.shown if screen.event.event in events]
+        end_s = max(row.onset_s + (row.duration_s or 0) for row in event_rows)
         return as_ms(end_s - self.onset_s)
 
 
 def as_ms(seconds: float) -> float:
-    """Convert to milliseconds, rounded as they will be saved, so that adapting live and from the file agree."""
+    """Convert to milliseconds, rounded as they will be saved.
+
+    A task that adapts to these times then decides the same during a run as when it reads the saved rows again.
+    """
     return round(1000 * seconds, DECIMALS["ms"])
 
 
@@ -91,7 +95,7 @@ def is_right(value: object, expected: object) -> bool:
     if callable(expected):
         return bool(expected(value))
     if isinstance(value, tuple) and isinstance(expected, list | str):
-        return value == tuple(expected)
+        return value == tuple(expected)  # A sequence of answers: ("F", "K") matches ["F", "K"] and "FK".
     if isinstance(value, str) and value.isdecimal() and not isinstance(expected, str):
         return bool(int(value) == expected)  # Where a number is expected, 07 is 7.
     return value == expected

@@ -9,7 +9,7 @@ from conditions.seeds import stream
 from conditions.settings import Count, Ms, PositiveCount, PositiveMs, TaskSettings
 from conditions.trial import Trial
 
-NAME = Path(__file__).parent.name  # A task is called after its folder.
+NAME = Path(__file__).parent.name  # A task is called after its folder. procedure.py and scoring.py use this.
 
 
 class Settings(TaskSettings):
@@ -24,7 +24,7 @@ class Settings(TaskSettings):
     fixation_ms: PositiveMs
     limit_ms: PositiveMs
     feedback_ms: Ms
-    odd_key: Key
+    odd_key: Key  # A key's name, such as "f", "left" or "space".
     even_key: Key
 
 
@@ -36,6 +36,7 @@ class Row(Trial):
     """
 
     digit: int = column("The digit shown.", "needed")
+    # `levels` are the only values that the column may have. Recording any other is an error.
     response: str | None = column("The answer; empty if the time ran out.", "needed", levels=("odd", "even"))
 
 

@@ -14,12 +14,17 @@ from experiments.session.claims import check_writable, locked
 
 @contextlib.contextmanager
 def reserved(out: Path, participant: str) -> Iterator[None]:
-    """Hold a participant's lock in the data folder `out`, for the length of a visit or of a correction."""
+    """Hold a participant's lock in the data folder `out`, for the length of a visit or of a correction.
+
+    If another process holds the lock, refuse at once.
+    """
     check_writable(out)
+    # The lock file can outlast a crash, so it is named after a hash of the ID.
+    lock_name = f"visit-{private_name(participant)}"
     # With a stack, only taking the lock is inside the `try`. A Timeout from the caller's block passes through.
     with contextlib.ExitStack() as stack:
         try:
-            stack.enter_context(locked(out / f"visit-{private_name(participant)}"))
+            stack.enter_context(locked(out / lock_name))
         except Timeout:
             raise NumboothError(f"{participant} has a visit or a correction still live in another process.") from None
         yield
@@ -30,6 +35,6 @@ def refuse_if_running(data_folder: Path, participant: str) -> None:
     for files in runs_of(data_folder, participant):
         try:
             with locked(files.trials):
-                pass
+                pass  # Getting the lock shows that no process is writing this run.
         except Timeout:
             raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None
