@@ -32,7 +32,7 @@ from analysis.scorer import (
     usual_scores,
 )
 from analysis.scoring.diffusion import EZ_SCORES, ez_scores
-from conditions.arithmetic.problem import CALCULATE, SMALL_MAX_SUM, Row
+from conditions.arithmetic.problem import CALCULATE, DECIMALS, SMALL_MAX_SUM, Row
 from conditions.errors import counted_as
 
 # The bands of an operation's accuracy
@@ -140,7 +140,7 @@ class Arithmetic(Scorer):
             Score("size", "small or large.", str),
             *BREAKDOWN,
         ),
-        "distances": (Score("distance", "How far the answer was off; 0 is true.", int), *BREAKDOWN),
+        "distances": (Score("distance", "How far the answer was off; 0 is true."), *BREAKDOWN),
     }
     curves = (
         time_curve("Problem-size effect", "sizes", x="size", x_label="Problem size", series="operation"),
@@ -149,9 +149,11 @@ class Arithmetic(Scorer):
     strata = ("size", "distance")
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Refuse a division that leaves a remainder."""
-        is_inexact = (trials["operation"] == "division") & (trials["operand1"] % trials["operand2"] != 0)
-        yield is_inexact, "operand2", "does not divide operand1 exactly"
+        """Refuse a division by zero, and one that leaves a remainder where all three numbers are whole."""
+        is_division = trials["operation"] == "division"
+        all_are_whole = (trials[["operand1", "operand2", "shown"]] % 1 == 0).all(axis=1)
+        has_remainder = all_are_whole & (trials["operand1"] % trials["operand2"] != 0)
+        yield is_division & (has_remainder | (trials["operand2"] == 0)), "operand2", "does not divide operand1 exactly"
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Work out each problem's true answer, size and offset, and whether the participant was right."""
@@ -163,19 +165,21 @@ class Arithmetic(Scorer):
         for operation, calculate in CALCULATE.items():
             rows = (trials["operation"] == operation).to_numpy()
             answer[rows] = calculate(operand1[rows], operand2[rows])
-        is_true = shown == answer
+        answer = answer.round(DECIMALS)
+        offset = (shown - answer).round(DECIMALS)
+        is_true = offset == 0
 
         # A division has the size of the multiplication that it undoes.
         first_term = np.where(trials["operation"] == "division", answer, operand1)
         small_max_sum = trials["small_max_sum"].fillna(SMALL_MAX_SUM).to_numpy()
-        is_large = first_term + operand2 > small_max_sum
+        is_large = (np.abs(first_term) + np.abs(operand2)).round(DECIMALS) > small_max_sum
         return {
             "correct": np.where(is_true, trials["response"] == "T", trials["response"] == "F"),
             "answer": answer,
             "is_true": is_true,
             "size": pd.Categorical.from_codes(is_large.astype(int), ["small", "large"]),
-            "offset": shown - answer,
-            "distance": np.abs(shown - answer),
+            "offset": offset,
+            "distance": np.abs(offset),
         }
 
     def score(self, runs: Runs) -> Mapping[str, Array]:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.runs import Array, Runs
-from analysis.scorer import counted_as
 from analysis.span import Span, declare_span_scores, describe_pace_and_directions
+from conditions.errors import counted_as
 
 
 class BlockSpan(Span):

@@ -6,8 +6,8 @@ The main score of each direction is `mean_span`, which estimates the length at w
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.scorer import counted_as
 from analysis.span import Span, declare_span_scores, describe_pace_and_directions
+from conditions.errors import counted_as
 
 
 class DigitSpan(Span):

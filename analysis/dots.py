@@ -82,6 +82,7 @@ class Dots(Scorer):
         time_curve("Time by ratio", "ratios", x="ratio", x_label="Ratio"),
     )
     strata = ("ratio",)
+    derived_strata = ("ratio",)
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         """Refuse an area or a hull of 0."""
@@ -132,17 +133,29 @@ class Dots(Scorer):
 
     def methods(self, settings: Mapping[str, Any]) -> str:
         """Word the procedure for the report's Method section."""
+        if settings["conditions_file"]:
+            return (
+                f"After {practice_methods(settings)}, participants judged which of two arrays had more dots, for the "
+                f"pairs listed in {settings['conditions_file']} (after Halberda, Mazzocco and Feigenson, 2008). After "
+                f"{settings['fixation_ms']} ms of fixation, the arrays appeared side by side for "
+                f"{settings['exposure_ms']} ms. Where the list gave no areas and hulls, {_describe_cues(settings)}"
+            )
         ratios = listed(f"{value:g}" for value in settings["ratios"])
         return (
             f"After {practice_methods(settings)}, participants judged which of two arrays had more dots in "
             f"{settings['trials']} trials (after Halberda, Mazzocco and Feigenson, 2008). After "
             f"{settings['fixation_ms']} ms of fixation, arrays of {settings['fewest_dots']} to {settings['most_dots']} "
             f"dots appeared side by side for {settings['exposure_ms']} ms, at ratios near {ratios}. "
-            "Size varied between the sides by up to a factor of "
-            f"{settings['size_ratio']:g} and Spacing by up to {settings['spacing_ratio']:g}, independently of number "
-            "(after DeWind and colleagues, 2015). The Weber fraction was fitted by maximum likelihood, and the weights "
-            "of number, Size and Spacing by probit regression."
+            f"{_describe_cues(settings)}"
         )
+
+
+def _describe_cues(settings: Mapping[str, Any]) -> str:
+    return (
+        f"Size varied between the sides by up to a factor of {settings['size_ratio']:g} and Spacing by up to "
+        f"{settings['spacing_ratio']:g}, independently of number (after DeWind and colleagues, 2015). The Weber "
+        "fraction was fitted by maximum likelihood, and the weights of number, Size and Spacing by probit regression."
+    )
 
 
 def _reciprocal(slope: Array) -> Array:

@@ -25,6 +25,7 @@ from conditions.fluency.row import OPERATIONS, Row
 CHANCE_OF_LUCKY_GUESS = 0.1  # The easiest problems have about ten different answers.
 SECONDS_PER_MINUTE = 60
 MS_PER_MINUTE = 60_000
+_WHAT_IS_NOT_SCORED = "The problem on screen at the end was not scored, and an interrupted round was replaced."
 
 CORRECT_PER_MIN = Score(
     "correct_per_min",
@@ -161,6 +162,12 @@ class Fluency(Scorer):
     def methods(self, settings: Mapping[str, Any]) -> str:
         """Word the procedure for the report's Method section."""
         practice = counted_as(settings["practice_problems"], "practice problem")
+        if settings["conditions_file"]:
+            return (
+                f"After {practice}, participants typed the answers to as many of the problems listed in "
+                f"{settings['conditions_file']} as they could in {settings['limit_s']} s, for "
+                f"{counted_as(settings['rounds'], 'round')} of each block. {_WHAT_IS_NOT_SCORED}"
+            )
         rounds = counted_as(settings["rounds"], "round")
         operations = listed(settings["operations"])
         if settings["mixed"]:
@@ -171,7 +178,7 @@ class Fluency(Scorer):
             f"After {practice}, participants typed the answers to as many problems as they could in "
             f"{settings['limit_s']} s, for {rounds}. Problems rose through five tiers of difficulty, one every "
             f"{settings['problems_per_tier']} problems, from small single digits to two-digit numbers. "
-            "The problem on screen at the end was not scored, and an interrupted round was replaced."
+            f"{_WHAT_IS_NOT_SCORED}"
         )
 
     def _score_rows(self, runs: Runs, rows: Array) -> dict[str, Array]:

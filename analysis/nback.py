@@ -20,7 +20,8 @@ import pandas as pd
 import scipy
 
 from analysis.runs import Array, Runs
-from analysis.scorer import Curve, Score, Scorer, counted_as, listed
+from analysis.scorer import Curve, Score, Scorer, listed
+from conditions.errors import counted_as
 from conditions.nback.row import Row
 
 DETECTION_SCORES = (

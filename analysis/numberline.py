@@ -84,6 +84,7 @@ class NumberLine(Scorer):
         Curve("Bias", "tenths", x="tenth", y="bias_pct", x_label="Target's tenth", y_label="Points too far right"),
     )
     strata = ("tenth",)
+    derived_strata = ("tenth",)
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         """Refuse a line that does not rise, a target that is off its line, and an estimate that is far off it."""

@@ -20,8 +20,8 @@ import pandas as pd
 from rapidfuzz.distance import DamerauLevenshtein
 
 from analysis.runs import Array, Runs, ratio
-from analysis.scorer import Curve, Score, Scorer, counted_as, listed
-from conditions.ospan.eprime import read_log
+from analysis.scorer import Curve, Score, Scorer, listed
+from conditions.errors import counted_as
 from conditions.ospan.row import BLANK, Row
 
 SUM_CRITERION_PCT = 85
@@ -127,7 +127,6 @@ class OperationSpan(Scorer):
             series="set_size",
         ),
     )
-    importers = (read_log,)
     own_flags = ("low_sum_accuracy",)
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:

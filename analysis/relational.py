@@ -16,7 +16,7 @@ from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, 
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, listed, time_curve
 from conditions.relational.row import Row
-from conditions.tables.numerals import possible_numbers
+from conditions.tables import possible_numbers
 
 LAYERS = range(4)
 NUMBER_LAYER = 1  # Its answers are numbers. Those of the other layers are yes or no.

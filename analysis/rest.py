@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from analysis.runs import Array, Runs
-from analysis.scorer import Score, Scorer, counted_as, listed
+from analysis.scorer import Score, Scorer, listed
+from conditions.errors import counted_as
 from conditions.rest.row import EYES, Row
 
 

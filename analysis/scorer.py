@@ -15,7 +15,6 @@ from conditions.columns import Column, unit_of
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
 from conditions.errors import in_words
 from conditions.step_kinds import TASK_STEP, StepKind
-from conditions.tables.importing import Importer
 from conditions.trial import Trial, trial_columns
 
 
@@ -141,8 +140,8 @@ class Scorer(ABC):
         tabulated: The detail table that is printed in the report, and is written even with --no-report.
         curves: The plots of the detail tables.
         strata: The columns on which the two halves of a run are balanced, for split-half reliability.
+        derived_strata: Those of `strata` that `derive` adds, and that the row does not have.
         own_flags: The names of yes-or-no scores that are also quality flags.
-        importers: Readers of other programs' files of this task.
         answer: The column that holds the answer, if the row has one. Default "response".
         caution: A sentence that the report puts beside the scores.
         uses_every_column: False lets a big batch skip the columns that are marked neither "needed" nor "used".
@@ -173,8 +172,8 @@ class Scorer(ABC):
     tabulated: str | None = None
     curves: tuple[Curve, ...] = ()
     strata: tuple[str, ...] = ()
+    derived_strata: tuple[str, ...] = ()
     own_flags: tuple[str, ...] = ()
-    importers: tuple[Importer, ...] = ()
     answer: str = "response"
     caution = ""
     uses_every_column = True

@@ -18,7 +18,7 @@ from analysis.scoring.summary_columns import VERDICT, summary_columns
 from analysis.scoring.trimming import Trimming, find_lapses
 from conditions.columns import Column
 from conditions.errors import NumboothError, TaskMistake
-from conditions.study.lab_code import is_lab_code, mistakes_named
+from conditions.study.lab_code import mistakes_named
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,16 @@ def plain_values(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def typed_table(values: Mapping[str, Any] | pd.DataFrame, columns: Iterable[Score | Column]) -> pd.DataFrame:
     """Make a table of exactly these columns, in their order and each of its declared kind."""
-    return pd.DataFrame({column.name: _as_kind(values[column.name], column.kind) for column in columns})
+    return pd.DataFrame({column.name: _as_declared(values[column.name], column) for column in columns})
 
 
-def _as_kind(cells: Any, kind: type) -> Any:
+def _as_declared(cells: Any, column: Score | Column) -> Any:
     """Convert a column. Whole numbers and yes-or-no values become integers that may be missing."""
-    if kind is str:
+    if column.kind is str:
         return np.asarray(cells, dtype=object)
     numbers = np.asarray(cells, dtype=float)
-    if kind in (int, bool):
+    happens_to_be_whole = isinstance(column, Column) and column.whole and not np.nan_to_num(numbers % 1).any()
+    if column.kind in (int, bool) or happens_to_be_whole:
         return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), mask=np.isnan(numbers))
     return numbers
 
@@ -131,10 +132,9 @@ def checked_scores(scorer: Scorer, runs: Runs) -> Mapping[str, Array]:
             if np.shape(scores.get(score.name, 0)) != (runs.size,):
                 raise TaskMistake(f"score() must give '{score.name}', with one value for each run.")
         typed_table(scores, scorer.scores)  # Raises if a value is not of its score's kind.
-        if is_lab_code(scorer):
-            undeclared = scores.keys() - {score.name for score in scorer.scores}
-            if undeclared:
-                raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
+        undeclared = scores.keys() - {score.name for score in scorer.scores}
+        if undeclared:
+            raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
     return scores
 
 
@@ -166,7 +166,7 @@ def score_file(path: Path, scorer: Scorer | None = None, problems: Problems | No
 
 
 def rehearse_scoring(path: Path, scorer: Scorer, settings: Mapping[str, Any]) -> None:
-    """Put a model participant's run through all of a lab's scorer, and refuse what `analyze` would only warn of."""
+    """Put a model participant's run through all of its task's scorer, and refuse what `analyze` would only warn of."""
     problems = Problems()
     scored = score_file(path, scorer, problems)
     with mistakes_named(scorer.details):

@@ -71,6 +71,7 @@ class Symbolic(Scorer):
         ),
     )
     strata = ("distance", "is_larger", "hand")
+    derived_strata = ("is_larger",)
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
         """Refuse a trial whose two numbers are equal."""
@@ -87,7 +88,7 @@ class Symbolic(Scorer):
         is_larger = number > reference
         return {
             "correct": np.where(is_larger, trials["response"] == "larger", trials["response"] == "smaller"),
-            # Other labs' numbers may have fractions. Rounding makes 0.3 − 0.2 the same distance as 0.2 − 0.1.
+            # Rounding makes 0.3 − 0.2 the same distance as 0.2 − 0.1.
             "distance": np.abs(number - reference).round(9),
             "is_larger": is_larger,
         }

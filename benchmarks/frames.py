@@ -1,10 +1,11 @@
 """Late frames and work per frame in each task, beside a loop that only flips, and in three with the live view open.
-About thirteen minutes.
+About seventeen minutes.
 
 The X server reports the frames. Work is all the time from one swap's return until the next is asked for, PsychoPy's
 share included. Rendering, which a graphics card would do, is left out.
 
-An optional argument gives the seconds per program and round.
+An optional argument gives the seconds per program and round. A second table has number comparison with 500 photographs,
+beside the same list in digits. The argument `photographs` gives only that one, in about four minutes.
 """
 
 import contextlib
@@ -12,22 +13,27 @@ import itertools
 import json
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from random import Random
 
 import numpy as np
+import psutil
+from PIL import Image
 from Xlib import display
 from Xlib.ext import damage
 
 from benchmarks.common import PEERS, bench, show
-from tests.helpers import TASKS, events, sets
+from tests.helpers import TASKS, events, sets, write_csv
 from tests.rig import Rig
 
 PERIOD_S = 1 / 60
 ROUNDS = 3
+PHOTOGRAPHS = 500
 ONLY_FLIPS = "a loop that only flips"
 WATCHED = {f"{task}, with the live view": task for task in ("arithmetic", "dots", "subitizing")}
 KEYS = ("space", "t", "y", "1", "Left", "j", "Return")
@@ -101,6 +107,53 @@ def within(time_s: float, spans: list[tuple[float, float]]) -> bool:
     return any(start < time_s < end for start, end in spans)
 
 
+def write_photograph_lists(folder: Path) -> None:
+    """Stand-ins for 12-megapixel photographs: one picture of coloured noise, under 500 names."""
+    bands = [Image.effect_noise((1000, 750), 60).resize((4000, 3000), Image.Resampling.BICUBIC) for _ in "RGB"]
+    Image.merge("RGB", bands).save(folder / "0.jpg", quality=85)
+    for number in range(1, PHOTOGRAPHS):
+        (folder / f"{number}.jpg").hardlink_to(folder / "0.jpg")
+    pairs = [{"reference": at % 9 + 1, "number": (at + 4) % 9 + 1} for at in range(0, PHOTOGRAPHS, 2)]
+    write_csv(folder / "digits.csv", pairs)
+    pictures = [
+        {"reference_picture": f"{at}.jpg", "number_picture": f"{at + 1}.jpg"} for at in range(0, PHOTOGRAPHS, 2)
+    ]
+    write_csv(folder / "photographs.csv", [pair | names for pair, names in zip(pairs, pictures, strict=True)])
+
+
+def measure_list(path: Path) -> list[object]:
+    """Play a whole list. Late frames come from the display's own log of its refreshes."""
+    quick = sets(practice_trials=0, fixation_ms=100, rest_every=0, countdown_s=0, picture_scale=5, show_results=False)
+    with bench() as (rig, box):
+        started_s = time.perf_counter()
+        rig.run("symbolic", "--conditions", path, "--trigger", f"serial:{box.path}", *quick, RIG_FRAME_LOG="swaps.json")
+        ready_s = rig.until(rig.on_page, poll_s=0.05) - started_s
+        memory_mb = []
+        for _ in range(PHOTOGRAPHS // 2):
+            rig.answer("f", after_s=0.1)
+            memory_mb.append(psutil.Process(rig.process.pid).memory_info().rss / 1e6)
+        rig.finish()
+        log, swaps = events(rig.folder), json.loads((rig.folder / "swaps.json").read_bytes())
+    origin_s = next(at for at, code in box.received if code) - float(log[0]["trigger_s"])
+    spans = [(one["event"], origin_s + float(one["onset_s"]), float(one["duration_s"] or 0)) for one in log]
+    trials = [(start, start + length) for event, start, length in spans if event in ("fixation", "stimulus")]
+    late = [
+        later - earlier > 1.5 * PERIOD_S
+        for (_, earlier, _), (_, later, _) in itertools.pairwise(swaps)
+        if within(later - PERIOD_S / 2, trials)
+    ]
+    gap_ms = 1000 * float(np.median([length for event, _, length in spans if event == "gap"]))
+    memory = ", ".join(f"{memory_mb[at]:.0f}" for at in (0, len(memory_mb) // 2, -1))
+    return [path.stem, f"{sum(late)} of {len(late)}", gap_ms, ready_s, memory]
+
+
+def photographs() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_photograph_lists(Path(folder))
+        rows = [measure_list(Path(folder, name)) for name in ("digits.csv", "photographs.csv")]
+    show(["", "late", "median gap (ms)", "to the first page (s)", "memory at start, middle and end (MB)"], rows)
+
+
 def main(seconds: float) -> None:
     programs, rng = [ONLY_FLIPS, *TASKS, *WATCHED], Random(1)
     results: dict[str, dict[str, list[float]]] = {program: defaultdict(list) for program in programs}
@@ -116,4 +169,6 @@ def main(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 11)
+    if sys.argv[1:] != ["photographs"]:
+        main(float(sys.argv[1]) if len(sys.argv) > 1 else 11)
+    photographs()

@@ -61,7 +61,7 @@ def column(
         levels: The only values that a text column may have. By default it may have any.
         minimum: The lowest value that a number may have, in the column's unit. By default there is no limit.
         default: The field's value where none is given. Without a default, every row must give a value.
-        whole: True for a float column that we save as whole numbers, and in which only other labs' data have fractions.
+        whole: True for a float column that usually holds whole numbers. Those are then saved without decimals.
         since: The version of Numbooth's data format that added the column. A lab's task leaves it at 1.
 
     Example:
@@ -76,6 +76,11 @@ def column(
 
 def columns_of(row: type) -> tuple[Column, ...]:
     """Return the columns that a dataclass declares with `column`, in the order of its fields."""
+    return _columns_of(row)
+
+
+@functools.cache  # Each saved row is checked against its columns, and reading the annotations is slow.
+def _columns_of(row: type) -> tuple[Column, ...]:
     annotations = get_type_hints(row)
     columns = []
     for field in dataclasses.fields(row):

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from conditions.columns import NO_COLUMN
 from conditions.errors import NumboothError, notify
 from conditions.ordering import Limit, limited_order
+from conditions.pictures import PictureFile
 from conditions.settings import TaskSettings
 
 S = TypeVar("S", bound=TaskSettings)
@@ -27,6 +28,7 @@ class Listing:
         timings: The timing settings that it replaces, in milliseconds.
         carried: Its cells in the carried columns, by the names under which they are saved.
         values: Its cells in every column, for the setting `max_in_a_row_by`.
+        shown: By the name of a column of numbers, the text or the picture that is shown in place of its digits.
     """
 
     line: int = 0
@@ -36,12 +38,22 @@ class Listing:
     timings: Mapping[str, int] = field(default_factory=dict)
     carried: Mapping[str, str | None] = field(default_factory=dict)
     values: Mapping[str, object] = field(default_factory=dict)
+    shown: Mapping[str, str | PictureFile] = field(default_factory=dict)
 
     def applied_to(self, settings: S) -> S:
         """Return the settings with this row's timings in place of their own."""
         if not self.timings:
             return settings
         return settings.model_copy(update=self.timings)
+
+    def look_only(self) -> "Listing":
+        """Return a listing with only this row's text and pictures, for a practice trial that is made from the row."""
+        if not self.shown:
+            return UNLISTED
+        return Listing(shown=self.shown, carried={name: self.carried[name] for name in self._look_columns()})
+
+    def _look_columns(self) -> list[str]:
+        return [name for name in self.carried if name.rpartition("_")[0] in self.shown]
 
 
 UNLISTED = Listing()  # The listing of a trial that the task drew by itself.
@@ -89,6 +101,8 @@ class ListRules:
         practice_setting: The setting that counts the practice trials which the task draws. A `phase` column
             overrules it.
         blocks_setting: The setting that counts the blocks. A `block` column overrules it.
+        shown_columns: Names for which the file may have the columns NAME_text and NAME_picture. The script finds what
+            a row gives there in `item.listing.shown`. Numbooth checks the text and the pictures before the run.
 
     Example:
         RULES = ListRules(row=Item, timings=lambda settings: ["fixation_ms"], practice_setting="practice_trials")
@@ -100,6 +114,7 @@ class ListRules:
     drawing_settings: tuple[str, ...] = ()
     practice_setting: str | None = None
     blocks_setting: str | None = None
+    shown_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +157,8 @@ class TrialList(Generic[T]):
 
     def refusal(self, item: Listable, why: str) -> NumboothError:
         """Return the error to raise for a row that cannot be used. `why` is a clause without a full stop."""
-        return NumboothError(f"{self.path} cannot be used. Row {item.listing.line}: {why}.")
+        full_stop = "" if why.endswith("?") else "."
+        return NumboothError(f"{self.path} cannot be used. Row {item.listing.line}: {why}{full_stop}")
 
     def converted(self, convert: Callable[[T], U]) -> "TrialList[U]":
         """Return the same list with each row turned into another kind of trial, which keeps the row's listing."""

@@ -21,6 +21,8 @@ SCRIPTS = {
     "switching": "task_switching",
     "rest": "resting_state",
 }
+FAMILIES = ("eucalculia", "span")  # Each names the modules that two tasks share.
+IMPORTERS = {"ospan": "analysis.ospan_eprime"}  # By task, the module whose `read_log` reads another program's logs.
 DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # What `demo` shows unless others are named.
 FORMS = ("page", "consent", "questionnaire")  # A study's steps that are not tasks. They are saved as runs too.
 LAB_TASKS = "tasks"  # The folder, in a study folder, that holds a lab's own tasks.
@@ -61,3 +63,13 @@ def task_folder(name: str, study_folder: Path | None = None) -> Path:
     """Return the folder that holds a task's settings and participant text."""
     shipped_folder = Path(__file__).parent / name
     return lab_tasks(study_folder).get(name, shipped_folder)
+
+
+def modules_of(name: str) -> dict[str, str]:
+    """Return where one of our tasks, or a family, has each part of its code. Its design is a package."""
+    return {
+        "design": f"conditions.{name}",
+        "scoring": f"analysis.{name}",
+        "procedure": f"experiments.{SCRIPTS.get(name, name)}",
+        "support": f"experiments.support.{name}",
+    }

@@ -109,10 +109,10 @@ def renew_the_manual() -> None:
             protocol, which = SHOWN.get(task, ("standard", 7))
             screens = screens_of(task, protocol, "en", aspect)
             trials.append(shoot(screens.stimuli[which]))
-            results = max(screens.all_runs[-3:], key=len)
+            results = max(screens.every[-3:], key=len)
             save_grid([trials[-1], shoot(results)], 2, 640, DOCS / "tasks" / f"{task}.png")
         rest = screens_of("rest", "demo", "en", aspect)
-        closing = next(one for one in rest.all_runs if ("Text", "Eyes closed") in kind_of(one))
+        closing = next(one for one in rest.every if ("Text", "Eyes closed") in kind_of(one))
         save_grid([shoot(closing), shoot(rest.stimuli[0])], 2, 640, DOCS / "tasks" / "rest.png")
     save_grid(trials, 6, 260, DOCS / "tasks.png")
 
@@ -123,7 +123,7 @@ def save_every_screen(folder: Path, size: str, language: str) -> None:
     with camera(size) as (aspect, shoot):
         for task in TASKS:
             for protocol in protocol_names(task):
-                for picture in screens_of(task, protocol, language, aspect).all_runs:
+                for picture in screens_of(task, protocol, language, aspect).every:
                     if (kind := (task, kind_of(picture))) not in seen:
                         seen.add(kind)
                         shoot(picture).save(folder / f"{len(seen):03d}-{task}-{protocol}.png", compress_level=1)

@@ -15,14 +15,24 @@ from conditions.arithmetic.design import Plan, make_plan
 from conditions.arithmetic.lists import LARGEST_CODED_DISTANCE, PART_CODE_NAMES, RULES, code_name
 from conditions.arithmetic.problem import Problem, Row, make_row
 from conditions.arithmetic.settings import Settings
+from conditions.config.wording import Wording
 from conditions.seeds import stream
 from experiments.booth.booth import Booth
 from experiments.booth.layout import FIXATION
-from experiments.booth.screens import Element, Screen, Text, prompt, timed
+from experiments.booth.screens import Element, Screen, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.phases import count_test_rows, give_practice, remaining_test_trials, show_feedback
-from experiments.support.arithmetic import example_picture, heaviest, highlights, model, results, text_to_judge
+from experiments.support.arithmetic import (
+    example_picture,
+    heaviest,
+    highlights,
+    line_of,
+    line_to_judge,
+    model,
+    parts_of,
+    results,
+)
 from experiments.task import Run, Task
 
 
@@ -81,10 +91,11 @@ def present_trial(
 
     screens = [timed("fixation", FIXATION, ms=settings.fixation_ms + jitter_ms)]
     if settings.sequential:
-        screens += screens_of_parts(booth, problem, settings)
+        screens += screens_of_parts(booth, problem, settings, run.text)
+    to_judge = line_to_judge(problem, settings, run.text, booth.stimulus_size)
     stimulus = prompt(
         "stimulus",
-        text_to_judge(problem, settings, booth.stimulus_size),
+        *to_judge.elements(),
         limit_ms=settings.deadline_ms or None,  # A deadline of 0 means no limit.
         trigger=booth.code(code_name(problem, settings)),
         lit=True,
@@ -103,13 +114,14 @@ def present_trial(
     return booth.record(row, answer)
 
 
-def screens_of_parts(booth: Booth, problem: Problem, settings: Settings) -> list[Screen]:
+def screens_of_parts(booth: Booth, problem: Problem, settings: Settings, text: Wording) -> list[Screen]:
     """Make the screens for the first operand, the operator and the second operand, each followed by a blank."""
+    parts = parts_of(problem, text)
     screens = []
-    for name, part in zip(PART_CODE_NAMES, problem.written_parts, strict=True):
+    for name in PART_CODE_NAMES:
         event = "operator" if name == "operator" else "operand"
-        shown = Text(part, size=booth.stimulus_size)
-        screens.append(timed(event, shown, ms=settings.part_ms, trigger=booth.code(name)))
+        shown = line_of([parts[name]], settings, booth.stimulus_size).elements()
+        screens.append(timed(event, *shown, ms=settings.part_ms, trigger=booth.code(name)))
         screens.append(timed("blank", ms=settings.part_blank_ms))
     return screens
 

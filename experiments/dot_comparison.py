@@ -8,6 +8,7 @@ The pairs are drawn in `conditions/dots/design.py`, and scored in `analysis/dots
 """
 
 from conditions.dots.design import Pair, Plan, make_plan
+from conditions.dots.lists import RULES, plan_from_list
 from conditions.dots.row import Row
 from conditions.dots.settings import MOST_RATIOS, Settings
 from experiments.booth.booth import Booth
@@ -30,7 +31,7 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 
     def present_practice_trial(pair: Pair) -> Row:
         row = present_trial(booth, settings, pair)
-        show_feedback(booth, row, settings.feedback_ms)
+        show_feedback(booth, row, pair.listing.applied_to(settings).feedback_ms)
         return row
 
     give_practice(booth, run, plan.practice, present_practice_trial, saved=run.saved)
@@ -41,6 +42,7 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 
 def present_trial(booth: Booth, settings: Settings, pair: Pair) -> Row:
     """Show the fixation cross, flash the arrays, take the answer, and save the row."""
+    settings = pair.listing.applied_to(settings)  # A conditions file may give each row its own timings.
     panels = booth.layout.panels(booth.stimulus_size, settings.keys)
     key_hints = booth.layout.key_hints(panels) if settings.key_hints else []
     arrays = arrays_on_panels(pair, panels)
@@ -76,7 +78,9 @@ def present_trial(booth: Booth, settings: Settings, pair: Pair) -> Row:
 def code_name(pair: Pair, settings: Settings) -> str:
     """Name a pair's trigger code, such as `left/ratio_2`."""
     side = "left" if pair.side_with_more == "L" else "right"
-    ratio_number = settings.ratios.index(pair.ratio) + 1
+    # A conditions file may have ratios that the settings lack.
+    nearest_ratio = min(settings.ratios, key=lambda ratio: abs(ratio - pair.ratio))
+    ratio_number = settings.ratios.index(nearest_ratio) + 1
     return f"{side}/ratio_{ratio_number}"
 
 
@@ -92,6 +96,8 @@ def trigger_codes() -> dict[str, int]:
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
     """Plan the trials, before the window opens."""
+    if run.listed:
+        return plan_from_list(run.listed, run.settings, run.seed)
     return make_plan(run.settings, run.seed)
 
 
@@ -105,6 +111,7 @@ TASK = Task(
     model=model,
     heaviest=heaviest,
     highlights=highlights,
+    lists=RULES,
 )
 
 if __name__ == "__main__":

@@ -89,7 +89,8 @@ def run_trial(booth: Booth, run: RelationalRun, row: Row) -> Row:
     screens = [*screens_before_question(booth, run.settings, row), question_screen(booth, run.text, row)]
     answer: Answer[int] | Answer[str]
     if row.layer == 1:
-        answer = booth.ask(*screens, choices=booth.layout.keypad(2, int), expected=int(row.truth), about=row)
+        keypad = booth.layout.keypad(2, int, buttons=run.settings.keypad)
+        answer = booth.ask(*screens, choices=keypad, expected=int(row.truth), about=row)
     else:
         yes_or_no = booth.layout.either(run.settings, yes_no=True, arrows=True)
         answer = booth.ask(*screens, choices=yes_or_no, expected=row.truth, about=row)

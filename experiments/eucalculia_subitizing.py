@@ -5,7 +5,8 @@ participant enters the number, by key or on a keypad on the screen. A wrong answ
 the quantity.
 
 In training, the flashes get shorter and the quantities larger as the participant improves, from day to day. In the
-`assessment` protocol nothing adapts, and the dots stay until the answer.
+`assessment` protocol nothing adapts, and the dots stay until the answer. The keypad is never on the screen together
+with the quantity, since its digits would be seen and could be counted along.
 """
 
 from conditions.eucalculia.settings import MAX_VALUE
@@ -13,9 +14,9 @@ from conditions.subitizing.design import Flash, Plan, make_plan
 from conditions.subitizing.row import Row
 from conditions.subitizing.settings import Settings
 from experiments import eucalculia
-from experiments.booth.booth import Booth
+from experiments.booth.booth import Answer, Booth
 from experiments.booth.layout import FIXATION
-from experiments.booth.screens import Screen, Text, prompt, timed
+from experiments.booth.screens import Response, Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.phases import show_feedback
@@ -60,15 +61,11 @@ def practise(booth: Booth, run: SubitizingRun, plan: Plan) -> None:
 def run_trial(booth: Booth, run: SubitizingRun, flash: Flash, level: int) -> Row:
     """Show a quantity, ask for its number, and record the trial."""
     quantity = flash.quantity
-    most_digits = len(str(flash.max_value))
-    keypad = booth.layout.keypad(most_digits, int)
-    # The keypad stays up for early taps, unless it would cover part of the quantity.
-    keypad_top = max(button.y + button.height / 2 for button in keypad.buttons)
-    quantity_bottom = -booth.stimulus_size / 2
-    backdrop = keypad.buttons if keypad_top <= quantity_bottom else ()
-
-    screens = trial_screens(booth, run, flash)
-    answer = booth.ask(*screens, choices=keypad, expected=quantity.value, about=flash, backdrop=backdrop)
+    keypad = booth.layout.keypad(len(str(flash.max_value)), int, buttons=run.settings.keypad)
+    if flash.exposure_ms is None:
+        answer = ask_while_shown(booth, run, flash, keypad)
+    else:
+        answer = ask_after_flash(booth, run, flash, keypad)
 
     shown_ms, was_steady = answer.exposure("stimulus")
     was_flashed = flash.exposure_ms is not None
@@ -89,21 +86,30 @@ def run_trial(booth: Booth, run: SubitizingRun, flash: Flash, level: int) -> Row
     return booth.record(row, answer)
 
 
-def trial_screens(booth: Booth, run: SubitizingRun, flash: Flash) -> list[Screen]:
-    """Make the screens of a trial: a masked flash and then a prompt, or a quantity that stays until the answer."""
-    settings = run.settings
-    size = booth.stimulus_size
+def ask_after_flash(booth: Booth, run: SubitizingRun, flash: Flash, keypad: Response[int]) -> Answer[int]:
+    """Flash and mask the quantity, and then show the keypad. The number keys work from the flash on."""
+    assert flash.exposure_ms is not None
     code = booth.code(f"value/{flash.quantity.value}")
-    if flash.exposure_ms is None:
-        return [
-            timed("fixation", FIXATION, ms=settings.fixation_ms),
-            prompt("stimulus", *eucalculia.place_quantities([flash.quantity], size), trigger=code, lit=True),
-        ]
     # The response time runs from the flash, and an early answer does not shorten the flash.
     flash_screens = eucalculia.masked_flash(
-        settings, [flash.quantity], size=size, exposure_ms=flash.exposure_ms, code=code, listen=True
+        run.settings, [flash.quantity], size=booth.stimulus_size, exposure_ms=flash.exposure_ms, code=code, listen=True
     )
-    return [*flash_screens, prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1)))]
+    question = prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1)))
+    return booth.ask(*flash_screens, question, choices=keypad, expected=flash.quantity.value, about=flash)
+
+
+def ask_while_shown(booth: Booth, run: SubitizingRun, flash: Flash, keypad: Response[int]) -> Answer[int]:
+    """Show the quantity until the answer. On a touch screen, a tap on one button puts the keypad in its place."""
+    code = booth.code(f"value/{flash.quantity.value}")
+    shown = eucalculia.place_quantities([flash.quantity], booth.stimulus_size)
+    if run.settings.keypad:
+        choices = booth.layout.on_request(keypad, run.text("prompt"), instead=shown)
+        stimulus = prompt("stimulus", trigger=code, lit=True)
+    else:
+        choices = keypad
+        stimulus = prompt("stimulus", *shown, trigger=code, lit=True)
+    fixation = timed("fixation", FIXATION, ms=run.settings.fixation_ms)
+    return booth.ask(fixation, stimulus, choices=choices, expected=flash.quantity.value, about=flash)
 
 
 def plan_run(run: SubitizingRun) -> Plan:

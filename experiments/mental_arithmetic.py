@@ -10,7 +10,8 @@ The problems are drawn in `conditions/fluency/design.py`, and scored in `analysi
 from collections.abc import Sequence
 from dataclasses import replace
 
-from conditions.fluency.design import HARDEST_TIER, Plan, Problem
+from conditions.fluency.design import HARDEST_TIER, PRACTICE_BLOCK, Plan, Problem
+from conditions.fluency.lists import RULES, plan_from_list
 from conditions.fluency.row import Row
 from conditions.fluency.settings import Settings
 from experiments.booth.booth import Booth, TimeLimit
@@ -18,17 +19,17 @@ from experiments.booth.screens import Text, prompt, timed
 from experiments.booth.triggers import with_practice
 from experiments.cli import launch
 from experiments.phases import show_feedback
-from experiments.support.fluency import MOST_DIGITS, heaviest, highlights, model, problem_text, results, time_bar
+from experiments.support.fluency import heaviest, highlights, model, problem_text, results, time_bar
 from experiments.task import Run, Task
 
-PRACTICE_BLOCK = 0
 TIME_UP_MS = 1500  # Long enough that keys meant for the last problem turn no page.
 
 
 def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     """Give the instructions, the practice, and timed rounds until enough of them are finished."""
     text = run.text
-    booth.page(text("title"), text("instructions", done=booth.layout.key_name("return")))
+    instructions = "instructions_listed" if run.listed else "instructions"
+    booth.page(text("title"), text(instructions, done=booth.layout.key_name("return")))
     present_practice(booth, run, plan)
 
     while count_finished_rounds(run) < len(plan.rounds):
@@ -40,12 +41,12 @@ def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
 def present_practice(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
     """Give the practice problems that are still to do, each with feedback."""
     settings = run.settings
-    if len(run.saved) < settings.practice_problems:
+    if len(run.saved) < plan.practice_count:
         booth.page(run.text("practice_title"), run.text("practice_body"))
     with booth.practice():
-        while len(run.saved) < settings.practice_problems:
-            problem = plan.problem(settings.operations, PRACTICE_BLOCK, run.saved)
-            row = present_trial(booth, run, problem, PRACTICE_BLOCK, limit=None)
+        while len(run.saved) < plan.practice_count:
+            problem = plan.practice_problem(run.saved)
+            row = present_trial(booth, run, plan, problem, PRACTICE_BLOCK, limit=None)
             show_feedback(booth, row, settings.feedback_ms)
 
 
@@ -76,17 +77,19 @@ def present_timed_round(booth: Booth, run: Run[Settings, Row], plan: Plan, opera
     with booth.voiding(), booth.time_limit(run.settings.limit_s) as limit:
         while not limit.is_up:
             problem = plan.problem(operations, block, run.saved, attempt=run.attempt + booth.voided)
-            row = present_trial(booth, run, problem, block, limit)
+            row = present_trial(booth, run, plan, problem, block, limit)
         time_up = Text(run.text("time_up"), size=0.04)
         booth.show(timed("time_up", time_up, ms=TIME_UP_MS), after=row)
 
 
-def present_trial(booth: Booth, run: Run[Settings, Row], problem: Problem, block: int, limit: TimeLimit | None) -> Row:
+def present_trial(
+    booth: Booth, run: Run[Settings, Row], plan: Plan, problem: Problem, block: int, limit: TimeLimit | None
+) -> Row:
     """Show a problem, take the typed answer, and save the row. In practice, `limit` is None."""
-    keypad = booth.layout.keypad(MOST_DIGITS, int)
+    keypad = booth.layout.keypad(plan.most_digits, int, buttons=run.settings.keypad)
     bar = time_bar(limit.share_left) if limit is not None and run.settings.time_bar else []
     shown = problem_text(run.text, problem, booth.stimulus_size)
-    code = booth.code(f"{problem.operation}/tier_{problem.tier}")
+    code = booth.code(f"{problem.operation}/tier_{problem.tier or 1}")
     answer = booth.ask(
         prompt("stimulus", shown, trigger=code, lit=True),
         choices=keypad,
@@ -124,6 +127,8 @@ def trigger_codes() -> dict[str, int]:
 
 def plan_run(run: Run[Settings, Row]) -> Plan:
     """Plan the rounds, before the window opens."""
+    if run.listed:
+        return plan_from_list(run.listed, run.settings, run.seed)
     return Plan(run.settings, run.seed)
 
 
@@ -137,6 +142,7 @@ TASK = Task(
     model=model,
     heaviest=heaviest,
     highlights=highlights,
+    lists=RULES,
 )
 
 if __name__ == "__main__":

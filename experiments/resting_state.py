@@ -5,9 +5,10 @@ open eyes they look at a cross. With closed eyes they wait for a tone, or in a r
 A few seconds to settle come before each block, and trigger codes mark its start and its end.
 """
 
-from conditions.rest.design import Plan, make_tone
+from conditions.rest.design import TONE_HZ, TONE_MS, Plan
 from conditions.rest.row import Row
 from conditions.rest.settings import Settings
+from conditions.speech.sounds import make_tone
 from experiments.booth.booth import Booth
 from experiments.booth.screens import Choices, Text, timed
 from experiments.cli import launch
@@ -57,7 +58,7 @@ def run_block(booth: Booth, run: Run[Settings, Row], plan: Plan, eyes: str) -> N
 def plan_run(run: Run[Settings, Row]) -> Plan:
     """List the blocks, and make the tone if any block needs it."""
     needs_tone = run.settings.tone and "closed" in run.settings.eyes
-    return Plan(blocks=run.settings.eyes, tone=make_tone() if needs_tone else None)
+    return Plan(blocks=run.settings.eyes, tone=make_tone(TONE_HZ, TONE_MS) if needs_tone else None)
 
 
 TASK = Task(

@@ -9,6 +9,8 @@ whether it is smaller or larger than 5. The keys then swap for a second block, w
 The trials are drawn in `conditions/symbolic/design.py`, and scored in `analysis/symbolic.py`.
 """
 
+import math
+
 from conditions.symbolic.design import Block, Comparison, Plan, make_plan
 from conditions.symbolic.lists import RULES
 from conditions.symbolic.row import Row
@@ -70,7 +72,7 @@ def show_instructions(booth: Booth, run: Run[Settings, Row], how: str, follows_a
     elif follows_a_block:
         booth.page(text("swap_title"), text("swap_body", how=how))
     else:
-        booth.page(text("title"), text("instructions_reference", reference=settings.reference, how=how))
+        booth.page(text("title"), text("instructions_reference", reference=text.numeral(settings.reference), how=how))
 
 
 def present_block(
@@ -101,7 +103,7 @@ def present_trial(
     # The panels of a pair get their key hints here. The buttons for smaller and larger already have theirs.
     needs_key_hints = settings.key_hints and not settings.against_reference
     key_hints = booth.layout.key_hints(choices) if needs_key_hints else []
-    shown = numerals(comparison, settings, booth.stimulus_size, choices)
+    shown = numerals(comparison, settings, booth.layout.text, booth.stimulus_size, choices)
     code = booth.code(code_name(comparison, settings))
     answer = booth.ask(
         timed("fixation", FIXATION, ms=settings.fixation_ms),
@@ -132,7 +134,7 @@ def code_name(comparison: Comparison, settings: Settings) -> str:
         kind = "single/larger"
     else:
         kind = "single/smaller"
-    distance = min(LARGEST_CODED_DISTANCE, comparison.distance)
+    distance = min(LARGEST_CODED_DISTANCE, math.ceil(comparison.distance))
     return f"{kind}/{comparison.hand}/distance_{distance}"
 
 

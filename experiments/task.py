@@ -11,6 +11,7 @@ from analysis.summary import Scored
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
 from conditions.listing import Listable, ListRules, TrialList
+from conditions.pictures import RunPictures
 from conditions.registry import LAB_SCRIPT, SCRIPTS, is_form, known_task, lab_tasks
 from conditions.settings import TaskSettings
 from conditions.speech.sounds import Sound
@@ -53,6 +54,9 @@ class Run(Generic[S, R]):
         notes: Lines for the operator, which the plan may add. They are printed before the run.
         listed: The rows of the conditions file, in a task that has `lists`. Otherwise None.
         study_folder: The study folder, or None outside one.
+        picture: `run.picture("fingers/3.png")` checks a picture file, and returns it for a `Picture`. The name counts
+            from the conditions file's folder, the task's folder or the study folder. The plan must call it for every
+            picture that the run may show.
 
     Example:
         def procedure(booth: Booth, run: Run[Settings, Row], plan: Plan) -> None:
@@ -71,6 +75,7 @@ class Run(Generic[S, R]):
     notes: list[str] = field(default_factory=list)
     listed: TrialList[Any] | None = None
     study_folder: Path | None = None
+    picture: RunPictures = field(default_factory=RunPictures)
 
 
 @dataclass(frozen=True)
@@ -155,11 +160,12 @@ def load_task(name: str, study_folder: Path | None = None) -> AnyTask:
         return _task_in(f"experiments.form_scripts.{name}")
     known_task(name, study_folder)
     lab_task_folder = lab_tasks(study_folder).get(name)
-    if lab_task_folder is None:
-        return _task_in(f"experiments.{SCRIPTS[name]}")
-
-    script = lab_task_folder / LAB_SCRIPT
-    task = load_declared(script, "TASK", Task)
+    if lab_task_folder:
+        script = lab_task_folder / LAB_SCRIPT
+        task = load_declared(script, "TASK", Task)
+    else:
+        script = Path(__file__).with_name(f"{SCRIPTS[name]}.py")
+        task = _task_in(f"experiments.{SCRIPTS[name]}")
     mistake = _mistake_in_declaration(task, name) or _mistake_in_codes(task.codes)
     if mistake:
         raise NumboothError(f"{place_of_assignment(script, 'TASK')}: {mistake}")

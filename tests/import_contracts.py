@@ -1,34 +1,49 @@
-"""An import-linter contract that takes its tasks from the registry."""
+"""Import-linter contracts that take their tasks from the registry."""
 
-from importlinter import Contract, ContractCheck, fields, output
+from importlinter import Contract, ContractCheck, output
 
-from conditions.registry import SCRIPTS
-
-
-def homes(name, script):
-    return f"conditions.{name}", f"analysis.{name}", f"experiments.{script}", f"experiments.support.{name}"
+from conditions.registry import FAMILIES, IMPORTERS, SCRIPTS, modules_of
+from conditions.study.lab_code import MAY_IMPORT, is_within
 
 
-class TasksStayApart(Contract):
-    """A task's modules are imported by that task alone. Any task may import a family, which several tasks share."""
+def owner(module):
+    """The task or family that a module belongs to, if any."""
+    for name in (*SCRIPTS, *FAMILIES):
+        if any(is_within(module, home) for home in modules_of(name).values()):
+            return name
+    return None
 
-    families = fields.ListField(subfield=fields.StringField())
 
+class ListsBrokenImports(Contract):
     def check(self, graph, verbose):
-        def owner(module):
-            for name, script in (SCRIPTS | {family: family for family in self.families}).items():
-                if any(f"{module}.".startswith(f"{home}.") for home in homes(name, script)):
-                    return name
-            return None
-
         broken = [
             f"{importer} -> {module}"
-            for module in sorted(filter(owner, graph.modules))
-            for importer in sorted(graph.find_modules_that_directly_import(module))
-            if owner(importer) != owner(module) and not (owner(module) in self.families and owner(importer))
+            for importer in sorted(graph.modules)
+            for module in sorted(graph.find_modules_directly_imported_by(importer))
+            if not self.allows(importer, module)
         ]
         return ContractCheck(kept=not broken, metadata={"imports": broken})
 
     def render_broken_contract(self, check):
         for line in check.metadata["imports"]:
             output.print_error(line)
+
+
+class TasksStayApart(ListsBrokenImports):
+    """A task's modules are imported by that task alone. Any task may import a family, which several tasks share."""
+
+    def allows(self, importer, module):
+        if owner(module) in FAMILIES:
+            return bool(owner(importer))
+        return owner(module) in (None, owner(importer)) or IMPORTERS.get(owner(module)) == importer
+
+
+class TasksImportWhatALabMay(ListsBrokenImports):
+    """The one exception is `launch`, with which a script runs by itself. A copy leaves those lines out."""
+
+    def allows(self, importer, module):
+        is_ours = module.partition(".")[0] in ("analysis", "conditions", "experiments")
+        if not (owner(importer) and is_ours):
+            return True
+        is_launch = module == "experiments.cli" and importer == modules_of(owner(importer))["procedure"]
+        return module in MAY_IMPORT or bool(owner(module)) or is_launch

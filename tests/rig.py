@@ -231,6 +231,10 @@ class Rig:
     def click(self, x, y):
         self.click_pixel(*self._place(x, y))
 
+    def tap_digit(self, digit):
+        row, column = divmod("1234567890".index(digit), 5)
+        self.click(0.128 * (column - 2), -0.307 - 0.1 * row)
+
     def click_pixel(self, left, top):
         """Down and up within one frame, as a tap is."""
         xtest.fake_input(self._x, X.MotionNotify, x=left, y=top)

@@ -117,7 +117,10 @@ def test_killed_twice_and_resumed_it_keeps_every_row_and_completes(task):
     assert play(task, resume=True, study_folder=LAB).files.trials.read_bytes().startswith(kept)
     assert [int(row["trial"]) for row in trials()] == list(range(1, len(trials()) + 1))
     assert {row["segment"] for row in trials()} == {"1", "2", "3"}
-    scored = scorer_for(task, LAB).counted(analysis.load("data")._tasks[task].runs)
+    scorers = {task: scorer_for(task, LAB)}
+    scored = scorers[task].counted(
+        read_trials([Path("data")], scorers, Problems(), every_column=True)[task].test_runs()
+    )
     assert scored.sum() == int(trials()[0]["trials_planned"])
 
 

@@ -1,7 +1,7 @@
 """sourcedata/data: each run written afresh in Numbooth's own format, so that `analyze` can read the dataset."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -123,17 +123,22 @@ def _shared_segment(segment: Segment, label: str, dates: DateShift) -> dict[str,
     copied = allowed.keep_only(segment.model_dump(mode="json"), allowed.SEGMENT_KEYS)
     versions = allowed.keep_only(segment.versions, allowed.VERSION_KEYS)
     versions["system"] = system_of(segment)
-    # The checksums of a task's files are kept, so that the same runs are pooled. The names of the files are not.
-    task_files = segment.task_files_sha256 or {}
-    nameless_task_files = {allowed.short_checksum(name): sha256 for name, sha256 in task_files.items()}
     written_anew = {
         "versions": versions,
         "booth_name": "",
         "booth": allowed.keep_only(segment.booth, allowed.BOOTH_KEYS),
         "screen": allowed.keep_only(segment.screen, allowed.SCREEN_KEYS),
         "trigger_device": " and ".join(segment.trigger_kinds) or None,
-        "task_files_sha256": nameless_task_files or None,
+        "task_files_sha256": _without_names(segment.task_files_sha256),
+        "pictures": _without_names(segment.pictures),
         "sound": None if segment.sound is None else allowed.keep_only(segment.sound, allowed.SOUND_KEYS),
         "started_at": dates.shifted(label, segment.started_at),
     }
     return copied | written_anew
+
+
+def _without_names(checksums: Mapping[str, str] | None) -> dict[str, str] | None:
+    """Keep the checksums of some files, so that the same runs are pooled, and hide the files' names."""
+    if not checksums:
+        return None
+    return {allowed.short_checksum(name): sha256 for name, sha256 in checksums.items()}

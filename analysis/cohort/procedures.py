@@ -25,8 +25,9 @@ _QUESTIONNAIRE_SCORING = ("reversed", "scale")
 # The names of the facts that are checksums. Their values would tell a reader nothing.
 _CONDITIONS_FILE = "the conditions file"
 _TASK_FILE = "the task's file "  # The file's name follows.
+_PICTURE = "the picture "  # The picture's name follows.
 _ALL_TASK_CODE = "the task's code or its scoring"
-_CHECKSUMS = (_CONDITIONS_FILE, _TASK_FILE, _ALL_TASK_CODE)
+_CHECKSUMS = (_CONDITIONS_FILE, _TASK_FILE, _PICTURE, _ALL_TASK_CODE)
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,11 @@ class Procedure:
 
 
 class _CodeChecksums(BaseModel):
-    """The part of a segment in a meta.json that describes a lab's code."""
+    """The part of a segment in a meta.json that describes a lab's code and pictures."""
 
     task_files_sha256: dict[str, str] | None = None
     task_code_sha256: str | None = None
+    pictures: dict[str, str] | None = None
 
 
 class _SavedProcedure(BaseModel):
@@ -93,6 +95,7 @@ def find_procedures(scorer: Scorer, files: Sequence[str], run_ids: Sequence[obje
             saved.settings,
             code.task_files_sha256,
             code.task_code_sha256,
+            code.pictures,
         )
         if values not in distinct_values:
             distinct_values.append(values)
@@ -160,6 +163,8 @@ def _facts(scorer: Scorer, saved: _SavedProcedure, fingerprints: Mapping[str, st
             facts[_TASK_FILE + file_name] = sha256
     elif code.task_code_sha256:
         facts[_ALL_TASK_CODE] = code.task_code_sha256  # Numbooth 1 saved only this.
+    for picture_name, sha256 in (code.pictures or {}).items():
+        facts[_PICTURE + picture_name] = sha256
     return {
         name: json.dumps(_with_whole_numbers(value), sort_keys=True, ensure_ascii=False)
         for name, value in facts.items()
@@ -178,7 +183,8 @@ def _with_whole_numbers(value: object) -> object:
 def _with_gaps_filled(examples: Sequence[Mapping[str, str]], run_counts: Mapping[int | None, int]) -> list[Procedure]:
     """Make a procedure of each example's facts. `run_counts` says how many runs each example stands for.
 
-    A fact that a run is too old to have is no difference, so it gets its value in the commonest example that has it.
+    A fact that a run is too old to have is no difference, and nor is a picture that it did not draw. So each gets its
+    value in the commonest example that has it.
     """
     usual_facts: dict[str, str] = {}
     rarest_first = sorted(range(len(examples)), key=lambda number: run_counts[number])

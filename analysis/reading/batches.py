@@ -19,11 +19,12 @@ from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import PREFIX
 from analysis.records.run_format.torn_rows import decode_without_debris, torn_message, unended_row_number, whole_pieces
 from analysis.scorer import Scorer
+from analysis.scoring.loading import importers_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.tables import eprime, workbooks
 from conditions.tables.decoding import read_bytes
-from conditions.tables.importing import Imported, Importer
+from conditions.tables.importing import Imported
 from conditions.tables.reading import expected_headings, refuse_doubled_columns, table_of
 from conditions.tables.splitting import Header, Piece
 from conditions.tables.table import Table, plain_name
@@ -62,10 +63,9 @@ class BatchReader:
         self._queue = CheckQueue(CheckedRows(sources, scorers, self._finder, every_column))
 
         self._columns: list[Column] = []
-        self._importers: list[Importer] = []
+        self._importers = importers_for(scorers)
         for scorer in scorers.values():
             self._columns += scorer.columns
-            self._importers += scorer.importers
         map_names = column_map.required_names if column_map else []
         self._expected = tuple(dict.fromkeys([*map_names, *expected_headings(self._columns)]))
 

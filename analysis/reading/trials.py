@@ -84,7 +84,7 @@ class TaskData:
         """Return the rows that are not practice, in the form that a scorer takes."""
         is_test = (self.trials["phase"] != "practice").to_numpy()
         test_trials = self.trials.drop(columns=["_source", "_row", "_state"])[is_test]
-        declared = {column.name: column for column in self.scorer.columns} if is_lab_code(self.scorer) else {}
+        declared = {column.name: column for column in self.scorer.columns}
         return Runs(test_trials, test_trials["run_index"].to_numpy(), len(self.runs), declared=declared)
 
     def _carried_names(self) -> dict[str, str]:

@@ -16,6 +16,7 @@ from analysis.scorer import Scorer
 from conditions.errors import NumboothError, counted_as, in_words
 from conditions.keys import key_label
 from conditions.study.lab_code import locate_mistake
+from conditions.study.trial_lists import PICTURE_SUFFIX, TEXT_SUFFIX
 
 MetaByRun = Mapping[int, Meta]  # By the run's row in its summary.
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
@@ -94,6 +95,9 @@ def _describe_conditions_file(meta: Meta) -> str:
     text += ", shuffled within blocks" if settings.get("shuffle_conditions", True) else ", in its own order"
     for column, most in settings.get("max_in_a_row_by", {}).items():
         text += f", with at most {most} in a row of one {column}"
+    for suffix, form in ((TEXT_SUFFIX, "text"), (PICTURE_SUFFIX, "pictures")):
+        if any(name.endswith(suffix) for name in design.steering):
+            text += f". It gave {form} to be shown in place of digits"
     if design.timings:
         text += f". Where its rows gave {in_words(design.timings)}, that replaced the time named here"
     return f"{text}."

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.runs import Array, Runs
-from analysis.scorer import Score, Scorer, counted_as, listed
+from analysis.scorer import Score, Scorer, listed
 from analysis.scoring.summary_columns import AFTER_THE_SCORES, BEFORE_THE_SCORES, WORKING_COLUMNS
+from conditions.errors import counted_as
 from conditions.forms.questionnaire import SEPARATOR, Item, scales_of
 from conditions.forms.rows import AnswerRow
 from conditions.step_kinds import FORM_STEP

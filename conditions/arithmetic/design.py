@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from conditions.arithmetic.lists import check_problem
 from conditions.arithmetic.problem import CALCULATE, Problem
 from conditions.arithmetic.remedies import suggest_settings
 from conditions.arithmetic.settings import Settings
@@ -28,8 +29,8 @@ class Fact(NamedTuple):
     """Holds an operation and its operands. Their order counts: 3 + 4 and 4 + 3 are two facts."""
 
     operation: str
-    operand1: int
-    operand2: int
+    operand1: float
+    operand2: float
 
     @property
     def result(self) -> int:
@@ -88,11 +89,9 @@ def make_plan(settings: Settings, seed: int, listed: TrialList[Problem] | None =
 
 
 def _listed_test_problems(listed: TrialList[Problem], settings: Settings, seed: int) -> list[Problem]:
-    """Put a conditions file's test rows in order. Refuse the file if any division in it leaves a remainder."""
-    divisions = [problem for problem in listed.items if problem.operation == "division"]
-    for problem in divisions:
-        if problem.operand2 == 0 or problem.operand1 % problem.operand2 != 0:
-            raise listed.refusal(problem, f"{problem.operand1} ÷ {problem.operand2} has no whole result")
+    """Check all the rows of a conditions file, and put its test rows in order."""
+    for problem in listed.items:
+        check_problem(problem, listed)
     return listed.test_order(stream(seed, "order"), _limits_on_repeats(settings))
 
 

@@ -13,9 +13,10 @@ CALCULATE = {
     "addition": operator.add,
     "subtraction": operator.sub,
     "multiplication": operator.mul,
-    "division": operator.floordiv,
+    "division": operator.truediv,
 }
 SMALL_MAX_SUM = 10  # The limit of a small problem, for data that do not say which limit they were made under.
+DECIMALS = 6  # Results are rounded to so many, so that 0.1 + 0.2 is 0.3 exactly.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,19 +24,19 @@ class Problem(Listable):
     """Holds an equation, which may be false. Its fields are also the columns that a conditions file needs."""
 
     operation: str = column("The operation.", "needed", levels=tuple(SYMBOLS))
-    operand1: int = column("The first operand.", "needed")
-    operand2: int = column("The second operand.", "needed")
-    shown: int = column("The proposed answer.", "needed")
+    operand1: float = column("The first operand.", "needed", whole=True)
+    operand2: float = column("The second operand.", "needed", whole=True)
+    shown: float = column("The proposed answer.", "needed", whole=True)
 
     @property
-    def result(self) -> int:
+    def result(self) -> float:
         """Work out the true result."""
-        return int(CALCULATE[self.operation](self.operand1, self.operand2))
+        return round(float(CALCULATE[self.operation](self.operand1, self.operand2)), DECIMALS)
 
     @property
-    def off_by(self) -> int:
+    def off_by(self) -> float:
         """Return the proposed answer minus the true result."""
-        return self.shown - self.result
+        return round(self.shown - self.result, DECIMALS)
 
     @property
     def is_true_equation(self) -> bool:
@@ -43,22 +44,7 @@ class Problem(Listable):
         return self.off_by == 0
 
     @property
-    def written_parts(self) -> tuple[str, str, str]:
-        """Write the three parts that come before the equals sign, such as `7`, `×` and `8`."""
-        return _written(self.operand1), SYMBOLS[self.operation], _written(self.operand2)
-
-    @property
-    def written_answer(self) -> str:
-        """Write the proposed answer."""
-        return _written(self.shown)
-
-    @property
-    def equation(self) -> str:
-        """Write the whole equation, such as `7 × 8 = 54`."""
-        return f"{' '.join(self.written_parts)} = {self.written_answer}"
-
-    @property
-    def terms(self) -> tuple[int, int]:
+    def terms(self) -> tuple[float, float]:
         """Return the two numbers that decide the problem's size.
 
         They are the operands, except that a division has those of the multiplication that it undoes: 56 ÷ 7 has 8, 7.
@@ -68,13 +54,9 @@ class Problem(Listable):
         return self.operand1, self.operand2
 
     def size_name(self, small_max_sum: int) -> str:
-        """Return `small` if the terms sum to `small_max_sum` or less, and otherwise `large`."""
-        return "small" if sum(self.terms) <= small_max_sum else "large"
-
-
-def _written(number: int) -> str:
-    """Write a number, with a real minus sign in place of the hyphen."""
-    return str(number).replace("-", "−")
+        """Return `small` if the terms sum to `small_max_sum` or less, signs aside. Otherwise `large`."""
+        first_term, second_term = self.terms
+        return "small" if round(abs(first_term) + abs(second_term), DECIMALS) <= small_max_sum else "large"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,11 +65,11 @@ class Row(Problem, Trial):
 
     response: str | None = column("T for true, F for false.", "needed", levels=("T", "F"))
     block: int | None = column("Test block, from 1.")
-    answer: int = column("The true result.")
+    answer: float = column("The true result.", whole=True)
     is_true: bool = column("1 if the equation is true.")
     size: str = column("By the sum of the operands, or of divisor and quotient.", levels=("small", "large"))
-    offset: int = column("shown minus answer.")
-    distance: int = column("The offset without its sign.")
+    offset: float = column("shown minus answer.", whole=True)
+    distance: float = column("The offset without its sign.", whole=True)
     tie: bool = column("1 if those two are equal.")
     implausible: bool = column("1 if a false answer can be rejected without calculating.")
     small_max_sum: int = column("The largest operand sum that counts as small.", "used")
@@ -126,6 +108,8 @@ def _is_implausible(problem: Problem) -> bool:
     """Say whether a false answer can be rejected by its size alone, as in `7 − 2 = 8` or `3 + 4 = 2`."""
     if problem.is_true_equation:
         return False
+    if problem.operand1 < 0 or problem.operand2 < 0 or 0 < problem.operand1 < 1 or 0 < problem.operand2 < 1:
+        return False  # A product can then be smaller than its factors, and a difference larger than its minuend.
     if problem.operation in ("subtraction", "division"):
         return problem.shown >= problem.operand1
     return problem.shown <= max(problem.operand1, problem.operand2)

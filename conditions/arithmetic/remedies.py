@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+import tomlkit
 
 from conditions.arithmetic.settings import Settings
 from conditions.errors import NumboothError
-from conditions.settings import load_settings
 
 # A remedy must hold for other participants too, whose practice takes away other problems.
 SEEDS_TRIED = 12
@@ -59,12 +61,9 @@ def suggest_settings(settings: Settings, seed: int, make_plan: Callable[[Setting
 
 def _changes_back_to_standard(settings: Settings) -> Changes:
     """Return the standard value of each design setting that has another value now."""
-    standard = load_settings(Settings, "arithmetic")
-    changes = {}
-    for name in DESIGN_SETTINGS:
-        if getattr(settings, name) != getattr(standard, name):
-            changes[name] = getattr(standard, name)
-    return changes
+    standard = tomlkit.parse(Path(__file__).with_name("settings.toml").read_text(encoding="utf-8-sig")).unwrap()
+    present = settings.model_dump(mode="json")
+    return {name: standard[name] for name in DESIGN_SETTINGS if present[name] != standard[name]}
 
 
 def _values_to_try(settings: Settings, back_to_standard: Changes) -> dict[str, list[Any]]:

@@ -40,6 +40,7 @@ class Settings(TwoKeySettings, PhaseSettings, ListSettings):
     # Screens
     buttons: bool
     progress_bar: bool
+    picture_scale: float = Field(gt=0, le=10)
 
     @property
     def smallest_balanced_set(self) -> int:

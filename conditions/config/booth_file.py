@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from conditions.config.file_names import BOOTH_FILE
 from conditions.config.toml_files import Model, read_toml, validated
 from conditions.keys import Key
 
-BOOTH_FILE = "booth.toml"
 BOOTLOADER_BAUD = 1200
 
 

@@ -15,6 +15,7 @@ class Settings(SpanSettings):
     longest: Length
     errors_to_fall: int = Field(ge=1, le=10)
     spoken: bool
+    keypad: bool
     key_hints: bool
 
     @model_validator(mode="after")

@@ -12,6 +12,7 @@ from random import Random
 from conditions.columns import OTHER_DECIMALS
 from conditions.dots.arrays import DENSEST, LARGEST_HULL, DotArray
 from conditions.dots.settings import Settings
+from conditions.listing import Listable
 from conditions.ordering import limited_order, no_order_error
 from conditions.seeds import SEED_LIMIT, stream
 
@@ -20,12 +21,12 @@ RATIOS_IN_PRACTICE = 2  # Practice has only this many ratios, the easiest.
 
 
 @dataclass(frozen=True)
-class Pair:
+class Pair(Listable):
     """Holds the two arrays of one trial."""
 
     left: DotArray
     right: DotArray
-    ratio: float  # As the settings list it. The two counts come near it.
+    ratio: float  # The ratio in the settings that the two counts come near. From a conditions file, their own.
 
     @property
     def side_with_more(self) -> str:
@@ -49,7 +50,7 @@ class Plan:
 def make_plan(settings: Settings, seed: int) -> Plan:
     """Draw a run's pairs. At each ratio, each side has more dots equally often."""
     test = _draw_test(settings, stream(seed, "test"))
-    practice = _draw_practice(settings, stream(seed, "practice"))
+    practice = draw_practice(settings, stream(seed, "practice"))
     return Plan(tuple(practice), tuple(test))
 
 
@@ -67,7 +68,8 @@ def _draw_test(settings: Settings, rng: Random) -> list[Pair]:
     return ordered
 
 
-def _draw_practice(settings: Settings, rng: Random) -> list[Pair]:
+def draw_practice(settings: Settings, rng: Random) -> list[Pair]:
+    """Draw every round of practice that might be needed, at the easiest ratios."""
     easiest_ratios = sorted(settings.ratios, reverse=True)[:RATIOS_IN_PRACTICE]
     in_turn = itertools.cycle(itertools.product(easiest_ratios, SIDES))
     conditions = [next(in_turn) for _ in range(settings.practice_trials)]
@@ -80,33 +82,44 @@ def _draw_practice(settings: Settings, rng: Random) -> list[Pair]:
 
 def _draw_pairs(settings: Settings, ratio: float, side_with_more: str, count: int, rng: Random) -> list[Pair]:
     """Draw the pairs of one ratio and side. They cover the whole range of both cues, so neither cue predicts number."""
-    # The usual hull and area are the largest with which the most lopsided pair still fits.
-    usual_hull = LARGEST_HULL / (settings.spacing_ratio * max(settings.ratios)) ** 0.25
-    usual_area = DENSEST * usual_hull / (settings.size_ratio * settings.spacing_ratio) ** 0.25
-
-    # Each cue's ratio, right over left.
-    size_ratios = [settings.size_ratio**exponent for exponent in _spread_evenly(count, rng)]
-    spacing_ratios = [settings.spacing_ratio**exponent for exponent in _spread_evenly(count, rng)]
+    cues = draw_cue_ratios(settings, count, rng)
     possible_counts = settings.counts_in_ratio(ratio)
-
     pairs = []
-    for size_ratio, spacing_ratio in zip(size_ratios, spacing_ratios, strict=True):
+    for cue_ratios in cues:
         fewer, more = rng.choice(possible_counts)
-        n_left = more if side_with_more == "L" else fewer
-        n_right = fewer if side_with_more == "L" else more
-
-        # Size is area² / n, so the areas stand in the ratio √(size_ratio · n_right / n_left). The right side is
-        # multiplied by the root of that, and the left is divided by it. The same holds for Spacing and the hulls.
-        area_factor = math.pow(size_ratio * n_right / n_left, 0.25)
-        hull_factor = math.pow(spacing_ratio * n_right / n_left, 0.25)
-        seed = rng.randrange(SEED_LIMIT)
-        left = _array_as_saved(n_left, usual_area / area_factor, usual_hull / hull_factor, seed)
-        right = _array_as_saved(n_right, usual_area * area_factor, usual_hull * hull_factor, seed + 1)
+        counts = (more, fewer) if side_with_more == "L" else (fewer, more)
+        left, right = arrays_with_cues(counts, cue_ratios, settings, max(settings.ratios), rng.randrange(SEED_LIMIT))
         pairs.append(Pair(left, right, ratio))
     return pairs
 
 
-def _array_as_saved(count: int, area: float, hull: float, seed: int) -> DotArray:
+def draw_cue_ratios(settings: Settings, count: int, rng: Random) -> list[tuple[float, float]]:
+    """Draw the ratio of Size and the ratio of Spacing, right over left, for each of `count` pairs."""
+    size_ratios = [settings.size_ratio**exponent for exponent in _spread_evenly(count, rng)]
+    spacing_ratios = [settings.spacing_ratio**exponent for exponent in _spread_evenly(count, rng)]
+    return list(zip(size_ratios, spacing_ratios, strict=True))
+
+
+def arrays_with_cues(
+    counts: tuple[int, int], cue_ratios: tuple[float, float], settings: Settings, largest_ratio: float, seed: int
+) -> tuple[DotArray, DotArray]:
+    """Make the left and the right array of a pair. `largest_ratio` is that of the run's most lopsided pair."""
+    n_left, n_right = counts
+    size_ratio, spacing_ratio = cue_ratios
+    # The usual hull and area are the largest with which the most lopsided pair still fits.
+    usual_hull = LARGEST_HULL / (settings.spacing_ratio * largest_ratio) ** 0.25
+    usual_area = DENSEST * usual_hull / (settings.size_ratio * settings.spacing_ratio) ** 0.25
+
+    # Size is area² / n, so the areas stand in the ratio √(size_ratio · n_right / n_left). The right side is
+    # multiplied by the root of that, and the left is divided by it. The same holds for Spacing and the hulls.
+    area_factor = math.pow(size_ratio * n_right / n_left, 0.25)
+    hull_factor = math.pow(spacing_ratio * n_right / n_left, 0.25)
+    left = array_as_saved(n_left, usual_area / area_factor, usual_hull / hull_factor, seed)
+    right = array_as_saved(n_right, usual_area * area_factor, usual_hull * hull_factor, seed + 1)
+    return left, right
+
+
+def array_as_saved(count: int, area: float, hull: float, seed: int) -> DotArray:
     """Make an array whose areas are rounded as they will be saved, so that its row rebuilds it exactly."""
     return DotArray(count, round(area, OTHER_DECIMALS), round(hull, OTHER_DECIMALS), seed)
 

@@ -17,7 +17,9 @@ class Row(Trial):
     area_right: float | None = column("The same on the right.", "used", minimum=0)
     hull_left: float | None = column("The area of the left dots' convex hull, in the same unit.", "used", minimum=0)
     hull_right: float | None = column("The same on the right.", "used", minimum=0)
-    ratio_planned: float | None = column("The ratio in the settings that these numbers come near.", "used", minimum=1)
+    ratio_planned: float | None = column(
+        "The ratio that was planned, which these numbers come near.", "used", minimum=1
+    )
     drawing_seed: int = column("With a side's number, area and hull, rebuilds it. The right side's is 1 more.")
     exposure_shown_ms: float = column("The exposure measured, flip to flip.")
     flash_ok: bool = column("0 if the arrays dropped a frame or were shown again.", "used")

@@ -4,15 +4,19 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from conditions.settings import Count, LeftRightSettings, Ms, PhaseSettings, PositiveCount, PositiveMs
+from conditions.settings import Count, LeftRightSettings, ListSettings, Ms, PhaseSettings, PositiveCount, PositiveMs
 
 MOST_RATIOS = 9  # A trigger code has one digit for the ratio.
 RATIO_TOLERANCE = 0.01  # The share by which two counts may miss the ratio that they stand for.
-Ratio = Annotated[float, Field(gt=1, le=6)]
-DotCount = Annotated[int, Field(ge=5, le=100)]
+# Beyond these limits, an array cannot be laid out with the hull that it should have.
+LARGEST_RATIO = 6
+FEWEST_DOTS = 5
+MOST_DOTS = 100
+Ratio = Annotated[float, Field(gt=1, le=LARGEST_RATIO)]
+DotCount = Annotated[int, Field(ge=FEWEST_DOTS, le=MOST_DOTS)]
 
 
-class Settings(LeftRightSettings, PhaseSettings):
+class Settings(LeftRightSettings, PhaseSettings, ListSettings):
     """Holds the settings of one run, and refuses those that cannot be drawn or balanced."""
 
     ratios: tuple[Ratio, ...] = Field(min_length=1, max_length=MOST_RATIOS)

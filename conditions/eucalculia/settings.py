@@ -24,6 +24,7 @@ class FlashSettings(TaskSettings):
     mask_ms: Ms
     feedback_ms: Ms
     review: bool
+    keypad: bool
     exposure_ms: PositiveMs
     min_exposure_ms: PositiveMs
     max_exposure_ms: PositiveMs

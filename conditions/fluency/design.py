@@ -12,10 +12,13 @@ from random import Random
 
 from conditions.fluency.row import Row
 from conditions.fluency.settings import Settings
+from conditions.listing import Listable
 from conditions.seeds import stream
 
 Fact = tuple[int, int]  # The smaller part comes first.
 HARDEST_TIER = 5
+PRACTICE_BLOCK = 0
+MOST_DIGITS = 3  # Of a drawn problem's answer.
 
 # A subtraction undoes a sum of its tier, and a division undoes a product. So the four operations have two families.
 FAMILIES = {
@@ -57,14 +60,14 @@ def _sum_of_units(a: int, b: int) -> int:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(Listable):
     """Holds one problem and its right answer."""
 
     operation: str
     operand1: int
     operand2: int
     answer: int
-    tier: int  # From 1.
+    tier: int | None  # From 1. A problem from a conditions file has none.
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,25 @@ class Plan:
     def trials_planned(self) -> int:
         """Count only the last row of each round, since the number of problems depends on the participant."""
         return len(self.rounds)
+
+    @property
+    def practice_count(self) -> int:
+        """Count the practice problems."""
+        return self.settings.practice_problems
+
+    @property
+    def widest_problem(self) -> Problem:
+        """Return a problem that is at least as wide on the screen as any that is shown."""
+        return Problem("subtraction", operand1=888, operand2=88, answer=800, tier=HARDEST_TIER)
+
+    @property
+    def most_digits(self) -> int:
+        """Return how many digits a typed answer can have."""
+        return MOST_DIGITS
+
+    def practice_problem(self, saved: Sequence[Row]) -> Problem:
+        """Return the practice problem that comes after these rows."""
+        return self.problem(self.settings.operations, PRACTICE_BLOCK, saved)
 
     def problem(self, operations: Sequence[str], block: int, saved: Sequence[Row], attempt: int = 0) -> Problem:
         """Draw the next problem of a round. No fact comes twice in a round, nor in the run while its tier has another.

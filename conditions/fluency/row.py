@@ -19,6 +19,6 @@ class Row(Trial):
     operand2: float = column("The second number.", "needed", whole=True)
     response: float | None = column("The number entered. Empty, and not scored, if time ran out.", "needed", whole=True)
     answer: float = column("The right answer.", whole=True)
-    tier: int = column("Its difficulty, from 1 to 5.")
+    tier: int | None = column("Its difficulty, from 1 to 5. Empty for a problem from a conditions file.")
     submit_ms: float | None = column("Time from onset_s to Enter.", "used", minimum=0)
     ends_block: bool | None = column("1 on the last row of a round. One that has none was interrupted.", "used")

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from conditions.settings import Ms, TaskSettings
+from conditions.settings import ListSettings, Ms
 
 Operation = Literal["addition", "subtraction", "multiplication", "division"]
 
 
-class Settings(TaskSettings):
+class Settings(ListSettings):
     """Holds the settings of one run."""
 
     operations: tuple[Operation, ...] = Field(min_length=1)
@@ -21,6 +21,7 @@ class Settings(TaskSettings):
     countdown_s: int = Field(ge=0, le=60)
     feedback_ms: Ms
     time_bar: bool
+    keypad: bool
 
     @model_validator(mode="after")
     def _refuse_repeated_operations(self) -> "Settings":

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from conditions.speech.sounds import RATE_HZ, Sound, trimmed_and_level
+from conditions.speech.sounds import Sound
 
 TONE_HZ = 660
-TONE_S = 0.6
+TONE_MS = 600
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,3 @@ class Plan:
     def trials_planned(self) -> int:
         """Count the rows: one for each block."""
         return len(self.blocks)
-
-
-def make_tone() -> Sound:
-    """Make a tone that swells and fades, so that it does not startle."""
-    times_s = np.arange(round(TONE_S * RATE_HZ)) / RATE_HZ
-    samples = np.sin(2 * np.pi * TONE_HZ * times_s) * np.hanning(len(times_s))
-    return Sound("TONE", trimmed_and_level(samples.astype(np.float32)))

@@ -50,6 +50,21 @@ def trimmed_and_level(samples: Samples) -> Samples:
     return np.asarray(gain * trimmed, dtype=np.float32)
 
 
+def make_tone(pitch_hz: float, ms: float) -> Sound:
+    """Make a tone that swells and fades, so that it does not startle. Use it as you would a loaded sound.
+
+    Args:
+        pitch_hz: Its frequency, in hertz.
+        ms: Its length in milliseconds, before its inaudible ends are cut off.
+
+    Example:
+        timed("cue", ms=300, sound=make_tone(660, ms=200))
+    """
+    times_s = np.arange(round(ms / 1000 * RATE_HZ)) / RATE_HZ
+    samples = np.sin(2 * np.pi * pitch_hz * times_s) * np.hanning(len(times_s))
+    return Sound("TONE", trimmed_and_level(samples.astype(np.float32)))
+
+
 def load_sound(path: Path) -> Sound:
     """Load a sound file, to give to `timed(..., sound=)`.
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from conditions.config.booth_file import BOOTH_FILE
+from conditions.config.file_names import BOOTH_FILE
 from conditions.errors import NumboothError
 
 STUDY_FILE = "study.toml"

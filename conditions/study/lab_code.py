@@ -21,18 +21,24 @@ T = TypeVar("T")
 # The modules of ours that a task may import. They keep working in later releases; docs/own-task.md lists them.
 MAY_IMPORT = (
     "conditions.columns",
+    "conditions.config.wording",
     "conditions.errors",
     "conditions.keys",
     "conditions.listing",
     "conditions.marks",
+    "conditions.ordering",
     "conditions.seeds",
     "conditions.settings",
     "conditions.speech.sounds",
     "conditions.tables",
     "conditions.trial",
+    "analysis.guessing",
     "analysis.runs",
     "analysis.scorer",
+    "analysis.scoring.diffusion",
+    "analysis.scoring.fits",
     "analysis.summary",
+    "experiments.phases",
     "experiments.task",
     "experiments.booth.booth",
     "experiments.booth.card",
@@ -42,7 +48,19 @@ MAY_IMPORT = (
     "experiments.booth.triggers",
 )
 _OUR_PACKAGES = ("analysis", "conditions", "experiments")
-_WINDOW_PACKAGES = ("psychopy", "psychtoolbox", "pyglet")  # Only the booth may use these.
+# These read keys, play sounds or open windows, and so would get in the booth's way.
+_FOR_THE_BOOTH_ALONE = (
+    "psychopy.event",
+    "psychopy.gui",
+    "psychopy.hardware",
+    "psychopy.iohub",
+    "psychopy.sound",
+    "psychopy.visual.Window",
+    "psychopy.visual.window",
+    "psychtoolbox",
+    "pyglet",
+)
+_NEEDS_A_DISPLAY = "psychopy.visual"
 _PACKAGE_PREFIX = "numbooth_lab_task_"  # A lab's task is imported as a package whose name begins so.
 _TASK_NAME = re.compile(r"[a-z][a-z0-9]{0,19}")
 
@@ -121,23 +139,42 @@ def _check_imports(path: Path, code: bytes) -> None:
     except (SyntaxError, ValueError) as error:
         line_number = getattr(error, "lineno", None) or 1
         raise NumboothError(f"{path}, line {line_number}: {error.args[0]}.") from None
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                _check_import(alias.name, path, node.lineno)
-        elif isinstance(node, ast.ImportFrom):
-            is_relative = node.level > 0
-            if not is_relative and node.module not in MAY_IMPORT:
-                # What is imported may itself be an allowed module, as in `from conditions import seeds`.
-                for alias in node.names:
-                    _check_import(f"{node.module}.{alias.name}", path, node.lineno)
+        for module in _modules_imported_by(node):
+            assert isinstance(node, ast.stmt)
+            is_in_function = any(function.lineno <= node.lineno <= (function.end_lineno or 0) for function in functions)
+            _check_import(module, path, node.lineno, is_in_function)
 
 
-def _check_import(module: str, path: Path, line_number: int) -> None:
+def _modules_imported_by(node: ast.AST) -> list[str]:
+    """List what a statement imports, apart from the task's own files."""
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom) and node.level == 0 and node.module not in MAY_IMPORT:
+        # What is imported may itself be an allowed module, as in `from conditions import seeds`.
+        return [f"{node.module}.{alias.name}" for alias in node.names]
+    return []
+
+
+def is_within(module: str, package: str) -> bool:
+    """Say whether a dotted name is a package, or something inside it."""
+    return module == package or module.startswith(f"{package}.")
+
+
+def _check_import(module: str, path: Path, line_number: int, is_in_function: bool) -> None:
     where = f"{path}, line {line_number}"
     package = module.partition(".")[0]
-    if package in _WINDOW_PACKAGES:
-        raise NumboothError(f"{where}: the booth owns the window and the keys, so a task cannot import {package}.")
+    for forbidden in _FOR_THE_BOOTH_ALONE:
+        if is_within(module, forbidden):
+            raise NumboothError(
+                f"{where}: the booth owns the window, the keys and the sound, so a task cannot import {forbidden}."
+            )
+    if is_within(module, _NEEDS_A_DISPLAY) and not is_in_function:
+        raise NumboothError(
+            f"{where}: {_NEEDS_A_DISPLAY} needs a display, and simulating and analysing have none. Import it inside "
+            "the function that you give to PsychoPyStimulus."
+        )
     if package in _OUR_PACKAGES and module not in MAY_IMPORT:
         raise NumboothError(f"{where}: {module} is internal. A task may import from {', '.join(MAY_IMPORT)}.")
     if (path.parent / f"{package}.py").is_file() and package not in sys.stdlib_module_names:

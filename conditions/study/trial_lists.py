@@ -1,6 +1,7 @@
 """Reading a conditions file, which has three kinds of column.
 
-The task's columns say what a trial shows. Design columns change the run: the phase, block, trigger code and timings.
+The task's columns say what a trial shows. Design columns change the run: the phase, block, trigger code and timings,
+and any text or picture that is shown for a number.
 Carried columns change nothing, and are saved with each trial.
 """
 
@@ -23,6 +24,8 @@ DESIGN_COLUMNS = (
     Column("block", str, "A number or a name."),
     Column("trigger", int, "The stimulus's code."),
 )
+TEXT_SUFFIX = "_text"
+PICTURE_SUFFIX = "_picture"
 _WHOLE_NUMBER = re.compile(r"(\d{1,6})([.,]0+)?", re.ASCII)  # A spreadsheet may save 2 as 2.0.
 
 
@@ -72,6 +75,7 @@ def read_list(
     *,
     timings: Collection[str],
     saved: Collection[str],
+    shown_columns: Collection[str] = (),
     obeys_design_columns: bool = True,
 ) -> ListFile:
     """Read a conditions file, or refuse it and name the first thing that is wrong.
@@ -81,6 +85,7 @@ def read_list(
         row_type: The dataclass that declares the task's columns.
         timings: The names of the timing settings that a row may set.
         saved: The names of the columns in the task's trials file.
+        shown_columns: The names for which a row may give a text or a picture to show.
         obeys_design_columns: If false, only the task's columns are read.
     """
     task_columns = columns_of(row_type)
@@ -88,7 +93,8 @@ def read_list(
     design_columns = []
     if obeys_design_columns:
         timing_columns = [Column(name, int, "A timing.") for name in timings]
-        design_columns = [*DESIGN_COLUMNS, *timing_columns]
+        text_columns = [Column(name, str, "What is shown.") for name in text_and_picture_columns(shown_columns)]
+        design_columns = [*DESIGN_COLUMNS, *timing_columns, *text_columns]
     columns = [*task_columns, *(column for column in design_columns if column.name not in task_names)]
     tables = [
         _with_design_headings(table, design_columns) for table in read_tables(path, expected_headings(task_columns))
@@ -112,6 +118,14 @@ def read_list(
         carried=carried.names_in_file,
         block_names=sorted(block_numbers, key=lambda name: block_numbers[name]),
     )
+
+
+def text_and_picture_columns(shown_columns: Collection[str]) -> list[str]:
+    """Name the columns in which a row may say what is shown for these numbers."""
+    names = []
+    for name in shown_columns:
+        names += [name + TEXT_SUFFIX, name + PICTURE_SUFFIX]
+    return names
 
 
 def _with_design_headings(table: Table, design_columns: Sequence[Column]) -> Table:

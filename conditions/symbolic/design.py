@@ -6,12 +6,12 @@ single numbers that are judged against a fixed reference, in two blocks with opp
 A *hand* is the side of the key that is pressed, L or R.
 """
 
-import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from conditions.columns import OTHER_DECIMALS
 from conditions.errors import NumboothError
 from conditions.listing import Listable, TrialList
 from conditions.ordering import Limit, limited_order
@@ -26,8 +26,8 @@ OTHER_HAND = {"L": "R", "R": "L"}
 class Comparison(Listable):
     """Holds one trial. In a pair, `reference` is shown on the left and `number` on the right."""
 
-    number: int
-    reference: int
+    number: float
+    reference: float
     larger_hand: str = "R"  # The hand that says that `number` is the larger.
 
     @property
@@ -36,9 +36,9 @@ class Comparison(Listable):
         return self.larger_hand if self.number > self.reference else OTHER_HAND[self.larger_hand]
 
     @property
-    def distance(self) -> int:
+    def distance(self) -> float:
         """Return how far apart the two numbers are."""
-        return abs(self.number - self.reference)
+        return round(abs(self.number - self.reference), OTHER_DECIMALS)
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,13 @@ class Plan:
 
     blocks: tuple[Block, ...]
 
-    @functools.cached_property
-    def most_characters(self) -> int:
-        """Count the characters of the longest number in the run."""
-        numbers = []
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """List every trial of the run."""
+        comparisons: list[Comparison] = []
         for block in self.blocks:
-            for comparison in block.practice + block.test:
-                numbers += [comparison.number, comparison.reference]
-        return max(len(str(number)) for number in numbers)
+            comparisons += block.practice + block.test
+        return comparisons
 
     @property
     def trials_planned(self) -> int:
@@ -96,6 +95,9 @@ def _larger_hands(settings: Settings) -> tuple[str, str]:
 
 
 def _draw_blocks_against_reference(settings: Settings, seed: int) -> list[Block]:
+    surround_reference = min(settings.digits) < settings.reference < max(settings.digits)
+    if settings.reference in settings.digits or not surround_reference:
+        raise NumboothError(f"digits must lie on both sides of the reference, {settings.reference}, and leave it out.")
     blocks = []
     for block_number, larger_hand in enumerate(_larger_hands(settings), start=1):
         each_digit = [Comparison(digit, settings.reference, larger_hand) for digit in settings.digits]
@@ -179,10 +181,12 @@ def _comparison_from_row(row: ListedNumber, listed: TrialList[ListedNumber], set
     if reference is None:
         raise listed.refusal(row, "a pair needs a reference. For single numbers, set against_reference = true")
     if row.reference is not None and row.reference != reference:
-        raise listed.refusal(row, f"its reference is {row.reference}, and the setting reference is {reference}")
-    if row.number == reference:
-        raise listed.refusal(row, f"both numbers are {reference}, so neither is the larger")
-    return Comparison(row.number, reference)
+        raise listed.refusal(row, f"its reference is {row.reference:g}, and the setting reference is {reference}")
+    if settings.against_reference and "reference" in row.listing.shown:
+        raise listed.refusal(row, "against a fixed reference, only the number is shown, not the reference")
+    if round(row.number - reference, OTHER_DECIMALS) == 0:
+        raise listed.refusal(row, f"both numbers are {reference:g}, so neither is the larger")
+    return Comparison(round(row.number, OTHER_DECIMALS), round(reference, OTHER_DECIMALS))  # As they are saved.
 
 
 def _blocks_from_list(listed: TrialList[Comparison], settings: Settings, rng: Random) -> list[Block]:
@@ -217,8 +221,8 @@ def _practice_for_list(
     """Take the practice from the conditions file if that has a `phase` column, and otherwise draw it from the test."""
     if listed.has_phase:
         return listed.practice_order(rng, settings.practice_rounds)
-    # Drawn practice takes only the numbers of a test row, and not its trigger code, timings or other columns.
-    numbers_only = [Comparison(comparison.number, comparison.reference) for comparison in test]
+    # Drawn practice takes the numbers of a test row and their look, and not its trigger code, timings or other columns.
+    numbers_only = [replace(comparison, listing=comparison.listing.look_only()) for comparison in test]
     return _draw_practice(numbers_only, settings, rng)
 
 

@@ -10,8 +10,8 @@ from conditions.listing import Listable, ListRules
 class ListedNumber(Listable):
     """Declares the columns that this task reads from a conditions file."""
 
-    number: int = column("The number judged; in a pair, the right-hand one.", "needed")
-    reference: int | None = column("In a pair, the left-hand one.", default=None)
+    number: float = column("The number judged; in a pair, the right-hand one.", "needed")
+    reference: float | None = column("In a pair, the left-hand one.", default=None)
 
 
 RULES = ListRules(
@@ -21,4 +21,5 @@ RULES = ListRules(
     own_codes=lambda settings, without_trigger: None if without_trigger else (),
     drawing_settings=("digits", "repeats", "both_orders"),
     practice_setting="practice_trials",
+    shown_columns=("number", "reference"),
 )

@@ -26,20 +26,18 @@ class Settings(LeftRightSettings, MappedSettings, PhaseSettings, ListSettings):
     repeats: PositiveCount
     both_orders: bool
     against_reference: bool
-    reference: Number
+    reference: int | float  # A conditions file may be judged against 0.5, or against 0.
     max_in_a_row: PositiveCount
     practice_trials: int = Field(ge=0, le=100)
     fixation_ms: PositiveMs
     feedback_ms: Ms
     key_hints: bool
+    picture_scale: float = Field(gt=0, le=10)
 
     @model_validator(mode="after")
     def _refuse_unusable_digits(self) -> "Settings":
         if len(set(self.digits)) < len(self.digits):
             raise ValueError("digits lists a value twice")
-        surround_reference = min(self.digits) < self.reference < max(self.digits)
-        if self.against_reference and (self.reference in self.digits or not surround_reference):
-            raise ValueError(f"digits must lie on both sides of the reference, {self.reference}, and leave it out")
         return self
 
     @model_validator(mode="after")

@@ -13,7 +13,6 @@ from conditions.errors import TaskMistake, did_you_mean
 from conditions.listing import UNLISTED, Listable
 from conditions.settings import TaskSettings
 from conditions.step_kinds import TASK_STEP, StepKind
-from conditions.study.lab_code import is_lab_code
 from conditions.trial import Stamp, Trial
 from experiments.booth.equipment.garbage import collector_paused
 from experiments.booth.equipment.listener import Question
@@ -196,6 +195,7 @@ class Booth:
         Example:
             booth.show(timed("feedback", *booth.layout.verdict(row.correct), ms=700), after=row)
         """
+        screens = self._loop.with_ms(screens)
         if not any(screen.ms for screen in screens):
             return
         if after:
@@ -231,6 +231,7 @@ class Booth:
             stimulus = prompt("stimulus", Text("3 + 4 = 7"), limit_ms=2000, trigger=booth.code("sum"))
             answer = booth.ask(fixation, stimulus, choices=booth.layout.either(settings), expected="T", about=item)
         """
+        screens = self._loop.with_ms(screens)
         if not any(screen.listens and screen.ms != 0 for screen in screens):
             raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
         if isinstance(choices, Choices):
@@ -304,6 +305,8 @@ class Booth:
         if not self._stage.is_voiding:
             raise TaskMistake("booth.stream must be inside `with booth.voiding():`.")
         backdrop = (*backdrop, *response.buttons)
+        (lead_in,) = self._loop.with_ms([lead_in])
+        beats = [replace(beat, screens=self._loop.with_ms(beat.screens)) for beat in beats]
         check_stream(beats, lead_in, len(channels))
         check_keys_differ(response)
         check_screens(screens_of_stream(beats, lead_in), backdrop, self._codes, self._look)
@@ -348,7 +351,9 @@ class Booth:
         Example:
             booth.prepare([next_problem, *choices.buttons])
         """
-        self._loop.prepare(list(elements))
+        elements = list(elements)
+        check_screens((), elements, self._codes, self._look)
+        self._loop.prepare(elements)
 
     def code(self, name: str) -> int:
         """Return a trigger code from the task's table. During practice, it is the practice code.
@@ -535,8 +540,7 @@ class Booth:
             dropped_frames=dropped_frames,
             interrupted=self._stage.was_paused or self._station.display.lost_focus,
         )
-        if is_lab_code(row):
-            check_row(row)
+        check_row(row)
         self._save(row, hold_from_s)
         self._saved.append(row)
         self._end_trial()

@@ -10,6 +10,8 @@ from conditions.errors import TaskMistake
 from conditions.keys import is_left_of, key_for, key_label
 from conditions.marks import Mark, Stroke
 from conditions.settings import TwoKeySettings
+from experiments.booth.responses import keypad
+from experiments.booth.responses.on_request import OnRequest
 from experiments.booth.responses.protocol import Side
 from experiments.booth.screens import (
     Box,
@@ -27,9 +29,7 @@ from experiments.booth.screens import (
 V = TypeVar("V")
 BUTTON_ROW_Y = -0.39
 PANEL_GAP = 0.08
-# The keypad's top is just clear of a stimulus that takes half of the window.
-PAD_TOP = -0.252
-PAD_HEIGHT = 0.226
+USUAL_SCREEN_DEG = 30  # The height of a desktop screen at arm's length.
 # The values that `either` gives, and the names of their words in the language file.
 _WORD_FOR_VALUE = {"T": "true", "F": "false", "Y": "yes", "N": "no"}
 _ECHO = Text("", y=-0.14, size=0.07, colour="accent", box=(1.15, 0.14))  # Where and how typing is shown.
@@ -57,6 +57,8 @@ class Layout:
         aspect: The window's width.
         top: The y of the window's upper edge. It is 0.5, unless the window is narrower than 5:4.
         large: Whether the answer buttons are large, for a child.
+        screen_to_window: The screen's height, in window heights.
+        is_simulated: Whether a model participant answers.
 
     Example:
         answer = booth.ask(screen, choices=booth.layout.keypad(2, int), expected=12, about=problem)
@@ -67,6 +69,26 @@ class Layout:
     aspect: float
     top: float = 0.5
     large: bool = False
+    screen_to_window: float = 1.0
+    is_simulated: bool = False
+
+    def degrees(self, degrees: float) -> float:
+        """Turn degrees of visual angle into a share of the window's height, for the size of any element.
+
+        The booth file must give `screen_height_cm` and `distance_cm`. A simulation does without them.
+
+        Args:
+            degrees: The angle that something at the centre of the screen should fill.
+
+        Example:
+            Picture(run.picture("fingers/3.png"), height=booth.layout.degrees(6))
+        """
+        share_of_screen = self.booth.screen_share(degrees)
+        if share_of_screen is not None:
+            return share_of_screen * self.screen_to_window
+        if self.is_simulated:
+            return degrees / USUAL_SCREEN_DEG
+        raise TaskMistake("A size in degrees needs screen_height_cm and distance_cm. Give both in booth.toml.")
 
     def key_name(self, key: str) -> str:
         """Return what a key is called in the participant's language.
@@ -149,20 +171,21 @@ class Layout:
         right = self.side("right", "R", key=keys[1], label=labels[1], hint=hints)
         return _with_arrow_keys(Choices((left, right)))
 
-    def panels(self, size: float, keys: tuple[str, str], y: float = 0) -> Choices[str]:
+    def panels(self, size: float, keys: tuple[str, str], y: float = 0, height: float | None = None) -> Choices[str]:
         """Return a choice between "L" and "R", for two things side by side. Each lies on a square that can be tapped.
 
         Args:
             size: The side of each square, as a share of the window's height.
             keys: The left and the right key. The arrow keys work too.
             y: The squares' distance above the centre. By default 0.
+            height: Their height, for panels that are not square.
 
         Example:
             panels = booth.layout.panels(0.4, ("f", "j"))
             left, right = panels.buttons
             numbers = [Text("3", x=left.x, size=0.1), Text("8", x=right.x, size=0.1)]
         """
-        right_panel = Button("", x=(size + PANEL_GAP) / 2, y=y, width=size, height=size)
+        right_panel = Button("", x=(size + PANEL_GAP) / 2, y=y, width=size, height=height or size)
         left_panel = replace(right_panel, x=-right_panel.x)
         left, right = self.left_right(keys, labels=("", "")).options
         return Choices((replace(left, button=left_panel), replace(right, button=right_panel)))
@@ -332,29 +355,68 @@ class Layout:
         return option("undo", "backspace", undo_x), option("done", "return", done_x)
 
     @overload
-    def keypad(self, digits: int) -> Response[str]: ...
+    def keypad(self, digits: int, *, buttons: bool = True) -> Response[str]: ...
 
     @overload
-    def keypad(self, digits: int, kind: Callable[[str], V]) -> Response[V]: ...
+    def keypad(self, digits: int, kind: Callable[[str], V], *, buttons: bool = True) -> Response[V]: ...
 
-    def keypad(self, digits: int, kind: Callable[[str], Any] = str) -> Response[Any]:
+    def keypad(self, digits: int, kind: Callable[[str], Any] = str, *, buttons: bool = True) -> Response[Any]:
         """Return a way to answer with a number, by the digit keys or by a keypad on the screen.
 
         Args:
             digits: The most digits that an answer has. With 1, the answer is one key from 1 to 9. With more, there is
                 also a 0, and the answer is ended with Enter.
             kind: Turns the digits into the answer. By default the answer is text, and with `int` it is a number.
+            buttons: Whether the keypad is on the screen. By default it is.
 
         Example:
             booth.ask(prompt("stimulus", Text("7 × 8")), choices=booth.layout.keypad(3, int), expected=56, about=56)
         """
+        keys = keypad.digit_buttons(window_height=2 * self.top) if buttons else {}
         if digits == 1:
-            buttons = _keypad_buttons(rows=("789", "456", "123"))
-            return Choices(tuple(Option(kind(digit), (digit,), buttons[digit]) for digit in "123456789"))
-        buttons = _keypad_buttons(rows=("789", "456", "123", "0"))
-        options = tuple(Option(digit, (digit,), buttons[digit]) for digit in "1234567890")
-        undo, done = self.editing(y=PAD_TOP - PAD_HEIGHT / 2, undo_x=-0.33, done_x=0.33)
+            return Choices(tuple(Option(kind(digit), (digit,), keys.get(digit)) for digit in "123456789"))
+        options = tuple(Option(digit, (digit,), keys.get(digit)) for digit in "1234567890")
+        undo, done = self.keypad_editing(buttons)
         return TypedText(options, done=done, undo=undo, lengths=(1, digits), echo=_ECHO, kind=kind)
+
+    def keypad_editing(self, buttons: bool = True, hints: bool = True) -> tuple[Option[str], Option[str]]:
+        """Return the Undo and Done options that stand to the left and right of the keypad.
+
+        Args:
+            buttons: Whether they are on the screen. By default they are. Backspace and Enter always work.
+            hints: Whether the buttons show their keys' names. By default they do.
+
+        Example:
+            undo, done = booth.layout.keypad_editing()
+            recall = ItemSequence(booth.layout.keypad(1, int).all, done=done, undo=undo)
+        """
+        pad_height = keypad.pad_height(window_height=2 * self.top)
+        y = keypad.TOP - pad_height / 2
+        options = []
+        for option in self.editing(y, undo_x=-keypad.EDITING_X, done_x=keypad.EDITING_X, hints=hints):
+            assert option.button
+            button = replace(option.button, height=pad_height) if buttons else None
+            options.append(replace(option, button=button))
+        undo, done = options
+        return undo, done
+
+    def on_request(self, response: Response[V], label: str, instead: Sequence[Element]) -> Response[V]:
+        """Hide a response's buttons until one button asks for them, so that they are never beside the stimulus.
+
+        The keys work throughout. The reaction time ends at the first key, or at the tap on that one button.
+
+        Args:
+            response: The way to answer, such as a keypad.
+            label: What the one button says.
+            instead: The stimulus. It is shown until the buttons take its place, so leave it out of the prompt.
+
+        Example:
+            choices = booth.layout.on_request(booth.layout.keypad(1, int), "How many?", instead=[dots])
+            booth.ask(prompt("stimulus"), choices=choices, expected=7, about=7)
+        """
+        height = max(0.1, keypad.key_height(window_height=2 * self.top))
+        button = Button(label, x=0, y=-0.365 - height / 2, width=0.34, height=height)
+        return OnRequest(response, Option("keypad", (), button), tuple(instead))
 
     def typing(self, characters: str, *, most: int, kind: Callable[[str], Any] = str) -> TypedText[Any]:
         """Return a way to answer by typing on the keyboard. The text is shown as it comes, and is ended with Enter.
@@ -413,17 +475,3 @@ def _with_arrow_keys(choices: Choices[V]) -> Choices[V]:
             option = replace(option, keys=(*option.keys, arrow_key))
         options.append(option)
     return Choices(tuple(options))
-
-
-def _keypad_buttons(rows: Sequence[str]) -> dict[str, Button]:
-    """Return each digit's button. A digit that is alone in its row is as wide as three."""
-    row_height = PAD_HEIGHT / len(rows)
-    buttons = {}
-    for row_index, row in enumerate(rows):
-        y = PAD_TOP - (row_index + 0.5) * row_height
-        width = 0.107 if len(row) > 1 else 0.337
-        middle_column = (len(row) - 1) / 2
-        for column, digit in enumerate(row):
-            x = (column - middle_column) * 0.115
-            buttons[digit] = Button(digit, x=x, y=y, width=width, height=row_height - 0.007, label_size=0.028)
-    return buttons

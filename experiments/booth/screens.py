@@ -1,9 +1,13 @@
 """Screens as plain data. A script imports from here all that it builds them from, and the ways to answer."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
+from conditions.errors import TaskMistake
+from conditions.pictures import PictureFile
 from conditions.speech.sounds import Sound
-from experiments.booth.drawing.elements import Box, Button, Element, Figure, Text, TimeBar
+from experiments.booth.drawing.elements import Box, Button, Element, Figure, Picture, PsychoPyStimulus, Text, TimeBar
+from experiments.booth.drawing.stimulus_line import StimulusLine
 from experiments.booth.responses.choice import Choices
 from experiments.booth.responses.entries import ItemSequence, TypedText
 from experiments.booth.responses.position import LinePosition
@@ -19,8 +23,12 @@ __all__ = [
     "ItemSequence",
     "LinePosition",
     "Option",
+    "Picture",
+    "PictureFile",
+    "PsychoPyStimulus",
     "Response",
     "Screen",
+    "StimulusLine",
     "Text",
     "TimeBar",
     "TypedText",
@@ -44,6 +52,7 @@ class Screen:
     is_prompt: bool  # Whether it ends with the answer.
     lit: bool | None = None  # Whether it shows something to be judged or remembered.
     sound: Sound | None = None  # It begins with the screen, and plays to its own end.
+    frames: int | None = None  # Its length in refreshes, if it was given so. The frame loop then fills in `ms`.
 
     @property
     def lights_patch(self) -> bool:
@@ -76,7 +85,8 @@ class Beat:
 def timed(
     event: str,
     *elements: Element,
-    ms: float,
+    ms: float | None = None,
+    frames: int | None = None,
     trigger: int | None = None,
     listen: bool = False,
     lit: bool | None = None,
@@ -88,6 +98,7 @@ def timed(
         event: Its name in events.csv.
         elements: What it shows. With none, it is blank.
         ms: How long it lasts, in milliseconds. That is rounded to whole refreshes, and a screen of 0 ms is skipped.
+        frames: How long it lasts in refreshes, in place of `ms`. Two frames are 33 ms at 60 Hz, and 14 ms at 144 Hz.
         trigger: The code to send at its onset, from `booth.code`. By default none is sent.
         listen: Whether answers count from this screen on, ahead of the prompt. By default they do not.
         lit: Whether the photodiode patch is white. By default it is for a screen called stimulus or question.
@@ -96,7 +107,13 @@ def timed(
     Example:
         timed("fixation", FIXATION, ms=500)
     """
-    return Screen(event, elements, ms=ms, trigger=trigger, listens=listen, is_prompt=False, lit=lit, sound=sound)
+    if (ms is None) == (frames is None):
+        raise TaskMistake(f"Give the screen '{event}' its length in one way: either ms or frames.")
+    if frames is not None and not (isinstance(frames, Integral) and frames >= 0):
+        raise TaskMistake(f"frames is a whole number from 0, and not {frames!r}.")
+    return Screen(
+        event, elements, ms=ms, frames=frames, trigger=trigger, listens=listen, is_prompt=False, lit=lit, sound=sound
+    )
 
 
 def prompt(

@@ -49,12 +49,18 @@ def init(
 
 
 @app.command()
-def new_task(name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters and digits.")]) -> None:
+def new_task(
+    name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters and digits.")],
+    original: Annotated[
+        str | None, Option("--from", metavar="TASK", help="Copy this task of ours. Default: a small one, odd or even.")
+    ] = None,
+) -> None:
     """Start a task of your own in this study folder."""
     from experiments.scaffolding.new_task import make_task
 
-    folder = make_task(name, find_study_folder())
-    print(f"Made {folder}, a small working task to change into yours. Begin with procedure.py.")
+    folder = make_task(name, find_study_folder(), original)
+    what = f"a copy of {original}" if original else "a small working task"
+    print(f"Made {folder}, {what} to change into yours. Begin with procedure.py.")
     print(f"Try it with: numbooth simulate {name} --participants 4 --out simulated-data")
 
 

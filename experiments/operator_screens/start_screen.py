@@ -2,7 +2,7 @@
 
 `StartOptions` decides what the buttons do, and this module shows it. The *details* are the optional fields, such as age
 and notes. Those typed for a new participant are not saved at Start if the visit begins by asking for consent. A timer
-then watches for the consent and saves them. If the participant declines, they are discarded.
+then watches for the consent and saves them. If the participant declines, or leaves before deciding, they are discarded.
 """
 
 import contextlib
@@ -263,9 +263,13 @@ class StartScreen(QWidget):
     def _save_details(self, always: bool = False) -> bool:
         """Save the details and notes. If that fails, say so on the screen and return False.
 
-        With `always`, the participant gets a row in participants.tsv even if nothing was typed.
+        With `always`, the participant gets a row in participants.tsv even if nothing was typed. Details of someone who
+        is yet to consent are discarded.
         """
         try:
+            if self._outlook.awaits_consent and not self._options.has_place(self._typed_id):
+                self.details.discard()
+                return True
             self.details.save(self._typed_id, always)
         except NumboothError as error:
             self.notice.setText(f"The details and notes are not saved. {error}")

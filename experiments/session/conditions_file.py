@@ -9,11 +9,13 @@ from analysis.records.run_format.meta import ListDesign
 from conditions.config.toml_files import validated
 from conditions.errors import NumboothError, did_you_mean
 from conditions.listing import ListRules, TrialList
+from conditions.pictures import RunPictures
 from conditions.settings import ListSettings, TaskSettings
-from conditions.study.trial_lists import MOST_ROWS, ListFile, read_list
+from conditions.study.trial_lists import MOST_ROWS, ListFile, read_list, text_and_picture_columns
 from conditions.tables.lab_columns import tidy_name
 from experiments.booth.triggers import CODES, TASK_CODES
 from experiments.session.conditions_remarks import remarks_on_file
+from experiments.session.shown_columns import with_shown_parts
 
 PRACTICE_PREFIX = "practice/"  # In front of the name of a trigger code that is sent in practice.
 
@@ -54,6 +56,7 @@ def load_conditions_file(
     changed_settings: Collection[str],
     saved_columns: Collection[str],
     task_codes: Mapping[str, int],
+    pictures: RunPictures,
     obeys_design_columns: bool,
 ) -> ConditionsFile:
     """Read a conditions file for a run, or refuse it.
@@ -65,10 +68,18 @@ def load_conditions_file(
         changed_settings: The names of the settings that someone has changed.
         saved_columns: The names of the columns of the task's trials file.
         task_codes: The task's own trigger codes.
+        pictures: Where the run's pictures are checked and kept.
         obeys_design_columns: False for a run that began in an old format, in which only the task's columns count.
     """
     timings = list(rules.timings(settings))
-    file = read_list(path, rules.row, timings=timings, saved=saved_columns, obeys_design_columns=obeys_design_columns)
+    file = read_list(
+        path,
+        rules.row,
+        timings=timings,
+        saved=saved_columns,
+        shown_columns=rules.shown_columns,
+        obeys_design_columns=obeys_design_columns,
+    )
     trials: TrialList[Any] = TrialList(path=path, items=file.items, has_phase="phase" in file.design_columns)
     if isinstance(settings, ListSettings):
         trials = _with_order_settings(trials, file, settings)
@@ -76,12 +87,21 @@ def load_conditions_file(
     if trial_count > MOST_ROWS:
         raise NumboothError(f"{path.name} and repetitions make {trial_count} trials, and the limit is {MOST_ROWS}.")
     _check_timings(trials, settings)
+    if rules.shown_columns and obeys_design_columns:
+        trials = with_shown_parts(trials, rules.shown_columns, pictures, settings.look.font)
 
     design = _design_of(file, trials, rules, timings)
     remarks = []
     if obeys_design_columns:
         changed_drawing_settings = [name for name in rules.drawing_settings if name in changed_settings]
-        remarks = remarks_on_file(file, trials, design, settings, timings, changed_drawing_settings)
+        remarks = remarks_on_file(
+            file,
+            trials,
+            design,
+            settings,
+            [*timings, *text_and_picture_columns(rules.shown_columns)],
+            changed_drawing_settings,
+        )
     return ConditionsFile(
         trials=trials,
         design=design,

@@ -20,13 +20,14 @@ def remarks_on_file(
     trials: TrialList[Any],
     design: ListDesign,
     settings: TaskSettings,
-    timings: Sequence[str],
+    tasks_design_columns: Sequence[str],
     changed_drawing_settings: Sequence[str],
 ) -> list[str]:
     """Return the sentences for the operator: what the file has, which settings it overrules, and any doubts.
 
-    `timings` are the settings that a row may replace. `changed_drawing_settings` are those that someone has changed,
-    but that shape only the trials which the task would draw without a file.
+    `tasks_design_columns` are those that this task adds to the usual ones, such as its timings.
+    `changed_drawing_settings` are settings that someone has changed, but that shape only the trials which the task
+    would draw without a file.
     """
     remarks = [_summary(file, trials, design)]
     overruled = _overruled_settings(trials, design, settings, changed_drawing_settings)
@@ -34,7 +35,7 @@ def remarks_on_file(
         remarks.append(f"The file overrules {', '.join(overruled)}.")
     for name in design.carried:
         heading = file.carried[name]
-        remarks += _doubts_about_heading(heading, file, settings, timings)
+        remarks += _doubts_about_heading(heading, file, settings, tasks_design_columns)
         remarks += _doubts_about_spellings(heading, [item.listing.carried.get(name) for item in trials.items])
     remarks += _doubts_about_practice(trials)
     return remarks
@@ -52,7 +53,7 @@ def _summary(file: ListFile, trials: TrialList[Any], design: ListDesign) -> str:
         heading = file.carried[name]
         carried.append(name if heading == name else f"{heading} (as {name})")
     return (
-        f"{trials.path.name} has {test}, and {practice}. Columns that steer the run: {', '.join(design.steering)}. "
+        f"{trials.path.name} has {test}, and {practice}. Columns that change the run: {', '.join(design.steering)}. "
         f"Only carried into the data: {', '.join(carried) or 'none'}."
     )
 
@@ -73,14 +74,16 @@ def _overruled_settings(
     return overruled
 
 
-def _doubts_about_heading(heading: str, file: ListFile, settings: TaskSettings, timings: Sequence[str]) -> list[str]:
+def _doubts_about_heading(
+    heading: str, file: ListFile, settings: TaskSettings, tasks_design_columns: Sequence[str]
+) -> list[str]:
     """Point out a carried column that was probably meant to change the run."""
     if heading in type(settings).model_fields:
         return [f"{heading} is a setting, but in this run a row cannot change it."]
-    possible = [*(column.name for column in DESIGN_COLUMNS), *timings]
+    possible = [*(column.name for column in DESIGN_COLUMNS), *tasks_design_columns]
     meant = DESIGN_COLUMN_SYNONYMS.get(heading) or closest(heading, possible, DESIGN_COLUMN_LIKENESS)
     if meant and meant not in file.design_columns:
-        return [f"{heading} steers nothing. If it should, call it {meant}."]
+        return [f"{heading} changes nothing. If it should, call it {meant}."]
     return []
 
 

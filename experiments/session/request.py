@@ -21,7 +21,8 @@ from conditions.config.ids import valid_id
 from conditions.config.toml_files import merged
 from conditions.config.wording import FORM_STEPS, Wording, load_wording
 from conditions.errors import NumboothError, TaskMistake, gathered_notices
-from conditions.registry import is_form, lab_tasks
+from conditions.pictures import RunPictures
+from conditions.registry import SCRIPTS, is_form, lab_tasks
 from conditions.seeds import SEED_LIMIT
 from conditions.settings import STANDARD_PROTOCOL, TaskSettings, load_settings
 from conditions.speech.sounds import Sound
@@ -35,8 +36,15 @@ from experiments.booth.triggers import CODES
 from experiments.history import History, runs_to_build_on
 from experiments.session.claims import check_writable
 from experiments.session.conditions_file import ConditionsFile, load_conditions_file, refuse_settings_that_need_a_file
-from experiments.session.resume import UnfinishedRun, claim_unfinished, find_conditions, find_unfinished, refuse_changes
-from experiments.task import AnyTask, Plan, Run
+from experiments.session.resume import (
+    UnfinishedRun,
+    claim_unfinished,
+    find_conditions,
+    find_unfinished,
+    refuse_changed_pictures,
+    refuse_changes,
+)
+from experiments.task import AnyTask, Plan, Run, load_task
 
 DEFAULT_LANGUAGE = "en"
 MAX_STIMULUS_SHARE = 0.66  # Of the screen's height. A larger stimulus would reach the buttons.
@@ -151,7 +159,7 @@ def prepare(task: AnyTask, request: Request) -> PreparedRun:
         )
         request = _filled_in_from(unfinished, request)
     if request.conditions and not (task.takes_conditions or task.lists):
-        raise NumboothError(f"{task.name} takes no conditions file. A task that does has `lists` in its Task.")
+        raise NumboothError(f"{task.name} takes no conditions file. These tasks do: {_tasks_with_lists()}.")
 
     settings = _load_settings(task, request)
     text = _load_text(task, request, settings)
@@ -168,7 +176,9 @@ def prepare(task: AnyTask, request: Request) -> PreparedRun:
         with claim_unfinished(unfinished.files, meta, scorer.row, mend=False):
             rows = saved_rows(unfinished.files, scorer.row)
 
-    conditions_file = _load_conditions_file(task, request, settings, meta, scorer)
+    pictures = RunPictures(_picture_folders(request, meta, lab_task_folder))
+    with pictures.planning():
+        conditions_file = _load_conditions_file(task, request, settings, meta, scorer, pictures)
     if conditions_file and not unfinished:
         meta = _with_conditions_design(meta, conditions_file)
     run = Run(
@@ -181,9 +191,12 @@ def prepare(task: AnyTask, request: Request) -> PreparedRun:
         history=History(request.out, meta, settings, scorer.row),
         listed=conditions_file.trials if conditions_file else None,
         study_folder=request.study_folder,
+        picture=pictures,
     )
-    with gathered_notices() as plan_remarks:
-        plan = _make_plan(task, run, is_lab_task=lab_task_folder is not None)
+    with gathered_notices() as plan_remarks, pictures.planning():
+        plan = _make_plan(task, run)
+    if unfinished:
+        refuse_changed_pictures(unfinished, pictures.checksums)
     file_remarks = conditions_file.remarks if conditions_file else []
     return PreparedRun(
         task=task,
@@ -199,6 +212,11 @@ def prepare(task: AnyTask, request: Request) -> PreparedRun:
         remarks=file_remarks + plan_remarks,
         conditions_content=conditions_content,
     )
+
+
+def _tasks_with_lists() -> str:
+    ours = [name for name in SCRIPTS if load_task(name).lists]
+    return f"{', '.join(ours)}, and any of your own that has `lists` in its Task"
 
 
 def _filled_in_from(unfinished: UnfinishedRun, request: Request) -> Request:
@@ -264,7 +282,7 @@ def _new_meta(task: AnyTask, request: Request, settings: TaskSettings, condition
 
 
 def _load_conditions_file(
-    task: AnyTask, request: Request, settings: TaskSettings, meta: Meta, scorer: Scorer
+    task: AnyTask, request: Request, settings: TaskSettings, meta: Meta, scorer: Scorer, pictures: RunPictures
 ) -> ConditionsFile | None:
     """Read the run's conditions file. Return None if it has none, or if the task reads the file by itself."""
     if not (request.conditions and task.lists):
@@ -279,6 +297,7 @@ def _load_conditions_file(
         changed_settings=[*not_standard, *request.overrides],
         saved_columns=[column.name for column in scorer.columns],
         task_codes=task.codes,
+        pictures=pictures,
         obeys_design_columns=meta.format_version >= DESIGN_COLUMNS_SINCE,
     )
 
@@ -293,12 +312,24 @@ def _with_conditions_design(meta: Meta, conditions_file: ConditionsFile) -> Meta
     )
 
 
-def _make_plan(task: AnyTask, run: Run[Any, Any], is_lab_task: bool) -> Plan:
+def _picture_folders(request: Request, meta: Meta, lab_task_folder: Path | None) -> list[Path]:
+    """List the folders from which a picture's name may count."""
+    folders = []
+    if request.conditions:
+        # The two differ where a run is resumed from its own copy of the conditions file.
+        folders += [request.conditions.parent, Path(meta.conditions_file or "").parent]
+    if lab_task_folder:
+        folders.append(lab_task_folder)
+    folders.append(request.study_folder or Path())
+    return folders
+
+
+def _make_plan(task: AnyTask, run: Run[Any, Any]) -> Plan:
     """Call the task's `plan`, and refuse a plan that could not be resumed or does not count its trials."""
     with mistakes_named(task.plan):
         random_state_before = random.getstate()
         plan: Plan = task.plan(run)
-        if is_lab_task and random.getstate() != random_state_before:
+        if random.getstate() != random_state_before:
             raise TaskMistake(
                 "The plan draws from `random`, so a resumed run would get another. Use stream(seed, ...)."
             )

@@ -74,7 +74,7 @@ def refuse_changes(run: UnfinishedRun, wanted: Meta, standard_settings: Mapping[
     """
     before = _facts_that_must_not_change(run.meta, standard_settings)
     now = _facts_that_must_not_change(wanted, standard_settings)
-    other_way = "do the step again with --restart" if run.meta.step else "start a new run"
+    other_way = _other_way(run)
     for name in before:
         if before[name] != now.get(name):
             raise NumboothError(
@@ -87,6 +87,21 @@ def refuse_changes(run: UnfinishedRun, wanted: Meta, standard_settings: Mapping[
         raise NumboothError(
             f"The run cannot be resumed with a changed conditions file. Put it back{from_copy}, or {other_way}."
         )
+
+
+def refuse_changed_pictures(run: UnfinishedRun, checksums: Mapping[str, str]) -> None:
+    """Refuse to resume a run with another picture under a name that it has used."""
+    for segment in run.meta.segments:
+        for name, checksum in (segment.pictures or {}).items():
+            if checksums.get(name, checksum) != checksum:
+                raise NumboothError(
+                    f"The run cannot be resumed, because the picture {name} has changed. Put it back, or "
+                    f"{_other_way(run)}."
+                )
+
+
+def _other_way(run: UnfinishedRun) -> str:
+    return "do the step again with --restart" if run.meta.step else "start a new run"
 
 
 def _facts_that_must_not_change(meta: Meta, standard_settings: Mapping[str, Any]) -> dict[str, object]:

@@ -7,7 +7,7 @@ import math
 import platform
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from analysis.records.run_format.caveats import CAVEATS
@@ -16,15 +16,14 @@ from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
 from conditions.errors import NumboothError, TaskMistake, cause_of, counted_as
-from conditions.study.lab_code import is_lab_code, mistakes_named
+from conditions.study.lab_code import mistakes_named
 from conditions.tables.writing import replace_file
 from conditions.trial import Stamp
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out_card
 from experiments.booth.drawing.checking import check_elements
 from experiments.booth.equipment.station import Station
-from experiments.booth.layout import Layout
-from experiments.booth.playing.stage import Stage
+from experiments.booth.playing.stage import Stage, layout_for
 from experiments.booth.saving.disk import run_with_timeout
 from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Element, Text, timed
@@ -166,7 +165,7 @@ def heaviest_screen(prepared: PreparedRun, station: Station) -> Sequence[Element
     """Return the elements of the task's largest and costliest screen, at this station's stimulus size."""
     task = prepared.task
     run = prepared.run
-    layout = Layout(run.text, station.booth, station.display.aspect, station.display.top, run.settings.is_for_children)
+    layout = replace(layout_for(station, run.text), large=run.settings.is_for_children)
     with mistakes_named(task.heaviest):
         elements = list(task.heaviest(layout, stimulus_size(station, run.settings), run, prepared.plan))
         check_elements(elements, run.settings.look)
@@ -254,6 +253,7 @@ def _new_segment(prepared: PreparedRun, station: Station) -> Segment:
         task_files_sha256=prepared.task_files_sha256,
         timing_caveats=list(station.caveats),
         sound=sound,
+        pictures=prepared.run.picture.checksums or None,
     )
 
 
@@ -282,7 +282,7 @@ def _run_procedure(prepared: PreparedRun, booth: Booth) -> None:
     procedure = prepared.task.procedure
     with booth, mistakes_named(procedure):
         procedure(booth, prepared.run, prepared.plan)
-        if booth.awaits_record and is_lab_code(procedure):
+        if booth.awaits_record and prepared.scorer.step_kind.measures_performance:
             raise TaskMistake("The procedure asked for an answer and never passed it to booth.record.")
 
 

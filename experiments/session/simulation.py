@@ -50,8 +50,8 @@ def simulate_run(
 ) -> RunOutcome:
     """Carry out one run with a model participant, at a virtual station unless another is given.
 
-    Nobody sees a simulation's result screen, so `with_results` can leave it out. That of a lab's own task is always
-    built, and the task's scoring is rehearsed, to find their mistakes.
+    With `with_results`, the result screen is built and the scoring is rehearsed, to find their mistakes. Nobody sees
+    them, so a large simulation does that only for its first participant.
     """
     earlier_run_count = len(runs_of(request.out, request.participant, task.name))
     seed = None if request.resume else derive(cohort_seed, request.participant, task.name, earlier_run_count)
@@ -60,11 +60,10 @@ def simulate_run(
     station = station or virtual_station()
     seat_model(station, prepared, cohort_seed)
 
-    is_lab_task = prepared.code_sha256 is not None
-    outcome = perform(prepared, station, with_results=with_results or is_lab_task)
+    outcome = perform(prepared, station, with_results=with_results)
     if outcome.error:
         raise NumboothError(outcome.error)
-    if is_lab_task and outcome.complete:
+    if with_results and outcome.complete and prepared.scorer.step_kind.measures_performance:
         conditions_name = request.conditions.name if request.conditions else None
         settings = prepared.meta.settings | {"conditions_file": conditions_name}
         rehearse_scoring(outcome.files.trials, prepared.scorer, settings)

@@ -15,7 +15,7 @@ from conditions.config.wording import Wording
 from experiments.booth.card import Card, Rows, Tile, accuracy_and_time, amount, percent
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
-from experiments.booth.screens import Box, Element, Text
+from experiments.booth.screens import Box, Element, PictureFile, StimulusLine, Text
 from experiments.task import Person, Run
 
 EXAMPLE_X = 0.28  # How far from the middle each of the two examples stands.
@@ -26,10 +26,29 @@ SLOW_TAIL_MS = 200  # The mean of the exponential noise that skews the times.
 FASTEST_MS = 250
 
 
-def text_to_judge(problem: Problem, settings: Settings, size: float) -> Text:
+def parts_of(problem: Problem, text: Wording) -> dict[str, str | PictureFile]:
+    """Return what is shown for each part of a problem: digits and a sign, unless its conditions file says otherwise."""
+    second = text.numeral(problem.operand2)
+    usual_parts = {
+        "operand1": text.numeral(problem.operand1),
+        "operator": SYMBOLS[problem.operation],
+        "operand2": f"({second})" if problem.operand2 < 0 else second,  # As in 5 − (−3).
+        "shown": text.numeral(problem.shown),
+    }
+    return {**usual_parts, **problem.listing.shown}
+
+
+def line_of(parts: Sequence[str | PictureFile], settings: Settings, size: float) -> StimulusLine:
+    """Put some parts of a problem side by side."""
+    return StimulusLine(parts, size, settings.picture_scale, settings.look.font)
+
+
+def line_to_judge(problem: Problem, settings: Settings, text: Wording, size: float) -> StimulusLine:
     """Make the stimulus: the whole equation, or the proposed answer alone if the other parts came before it."""
-    shown = problem.written_answer if settings.sequential else problem.equation
-    return Text(shown, size=size)
+    parts = parts_of(problem, text)
+    if settings.sequential:
+        return line_of([parts["shown"]], settings, size)
+    return line_of([parts["operand1"], parts["operator"], parts["operand2"], "=", parts["shown"]], settings, size)
 
 
 def example_picture(layout: Layout, settings: Settings) -> list[Element]:
@@ -51,13 +70,16 @@ def _example_panel(equation: str, answer: str, x: float, colour: str) -> list[El
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
-    """Return the fullest screen, which is checked to fit: the longest equation, with progress bar and buttons."""
-    longest = max(plan.practice + plan.test, key=lambda problem: len(problem.equation))
-    return (
-        *layout.progress_bar(0.5),
-        *layout.either(run.settings).buttons,
-        text_to_judge(longest, run.settings, size),
-    )
+    """Return the fullest screen, which is checked to fit: the widest stimulus, with progress bar and buttons."""
+    settings = run.settings
+    lines = []
+    for problem in plan.practice + plan.test:
+        lines.append(line_to_judge(problem, settings, run.text, size))
+        if settings.sequential:
+            lines += [line_of([part], settings, size) for part in parts_of(problem, run.text).values()]
+    widest = max(lines, key=lambda line: line.width)
+    highest = max(lines, key=lambda line: (line.height, line.width))
+    return (*layout.progress_bar(0.5), *layout.either(settings).buttons, *widest.elements(), *highest.elements())
 
 
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from conditions.digitspan.design import Plan
 from conditions.digitspan.settings import Settings
 from conditions.span.row import Row
-from experiments.booth.layout import PAD_HEIGHT, PAD_TOP, Layout
+from experiments.booth.layout import Layout
 from experiments.booth.screens import Element, ItemSequence, Text
 from experiments.support.span import Rememberer, make_rememberer
 from experiments.task import Person, Run
@@ -16,8 +16,8 @@ SPARE_ENTRIES = 5  # There is room for so many digits beyond the longest sequenc
 
 def keypad(layout: Layout, settings: Settings) -> ItemSequence[int]:
     """Make the way to answer: the digits 1 to 9, with Undo and Done. What is entered shows above the keypad."""
-    digits = layout.keypad(1, int).all
-    undo, done = layout.editing(y=PAD_TOP - PAD_HEIGHT / 2, undo_x=-0.33, done_x=0.33, hints=settings.key_hints)
+    digits = layout.keypad(1, int, buttons=settings.keypad).all
+    undo, done = layout.keypad_editing(buttons=settings.keypad, hints=settings.key_hints)
     echo = Text(" ", y=0, size=0.06, colour="accent", box=(1.15, 0.14))
     lengths = (0, settings.longest + SPARE_ENTRIES)
     return ItemSequence(digits, done=done, undo=undo, lengths=lengths, echo=echo)

@@ -11,7 +11,7 @@ from conditions.config.wording import Wording
 from conditions.dots.arrays import DotArray
 from conditions.dots.design import Pair, Plan
 from conditions.dots.row import Row
-from conditions.dots.settings import Settings
+from conditions.dots.settings import MOST_RATIOS, Settings
 from experiments.booth.card import Card, Tile, accuracy_and_time, breakdown_table, usual_card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
@@ -83,7 +83,8 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     score = first_run(scored)
     easiest_first = scored.details["ratios"][::-1]
     rows = [(text("ratio_value", more=text.number(100 * row.ratio)), row) for row in easiest_first.itertuples()]
-    card = usual_card(text, highlights(text, score), breakdown_table(text, text("ratio"), rows))
+    table = breakdown_table(text, text("ratio"), rows) if len(rows) <= MOST_RATIOS else ()  # More have no room.
+    card = usual_card(text, highlights(text, score), table)
     if _threshold_to_show(score) is None:
         return replace(card, lead=text(score["weber_note"] or "too_hard"))
     return card

@@ -17,9 +17,6 @@ from experiments.booth.model_input import Reply
 from experiments.booth.screens import Box, Element, Text, TimeBar
 from experiments.task import Person, Run
 
-MOST_DIGITS = 3  # Of a typed answer.
-WIDEST_PROBLEM = Problem("subtraction", operand1=888, operand2=88, answer=800, tier=5)
-
 BAR_WIDTH = 1.1
 BAR_HEIGHT = 0.014
 BAR_Y = 0.42
@@ -49,7 +46,8 @@ def time_bar(share_left: float) -> list[Element]:
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
     """Return the fullest screen, which is checked to fit: the widest problem, with the keypad and the time bar."""
-    return [*layout.keypad(MOST_DIGITS).buttons, *time_bar(1), problem_text(layout.text, WIDEST_PROBLEM, size)]
+    keypad = layout.keypad(plan.most_digits, buttons=run.settings.keypad)
+    return [*keypad.buttons, *time_bar(1), problem_text(layout.text, plan.widest_problem, size)]
 
 
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
@@ -80,8 +78,9 @@ class Calculator:
     noise: Random
 
     def __call__(self, problem: Problem) -> Reply:
-        is_wrong = self.noise.random() < self.error_rate * problem.tier
-        typical_ms = self.base_ms * SLOWING_PER_TIER ** (problem.tier - 1)
+        tier = problem.tier or 1
+        is_wrong = self.noise.random() < self.error_rate * tier
+        typical_ms = self.base_ms * SLOWING_PER_TIER ** (tier - 1)
         rt_ms = typical_ms * self.noise.lognormvariate(0, 0.25)
         slip = self.noise.choice(SLIPS)
         answer = problem.answer + slip if is_wrong else problem.answer

@@ -14,7 +14,7 @@ from conditions.symbolic.settings import Settings
 from experiments.booth.card import Card, Tile, accuracy_and_time, amount, percent, usual_card
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
-from experiments.booth.screens import Choices, Element, Text
+from experiments.booth.screens import Choices, Element, StimulusLine, Text
 from experiments.task import Person, Run
 
 # The side of the panel under each number of a pair, in heights of a digit.
@@ -38,42 +38,62 @@ def answer_choices(layout: Layout, settings: Settings, size: float, plan: Plan, 
         labels = (smaller, larger) if block.larger_hand == "R" else (larger, smaller)
         return layout.left_right(settings.keys, labels, settings.key_hints)
 
-    usual_in_digits = CHILDRENS_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS
-    needed_in_digits = plan.most_characters + PANEL_MARGIN_IN_DIGITS
-    return layout.panels(size * max(usual_in_digits, needed_in_digits), settings.keys)
+    # Every panel of the run has the size that its largest number needs, so that no panel gives its number away.
+    usual_side = size * (CHILDRENS_PANEL_IN_DIGITS if layout.large else PANEL_IN_DIGITS)
+    margin = size * PANEL_MARGIN_IN_DIGITS
+    lines = _all_lines(plan, settings, layout.text, size)
+    width = max(usual_side, *(line.width + margin for line in lines))
+    height = max(usual_side, *(line.height + margin for line in lines))
+    return layout.panels(width, settings.keys, height=height)
 
 
-def numerals(comparison: Comparison, settings: Settings, size: float, choices: Choices[str]) -> list[Text]:
+def numerals(
+    comparison: Comparison, settings: Settings, text: Wording, size: float, choices: Choices[str]
+) -> list[Element]:
     """Make the stimulus: one number in the middle, or a number on each of the two panels."""
+    number = _line_of("number", comparison, settings, text, size)
     if settings.against_reference:
-        return [Text(_written(comparison.number), size=size)]
+        return number.elements()
+    reference = _line_of("reference", comparison, settings, text, size)
     left, right = choices.buttons
-    return [
-        Text(_written(comparison.reference), x=left.x, y=left.y, size=size),
-        Text(_written(comparison.number), x=right.x, y=right.y, size=size),
-    ]
+    return [*reference.elements(left.x, left.y), *number.elements(right.x, right.y)]
 
 
-def _written(number: int) -> str:
-    """Write a number, with a real minus sign in place of the hyphen."""
-    return str(number).replace("-", "−")
+def _line_of(name: str, comparison: Comparison, settings: Settings, text: Wording, size: float) -> StimulusLine:
+    """Return what is shown for the `number` or the `reference`: its digits, unless a conditions file says otherwise."""
+    digits = text.numeral(getattr(comparison, name))
+    part = comparison.listing.shown.get(name, digits)
+    return StimulusLine([part], size, settings.picture_scale, settings.look.font)
+
+
+def _all_lines(plan: Plan, settings: Settings, text: Wording, size: float) -> list[StimulusLine]:
+    """List everything that the run shows for a number."""
+    names = ("number",) if settings.against_reference else ("number", "reference")
+    lines = []
+    for comparison in plan.comparisons:
+        lines += [_line_of(name, comparison, settings, text, size) for name in names]
+    return lines
 
 
 def example_picture(layout: Layout, settings: Settings) -> list[Element]:
     """Draw the pair on the instructions page, with a caption under the larger number."""
     panels = layout.panels(0.24, settings.keys, y=-0.07)
     left_panel = panels.buttons[0]
-    pair = numerals(Comparison(number=2, reference=7), settings, 0.09, panels)
+    pair = numerals(Comparison(number=2, reference=7), settings, layout.text, 0.09, panels)
     caption = Text(layout.text("example"), x=left_panel.x, y=-0.235, colour="accent", box=(0.5, 0.06))
     return [*panels.buttons, *pair, caption]
 
 
 def heaviest(layout: Layout, size: float, run: Run[Settings, Row], plan: Plan) -> Sequence[Element]:
     """Return the fullest screen, which is checked to fit: the longest numbers, with their panels or buttons."""
-    block = plan.blocks[0]
-    widest = max(block.test, key=lambda comparison: len(f"{comparison.number}{comparison.reference}"))
-    choices = answer_choices(layout, run.settings, size, plan, block)
-    return [*choices.buttons, *numerals(widest, run.settings, size, choices)]
+    choices = answer_choices(layout, run.settings, size, plan, plan.blocks[0])
+    lines = _all_lines(plan, run.settings, run.text, size)
+    widest = max(lines, key=lambda line: line.width)
+    highest = max(lines, key=lambda line: (line.height, line.width))
+    if run.settings.against_reference:
+        return [*choices.buttons, *widest.elements(), *highest.elements()]
+    left, right = choices.buttons
+    return [left, right, *widest.elements(left.x, left.y), *highest.elements(right.x, right.y)]
 
 
 def highlights(text: Wording, score: Mapping[str, Any]) -> list[Tile]:
@@ -95,7 +115,7 @@ def results(run: Run[Settings, Row], plan: Plan, scored: Scored) -> Card:
     accuracies = [text("accuracy")]
     times = [f"{text('mean_time')} (ms)"]
     for row in by_distance.itertuples():
-        distances.append(text.number(row.distance))
+        distances.append(text.numeral(row.distance))
         accuracies.append(percent(text, round(row.accuracy_pct)))
         times.append(amount(text, row.mean_rt_ms))
     return usual_card(text, tiles, [distances, accuracies, times])

@@ -1,6 +1,7 @@
 """design.json in a data folder: the study as it stood at its first participant, or at its last amendment."""
 
 import codecs
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from conditions.settings import load_settings
 from conditions.study.fingerprints import file_fingerprint, table_fingerprint, task_files
 from conditions.study.study_file import Study, Visit
 from conditions.tables.decoding import read_bytes
+from conditions.tables.disk_calls import scratch_folder
 from conditions.tables.reading import expected_headings
 from conditions.tables.writing import replace_file
+from experiments.session.request import prepare
 from experiments.task import AnyTask, load_task
 from experiments.visits.steps import step_names, step_request
 
@@ -38,7 +41,7 @@ class Design(BaseModel):
     settings: dict[str, int]  # The study file's own.
     arms: dict[str, list[Visit]]  # With a visit for each session.
     steps: dict[str, StepDesign]
-    files: dict[str, str]  # Checksums of the study folder's text, speech and own tasks, by their paths in it.
+    files: dict[str, str]  # Checksums of the study folder's text, speech, own tasks and pictures, by their paths.
 
 
 def current_design(study: Study) -> Design:
@@ -49,7 +52,7 @@ def current_design(study: Study) -> Design:
         settings=study.file.model_dump(include={"seed", "per_arm_in_block", "rest_s"}),
         arms={arm: study.visits(arm) for arm in study.file.arms},
         steps={name: _step_design(study, name) for name in names},
-        files=_checksums_of_shared_files(study, tasks),
+        files=_checksums_of_shared_files(study, tasks) | _checksums_of_listed_pictures(study, names),
     )
 
 
@@ -92,6 +95,21 @@ def _checksums_of_shared_files(study: Study, tasks: set[str]) -> dict[str, str]:
     # Hidden files and the lock files of Office come and go.
     files = sorted(path for path in paths if path.is_file() and not path.name.startswith((".", "~$")))
     return {path.relative_to(study.folder).as_posix(): file_fingerprint(path) for path in files}
+
+
+def _checksums_of_listed_pictures(study: Study, names: list[str]) -> dict[str, str]:
+    """Return the checksums of the pictures that the steps' conditions files name."""
+    checksums = {}
+    for name in names:
+        step = study.step(name)
+        task = load_task(step.task, study.folder)
+        if step.conditions and task.lists:
+            with scratch_folder() as nowhere:
+                # With one seed, a task that draws some of its pictures always draws the same ones.
+                prepared = prepare(task, replace(step_request(study, name, "trial", nowhere), seed=1))
+            for picture, checksum in prepared.run.picture.checksums.items():
+                checksums[f"{picture} of the step {name}"] = checksum
+    return checksums
 
 
 def saved_design(data_folder: Path) -> Design | None:

@@ -313,7 +313,7 @@ def test_excluding_one_run_of_another_programs_leaves_the_participants_other_run
     runs = [subitizing_rows("p1", [600] * 4, session=day, run_id=f"Jane-day{day}") for day in (1, 2)]
     write_csv("data/other.csv", [*runs[0], *runs[1]])
     exclusion = {"participant_id": "sub-p1", "time": "", "action": "exclude", "reason": "noise", "run_ids": "Jane-day1"}
-    write_csv("data/corrections.tsv", [exclusion], "\t")
+    write_csv("data/corrections.tsv", [exclusion | {"detail": ""}], "\t")
     assert cli("bids", "data", "--out", "bids")[0] == 0
     assert not found_in("bids", "Jane")
     for folder in ("data", "bids"):

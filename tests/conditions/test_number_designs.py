@@ -12,7 +12,7 @@ from conditions.dots.design import make_plan as dots_plan
 from conditions.errors import NumboothError
 from conditions.numberline.design import make_plan as line_plan
 from conditions.symbolic.design import make_plan as symbolic_plan
-from tests.helpers import settings, tries
+from tests.helpers import play, settings, tries
 
 SEEDS = range(tries(40, 1000))
 
@@ -165,7 +165,6 @@ def test_childrens_arithmetic_stays_within_20():
         ("dots", {"ratios": [5]}, "no two numbers from 8 to 32 stand within 1% of the ratio 5"),
         ("dots", {"fewest_dots": 40}, "no two numbers from 40 to 32"),
         ("dots", {"right_key": "f"}, "must differ"),
-        ("symbolic", {"against_reference": True}, "both sides of the reference, 5, and leave it out"),
         ("symbolic", {"key_mapping": "swapped"}, "needs against_reference"),
         ("symbolic", {"repeats": 50}, "3600 trials, and the limit is 2000"),
         ("numberline", {"line_max": 10}, "too few whole numbers for stretches = 24. Use at most 5"),
@@ -176,6 +175,11 @@ def test_childrens_arithmetic_stays_within_20():
 def test_an_impossible_design_is_refused_with_the_way_on(task, changes, message):
     with pytest.raises(NumboothError, match=message):
         settings(task, **changes)
+
+
+def test_drawn_digits_must_lie_on_both_sides_of_the_reference():
+    with pytest.raises(NumboothError, match="both sides of the reference, 5, and leave it out"):
+        play("symbolic", overrides={"against_reference": True})
 
 
 def test_the_number_of_stretches_that_the_message_offers_works():

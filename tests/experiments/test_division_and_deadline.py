@@ -20,7 +20,8 @@ FOUR = ["addition", "subtraction", "multiplication", "division"]
 def test_division_is_exact_balanced_and_sized_as_the_product_that_it_undoes():
     own = settings("arithmetic", operations=FOUR)
     for seed in range(200):
-        drawn = [(one.operand1, one.operand2, one.shown) for one in make_plan(own, seed).test if "÷" in one.equation]
+        divisions = [one for one in make_plan(own, seed).test if one.operation == "division"]
+        drawn = [(one.operand1, one.operand2, one.shown) for one in divisions]
         assert all(a % b == 0 and 2 <= a // b <= 9 and 2 <= b <= 9 and shown >= 1 for a, b, shown in drawn)
         assert Counter(a // b + b > 10 for a, b, _ in drawn) == {False: 15, True: 15}
         assert Counter(abs(shown - a // b) for a, b, shown in drawn) == {0: 15, 1: 5, 2: 5, 5: 5}

@@ -21,12 +21,14 @@ from tests.release.frozen import RELEASE
 OWN = {
     "arithmetic": lambda at: {"operation": "addition", "operand1": at + 1, "operand2": 2, "shown": at + 3 + at % 2},
     "symbolic": lambda at: {"number": 100 + at, "reference": 50 + 100 * (at % 2)},
+    "dots": lambda at: {"n_left": 10 + at, "n_right": (8, 30)[at % 3 == 0]},
     "numberline": lambda at: {"target": 10 * at + 5},
     "ospan": lambda at: {"problem": f"({at + 2} * 2) + 1", "shown": 2 * at + 5 + at % 2},
 }
 TIMING = {
     "arithmetic": ("fixation_ms", "fixation", -1),
     "symbolic": ("fixation_ms", "fixation", -1),
+    "dots": ("exposure_ms", "stimulus", -1),
     "numberline": ("blank_ms", "blank", -1),
     "ospan": ("letter_ms", "stimulus", -1),
 }
@@ -136,13 +138,13 @@ def test_the_operator_is_told_what_steers_what_is_carried_and_what_is_overruled(
     assert (status, said.splitlines()) == (
         0,
         [
-            "own.csv has 12 test rows in 2 blocks (2, 5), and 2 practice rows. Columns that steer the run: operation, "
+            "own.csv has 12 test rows in 2 blocks (2, 5), and 2 practice rows. Columns that change the run: operation, "
             "operand1, operand2, shown, phase, block, trigger, fixation_ms. Only carried into the data: item_id, "
             "kind_of, correct (as lab_correct), deadline, part_ms.",
             "The file overrules distances = [1, 2, 5], blocks = 3, practice_problems = 6, fixation_ms = 500 "
             "(in 1 row).",
             "kind_of has both 'A' and 'a', which count as two values.",
-            "deadline steers nothing. If it should, call it deadline_ms.",
+            "deadline changes nothing. If it should, call it deadline_ms.",
             "part_ms is a setting, but in this run a row cannot change it.",
             "Practice and test rows share the trigger 60, so choose epochs by phase as well.",
         ],
@@ -237,7 +239,7 @@ def test_against_a_reference_blocks_take_the_keys_in_turn():
         assert found == dict.fromkeys(zip(blocks, "RLR", strict=False), 4)
 
 
-@pytest.mark.parametrize("task", ["symbolic", "numberline"])
+@pytest.mark.parametrize("task", ["symbolic", "numberline", "dots"])
 def test_the_shipped_examples_run(task):
     example = ROOT / "conditions" / task / "example.csv"
     assert run(task, example).complete

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import analysis
-from conditions.rest.design import make_tone
+from conditions.speech.sounds import make_tone
 from experiments.booth.simulated.display import virtual_station
 from tests.helpers import (
     SteppingDisplay,
@@ -34,7 +34,7 @@ def test_blocks_last_their_time_between_their_codes_and_a_tone_ends_closed_eyes(
 
 
 def test_the_tone_has_its_pitch_and_no_click():
-    samples = make_tone().samples
+    samples = make_tone(660, 600).samples
     assert np.abs(np.fft.rfft(samples, 48_000)).argmax() == 660
     assert max(abs(samples[0]), abs(samples[-1])) < 0.05 * np.abs(samples).max()
 

@@ -52,7 +52,7 @@ def test_digit_span(rig, box):
         digits = [str(code - 10) for code in box.codes[before:] if 11 <= code <= 19][:: -1 if is_backward else 1]
         first, *rest = digits[: 3 if is_backward else 4]
         rig.press("9", "BackSpace")
-        rig.click(0.115 * ((int(first) - 1) % 3 - 1), -0.44 + 0.075 * ((int(first) - 1) // 3))
+        rig.tap_digit(first)
         time.sleep(0.1)
         rig.press(*rest, hold_s=0.03)
         if at == 1:
@@ -171,7 +171,8 @@ def test_mental_arithmetic(rig, box):
     for at in range(9):
         rig.until(lambda at=at: sum(code < 100 for code in box.codes) == at + 1)
         problem = plan.problem(plan.rounds[0], 1, rows)
-        rows.append(FluencyRow(block=1, limit_s=10, response=None, submit_ms=None, ends_block=False, **vars(problem)))
+        cells = {name: value for name, value in vars(problem).items() if name != "listing"}
+        rows.append(FluencyRow(block=1, limit_s=10, response=None, submit_ms=None, ends_block=False, **cells))
         rig.press(*str(problem.answer + (at == 2)), "Return", hold_s=0.03)
     rig.until(lambda: saved_count() == 9)
     time.sleep(1)

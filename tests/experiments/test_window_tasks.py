@@ -220,8 +220,7 @@ def test_subitizing_block_counts_the_dots_on_screen(rig, box):
             rig.until(lambda: not rig.lit())
             time.sleep(0.3)
             rig.snap("subitizing-keypad")
-            row, column = divmod(int(entry) - 1, 3)
-            rig.click((column - 1) * 0.115, -0.44 + 0.075 * row)
+            rig.tap_digit(entry)
         else:
             rig.press(NUMPAD[entry] if at % 3 else entry)
         rig.until(lambda at=at: saved_count() == at + 1)

@@ -14,6 +14,7 @@ from tests.analysis.eeg.amplifier import HZ, aligned, brainvision
 from tests.helpers import ROOT, blocks, copy_runs, events, play, tries
 from tests.release.frozen import FORMAT_1, RELEASE, assert_every_cell_is_read, assert_same_cells, with_the_releases_text
 
+MAY_HAVE_DECIMALS = ("operand1", "operand2", "shown", "answer", "offset", "distance")
 CONTINUED = json.loads((RELEASE / "continued.json").read_bytes())
 
 
@@ -29,6 +30,9 @@ def test_result_tables_keep_their_columns_and_values_with_the_changelogs_flags(d
             now["file"] = now["file"].astype(object).replace(r"\\", "/", regex=True)
         if path.stem == "dictionary":
             facts = ["table", "column", "type", "unit"]
+            # These may now have decimals.
+            is_wider = then["table"].str.startswith("arithmetic") & then["column"].isin(MAY_HAVE_DECIMALS)
+            then.loc[is_wider, "type"] = now.loc[now["column"] == "rt_ms", "type"].iloc[0]
             assert len(then[facts].merge(now[facts])) == len(then)
         else:
             if path.stem == "change":  # It has gained rows.

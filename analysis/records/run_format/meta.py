@@ -65,6 +65,7 @@ class Segment(_Record):
     task_files_sha256: dict[str, str] | None = None  # Of each of its files that can change the procedure.
     timing_caveats: list[str] = []
     sound: dict[str, Any] | None = None  # The output, and the SHA-256 of each file, in a run that has sound.
+    pictures: dict[str, str] | None = None  # The SHA-256 of each picture, by its name, in a run that has pictures.
 
     @property
     def trigger_kinds(self) -> list[str]:

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from conditions.columns import OTHER_DECIMALS, Column, columns_of
@@ -32,7 +33,10 @@ def _cell_text(value: Any, column: Column) -> str:
     if column.kind is str:
         on_one_line = " ".join(str(value).split())
         return spreadsheet_safe(on_one_line)
-    number_format = f".{_decimals(column)}f" if _has_decimals(column) else "d"
+    number_format = f".{_decimals(column)}f" if column.kind is float else "d"
+    if column.whole and isinstance(value, Real) and value % 1 == 0:
+        number_format = "d"
+        value = round(value)
     try:
         text = format(value, number_format)
     except (TypeError, ValueError):

@@ -5,19 +5,24 @@ and masks, shaders and mipmaps to every build.
 """
 
 import contextlib
-import functools
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import cachetools
 from PIL import ImageColor
 from pyglet import gl
 
 from conditions.settings import Look
-from experiments.booth.drawing.elements import Box, Element, TimeBar
+from experiments.booth.adapters.stimuli import LiveStimuli, LiveStimulus
+from experiments.booth.drawing.elements import Box, Button, Element, Figure, Picture, PsychoPyStimulus, Text, TimeBar
 from experiments.booth.drawing.raster import colour_of, rasterise
 
+# Elements that were built lately are kept, up to whichever of these limits comes first.
 CACHED_ELEMENTS = 160
+CACHED_BYTES = 256 * 10**6
+BYTES_PER_PIXEL = 4
 NO_TEXTURE = 0
 
 
@@ -28,6 +33,14 @@ class Built:
     element: Element
     display_list: int
     fits: bool  # Whether it lies inside the window. A box may reach past the edges on purpose, so a box always fits.
+    texture_bytes: int
+
+
+def _room_in_cache(built: Built) -> int:
+    return max(built.texture_bytes, CACHED_BYTES // CACHED_ELEMENTS)
+
+
+ReadyToDraw = Built | LiveStimulus
 
 
 @contextlib.contextmanager
@@ -44,12 +57,15 @@ def _new_display_list() -> Iterator[int]:
 class Canvas:
     """Builds and draws elements in the current OpenGL context, in which the window runs from -1 to 1 each way."""
 
-    def __init__(self, width_px: int, height_px: int, unit_px: int, look: Look) -> None:
+    def __init__(self, window: Any, unit_px: int, look: Look) -> None:
+        width_px, height_px = map(int, window.size)
         self._width_px = width_px
         self._height_px = height_px
         self._unit_px = unit_px
         self._look = look
-        self._build_cached = functools.lru_cache(CACHED_ELEMENTS)(self._build_element)
+        self._cache: cachetools.LRUCache[object, Built] = cachetools.LRUCache(CACHED_BYTES, getsizeof=_room_in_cache)
+        self._build_cached = cachetools.cached(self._cache)(self._build_element)
+        self._live_stimuli = LiveStimuli(window)
         self._unused: list[tuple[int, int]] = []  # Display lists that are still to be deleted, each with its texture.
         with _new_display_list() as self._clear_one_pixel:
             gl.glEnable(gl.GL_SCISSOR_TEST)
@@ -60,9 +76,9 @@ class Canvas:
     def use(self, look: Look) -> None:
         """Draw with these colours and this font from now on."""
         self._look = look
-        self._build_cached.cache_clear()
+        self._cache.clear()
 
-    def build(self, elements: Sequence[Element]) -> list[Built]:
+    def build(self, elements: Sequence[Element]) -> list[ReadyToDraw]:
         """Make these elements ready to draw. An element that is given twice is drawn once."""
         # Unused lists are deleted here, and not wherever their last reference goes. That may be in a trial, or in a
         # thread with no context.
@@ -70,13 +86,26 @@ class Canvas:
             display_list, texture = self._unused.pop()
             gl.glDeleteLists(display_list, 1)
             gl.glDeleteTextures(1, gl.GLuint(texture))
-        return [self._build_cached(element) for element in dict.fromkeys(elements)]
+        picture: list[ReadyToDraw] = []
+        for element in dict.fromkeys(elements):
+            if isinstance(element, PsychoPyStimulus):
+                picture.append(self._live_stimuli.build(element))
+            else:
+                picture.append(self._build_cached(element))
+        return picture
 
-    def draw(self, picture: Sequence[Built], time_left: float) -> None:
+    def advance(self, picture: Sequence[ReadyToDraw], refreshes: int, period_s: float) -> None:
+        """Bring a picture's PsychoPy stimuli to their next frame."""
+        stimuli = [built for built in picture if isinstance(built, LiveStimulus)]
+        self._live_stimuli.advance(stimuli, refreshes, period_s)
+
+    def draw(self, picture: Sequence[ReadyToDraw], time_left: float) -> None:
         """Clear the back buffer and draw a picture on it. Any `TimeBar` gets the share `time_left` of its width."""
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         for built in picture:
-            if isinstance(built.element, TimeBar):
+            if isinstance(built, LiveStimulus):
+                built.draw()
+            elif isinstance(built.element, TimeBar):
                 self._draw_box(built.element, time_left)
             else:
                 gl.glCallList(built.display_list)
@@ -90,9 +119,10 @@ class Canvas:
         gl.glCallList(self._clear_one_pixel)
         gl.glFinish()
 
-    def _build_element(self, element: Element) -> Built:
+    def _build_element(self, element: Text | Box | Button | Figure | Picture) -> Built:
         if isinstance(element, Box):
             texture = NO_TEXTURE
+            texture_bytes = 0
             fits = True
             with _new_display_list() as display_list:
                 self._draw_box(element)
@@ -104,11 +134,12 @@ class Canvas:
             right = left + sprite.image.width
             bottom = top - sprite.image.height
             texture = _new_texture(sprite.image.tobytes(), *sprite.image.size)
+            texture_bytes = BYTES_PER_PIXEL * sprite.image.width * sprite.image.height
             fits = min(left, bottom) >= 0 and right <= self._width_px and top <= self._height_px
             with _new_display_list() as display_list:
                 self._draw_texture(texture, left=left, top=top, right=right, bottom=bottom)
         gl.glCallList(display_list)  # The first draw is the slow one. The next flip clears it away unseen.
-        built = Built(element, display_list, fits)
+        built = Built(element, display_list, fits, texture_bytes)
         weakref.finalize(built, self._unused.append, (display_list, texture))
         return built
 

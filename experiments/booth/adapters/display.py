@@ -14,8 +14,9 @@ from pyglet import gl
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
-from experiments.booth.adapters.canvas import Built, Canvas
+from experiments.booth.adapters.canvas import Canvas, ReadyToDraw
 from experiments.booth.adapters.platforms import PatientLink, caveats_of, scaling_of
+from experiments.booth.adapters.stimuli import refuse_flip
 from experiments.booth.drawing.elements import Element
 from experiments.booth.responses.focus import KeyWitness
 
@@ -57,6 +58,18 @@ def _create_window(screen: Any, booth: BoothFile, look: Look) -> Any:
     return window
 
 
+def _tell_psychopy_the_geometry(window: Any, screen: Any, booth: BoothFile) -> None:
+    """Make PsychoPy's units "deg" and "cm" follow the booth file.
+
+    Where that gives no geometry, PsychoPy then refuses those units. Otherwise it would assume a screen of its own.
+    """
+    pixels_per_point = window.size[1] / window.winHandle.height  # More than 1 on a dense display.
+    window.monitor.setSizePix([screen.width * pixels_per_point, screen.height * pixels_per_point])
+    window.monitor.setDistance(booth.distance_cm)
+    width_cm = booth.screen_height_cm * screen.width / screen.height if booth.screen_height_cm else None
+    window.monitor.setWidth(width_cm)
+
+
 class PsychoPyDisplay:
     """The real `Display`. `WindowEvents` keeps its focus, `witness` and `pointer_wanted` up to date."""
 
@@ -76,7 +89,10 @@ class PsychoPyDisplay:
         self._events_heard_s = -math.inf  # The window has reported all that happened before this.
         self._look = look
         self._booth = booth
-        self._canvas = Canvas(self._width_px, self._height_px, self._unit_px, look)
+        self._canvas = Canvas(self.window, self._unit_px, look)
+        _tell_psychopy_the_geometry(self.window, screen, booth)
+        self._flip_window = self.window.flip
+        self.window.flip = refuse_flip  # A task's PsychoPy stimuli are given this window.
         self._paced_period_s: float | None = None  # None while flips wait for a real refresh.
         self.pointer_wanted = False
         self._pointer_shown: bool | None = None  # None where the system may have changed it.
@@ -130,13 +146,18 @@ class PsychoPyDisplay:
             self.window.color = look.background
             self._canvas.use(look)
 
-    def build(self, elements: Sequence[Element]) -> list[Built]:
+    def build(self, elements: Sequence[Element]) -> list[ReadyToDraw]:
         return self._canvas.build(elements)
 
     def fits(self, elements: Sequence[Element]) -> bool:
-        return all(built.fits for built in self.build(elements))
+        picture = self.build(elements)
+        self._canvas.advance(picture, refreshes=1, period_s=0)  # A mistake in a stimulus's `update` then shows now.
+        return all(built.fits for built in picture)
 
-    def flip(self, picture: list[Built], time_left: float = 1.0) -> float:
+    def advance(self, picture: list[ReadyToDraw], refreshes: int, period_s: float) -> None:
+        self._canvas.advance(picture, refreshes, period_s)
+
+    def flip(self, picture: list[ReadyToDraw], time_left: float = 1.0) -> float:
         if self._pointer_shown != self.pointer_wanted:
             self._pointer_shown = self.pointer_wanted
             self.window.winHandle.set_mouse_visible(self.pointer_wanted)
@@ -146,7 +167,7 @@ class PsychoPyDisplay:
             gl.glFinish()
             time.sleep(self._paced_period_s - time.perf_counter() % self._paced_period_s)
         before_s = time.perf_counter()
-        self.window.flip(clearBuffer=False)  # A clear there would delay the stamp and the trigger.
+        self._flip_window(clearBuffer=False)  # A clear there would delay the stamp and the trigger.
         self._canvas.wait_for_swap()
         flip_s = time.perf_counter()
         self._events_heard_s = before_s

@@ -97,6 +97,9 @@ class Display(Protocol):
     def fits(self, elements: Sequence[Element]) -> bool:
         """Say whether these elements lie inside the window."""
 
+    def advance(self, picture: Any, refreshes: int, period_s: float) -> None:
+        """Bring anything that moves in the picture to its next frame. The last flip took this many `refreshes`."""
+
     def flip(self, picture: Any, time_left: float = 1.0) -> float:
         """Show the picture at the next refresh, block until then, and return that time.
 

@@ -5,10 +5,13 @@ of the centre line fits a 5:4 screen, and on a narrower one all lengths shrink a
 A colour is a name in `look.toml`, black, white, or a code such as #ff8800.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from conditions.marks import Drawing
+from conditions.pictures import PictureFile
 
 
 @dataclass(frozen=True)
@@ -138,14 +141,60 @@ class Figure:
 
 @dataclass(frozen=True)
 class Picture:
-    """A PNG or JPEG file's content, as large as fits the box."""
+    """A PNG or JPEG picture, centred on x and y. It keeps its shape, and its transparency.
 
-    data: bytes = field(repr=False)
-    x: float
-    y: float
-    width: float
+    Attributes:
+        file: What `run.picture("fingers/3.png")` returns.
+        height: As a share of the window's height. For degrees of visual angle, give `booth.layout.degrees(4)`.
+        x: The distance to the right of the centre, in the same unit. By default 0.
+        y: The distance above the centre, in the same unit. By default 0.
+        max_width: A picture that would be wider than this is made smaller. By default there is no limit.
+        background: A colour to show through its transparent parts. By default whatever lies under it shows.
+
+    Example:
+        Picture(run.picture("fingers/3.png"), height=0.4)
+    """
+
+    file: PictureFile
     height: float
+    x: float = 0
+    y: float = 0
+    max_width: float = math.inf
+    background: str | None = None
+
+    @property
+    def width(self) -> float:
+        """Return how wide it is shown, as a share of the window's height."""
+        return min(self.height * self.file.aspect, self.max_width)
+
+
+@dataclass(frozen=True, eq=False)  # Two that have the same functions may differ, since a function can read anything.
+class PsychoPyStimulus:
+    """Any stimulus of PsychoPy's, such as a Gabor patch or a shape, which may change on each frame.
+
+    The booth draws it and flips the window. A simulation has no window, and calls neither function.
+
+    Attributes:
+        build: `build(window)` makes and returns the stimulus. It is called before the first screen of the trial.
+            Import `psychopy.visual` inside it. The window's units are "height".
+        update: `update(stimulus, time_s, frame)` changes the stimulus before each frame is drawn. `frame` counts
+            refreshes from 0 at its onset, and `time_s` is the same in seconds. By default the stimulus stands still.
+
+    Example:
+        def gabor(window):
+            from psychopy import visual
+
+            return visual.GratingStim(window, mask="gauss", size=0.3, sf=6)
+
+        def drift(grating, time_s, frame):
+            grating.phase = 2 * time_s
+
+        timed("stimulus", PsychoPyStimulus(gabor, update=drift), ms=500)
+    """
+
+    build: Callable[[Any], Any]
+    update: Callable[[Any, float, int], None] | None = None
 
 
 # Anything that a screen can show. Use it in annotations, as in `def clock() -> list[Element]`.
-Element = Text | Box | Button | Figure | Picture
+Element = Text | Box | Button | Figure | Picture | PsychoPyStimulus

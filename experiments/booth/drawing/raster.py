@@ -4,11 +4,10 @@
 things are drawn some times too large and then reduced. That factor is called `zoom`.
 """
 
-import io
 import math
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw
 
 from conditions.marks import Dot, Numeral, Stroke
 from conditions.settings import Look
@@ -68,7 +67,7 @@ class _TextBlock:
 def rasterise(element: Text | Button | Figure | Picture, look: Look, unit_px: int) -> Sprite:
     """Draw an element as an image."""
     if isinstance(element, Picture):
-        return _draw_picture(element, unit_px)
+        return _draw_picture(element, look, unit_px)
     if isinstance(element, Text):
         return _draw_text(element, look, unit_px)
     if isinstance(element, Button):
@@ -85,21 +84,13 @@ def colour_of(look: Look, name: str) -> str:
     return str(getattr(look, name, name))
 
 
-def open_image(data: bytes) -> Image.Image:
-    """Open a PNG or JPEG file's content, the right way up.
-
-    It is put on white, as on paper, since dark lines on a transparent ground would otherwise vanish.
-    """
-    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=("PNG", "JPEG")))
-    if image.mode.startswith("I"):
-        image = image.point(lambda value: value / 256)  # Pillow would clip 16-bit grey to white.
-    paper = Image.new("RGBA", image.size, "white")
-    return Image.alpha_composite(paper, image.convert("RGBA"))
-
-
-def _draw_picture(picture: Picture, unit_px: int) -> Sprite:
-    box_px = (round(picture.width * unit_px), round(picture.height * unit_px))
-    image = ImageOps.contain(open_image(picture.data), box_px, Image.Resampling.LANCZOS)
+def _draw_picture(picture: Picture, look: Look, unit_px: int) -> Sprite:
+    width_px = picture.width * unit_px
+    height_px = width_px / picture.file.aspect
+    image = picture.file.decoded(max(1, round(width_px)), max(1, round(height_px)))
+    if picture.background:
+        background = Image.new("RGBA", image.size, colour_of(look, picture.background))
+        image = Image.alpha_composite(background, image)
     left = round(picture.x * unit_px - image.width / 2)
     top = round(picture.y * unit_px + image.height / 2)
     return Sprite(image, left, top)

@@ -16,6 +16,19 @@ from experiments.booth.timing.shown import Shown
 from experiments.booth.triggers import CODES
 
 
+def layout_for(station: Station, text: Wording) -> Layout:
+    """Return the ready-made screens for a station's window."""
+    display = station.display
+    return Layout(
+        text,
+        station.booth,
+        display.aspect,
+        display.top,
+        screen_to_window=display.screen_to_window,
+        is_simulated=station.model is not None,
+    )
+
+
 @dataclass(frozen=True)
 class Played:
     """What came of a sequence of screens."""
@@ -50,7 +63,7 @@ class Stage:
         if station.model:
             overlay.append(Text(text("simulated"), y=-0.483, size=0.012, colour="caution"))
         self.loop = FrameLoop(station, overlay)
-        self.layout = Layout(text, station.booth, station.display.aspect, station.display.top)
+        self.layout = layout_for(station, text)
         self.was_paused = False
         self.last_answer_s: float | None = None
         self.is_voiding = False

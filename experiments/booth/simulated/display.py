@@ -74,6 +74,9 @@ class VirtualDisplay:
             self.time_s = (self._frame() + skipped) / self.hz
         return skipped
 
+    def advance(self, picture: Any, refreshes: int, period_s: float) -> None:
+        """Do nothing, since nothing is drawn."""
+
     def put_pointer(self, x: float, y: float) -> None:
         """Do nothing, since there is no pointer."""
 

@@ -12,6 +12,7 @@ trigger.
 import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from analysis.records.run_format.events import Event
@@ -71,12 +72,20 @@ class FrameLoop:
         self._current: Shown | None = None  # The screen that is up, or None in the gap.
         self._gap_from_s: float | None = None
         self._last_flip_s = self._display.now()
+        self._refreshes_of_last_flip = 1  # More than 1 where it came late.
         self._share_left = 1.0  # Of the current screen's time. A `TimeBar` shows it.
         self._timed_out = False  # Whether the prompt's last frame is up. A press made within its limit still counts.
 
     def frames(self, ms: float) -> int:
         """Return the whole number of refreshes that is nearest to this time, and at least 1."""
         return max(1, math.floor(ms / 1000 / self.period_s + 0.5))
+
+    def with_ms(self, screens: Sequence[Screen]) -> tuple[Screen, ...]:
+        """Return the screens, with `ms` filled in for those whose length was given in frames."""
+        return tuple(
+            screen if screen.frames is None else replace(screen, ms=1000 * screen.frames * self.period_s)
+            for screen in screens
+        )
 
     def take_events(self) -> list[Event]:
         """Hand over the events so far, and begin a new list."""
@@ -256,8 +265,10 @@ class FrameLoop:
     def _keep_to_schedule(self, slot: Slot, event: Event, first_onset_s: float) -> None:
         """Plan a stream's screen to last until the refresh nearest to its scheduled end.
 
-        That way, an error in the measured refresh rate cannot add up.
+        That way, an error in the measured refresh rate cannot add up. A screen that was given in frames keeps them.
         """
+        if slot.screen.frames is not None:
+            return
         frames = self.frames(slot.end_ms - 1000 * (event.onset_s - first_onset_s))
         event.frames_planned = frames
         extra_frames = frames - self.frames(slot.screen.ms or 0)
@@ -416,12 +427,14 @@ class FrameLoop:
 
     def _flip(self, share_left: float = 1.0, onset: Event | None = None, may_be_late: bool = False) -> float:
         """Show the picture, and return the time of the refresh. An `onset` event is stamped and its code is sent."""
+        self._display.advance(self._picture, self._refreshes_of_last_flip, self.period_s)
         flip_s = self._display.flip(self._picture, share_left)
         if onset:
             onset.onset_s = flip_s
             self._line.onset(onset)
+        self._refreshes_of_last_flip = max(1, round((flip_s - self._last_flip_s) / self.period_s))
         if self._current and not may_be_late:
-            missed = max(0, round((flip_s - self._last_flip_s) / self.period_s) - 1)
+            missed = self._refreshes_of_last_flip - 1
             self._current.dropped += missed
             self.dropped += missed
         self._last_flip_s = flip_s

@@ -238,7 +238,23 @@ def test_every_key_that_a_setting_can_name_has_a_place():
     assert [key for key in KEY_NAMES if is_left_of(key, "1", "us")] == ["1", "tab", "lctrl"]
 
 
-@pytest.mark.parametrize(("digits", "rows"), [(1, ["789", "456", "123"]), (2, ["789", "456", "123", "0"])])
-def test_the_number_pad_is_laid_out_as_a_keyboards(digits, rows):
-    keys = sorted((-one.y, one.x, one.label) for one in LAYOUT.keypad(digits).buttons if one.label.isdigit())
-    assert ["".join(key[2] for key in row) for _, row in itertools.groupby(keys, lambda key: key[0])] == rows
+@pytest.mark.parametrize(("width", "height"), [(16, 9), (5, 4), (3, 4)])
+def test_the_keypads_keys_are_large_enough_for_a_finger_and_clear_of_the_edge_and_each_other(width, height):
+    unit = min(height, width / 1.25)
+    buttons = replace(LAYOUT, aspect=width / unit, top=height / unit / 2).keypad(2).buttons
+    assert [one.label for one in buttons] == [*"1234567890", "Undo", "Done"]
+    for one in buttons:
+        assert one.height * unit >= height / 12
+        assert (abs(one.y) + one.height / 2) * unit <= 0.46 * height
+        assert (abs(one.x) + one.width / 2) * unit <= 0.48 * width
+    for one, other in itertools.combinations(buttons, 2):
+        apart_x, apart_y = abs(one.x - other.x), abs(one.y - other.y)
+        assert apart_x > (one.width + other.width) / 2 or apart_y > (one.height + other.height) / 2
+
+
+def test_a_keypad_on_request_takes_no_tap_before_it_is_up_and_times_the_request():
+    three, request = (0, -0.3), (0, -0.41)
+    response = LAYOUT.on_request(LAYOUT.keypad(1, int), "How many?", instead=[Text("···")])
+    bench = Bench((0.3, three), (0.6, request), (0.65, request), (1.2, three))
+    collected = bench.ask(prompt("stimulus"), response=response)
+    assert (collected.response.value, collected.first.time_s, collected.last.time_s) == (3, 0.6, 1.2)

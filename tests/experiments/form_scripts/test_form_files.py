@@ -4,12 +4,11 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from PIL import Image
 
 from conditions.errors import NumboothError
 from conditions.forms.questionnaire import read_questionnaire
 from conditions.forms.texts import read_consent
-from experiments.booth.drawing.raster import open_image, rasterise
+from experiments.booth.drawing.raster import rasterise
 from experiments.form_scripts import paging
 from tests.experiments.form_scripts.lab import CONSENT, ITEMS, make_lab
 from tests.helpers import edit, settings, write_csv
@@ -165,13 +164,3 @@ def test_any_text_is_paged_whole_at_full_size_and_clear_of_the_buttons():
             boxed, free = rasterise(one, look, 500), rasterise(type(one)(**vars(one) | {"box": None}), look, 500)
             assert boxed.image.size == free.image.size
             assert boxed.top - boxed.image.height > 500 * -0.375
-
-
-def test_a_picture_is_turned_upright_and_laid_on_white():
-    photo, exif = Image.new("RGB", (40, 20)), Image.Exif()
-    exif[0x0112] = 6
-    photo.save("photo.jpg", exif=exif)
-    Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save("lines.png")
-    Image.new("I;16", (4, 4), 128 * 256).save("grey.png")
-    photo, lines, grey = (open_image(Path(name).read_bytes()) for name in ("photo.jpg", "lines.png", "grey.png"))
-    assert (photo.size, lines.getpixel((0, 0)), grey.getpixel((0, 0))) == ((20, 40), (255,) * 4, (128, 128, 128, 255))

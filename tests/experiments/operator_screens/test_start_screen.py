@@ -136,3 +136,18 @@ def test_a_look_alike_id_starts_nothing_without_a_yes(monkeypatch):
     screen.start.click()
     assert (asked, screen.isEnabled()) == (["The ID p1 is new, and looks like p01. Is p1 another person?"], True)
     app.quit()
+
+
+def test_details_of_someone_who_never_consented_are_not_saved(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    make_lab()
+    visit(monkeypatch, "agreed")
+    app = application("")
+    screen = StartScreen(StartOptions(Path()))
+    for participant in ("agreed", "walkedout"):
+        screen.participant.setText(participant)
+        screen.details.age.setText("31")
+        screen.next_participant.click()
+    saved = {row["participant_id"]: row["age"] for row in read_csv("data/participants.tsv", "\t")}
+    assert (saved, screen.details.age.text()) == ({"sub-agreed": "31"}, "")
+    app.quit()

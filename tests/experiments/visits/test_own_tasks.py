@@ -1,5 +1,6 @@
 """A lab's own tasks: where they are loaded from, and what their mistakes look like."""
 
+import ast
 import importlib
 import json
 import re
@@ -10,9 +11,11 @@ from pathlib import Path
 import pytest
 
 import analysis
+from conditions.registry import SCRIPTS
 from conditions.study.lab_code import MAY_IMPORT
 from experiments.booth.simulated.display import virtual_station
 from experiments.operator_screens.start_options import StartOptions
+from experiments.scaffolding.task_copy import copied_files
 from experiments.session.request import Request, prepare
 from experiments.task import load_task
 from tests.helpers import ROOT, call, edit, meta, only, play, read_csv, stop_after, trials
@@ -106,8 +109,17 @@ MISTAKES = [
     ("procedure.py", "    return reply\n", "", "def model", "must return the function"),
     ("procedure.py", "    return make_plan", "    make_plan", "def plan_run", "trials_planned"),
     ("procedure.py", "    return Card", "    Card", "def results", "AttributeError"),
-    ("procedure.py", "booth.layout import FIXATION,", "booth.stage import FIXATION,", "booth.stage", "is internal"),
-    ("procedure.py", "from collections.abc import Sequence", "import psychopy", "import psychopy", "owns the window"),
+    (
+        "procedure.py",
+        "booth.layout import FIXATION,",
+        "booth.playing.stage import FIXATION,",
+        "playing.stage",
+        "is internal",
+    ),
+    ("procedure.py", "from collections.abc import Sequence", "from psychopy import event", "import event", "owns the"),
+    ("procedure.py", "from collections.abc import Sequence", "import psychopy.visual", "visual", "Import it inside"),
+    ("procedure.py", "ms=settings.fixation_ms", "ms=500, frames=2", "frames=2", "either ms or frames"),
+    ("procedure.py", "ms=settings.fixation_ms", "frames=2.5", "frames=2.5", "frames is a whole number"),
     ("procedure.py", "from .design", "from design", "from design", "with a dot"),
     ("design.py", 'digit: int = column("The digit shown.", "needed")', "digit: int", "digit: int", "column("),
     ("design.py", "digit: int =", "digit: list[int] =", "digit: list", "str, int, float or bool"),
@@ -231,9 +243,24 @@ def test_a_labs_task_is_not_displaced_by_a_later_one_of_ours_with_its_name():
 
 def test_the_guide_lists_exactly_what_may_be_imported():
     section = (ROOT / "docs" / "own-task.md").read_text(encoding="utf-8").partition("## What a task may import")[2]
-    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|$", section, re.MULTILINE)
+    rows = re.findall(r"^\| `([\w.]+)` \|(.*)\|$", section, re.MULTILINE)
     assert [module for module, _ in rows] == list(MAY_IMPORT)
     for module, names in rows:
         call_names = re.findall(r"`(\w+)`", names)
         assert call_names
         assert all(hasattr(importlib.import_module(module), name) for name in call_names), module
+
+
+def test_our_tasks_import_only_names_that_the_guide_lists():
+    section = (ROOT / "docs" / "own-task.md").read_text(encoding="utf-8").partition("## What a task may import")[2]
+    listed = dict(re.findall(r"^\| `([\w.]+)` \|(.*)\|$", section, re.MULTILINE))
+    used = set()
+    for task in SCRIPTS:
+        for name, code in copied_files(task, "copy", Path()).items():
+            for node in ast.walk(ast.parse(code)) if name.endswith(".py") else ():
+                if isinstance(node, ast.ImportFrom) and node.module in listed and not node.level:
+                    used |= {(node.module, alias.name) for alias in node.names}
+                elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "guessing":
+                    used.add(("analysis.guessing", node.attr))
+    assert len(used) > 80
+    assert [(module, name) for module, name in used if f"`{name}`" not in listed[module]] == []

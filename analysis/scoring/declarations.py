@@ -1,17 +1,15 @@
-"""Loading a lab's own scorer, and checking what it declares before any data depend on it."""
+"""Checking what a task's scorer declares, before any data depend on it. Our tasks and a lab's get the same checks."""
 
 import dataclasses
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NoReturn, get_args, get_origin, get_type_hints
 
 from analysis.scorer import Score, Scorer
 from analysis.scoring.summary_columns import WORKING_COLUMNS, summary_columns
-from conditions.columns import columns_of
+from conditions.columns import NO_COLUMN, columns_of
 from conditions.errors import NumboothError, did_you_mean
-from conditions.study.fingerprints import SCORING_FILE
-from conditions.study.lab_code import defined_at, load_declared, mistakes_named
+from conditions.study.lab_code import defined_at, mistakes_named
 from conditions.trial import Stamp, Trial
 
 _COLUMN_KINDS = (str, int, float, bool)
@@ -21,22 +19,20 @@ _TAKEN_COLUMNS = {*(column.name for column in columns_of(Stamp)), "onset", "dura
 _METHODS = ("chance", "guessed", "not_done", "in_mean_time", "speeded", "counted", "complete", "details", "items")
 
 
-def load_lab_scorer(folder: Path) -> Scorer:
-    """Load the scorer in a task's folder. The first mistake in what it declares is refused with its file and line."""
-    scorer = load_declared(folder / SCORING_FILE, "SCORER", Scorer)  # type: ignore[type-abstract]
+def check_scorer(scorer: Scorer, task: str) -> None:
+    """Refuse the first mistake in what a scorer declares, with its file and line."""
     with mistakes_named(type(scorer)):
         # Each check relies on those before it.
-        _check_required_attributes(scorer, folder.name)
+        _check_required_attributes(scorer, task)
         _check_row(scorer.row)
         _check_kinds_of_attributes(scorer)
         _check_scores(scorer)
         _check_references(scorer)
-    return scorer
 
 
-def _refuse(lab_class: type, attribute: str | None, mistake: str) -> NoReturn:
+def _refuse(declaring_class: type, attribute: str | None, mistake: str) -> NoReturn:
     """Refuse a mistake, naming the line of the attribute, or else that of its class."""
-    raise NumboothError(f"{defined_at(lab_class, attribute)}: {mistake}")
+    raise NumboothError(f"{defined_at(declaring_class, attribute)}: {mistake}")
 
 
 def _check_required_attributes(scorer: Scorer, task: str) -> None:
@@ -54,6 +50,8 @@ def _check_row(row: type[Trial]) -> None:
         _refuse(row, None, "the row needs @dataclass(frozen=True, kw_only=True) above it.")
     annotations = get_type_hints(row)
     for field in dataclasses.fields(row):
+        if field.metadata == NO_COLUMN:
+            continue
         name = field.name
         if "about" not in field.metadata:
             _refuse(row, name, f'declare it as `{name}: ... = column("What it holds.")`.')
@@ -105,7 +103,8 @@ def _check_scores(scorer: Scorer) -> None:
 
 def _check_references(scorer: Scorer) -> None:
     """Refuse an attribute that names a column, score or detail table which the scorer does not have."""
-    _check_names(scorer, "strata", scorer.strata, [column.name for column in scorer.columns])
+    trial_columns = [column.name for column in scorer.columns]
+    _check_names(scorer, "strata", scorer.strata, [*trial_columns, *scorer.derived_strata])
     _check_names(scorer, "own_flags", scorer.own_flags, [column.name for column in summary_columns(scorer)])
     _check_names(scorer, "curves", [curve.detail for curve in scorer.curves], list(scorer.detail_columns))
     for curve in scorer.curves:
