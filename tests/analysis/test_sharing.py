@@ -315,6 +315,6 @@ def test_excluding_one_run_of_another_programs_leaves_the_participants_other_run
     exclusion = {"participant_id": "sub-p1", "time": "", "action": "exclude", "reason": "noise", "run_ids": "Jane-day1"}
     write_csv("data/corrections.tsv", [exclusion | {"detail": ""}], "\t")
     assert cli("bids", "data", "--out", "bids")[0] == 0
-    assert not found_in("bids", "Jane")
+    assert not found_in("bids", b"Jane")
     for folder in ("data", "bids"):
         assert analysis.load(folder).summary("subitizing")["excluded"].tolist() == [1, 0]

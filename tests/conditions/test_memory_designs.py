@@ -144,7 +144,8 @@ def test_how_n_adapts(n, errors, following):
 def a_round(plan, operations, count, saved=()):
     rows, block = list(saved), len(saved) + 1
     for _ in range(count):
-        shown = vars(plan.problem(operations, block, rows))
+        shown = dict(vars(plan.problem(operations, block, rows)))
+        del shown["listing"]
         rows.append(FluencyRow(block=block, limit_s=60, response=None, submit_ms=None, ends_block=False, **shown))
     return rows[len(saved) :]
 

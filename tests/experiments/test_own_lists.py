@@ -114,10 +114,12 @@ def test_the_files_own_order_and_named_blocks(task):
     rows = read_csv(design(task))
     write_csv("own.csv", [row | {"block": {"5": "Hard", "2": "easy", "": ""}[row["block"]]} for row in rows])
     run(task, Path("own.csv"), shuffle_conditions=False)
-    found = [(row["item_id"], row["block"], row["lab_block"]) for row in trials() if row["item_id"]][2:]
-    assert found == [(f"i{at}", "1", "Hard") for at in range(2, 14, 2)] + [
-        (f"i{at}", "2", "easy") for at in range(3, 14, 2)
-    ]
+    rows = [row for row in trials() if row["item_id"]][2:]
+    assert [row["item_id"] for row in rows] == [f"i{at}" for at in (*range(2, 14, 2), *range(3, 14, 2))]
+    # Dot comparison saves no block number, so the block's name keeps its own heading.
+    name = "block" if task == "dots" else "lab_block"
+    assert [row[name] for row in rows] == ["Hard"] * 6 + ["easy"] * 6
+    assert task == "dots" or [row["block"] for row in rows] == ["1"] * 6 + ["2"] * 6
 
 
 def test_tight_limits_are_met_whenever_counting_allows():
