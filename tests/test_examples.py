@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from tests.helpers import ROOT, call, edit, events, read_csv, sets, trials
 from tests.test_manual import run_lines
@@ -161,6 +162,7 @@ def test_a_gabor_patch_drifts_from_frame_0_and_leaves_our_own_drawing_alone(foll
     [
         ("    return visual.Grating", "    window.flip()\n    return visual.Grating", "The booth flips the window"),
         ("    grating.phase = 2 * time_s", "    grating.phase = 2 * tiem_s", "NameError"),
+        ('mask="gauss"', 'units="deg"', "The units deg and cm need screen_height_cm"),
     ],
 )
 def test_a_mistake_in_a_psychopy_stimulus_is_named_before_the_run(follow, rig, old, new, said):
@@ -170,6 +172,24 @@ def test_a_mistake_in_a_psychopy_stimulus_is_named_before_the_run(follow, rig, o
     assert rig.finish() == 2
     assert re.search(rf"procedure\.py, line \d+: {said}", rig.console), rig.console
     assert not list(Path("data").rglob("*_trials.csv"))
+
+
+def test_a_stimulus_whose_autodraw_was_never_set_is_shown(follow, rig):
+    follow("A drifting Gabor patch")
+    edit("tasks/drift/procedure.py", 'GratingStim(window, mask="gauss",', 'ImageStim(window, "white.png",')
+    edit("tasks/drift/procedure.py", " sf=6,", "")
+    Image.new("RGB", (8, 8), "white").save("white.png")
+    rig.run("drift", *QUICK, *sets(digits=[1, 2]))
+    rig.next_stimulus()
+    assert rig.colour(0, 0.25) == (255, 255, 255)
+
+
+def test_words_that_do_not_fit_are_named_with_their_row(rig):
+    rows = ["number,reference,number_text", "1,2,one", "3,2," + "three hundred and three " * 3]
+    Path("words.csv").write_text("\n".join(rows), encoding="utf-8")
+    rig.run("symbolic", "--conditions", "words.csv")
+    assert rig.finish() == 2
+    assert "and three', from row 3 of words.csv" in " ".join(rig.console.split())
 
 
 QUEST = """    from_quest = next(QuestHandler(0.5, 0.2, pThreshold=0.75, gamma=0.5, nTrials=5))

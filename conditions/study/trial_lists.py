@@ -148,7 +148,8 @@ def _read_rows(tables: Sequence[Table], columns: Sequence[Column], task_names: C
     required = [column for column in columns if column.role == "needed"]
     rows = []
     for table in tables:
-        for line, values in values_by_line(table, checked_values(table, columns, required)).items():
+        values_by_column = checked_values(table, columns, required, is_measured=False)
+        for line, values in values_by_line(table, values_by_column).items():
             task_values = {name: value for name, value in values.items() if name in task_names}
             design_values = {name: value for name, value in values.items() if name not in task_names}
             rows.append(_Row(line, task_values, design_values))

@@ -58,14 +58,14 @@ class Converted:
     faults: list[Faults]
 
 
-def convert(table: Table, columns: Sequence[Column], lenient: bool = False) -> Converted:
+def convert(table: Table, columns: Sequence[Column], lenient: bool = False, is_measured: bool = True) -> Converted:
     """Convert the cells of each declared column that the table has.
 
     With `lenient`, a column that scoring does not use may have gaps, and an optional column that a file leaves
-    wholly empty counts as absent.
+    wholly empty counts as absent. `NumberColumns` explains `is_measured`.
     """
     present = [column for column in columns if column.name in table.names]
-    numbers = NumberColumns(table, [column for column in present if column.kind in (int, float)])
+    numbers = NumberColumns(table, [column for column in present if column.kind in (int, float)], is_measured)
     values = {}
     faults = []
     for column in present:
@@ -165,4 +165,9 @@ def _why_no_value(text: str, column: Column) -> str:
         return f"is below {column.minimum:g}"
     if column.kind is int and not all(number.is_integer() for number in numbers):
         return "is not a whole number"
-    return f"could be {numbers[0]:g} or {numbers[-1]:g}; write it without a thousands separator"
+    smaller = min(numbers, key=abs)
+    larger = max(numbers, key=abs)
+    return (
+        f"could be {smaller:g} or {larger:g}; write it without a thousands separator, or with a fourth decimal, as "
+        f"{text}0"
+    )

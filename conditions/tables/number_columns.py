@@ -12,10 +12,15 @@ from conditions.tables.table import Array, Table, to_mask
 
 
 class NumberColumns:
-    """Reads the numeric columns of a table."""
+    """Reads the numeric columns of a table.
 
-    def __init__(self, table: Table, columns: Sequence[Column]) -> None:
+    With `is_measured`, a column's values are taken to be of like size, as reaction times are. The numbers in a list of
+    stimuli are not: 1,125 may well stand beside 60.
+    """
+
+    def __init__(self, table: Table, columns: Sequence[Column], is_measured: bool) -> None:
         self._table = table
+        self._is_measured = is_measured
         self.cells = {column.name: table.distinct(column.name) for column in columns}
 
         # All the columns are read in one call, since Arrow compiles the patterns anew for each call.
@@ -61,13 +66,13 @@ class NumberColumns:
     def _settle(self, both_readings: Array, name: str, file_rows: slice, file_values: Array) -> Array:
         """Choose a reading for the ambiguous cells of one column in one file, or give NaN.
 
-        The best evidence is the decimal mark of the column's other cells, then their size, and then the decimal mark
-        of the file's other columns.
+        The best evidence is the decimal mark of the column's other cells, then their size if they were measured, and
+        then the decimal mark of the file's other columns.
         """
         mark = self._evident_mark([name], file_rows)
         if mark is None:
             certain_values = file_values[np.abs(file_values) > 0]  # Neither NaN nor zero has a size.
-            if len(certain_values):
+            if self._is_measured and len(certain_values):
                 return nearest_in_size(both_readings, certain_values)
             mark = self._evident_mark(list(self.cells), file_rows)
         if mark is None:

@@ -101,16 +101,19 @@ def refuse_doubled_columns(names: Sequence[str], expected: Collection[str]) -> N
             raise NumboothError(f"It has two columns called '{name}'. Rename or remove one.")
 
 
-def checked_values(table: Table, columns: Sequence[Column], required: Sequence[Column]) -> dict[str, list[Any]]:
+def checked_values(
+    table: Table, columns: Sequence[Column], required: Sequence[Column], is_measured: bool = True
+) -> dict[str, list[Any]]:
     """Return the values of each declared column that the table has, with None for an empty cell.
 
     A table that lacks a required column is refused, and so is one with a bad cell, of which the first is named.
+    `NumberColumns` explains `is_measured`.
     """
     missing = [column.name for column in required if column.name not in table.names]
     if missing:
         raise NumboothError(f"It lacks the column(s) {', '.join(missing)}.")
     refuse_doubled_columns(table.names, expected_headings(columns))
-    converted = convert(table, columns)
+    converted = convert(table, columns, is_measured=is_measured)
     if converted.faults:
         earliest = min(converted.faults, key=lambda faults: faults.rows[0])
         raise NumboothError(earliest.message(earliest.rows[0]))

@@ -16,6 +16,7 @@ from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
 from conditions.errors import NumboothError, TaskMistake, cause_of, counted_as
+from conditions.listing import Listable
 from conditions.study.lab_code import mistakes_named
 from conditions.tables.writing import replace_file
 from conditions.trial import Stamp
@@ -116,11 +117,7 @@ def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_re
     run = prepared.run
     station.display.use(run.settings.look)
     stage = Stage(station, run.text)
-    if not station.display.fits(heaviest_screen(prepared, station)):
-        raise NumboothError(
-            f"The {prepared.task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
-            "wider screen."
-        )
+    _check_screens_fit(prepared, station)
     station.note.set(trials_file=None, port=_port_state(station))
     stage.warn_operator()
 
@@ -170,6 +167,37 @@ def heaviest_screen(prepared: PreparedRun, station: Station) -> Sequence[Element
         elements = list(task.heaviest(layout, stimulus_size(station, run.settings), run, prepared.plan))
         check_elements(elements, run.settings.look)
     return elements
+
+
+def _check_screens_fit(prepared: PreparedRun, station: Station) -> None:
+    """Refuse a run whose largest screen does not fit the window, and quote any text that is too large."""
+    elements = heaviest_screen(prepared, station)
+    if station.display.fits(elements):
+        return
+    message = (
+        f"The {prepared.task.name} screens do not fit this window. Lower stimulus_height or stimulus_deg, or use a "
+        "wider screen."
+    )
+    too_large = [
+        element.text for element in elements if isinstance(element, Text) and not station.display.fits([element])
+    ]
+    if too_large:
+        message += f" The text that does not fit is '{too_large[0]}'{_row_that_shows(too_large[0], prepared)}."
+    raise NumboothError(message)
+
+
+def _row_that_shows(text: str, prepared: PreparedRun) -> str:
+    """Word where the conditions file has the words of this text, or return "" if it has none of them."""
+    listed = prepared.run.listed
+    if not listed:
+        return ""
+
+    def letters_in_text(item: Listable) -> int:
+        words = [part for part in item.listing.shown.values() if isinstance(part, str)]
+        return sum(len(word) for word in words if word in text)
+
+    best = max(listed.items, key=letters_in_text)
+    return f", from row {best.listing.line} of {listed.path}" if letters_in_text(best) else ""
 
 
 def _port_state(station: Station) -> str:

@@ -1,5 +1,6 @@
 """The text and the pictures that a conditions file gives to be shown in place of a number's digits."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,9 @@ from conditions.listing import Listable, TrialList
 from conditions.pictures import PictureFile, RunPictures
 from conditions.study.trial_lists import PICTURE_SUFFIX, TEXT_SUFFIX
 from experiments.booth.drawing.checking import check_text
+
+# What spreadsheets make of a fraction such as 3/4: 2026-03-04, 3/4/2026, 04-Mar or Mar-04.
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{4}|\d\d?(-|\. )[A-Z][a-zä]{2}|[A-Z][a-zä]{2}-\d\d")
 
 
 def with_shown_parts(
@@ -33,6 +37,11 @@ def _shown_parts(
         picture_name = item.listing.values.get(name + PICTURE_SUFFIX)
         if text and picture_name:
             raise NumboothError(f"it has both {name}{TEXT_SUFFIX} and {name}{PICTURE_SUFFIX}. Leave one of them empty")
+        if text and _DATE.fullmatch(str(text)):
+            raise NumboothError(
+                f"{name}{TEXT_SUFFIX} is {text}, a date that a spreadsheet may have made of a fraction. Format the "
+                "column as text, and type it again"
+            )
         if text:
             check_text(text, font)
             shown[name] = str(text)

@@ -1,7 +1,7 @@
 """`numbooth handout`: one printable page of one participant's results, in their language."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def write_handout(
 
     text = load_wording(language or _latest_language(usable_runs), HANDOUT, study_folder)
     notes = list(text.notices)
-    tables = []
+    tables: list[list[_Column]] = []
     tasks_done = {run.scorer.name for run in usable_runs}
     for task_name in sorted(tasks_done, key=task_names(study_folder).index):
         task = load_task(task_name, study_folder)
@@ -69,6 +69,8 @@ def write_handout(
         columns = []
         for column_name, run in zip(column_names, shown_runs, strict=True):
             card = plain_card(task, task_text, run.score)
+            if any(card.title == earlier[0].card.title for earlier in tables):  # A lab's copy of one of our tasks.
+                card = replace(card, title=f"{card.title} ({task_name})")
             columns.append(_Column(column_name, _date_in_words(text, run), card))
         tables.append(columns)
         notes += task_text.notices

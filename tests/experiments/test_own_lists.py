@@ -303,3 +303,25 @@ def test_a_heading_with_its_unit_in_brackets_steers_and_by_says_whose_column_it_
     assert {row["frames_shown"] for row in events() if row["event"] == "fixation"} == {"54"}
     problems = analysis.analyze("data", "out", by=["size"], report=False).problems
     assert "give --by lab_size" in problems["message"].item()
+
+
+def test_a_number_in_a_list_is_read_by_the_files_decimal_mark_and_never_by_its_size():
+    heading = "operation;operand1;operand2;shown\n"
+    Path("own.csv").write_text(f"{heading}addition;0,5;0,625;1,125\nmultiplication;0,5;120;60\n", encoding="utf-8")
+    run("arithmetic", Path("own.csv"), practice_problems=0)
+    assert sorted((float(row["shown"]), row["is_true"]) for row in trials()) == [(1.125, "1"), (60, "1")]
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "said"),
+    [
+        ("arithmetic", 'operation,operand1,operand2,shown\naddition,1,2,3\nmultiplication,8,125,"1,000"', "1 or 1000"),
+        ("symbolic", "reference;number\n1,125;1,250", "with a fourth decimal, as 1,"),
+        ("symbolic", "reference,number,number_text\n1,0.75,2026-03-04", "Row 2: number_text is 2026-03-04, a date"),
+        ("symbolic", "reference,number,number_text\n1,0.75,04-Mar", "Format the column as text"),
+    ],
+)
+def test_a_cell_that_may_mean_something_else_is_refused(task, text, said):
+    Path("own.csv").write_text(f"{text}\n", encoding="utf-8")
+    with pytest.raises(NumboothError, match=said):
+        run(task, Path("own.csv"))

@@ -17,6 +17,18 @@ def refuse_flip(*arguments: object, **options: object) -> NoReturn:
     raise TaskMistake("The booth flips the window. Give each thing that you want to show a screen of its own.")
 
 
+def _built(element: PsychoPyStimulus, window: Any) -> Any:
+    """Call a task's function that makes a stimulus. Labs set the screen's size with us, not in PsychoPy."""
+    try:
+        return element.build(window)
+    except ValueError as error:
+        if "SEE MONITOR CENTER" not in str(error).upper():
+            raise
+        raise TaskMistake(
+            "The units deg and cm need screen_height_cm and distance_cm. Give both in booth.toml."
+        ) from None
+
+
 class LiveStimulus:
     """A PsychoPy stimulus that is ready to draw, and the frame that it has reached."""
 
@@ -27,10 +39,11 @@ class LiveStimulus:
         self._update = element.update
         self._frame = 0
         with mistakes_named(element.build):
-            self._stimulus = element.build(window)
+            self._stimulus = _built(element, window)
             if not callable(getattr(self._stimulus, "draw", None)):
                 raise TaskMistake("The function must return the PsychoPy stimulus that it has made.")
-            if getattr(self._stimulus, "autoDraw", False):
+            # Until it is set, the autoDraw of some kinds, such as ImageStim, is neither True nor False.
+            if getattr(self._stimulus, "autoDraw", False) is True:
                 self._stimulus.autoDraw = False
                 raise TaskMistake("The booth draws the stimulus for as long as its screen lasts. Leave autoDraw off.")
             self.draw()  # The first draw is the slow one. The next flip clears it away unseen.

@@ -56,7 +56,9 @@ def with_presses(station, presses_for):
 
 def test_a_key_during_the_flash_counts_and_a_tap_on_the_hidden_pad_does_not():
     presses = [(0.3, (0, -0.39)), (0.5, "5")]
-    play("subitizing", station=with_presses(virtual_station(), lambda flash: flash and presses), overrides={"trials": 2})
+    play(
+        "subitizing", station=with_presses(virtual_station(), lambda flash: flash and presses), overrides={"trials": 2}
+    )
     assert {(row["response"], row["rt_ms"]) for row in trials()} == {("5", "500.00")}
 
 

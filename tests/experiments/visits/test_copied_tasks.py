@@ -1,5 +1,6 @@
 """`new-task --from`: a copy of each of our tasks does what the original does."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -90,3 +91,12 @@ def test_what_cannot_be_copied_is_refused_and_leaves_nothing(cli):
     cli("new-task", "mine")
     status, said = cli("new-task", "second", "--from", "mine")
     assert (status, "Copy its folder" in said) == (2, True)
+
+
+def test_a_handout_tells_a_copy_from_its_original(cli):
+    assert cli("init", ".")[0] == cli("new-task", "words", "--from", "symbolic")[0] == 0
+    for task in ("symbolic", "words"):
+        assert cli("simulate", task, "--participants", 1, "--protocol", "battery", "--out", task)[0] == 0
+    assert cli("handout", "symbolic", "words", "--participant", "sim001", "--out", "page.html")[0] == 0
+    original, copy = re.findall("<h2>(.*)</h2>", Path("page.html").read_text(encoding="utf-8"))
+    assert copy == f"{original} (words)"
