@@ -12,8 +12,10 @@ from analysis.output.result_tables import result_tables
 from analysis.output.writing import replace_results, table_text
 from analysis.records.problems import Problems
 from analysis.scoring.quality import all_flags
+from analysis.statistics import findings_tables
 from analysis.statistics.contrasts_table import contrasts_table
-from analysis.statistics.exports import correlations_table, long_table, people_table
+from analysis.statistics.correlations import correlations_table
+from analysis.statistics.exports import long_table, people_table
 from analysis.statistics.group_tables import change_table, groups_table, retest_table
 from analysis.statistics.levels import levels_by
 from analysis.statistics.pipeline import AnalysisRequest, Pipeline, run_pipeline
@@ -58,7 +60,7 @@ class Results:
 
     def by(self, task: str, column: str) -> pd.DataFrame:
         """Return one row per run and level of a column of the trials, with its accuracy and mean time."""
-        (levels,) = levels_by([self._task(task)], [column], Problems())
+        (levels,) = levels_by([self._task(task)], [column], self._pipeline.plan.written, Problems())
         return levels.table()
 
     def wide(self) -> pd.DataFrame:
@@ -85,6 +87,30 @@ class Results:
         """Return each arm's difference from the control at every later timepoint, adjusted for the baseline."""
         return contrasts_table(self._pipeline.comparisons)
 
+    def cells(self) -> pd.DataFrame:
+        """Return each participant's means in each cell of every analysis of variance."""
+        return findings_tables.cells_table(self._pipeline.findings)
+
+    def effects(self) -> pd.DataFrame:
+        """Return the test of each main effect and interaction."""
+        return findings_tables.effects_table(self._pipeline.findings)
+
+    def follow_ups(self) -> pd.DataFrame:
+        """Return the paired comparisons and simple effects that follow up the significant effects."""
+        return findings_tables.follow_ups_table(self._pipeline.findings)
+
+    def comparisons(self) -> pd.DataFrame:
+        """Return the comparison of each pair of groups on every main score."""
+        return findings_tables.comparisons_table(self._pipeline.findings)
+
+    def cases(self) -> pd.DataFrame:
+        """Return each single case's test against the controls on every main score."""
+        return findings_tables.cases_table(self._pipeline.findings)
+
+    def zero_tests(self) -> pd.DataFrame:
+        """Return the test against zero of each score that is an effect, such as a slope."""
+        return findings_tables.zero_tests_table(self._pipeline.findings)
+
     def people(self) -> pd.DataFrame:
         """Return one row per participant: arm, details, and each main score at each timepoint."""
         return people_table(self._pipeline.samples).rows
@@ -98,7 +124,7 @@ class Results:
         return self._pipeline.cohort.identities.consents.copy()
 
     def correlations(self) -> pd.DataFrame:
-        """Return the correlations between the main scores at the baseline, with each score's reliability."""
+        """Return the correlations between the main scores at the baseline and the participants' numeric details."""
         return correlations_table(self._pipeline.samples, self._pipeline.reliability)
 
     def _task(self, task: str) -> TaskCohort:
@@ -125,6 +151,9 @@ def load(
     control: str | None = None,
     free_text: bool = False,
     include: Sequence[str] = (),
+    within: Sequence[str] = (),
+    between: Sequence[str] = (),
+    case: Sequence[str] = (),
 ) -> Results:
     """Read and score every run in some files or folders, writing nothing.
 
@@ -146,6 +175,9 @@ def load(
         control: The control arm. By default, it is the analysis plan's, or else the arm called control.
         free_text: Whether to keep what participants typed into a questionnaire, which can name people.
         include: Flags whose runs count although they are left out by default, such as "incomplete".
+        within: Up to three factors of an analysis of variance: columns of the trials, "step" or "timepoint".
+        between: Up to two more factors: "arm", or columns of participants.tsv. Their groups are also compared.
+        case: IDs of participants, each of whom is tested against the controls.
 
     Example:
         results = analysis.load("data", exclude=["anticipations"], trim_sd=2.5)
@@ -161,6 +193,9 @@ def load(
         paths=_as_paths(paths),
         rules=rules,
         control=control,
+        within=_as_names(within),
+        between=_as_names(between),
+        cases=_as_names(case),
         study_file=Path(study) if study else None,
         task=task,
         map_file=Path(map_file) if map_file else None,
@@ -187,6 +222,9 @@ def analyze(
     control: str | None = None,
     free_text: bool = False,
     include: Sequence[str] = (),
+    within: Sequence[str] = (),
+    between: Sequence[str] = (),
+    case: Sequence[str] = (),
 ) -> Results:
     """Do what `load` does, and write the tables and report.html into a folder. `load` describes the other arguments.
 
@@ -210,6 +248,9 @@ def analyze(
         paths=_as_paths(paths),
         rules=rules,
         control=control,
+        within=_as_names(within),
+        between=_as_names(between),
+        cases=_as_names(case),
         by=_as_names(by),
         study_file=Path(study) if study else None,
         task=task,
@@ -234,6 +275,7 @@ def write_results_folder(pipeline: Pipeline, folder: Path, *, report: bool) -> N
         files = render(
             pipeline.comparisons,
             tables,
+            findings=pipeline.findings,
             levels=pipeline.levels,
             plan=pipeline.plan,
             flags=all_flags(pipeline.scorers.values()),

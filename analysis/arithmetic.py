@@ -87,6 +87,7 @@ def _declare_effect(effect: str, about: str, label: str, cutoffs_ms: tuple[int, 
         cutoffs=cutoffs_ms,
         interval=(low.name, high.name),
         unsure=spans.name,
+        is_effect=True,
     )
     return difference, low, high, spans
 

@@ -17,6 +17,10 @@ class BlockSpan(Span):
 
     name = "corsi"
     title = "Block span"
+    references = (
+        "Kessels, R. P. C., van Zandvoort, M. J. E., Postma, A., Kappelle, L. J., & de Haan, E. H. F. (2000). The "
+        "Corsi Block-Tapping Task: Standardization and normative data. Applied Neuropsychology, 7(4), 252–258.",
+    )
     scores = declare_span_scores(main="total_score")
     counted_as_words = "Directions"
 

@@ -15,6 +15,11 @@ class DigitSpan(Span):
 
     name = "digitspan"
     title = "Digit span"
+    references = (
+        "Woods, D. L., Kishiyama, M. M., Yund, E. W., Herron, T. J., Edwards, B., Poliva, O., Hink, R. F., & Reed, "
+        "B. (2011). Improving digit span assessment of short-term verbal memory. Journal of Clinical and "
+        "Experimental Neuropsychology, 33(1), 101–111.",
+    )
     scores = declare_span_scores(main="mean_span")
 
     def methods(self, settings: Mapping[str, Any]) -> str:

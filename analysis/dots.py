@@ -40,6 +40,12 @@ class Dots(Scorer):
 
     name = "dots"
     title = "Dot comparison"
+    references = (
+        "DeWind, N. K., Adams, G. K., Platt, M. L., & Brannon, E. M. (2015). Modeling the approximate number system"
+        " to quantify the contribution of visual stimulus features. Cognition, 142, 247–265.",
+        "Halberda, J., Mazzocco, M. M. M., & Feigenson, L. (2008). Individual differences in non-verbal number "
+        "acuity correlate with maths achievement. Nature, 455(7213), 665–668.",
+    )
     row = Row
     uses_every_column = False
     caution = (
@@ -58,9 +64,14 @@ class Dots(Scorer):
         Score("weber_low", "Lower end of its 95% profile-likelihood interval."),
         Score("weber_high", "Upper end; empty where a short run cannot rule out guessing."),
         Score("weber_note", "Why w is empty: no_trials, no_errors or not_above_chance.", str, "Why w is empty"),
-        Score("beta_number", "Probit weight of the log2 right-to-left ratio of number.", label="Weight of number"),
-        Score("beta_size", "The same for Size, which is area² / n.", label="Weight of Size"),
-        Score("beta_spacing", "The same for Spacing, which is hull² / n.", label="Weight of Spacing"),
+        Score(
+            "beta_number",
+            "Probit weight of the log2 right-to-left ratio of number.",
+            label="Weight of number",
+            is_effect=True,
+        ),
+        Score("beta_size", "The same for Size, which is area² / n.", label="Weight of Size", is_effect=True),
+        Score("beta_spacing", "The same for Spacing, which is hull² / n.", label="Weight of Spacing", is_effect=True),
         Score("beta_side", "The intercept; above 0 is a lean to the right."),
         Score("weber_adjusted", "1 / (√2 · beta_number).", label="Adjusted Weber fraction"),
         Score(

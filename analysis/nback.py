@@ -46,6 +46,10 @@ class NBack(Scorer):
 
     name = "nback"
     title = "N-back"
+    references = (
+        "Jaeggi, S. M., Buschkuehl, M., Jonides, J., & Perrig, W. J. (2008). Improving fluid intelligence with "
+        "training on working memory. Proceedings of the National Academy of Sciences, 105(19), 6829–6833.",
+    )
     row = Row
     answer = "pressed"
     scores = (

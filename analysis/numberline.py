@@ -44,6 +44,10 @@ class NumberLine(Scorer):
 
     name = "numberline"
     title = "Number line"
+    references = (
+        "Siegler, R. S., & Opfer, J. E. (2003). The development of numerical estimation: Evidence for multiple "
+        "representations of numerical quantity. Psychological Science, 14(3), 237–243.",
+    )
     row = Row
     answer = "estimate"
     uses_every_column = False
@@ -194,7 +198,7 @@ class NumberLine(Scorer):
         bias_pct = 100 * (runs["y"] - runs["x"]) / runs["length"]
         return {
             Score("pae_pct", "Mean absolute error.", label="Absolute error"): np.abs(bias_pct),
-            Score("bias_pct", "Estimate minus target, as a share of the line.", label="Bias"): bias_pct,
+            Score("bias_pct", "Estimate minus target, as a share of the line.", label="Bias", is_effect=True): bias_pct,
         }
 
     def answer_keys(self, settings: Mapping[str, Any]) -> Mapping[str, str]:

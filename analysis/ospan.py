@@ -74,6 +74,11 @@ class OperationSpan(Scorer):
 
     name = "ospan"
     title = "Operation span"
+    references = (
+        "Unsworth, N., Heitz, R. P., Schrock, J. C., & Engle, R. W. (2005). An automated version of the operation "
+        "span task. Behavior Research Methods, 37(3), 498–505.",
+    )
+    usual_trials: ClassVar = {"kind": ("recall",)}  # A mean over sums and recalls together would mean nothing.
     row = Row
     uses_every_column = False
     scores = (

@@ -28,7 +28,7 @@ class Score:
         kind: float (the default), int, bool or str.
         label: Its heading in the report. Without one, the default, the score is not shown there.
         main: Whether it gets plots, reliability and change over visits. A main score needs a label. Default False.
-        cutoffs: Values, in the score's unit, that its plot marks. Default none.
+        cutoffs: Values, in the score's unit, at which a result screen judges it. The report states them. Default none.
         across_days: Whether it shows training progress, and so gets a plot across days. Default False.
         has_reliability: False for a main score that half of a run's trials cannot give. Default True.
         interval: The names of the two scores that hold the ends of its 95% interval, if it has one.
@@ -38,6 +38,7 @@ class Score:
         is_answer: Whether it is something that participants said about themselves. Such a score is in people.csv, and
             can be a covariate. Default False.
         is_accuracy: Whether it still counts for a participant who guessed. By default, its name and kind decide.
+        is_effect: Whether it is a difference or a slope, which is tested against zero. Default False.
 
     Example:
         Score("mean_rt_ms", "Mean time of right answers.", label="Mean time", main=True)
@@ -58,6 +59,12 @@ class Score:
     is_level: bool = False
     is_answer: bool = False
     is_accuracy: bool | None = None
+    is_effect: bool = False
+
+    @property
+    def is_share(self) -> bool:
+        """Tell whether it is a percentage that lies from 0 to 100, as a difference of percentages does not."""
+        return unit_of(self.name) == "%" and not self.is_effect
 
     @property
     def counts_for_a_guesser(self) -> bool:
@@ -144,6 +151,8 @@ class Scorer(ABC):
         own_flags: The names of yes-or-no scores that are also quality flags.
         answer: The column that holds the answer, if the row has one. Default "response".
         caution: A sentence that the report puts beside the scores.
+        references: The works that `methods` cites, in APA style. The report lists those that its text has cited.
+        usual_trials: For some columns, the values whose trials go into the cells of `analyze --within`.
         uses_every_column: False lets a big batch skip the columns that are marked neither "needed" nor "used".
         counted_as_words: What `trials_planned` counts, for the live view. Default "Trials".
         step_kind: Whether this is a task or a form, and so whether it has reaction times.
@@ -176,6 +185,8 @@ class Scorer(ABC):
     own_flags: tuple[str, ...] = ()
     answer: str = "response"
     caution = ""
+    references: tuple[str, ...] = ()
+    usual_trials: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     uses_every_column = True
     counted_as_words = "Trials"
     step_kind: StepKind = TASK_STEP
@@ -504,10 +515,10 @@ class Scorer(ABC):
         return keys
 
     def cutoffs_apply(self, summary: pd.DataFrame) -> bool:
-        """Tell whether the scores' cut-offs were set for runs such as these, and so are plotted. By default they are.
+        """Tell whether the scores' cut-offs were set for runs such as these. By default they were.
 
         Args:
-            summary: The summary's rows for the runs in the plot.
+            summary: The summary's rows for the runs in the report's section.
 
         Example:
             def cutoffs_apply(self, summary):

@@ -29,11 +29,36 @@ class Switching(Scorer):
 
     name = "switching"
     title = "Task switching"
+    references = (
+        "Miyake, A., Friedman, N. P., Emerson, M. J., Witzki, A. H., Howerter, A., & Wager, T. D. (2000). The unity"
+        " and diversity of executive functions and their contributions to complex “frontal lobe” tasks: A latent "
+        "variable analysis. Cognitive Psychology, 41(1), 49–100.",
+        "Rogers, R. D., & Monsell, S. (1995). Costs of a predictable switch between simple cognitive tasks. Journal"
+        " of Experimental Psychology: General, 124(2), 207–231.",
+    )
+    usual_trials: ClassVar = {"transition": ("pure", "repeat", "switch")}  # A block's first trial is none of these.
     row = Row
     scores = (
-        Score("switch_cost_ms", "Mean time of switches minus that of repeats.", label="Switch cost", main=True),
-        Score("mixing_cost_ms", "Mean time of repeats minus that of pure trials.", label="Mixing cost", main=True),
-        Score("switch_cost_errors_pct", "Errors on switches minus errors on repeats.", label="Switch cost in errors"),
+        Score(
+            "switch_cost_ms",
+            "Mean time of switches minus that of repeats.",
+            label="Switch cost",
+            is_effect=True,
+            main=True,
+        ),
+        Score(
+            "mixing_cost_ms",
+            "Mean time of repeats minus that of pure trials.",
+            label="Mixing cost",
+            is_effect=True,
+            main=True,
+        ),
+        Score(
+            "switch_cost_errors_pct",
+            "Errors on switches minus errors on repeats.",
+            label="Switch cost in errors",
+            is_effect=True,
+        ),
         ACCURACY,
         Score("mean_rt_ms", "Mean time of right answers that follow a right one.", label="Mean time", main=True),
         *EZ_SCORES,

@@ -37,6 +37,10 @@ class Symbolic(Scorer):
 
     name = "symbolic"
     title = "Number comparison"
+    references = (
+        "Moyer, R. S., & Landauer, T. K. (1967). Time required for judgements of numerical inequality. Nature, "
+        "215(5109), 1519–1520.",
+    )
     row = Row
     uses_every_column = False
     scores = (
@@ -45,14 +49,16 @@ class Symbolic(Scorer):
             "distance_slope_ms",
             "Slope of single correct times on the larger number minus the smaller.",
             label="Distance slope",
+            is_effect=True,
             main=True,
         ),
-        Score("ratio_slope_ms", "The same on ln(larger / (larger − smaller)).", label="Ratio slope"),
+        Score("ratio_slope_ms", "The same on ln(larger / (larger − smaller)).", label="Ratio slope", is_effect=True),
         Score(
             "snarc_slope_ms",
             f"Slope of right-hand minus left-hand mean time on the number. It needs one reference, and "
             f"{FEWEST_SNARC_NUMBERS} numbers answered with both hands.",
             label="SNARC slope",
+            is_effect=True,
             main=True,
         ),
         *EZ_SCORES,

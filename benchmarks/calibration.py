@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 
 import analysis
+from benchmarks import false_positives
 from benchmarks.common import show
 from tests.analysis.statistics.studies import write_study
 from tests.helpers import ROOT, call
@@ -58,6 +59,7 @@ def main() -> None:
             low, high = stats.binomtest(count, STUDIES).proportion_ci()
             rows.append([effect_sds, int(per_arm), expected, 100 * count / STUDIES, f"{low:.1%} to {high:.1%}"])
     show(["effect (SDs)", "per arm", "promised (%)", "significant (%)", "95% interval"], rows)
+    false_positives.main()
 
 
 if __name__ == "__main__":

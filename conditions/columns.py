@@ -25,6 +25,8 @@ class Column:
     may_be_empty: bool = True
     whole: bool = False
     since: int = 1
+    label: str = ""
+    words: tuple[str, ...] = ()
 
     @functools.cached_property
     def unit(self) -> str:
@@ -48,6 +50,8 @@ def column(
     default: object = dataclasses.MISSING,
     whole: bool = False,
     since: int = 1,
+    label: str = "",
+    words: tuple[str, ...] = (),
 ) -> Any:
     """Declare a dataclass field that is also a column of a CSV file.
 
@@ -63,6 +67,9 @@ def column(
         default: The field's value where none is given. Without a default, every row must give a value.
         whole: True for a float column that usually holds whole numbers. Those are then saved without decimals.
         since: The version of Numbooth's data format that added the column. A lab's task leaves it at 1.
+        label: What the report calls the column when it is a factor. By default, its name with spaces.
+        words: What the report calls each of `levels`, or 0 and 1 in a `bool` column. By default, these are the levels
+            themselves, or no and yes.
 
     Example:
         @dataclass(frozen=True, kw_only=True)
@@ -70,7 +77,16 @@ def column(
             digit: int = column("The digit shown.", "needed", minimum=1)
             response: str | None = column("The answer; empty if the time ran out.", "needed", levels=("odd", "even"))
     """
-    metadata = {"about": about, "role": role, "levels": levels, "minimum": minimum, "whole": whole, "since": since}
+    metadata = {
+        "about": about,
+        "role": role,
+        "levels": levels,
+        "minimum": minimum,
+        "whole": whole,
+        "since": since,
+        "label": label,
+        "words": words,
+    }
     return dataclasses.field(default=default, metadata=metadata)
 
 

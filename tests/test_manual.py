@@ -14,7 +14,7 @@ from experiments.booth.triggers import CODES, runtime_codes
 from experiments.booth.triggers.devices import DEVICES
 from experiments.cli import app
 from experiments.task import load_task
-from tests.helpers import ROOT, blocks, read_csv, settings
+from tests.helpers import ROOT, blocks, edit, read_csv, settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WALKTHROUGH = ROOT / "docs" / "walkthrough.md"
@@ -85,16 +85,18 @@ def test_the_eeg_page_has_every_device_and_code():
 def test_the_walkthrough_from_an_empty_folder_to_a_report(rig, cli):
     (begin, rehearse), (in_the_booth, finish) = blocks(WALKTHROUGH, "sh"), blocks(WALKTHROUGH, "console")
     run_lines(begin, cli)
-    Path("study.toml").write_text(blocks(WALKTHROUGH, "toml")[0], encoding="utf-8")
+    assert set(blocks(WALKTHROUGH, "text")[0].splitlines()) <= set(Path("study.toml").read_text("utf-8").splitlines())
+    # Fewer trials, so that the test is quick.
+    edit("study.toml", '"arithmetic"\n', '"arithmetic"\nsettings = { problems_per_operation = 8, distances = [1] }\n')
     run_lines(rehearse, cli)
-    (primary,) = [row for row in read_csv("rehearsal/contrasts.csv") if row["primary"] == "1"]
-    assert (primary["score"], primary["n_arm"], primary["n_control"], primary["simulated"]) == (
-        "mean_rt_ms",
-        "4",
-        "4",
-        "1",
-    )
+    effects = {(row["effect"], row["simulated"]) for row in read_csv("rehearsal/effects.csv")}
+    assert ("size:is_true:group", "1") in effects
 
+    edit("study.toml", '"facts", "compare"', '"compare"')
+    edit("study.toml", '"symbolic"\n', '"symbolic"\nsettings = { digits = [1, 3, 6, 9], repeats = 2 }\n')
+    edit("study.toml", "correlations =", "# correlations =")
+    Path("data").mkdir()
+    Path("data/participants.tsv").write_text(blocks(WALKTHROUGH, "tsv")[0], encoding="utf-8")
     rig.folder = Path.cwd()
     rig.start(*in_the_booth.split()[2:])
     rig.turn_page()
@@ -103,7 +105,14 @@ def test_the_walkthrough_from_an_empty_folder_to_a_report(rig, cli):
     (run,) = read_csv("results/symbolic_summary.csv")
     # The larger digit is on each side equally often.
     assert (run["participant"], run["n_trials"], run["accuracy_pct"], run["simulated"]) == ("001", "24", "50.0", "0")
-    assert "Warm-up" in Path("results/report.html").read_text(encoding="utf-8")
+    assert "Arithmetic facts" in Path("results/report.html").read_text(encoding="utf-8")
+
+
+def test_the_walkthroughs_trial_gives_its_contrast(cli):
+    Path("study.toml").write_text(blocks(WALKTHROUGH, "toml")[0], encoding="utf-8")
+    run_lines(blocks(WALKTHROUGH, "sh")[1], cli)
+    (primary,) = [row for row in read_csv("rehearsal/contrasts.csv") if row["primary"] == "1"]
+    assert (primary["score"], primary["n_arm"], primary["n_control"]) == ("mean_rt_ms", "4", "4")
 
 
 @pytest.mark.parametrize("task", SCRIPTS)

@@ -49,7 +49,18 @@ SOUND_KEYS = ("api", "latency_ms")
 # Of an events file, the rows whose `value` is kept. Others can hold whichever keys someone pressed.
 EVENTS_WITH_A_VALUE = ("response", "entry")
 # Of the study file. Its steps are written anew, and the text of a page or a consent form stays in the lab.
-STUDY_KEYS = ("name", "seed", "language", "show_results", "rest_s", "per_arm_in_block", "arms", "analysis", "share")
+STUDY_KEYS = (
+    "name",
+    "seed",
+    "language",
+    "show_results",
+    "rest_s",
+    "per_arm_in_block",
+    "stratify_by",
+    "arms",
+    "analysis",
+    "share",
+)
 # Of a participant's row in the roster.
 ROSTER_COLUMNS = ("arm", "order", "key_mapping", "visits_done")
 # Of the files of a lab's own task.

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.records import participants
+from analysis.records.participants import LEVELS
 from conditions.errors import NumboothError, did_you_mean, in_words
 from conditions.study.study_file import Sharing
 from conditions.tables.cells import MISSING_TEXTS
@@ -15,19 +16,6 @@ from conditions.tables.numerals import possible_numbers
 
 OLDEST_SHARED = 89  # BIDS caps an age here, since a greater one can identify someone.
 OLDEST_POSSIBLE = 120
-# Each level of BIDS, with how people type it in the languages that we ship.
-LEVELS: dict[str, dict[str, tuple[str, ...]]] = {
-    "sex": {
-        "female": ("f", "w", "woman", "girl", "weiblich", "frau"),
-        "male": ("m", "man", "boy", "männlich", "mann"),
-        "other": ("o", "d", "x", "diverse", "divers", "non-binary", "nonbinary", "intersex"),
-    },
-    "handedness": {
-        "right": ("r", "right-handed", "right handed", "rechts", "rechtshändig"),
-        "left": ("l", "left-handed", "left handed", "links", "linkshändig"),
-        "ambidextrous": ("a", "both", "mixed", "beide", "beidhändig"),
-    },
-}
 _NOT_SAID = ("unknown", "not given", "prefer not to say", "keine angabe")
 
 
@@ -75,7 +63,7 @@ def _in_bids_form(table: pd.DataFrame) -> pd.DataFrame:
             word = cell.strip().casefold()
             if word in MISSING_TEXTS or word in _NOT_SAID:
                 continue
-            value = _bids_age(word) if name == "age" else _bids_level(name, word)
+            value = _bids_age(word) if name == "age" else participants.level_meant(name, word)
             if value:
                 converted[participant] = value
             else:
@@ -93,13 +81,6 @@ def _bids_age(text: str) -> str | None:
     if len(possible_ages) != 1:
         return None
     return f"{min(possible_ages[0], OLDEST_SHARED):g}"
-
-
-def _bids_level(column: str, word: str) -> str | None:
-    for level, spellings in LEVELS[column].items():
-        if word == level or word in spellings:
-            return level
-    return None
 
 
 def describe_columns(names: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -56,6 +56,7 @@ def study_files(study: Study, scorers: Mapping[str, Scorer], problems: Problems)
     as_written = study.file.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     content = allowed.keep_only(as_written, allowed.STUDY_KEYS)
     content["steps"] = shared_steps
+    content.get("analysis", {}).pop("case", None)  # The case may be someone who is not in the dataset.
     files[STUDY_FILE] = tomlkit.dumps(content)
     return {f"{SOURCE_FOLDER}/{name}": text for name, text in files.items()}
 

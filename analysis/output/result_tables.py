@@ -7,8 +7,10 @@ import pandas as pd
 from analysis.cohort.task_cohort import TaskCohort
 from analysis.output.dictionary import Columns, data_dictionary
 from analysis.scoring.unscored_forms import CONSENT_COLUMNS
+from analysis.statistics import findings_tables
 from analysis.statistics.contrasts_table import CONTRAST_COLUMNS, contrasts_table
-from analysis.statistics.exports import CORRELATION_COLUMNS, LONG_COLUMNS, correlations_table, long_table, people_table
+from analysis.statistics.correlations import CORRELATION_COLUMNS, correlations_table
+from analysis.statistics.exports import LONG_COLUMNS, long_table, people_table
 from analysis.statistics.group_tables import (
     CHANGE_COLUMNS,
     GROUP_COLUMNS,
@@ -58,9 +60,26 @@ def _tables_of_statistics(pipeline: Pipeline, with_slow_tables: bool) -> dict[st
         "correlations": _Table(CORRELATION_COLUMNS, correlations_table(pipeline.samples, reliability)),
         "wide": _Table(wide_columns(tasks), wide_table(tasks)),
     }
+    tables |= _tables_of_findings(pipeline)
     consents = pipeline.cohort.identities.consents
     if len(consents):
         tables["consent"] = _Table(CONSENT_COLUMNS, consents)
+    return tables
+
+
+def _tables_of_findings(pipeline: Pipeline) -> dict[str, _Table]:
+    """Make the tables of the questions that were asked. Effects are tested against zero unasked."""
+    findings = pipeline.findings
+    plan = pipeline.plan
+    tables = {"zero_tests": _Table(findings_tables.ZERO_TEST_COLUMNS, findings_tables.zero_tests_table(findings))}
+    if plan.designs:
+        tables["cells"] = _Table(findings_tables.cell_columns(findings), findings_tables.cells_table(findings))
+        tables["effects"] = _Table(findings_tables.EFFECT_COLUMNS, findings_tables.effects_table(findings))
+        tables["follow_ups"] = _Table(findings_tables.FOLLOW_UP_COLUMNS, findings_tables.follow_ups_table(findings))
+    if plan.between:
+        tables["comparisons"] = _Table(findings_tables.COMPARISON_COLUMNS, findings_tables.comparisons_table(findings))
+    if plan.cases:
+        tables["cases"] = _Table(findings_tables.CASE_COLUMNS, findings_tables.cases_table(findings))
     return tables
 
 

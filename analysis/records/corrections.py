@@ -1,4 +1,4 @@
-"""corrections.tsv in a data folder: every rename, withdrawal and exclusion, with its time and reason."""
+"""corrections.tsv in a data folder: every rename, withdrawal, exclusion and early visit, with its time and reason."""
 
 import contextlib
 from collections.abc import Iterable
@@ -15,7 +15,17 @@ from conditions.tables.editing import EditedTable
 from conditions.tables.reading import naming_the_file, rows_of
 
 EARLIER_ID_PREFIX = f"was {PREFIX}"  # Before the earlier ID, in the detail of a rename.
-ACTIONS = ("rename", "withdraw", "undo_withdraw", "delete", "exclude", "undo_exclude", "one_person", "undo_one_person")
+ACTIONS = (
+    "rename",
+    "withdraw",
+    "undo_withdraw",
+    "delete",
+    "exclude",
+    "undo_exclude",
+    "one_person",
+    "undo_one_person",
+    "early_visit",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +36,7 @@ class Correction:
     time: str | None = column("When it was made.")
     action: str = column("What was done.", levels=ACTIONS)
     reason: str | None = column("Why.")
-    detail: str | None = column("The earlier ID, or the runs in words.", default=None)
+    detail: str | None = column("The earlier ID, or the runs or the visit in words.", default=None)
     run_ids: str | None = column("The runs, with spaces between. Empty to exclude the whole person.", default=None)
     keep_data: bool | None = column("For a withdrawal, whether their data may still be used.", default=None, since=3)
 
@@ -54,6 +64,7 @@ class CorrectionsInForce:
         excluded_runs: The reason for excluding a run, by run_id.
         renamed: The ID that a renamed run has now, by run_id.
         one_person: The folded IDs whose runs on several computers were confirmed to be one participant's.
+        early_visits: The folded ID and the visit's name, for each visit that was begun before its `min_days`.
     """
 
     withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
@@ -61,6 +72,7 @@ class CorrectionsInForce:
     excluded_runs: dict[str, str] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)
     one_person: set[str] = field(default_factory=set)
+    early_visits: set[tuple[str, str]] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -144,3 +156,6 @@ def _apply(correction: Correction, in_force: CorrectionsInForce) -> None:
             in_force.one_person.add(correction.who)
         case "undo_one_person":
             in_force.one_person.discard(correction.who)
+        case "early_visit":
+            visit, _, _ = (correction.detail or "").partition(":")  # How early it was follows the colon.
+            in_force.early_visits.add((correction.who, visit))

@@ -22,8 +22,29 @@ DETAILS = {
     "language_of_schooling": "The language in which the participant learnt arithmetic.",
     "notes": "The operator's notes.",
 }
+# The levels that BIDS has, with how people type it in the languages that we ship.
+LEVELS: dict[str, dict[str, tuple[str, ...]]] = {
+    "sex": {
+        "female": ("f", "w", "woman", "girl", "weiblich", "frau"),
+        "male": ("m", "man", "boy", "männlich", "mann"),
+        "other": ("o", "d", "x", "diverse", "divers", "non-binary", "nonbinary", "intersex"),
+    },
+    "handedness": {
+        "right": ("r", "right-handed", "right handed", "rechts", "rechtshändig"),
+        "left": ("l", "left-handed", "left handed", "links", "linkshändig"),
+        "ambidextrous": ("a", "both", "mixed", "beide", "beidhändig"),
+    },
+}
 MISSING = "n/a"
 NOTES = re.compile(r"notes(_\d+)?")  # The names of the columns of notes, which can name people.
+
+
+def level_meant(column: str, word: str) -> str | None:
+    """Return the level of LEVELS that a word in lower case stands for, or None."""
+    for level, spellings in LEVELS.get(column, {}).items():
+        if word == level or word in spellings:
+            return level
+    return None
 
 
 def open_participants(path: Path) -> tuple[EditedTable, dict[str, Row]]:

@@ -27,6 +27,7 @@ class RosterEntry:
     key_mapping: str = column("For steps whose key_mapping is counterbalanced.", levels=KEY_MAPPINGS)
     visits_done: int = column("The last visit completed, wherever its data are now.", minimum=0)
     allocation_stream: str | None = column("The booth whose sequence this place is from.", default=None, since=3)
+    stratum: str | None = column("What the study is stratified by, as it was at the allocation.", default=None, since=3)
 
     @property
     def is_anonymous(self) -> bool:

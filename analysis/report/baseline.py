@@ -13,13 +13,15 @@ from analysis.report.formatting import (
     blank_repeated_first_cells,
     column_label,
     decimals_for,
+    format_coefficient,
     format_number,
     heading,
     label_of,
 )
 from analysis.statistics.contrasts import Comparison
+from analysis.statistics.correlations import baseline_scores, reliability_of
 from analysis.statistics.descriptives import MIN_FOR_CORRELATION, correlation, numbers
-from analysis.statistics.exports import baseline_scores, reliability_of
+from analysis.statistics.findings import Findings
 from analysis.statistics.people import impossible_numbers, slips_among_numbers
 from analysis.statistics.sample import Sample
 
@@ -63,11 +65,25 @@ def as_categories(values: pd.Series) -> pd.Series:
     return respelt.mask(~is_short & ~is_repeated, OTHER_CATEGORY)
 
 
-def baseline_table(comparison: Comparison) -> Table:
-    """Describe each arm at the baseline, by its participants' details and main scores."""
+def natural_groups(findings: Findings) -> dict[str, pd.Index]:
+    """Return the participants in each group of the first factor between people. A study with arms has none.
+
+    A group of one is left out, since its name may be a remark about that person.
+    """
+    if len(findings.sample.arms) > 1 or not findings.groupings:
+        return {}
+    factor = findings.groupings[0].factor
+    group_of = findings.groupings[0].group_of
+    groups = {factor.word(level): group_of.index[group_of == level] for level in factor.levels}
+    return {name: members for name, members in groups.items() if len(members) > 1}
+
+
+def baseline_table(comparison: Comparison, findings: Findings) -> Table:
+    """Describe each arm or group at the baseline, by its participants' details and main scores."""
     sample = comparison.sample
     counted_by_arm = {arm: sample.counted(members) for arm, members in participants_by_arm(sample).items()}
-    groups = list(counted_by_arm.values())
+    columns = counted_by_arm | natural_groups(findings)
+    groups = list(columns.values())
 
     rows: list[list[object]] = [["Participants", "", *(str(len(members)) for members in groups)]]
     for name, values in details_to_describe(comparison).items():
@@ -80,7 +96,7 @@ def baseline_table(comparison: Comparison) -> Table:
     for measure, score, values in baseline_scores(sample):
         score_rows.append([measure.title, heading(score), *_means_and_sds(score.name, values, groups)])
     rows += blank_repeated_first_cells(score_rows)
-    return Table(f"At {sample.baseline}: counts, or mean (SD)", ["", "", *counted_by_arm], rows, text_columns=2)
+    return Table(f"At {sample.baseline}: counts, or mean (SD)", ["", "", *columns], rows, text_columns=2)
 
 
 def _means_and_sds(name: str, values: pd.Series, groups: Iterable[pd.Index]) -> list[str]:
@@ -106,7 +122,7 @@ def _category_rows(name: str, values: pd.Series, groups: list[pd.Index]) -> list
     categories = categories.mask(is_rare, OTHER_CATEGORY).fillna("not given")
     rows = []
     for category in dict.fromkeys([*commonest, *categories]):
-        counts = [str((categories[members] == category).sum()) for members in groups]
+        counts = [str((categories.reindex(members) == category).sum()) for members in groups]
         rows.append([column_label(name), category, *counts])
     return blank_repeated_first_cells(rows)
 
@@ -118,16 +134,16 @@ def correlation_table(sample: Sample, reliability: pd.DataFrame) -> Table:
         for measure, score, values in baseline_scores(sample)
         if len(values) >= MIN_FOR_CORRELATION
     ]
-    caption = f"Pearson's r at {sample.baseline}, over all arms"
+    caption = f"Pearson's r at {sample.baseline}, over {'all arms' if len(sample.arms) > 1 else 'everyone'}"
     if len(scores) > MOST_CORRELATED:
         return Table(caption, [""], [[f"The {len(scores)} main scores are too many to show. See correlations.csv."]])
 
     columns = [numbers(values.reindex(sample.people.index)) for _, _, values in scores]
     rows = []
     for index, (measure, score, _) in enumerate(scores):
-        cells = [_coefficient(correlation(columns[index], earlier)) for earlier in columns[:index]]
+        cells = [format_coefficient(correlation(columns[index], earlier)) for earlier in columns[:index]]
         score_reliability = reliability_of(reliability, sample, measure, score)
-        cells.append(DASH if np.isnan(score_reliability) else f"({_coefficient(score_reliability)})")
+        cells.append(DASH if np.isnan(score_reliability) else f"({format_coefficient(score_reliability)})")
         above_diagonal = [""] * (len(scores) - len(cells))
         rows.append([measure.title, f"{index + 1}. {label_of(score)}", *cells, *above_diagonal])
     if len(rows) < 2:
@@ -136,11 +152,6 @@ def correlation_table(sample: Sample, reliability: pd.DataFrame) -> Table:
     header = ["", "", *(str(index + 1) for index in range(len(scores)))]
     note = (
         "Each score's reliability is in brackets; a score that is unreliable cannot correlate highly with anything. "
-        "correlations.csv has the intervals and counts."
+        "correlations.csv has the intervals, counts and p values, and the participants' numeric details too."
     )
     return Table(caption, header, blank_repeated_first_cells(rows), text_columns=2, note=note)
-
-
-def _coefficient(value: float) -> str:
-    """Return a correlation without its leading zero, such as ".42"."""
-    return format_number(value, decimals=2).replace("0.", ".")

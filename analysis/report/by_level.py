@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.formatting import Table, decimals_for, heading, with_interval
+from analysis.report.formatting import Table, decimals_for, heading, mean_to_show, with_interval
 from analysis.report.section import Section
 from analysis.report.style import Chart, Look
 from analysis.scorer import Score
-from analysis.statistics.descriptives import mean_interval, numbers
 from analysis.statistics.levels import Levels
 
 MOST_LEVELS = 30
@@ -41,7 +40,7 @@ def level_plots(section: Section, all_levels: Iterable[Levels], looks: Mapping[s
         for timepoint, rows in breakdown.rows.groupby("timepoint", sort=False):
             title = timepoint if has_several_timepoints else ""
             rows_by_panel[title] = dict(list(rows.groupby("arm", sort=False)))
-        column = breakdown.levels.name
+        column = breakdown.levels.factor.label
         for score in breakdown.scores:
             plots.append(charts.plot_levels(score, column, rows_by_panel, looks, section.sample.simulated))
     return plots
@@ -77,11 +76,11 @@ def _rows_of_section(section: Section, levels: Levels) -> pd.DataFrame:
             tables.append(group_rows.assign(timepoint=timepoint, arm=arm))
     rows = pd.concat(tables)
     used_levels = rows["level"].cat.remove_unused_categories()
-    return rows.assign(level=used_levels.cat.rename_categories({"": EMPTY_LEVEL}))
+    return rows.assign(level=used_levels.cat.rename_categories({**levels.factor.words, "": EMPTY_LEVEL}))
 
 
 def _table_of_means(breakdown: _Breakdown) -> Table:
-    column = breakdown.levels.name
+    column = breakdown.levels.factor.label
     if breakdown.level_count > MOST_LEVELS:
         file = f"{breakdown.levels.file_stem}.csv"
         message = f"Its {breakdown.level_count} levels are too many to plot. They are in {file}."
@@ -96,7 +95,7 @@ def _table_of_means(breakdown: _Breakdown) -> Table:
             cells = [level_rows[key].iloc[0] for key in varying_keys]
             cells += [level, len(level_rows)]
             for score in breakdown.scores:
-                mean = mean_interval(numbers(level_rows[score.name]))
+                mean = mean_to_show(level_rows[score.name], score.is_share)
                 cells.append(with_interval(mean, "mean", decimals[score.name]))
             table_rows.append(cells)
 

@@ -10,11 +10,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from analysis.cohort.timepoints import FEWEST_IN_A_SERIES, stem_and_number
-from analysis.report.formatting import column_label, heading
+from analysis.report.formatting import column_label, heading, mean_to_show
 from analysis.report.style import MOST_PANELS_ACROSS, Chart, Look, Panels, open_panels, shortened
 from analysis.runs import Array
 from analysis.scorer import Curve, Score
-from analysis.statistics.descriptives import mean_interval, numbers
+from analysis.statistics.descriptives import numbers
+from conditions.columns import unit_of
 
 MOST_VECTOR_POINTS = 3000  # More points are drawn as pixels, even in the SVG.
 FEWEST_FOR_A_BAND = 3
@@ -63,16 +64,16 @@ def plot_participants(
     titles = list(tables_by_arm) if has_panel_per_arm else [""]
     with open_panels(titles, simulated) as panels:
         if len(timepoints) == 1:
-            x_label = _draw_arms_side_by_side(panels, tables_by_arm, timepoints[0], looks)
+            x_label = _draw_arms_side_by_side(panels, score, tables_by_arm, timepoints[0], looks)
         else:
-            x_label = _draw_arms_over_time(panels, tables_by_arm, timepoints, looks)
-        _draw_cutoffs(panels, score.cutoffs)
-        _finish_y_axis(panels, heading(score), all_scores.to_numpy(dtype=float), whole_ticks=score.kind is int)
+            x_label = _draw_arms_over_time(panels, score, tables_by_arm, timepoints, looks)
+        draw_zero_for_an_effect(panels, score)
+        finish_y_axis(panels, heading(score), all_scores.to_numpy(dtype=float), whole_ticks=score.kind is int)
         return panels.finish(heading(score), x_label, heading(score))
 
 
 def _draw_arms_side_by_side(
-    panels: Panels, tables_by_arm: Mapping[str, pd.DataFrame], timepoint: str, looks: Mapping[str, Look]
+    panels: Panels, score: Score, tables_by_arm: Mapping[str, pd.DataFrame], timepoint: str, looks: Mapping[str, Look]
 ) -> str:
     """Draw one timepoint, with each arm's participants to the left of its mean. Return the label of the x axis."""
     axes = panels.axes[0]
@@ -80,8 +81,8 @@ def _draw_arms_side_by_side(
     for place, (arm, table) in enumerate(tables_by_arm.items()):
         values = table.to_numpy(dtype=float)
         x = _jittered(np.array([place - 0.1]), len(values), rng)
-        axes.scatter(x, values, s=12, c=looks[arm].colour, linewidths=0, **_pale_style(values))
-        _draw_means(axes, [place + 0.15], _means_of(values.T), looks[arm], linewidth=1.8, elinewidth=1.2)
+        axes.scatter(x, values, s=12, c=looks[arm].colour, linewidths=0, **pale_style(values))
+        draw_means(axes, [place + 0.15], _means_of(values.T, score.is_share), looks[arm], linewidth=1.8, elinewidth=1.2)
     if len(tables_by_arm) == 1:
         panels.label_categories([timepoint])
         return ""
@@ -90,7 +91,11 @@ def _draw_arms_side_by_side(
 
 
 def _draw_arms_over_time(
-    panels: Panels, tables_by_arm: Mapping[str, pd.DataFrame], timepoints: Sequence[str], looks: Mapping[str, Look]
+    panels: Panels,
+    score: Score,
+    tables_by_arm: Mapping[str, pd.DataFrame],
+    timepoints: Sequence[str],
+    looks: Mapping[str, Look],
 ) -> str:
     """Draw each arm in its own panel, with each participant's points joined. Return the label of the x axis."""
     time_axis = numbered_axis(timepoints)
@@ -103,9 +108,9 @@ def _draw_arms_over_time(
         for participant_x, participant_values in zip(x, values, strict=True):
             points = np.column_stack([participant_x, participant_values])
             paths.append(points[~np.isnan(participant_values)])
-        axes.add_collection(LineCollection(paths, colors=looks[arm].colour, linewidths=0.5, **_pale_style(values)))
-        axes.scatter(x, values, s=5, c=looks[arm].colour, linewidths=0, **_pale_style(values))
-        _draw_means(axes, places, _means_of(values.T), looks[arm], linewidth=1.8, elinewidth=1.2)
+        axes.add_collection(LineCollection(paths, colors=looks[arm].colour, linewidths=0.5, **pale_style(values)))
+        axes.scatter(x, values, s=5, c=looks[arm].colour, linewidths=0, **pale_style(values))
+        draw_means(axes, places, _means_of(values.T, score.is_share), looks[arm], linewidth=1.8, elinewidth=1.2)
         if time_axis:
             axes.xaxis.set_major_locator(MaxNLocator(12 // len(panels.axes), integer=True))
     if time_axis:
@@ -120,22 +125,19 @@ def _jittered(places: Array, participant_count: int, rng: np.random.Generator) -
     return jittered
 
 
-def _pale_style(values: Array) -> dict[str, Any]:
+def pale_style(values: Array) -> dict[str, Any]:
     """Return how to draw participants: the more there are, the paler."""
     alpha = float(np.clip(1.5 / np.sqrt(len(values)), 0.12, 0.45))
     return {"alpha": alpha, "rasterized": values.size > MOST_VECTOR_POINTS}
 
 
-def _draw_cutoffs(panels: Panels, cutoffs: Iterable[float]) -> None:
-    """Draw a dashed line at each cut-off, unless it lies so far from the scores that it would squash them."""
-    low, high = panels.axes[0].get_ylim()
-    for cutoff in cutoffs:
-        distance_outside = abs(cutoff - np.clip(cutoff, low, high))
-        if distance_outside < (high - low) / 2:
-            for axes in panels.axes:
-                axes.axhline(cutoff, color="#6b7480", linestyle="--", linewidth=0.7, zorder=1)
-            last_axes = panels.axes[-1]
-            last_axes.annotate(f" {cutoff:g}", (1, cutoff), xycoords=("axes fraction", "data"), va="center", fontsize=7)
+def draw_zero_for_an_effect(panels: Panels, score: Score) -> None:
+    """Draw a line at zero, which also brings zero into view, if the score is a difference or a slope."""
+    if score.is_effect:
+        for axes in panels.axes:
+            axes.axhline(0, color="#6b7480", linewidth=0.7, zorder=1)
+            axes.update_datalim([(0, 0)], updatex=False)
+            axes.autoscale_view(scalex=False)
 
 
 def plot_curves(
@@ -163,7 +165,7 @@ def plot_curves(
             panels.label_categories([str(category).replace("_", " ") for category in categories])
         all_means = pd.concat(drawn_means)
         _fit_y_axis_to_means(panels, all_means)
-        _finish_y_axis(panels, curve.y_label, all_means["mean"], whole_ticks)
+        finish_y_axis(panels, curve.y_label, all_means["mean"], whole_ticks)
         panels.add_legend(column_label(curve.series) if curve.series else "")
         return panels.finish(curve.title, curve.x_label, curve.y_label)
 
@@ -178,13 +180,13 @@ def _draw_lines(
         if not values_by_x:
             continue
         places = [categories.index(x) for x in values_by_x] if categories else list(values_by_x)
-        means = _means_of(values_by_x.values())
+        means = _means_of(values_by_x.values(), is_share=unit_of(curve.y) == "%" and rows[curve.y].min() >= 0)
         has_no_band = (means["n"] < FEWEST_FOR_A_BAND) | (len(rows_by_line) > MOST_BANDS)
         means.loc[has_no_band, ["ci_low", "ci_high"]] = np.nan
 
         look = looks[name]
         if len(places) == 1:  # A band around a single point would have no width.
-            _draw_means(axes, places, means, look, elinewidth=1)
+            draw_means(axes, places, means, look, elinewidth=1)
         axes.fill_between(places, means["ci_low"], means["ci_high"], color=look.colour, alpha=0.14, linewidth=0)
         axes.plot(
             places, means["mean"], marker=look.marker, color=look.colour, markersize=2.8, linewidth=1.1, label=name
@@ -232,11 +234,12 @@ def plot_levels(
                 x = centres[rows["level"].cat.codes] - arm_width * rng.uniform(0.1, 0.35, len(rows))
                 is_crowded = len(rows) > MOST_VECTOR_POINTS
                 axes.scatter(x, rows[score.name], s=8, c=look.colour, alpha=0.4, linewidths=0, rasterized=is_crowded)
-                means = _means_of([rows.loc[rows["level"] == level, score.name] for level in levels])
-                _draw_means(axes, centres + arm_width / 8, means, look, linestyle="", elinewidth=1.2, label=arm)
+                means = _means_of([rows.loc[rows["level"] == level, score.name] for level in levels], score.is_share)
+                draw_means(axes, centres + arm_width / 8, means, look, linestyle="", elinewidth=1.2, label=arm)
         panels.label_categories(levels)
         panels.add_legend()
-        _finish_y_axis(panels, heading(score), numbers(all_rows[score.name]))
+        draw_zero_for_an_effect(panels, score)
+        finish_y_axis(panels, heading(score), numbers(all_rows[score.name]))
         title = f"{heading(score)} by {shortened(column)}"
         return panels.finish(title, shortened(column, most_characters=30), heading(score))
 
@@ -248,19 +251,19 @@ def _all_tables(rows_by_panel: Mapping[str, RowsByLine]) -> list[pd.DataFrame]:
     return tables
 
 
-def _means_of(groups_of_values: Iterable[Any]) -> pd.DataFrame:
+def _means_of(groups_of_values: Iterable[Any], is_share: bool) -> pd.DataFrame:
     """Return a row for each group of values, with `n`, `mean`, `ci_low` and `ci_high`."""
-    return pd.DataFrame([mean_interval(numbers(pd.Series(values))) for values in groups_of_values], dtype=float)
+    return pd.DataFrame([mean_to_show(values, is_share) for values in groups_of_values], dtype=float)
 
 
-def _draw_means(axes: Any, places: Any, means: pd.DataFrame, look: Look, **line_style: Any) -> None:
+def draw_means(axes: Any, places: Any, means: pd.DataFrame, look: Look, **line_style: Any) -> None:
     """Draw each mean as a marker, with its interval as a bar."""
     has_mean = means["mean"].notna().to_numpy()
     shown = means[has_mean]
     axes.errorbar(
         np.asarray(places)[has_mean],
         shown["mean"],
-        yerr=(shown["ci_high"] - shown["mean"]).fillna(0),
+        yerr=[(shown["mean"] - shown["ci_low"]).fillna(0), (shown["ci_high"] - shown["mean"]).fillna(0)],
         color=look.colour,
         marker=look.marker,
         markersize=5,
@@ -271,7 +274,7 @@ def _draw_means(axes: Any, places: Any, means: pd.DataFrame, look: Look, **line_
     )
 
 
-def _finish_y_axis(panels: Panels, y_label: str, values: Any, whole_ticks: bool = False) -> None:
+def finish_y_axis(panels: Panels, y_label: str, values: Any, whole_ticks: bool = False) -> None:
     """Set the ticks of the shared y axis, and keep an axis of percentages close to the range from 0 to 100."""
     axes = panels.axes[0]
     low, high = axes.get_ylim()

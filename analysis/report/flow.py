@@ -1,4 +1,4 @@
-"""How the report opens: the study's design in a sentence, and the flow of participants through it."""
+"""The study's design in a sentence, and the flow of participants through it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -100,7 +100,7 @@ def build_flow_chart(comparison: Comparison) -> FlowChart:
     allocated = [FlowBox(str(len(members) + sample.deleted.count(arm))) for arm, members in groups.items()]
     counted = [_counted_box(sample, arm, members) for arm, members in groups.items()]
     stages = [
-        FlowStage("Allocated" if sample.arms else "Participants", allocated),
+        FlowStage("Allocated" if len(sample.arms) > 1 else "Participants", allocated),
         *_visit_stages(sample, groups),
         FlowStage("Counted", counted),
     ]

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.scorer import Score
+from analysis.statistics.descriptives import mean_interval, numbers
 from conditions.columns import unit_of
 
 DASH = "–"
@@ -100,6 +102,31 @@ def format_p(p: float) -> str:
     if p < 0.001:
         return "< .001"
     return f"{p:.3f}".removeprefix("0")
+
+
+def p_in_a_sentence(p: float) -> str:
+    """Return a p value with its sign, such as "p = .042" or "p < .001"."""
+    text = format_p(p)
+    return f"p {text}" if text.startswith(("<", ">")) else f"p = {text}"
+
+
+def format_coefficient(value: float) -> str:
+    """Return a number that cannot pass 1 without its leading zero, such as ".42"."""
+    return format_number(value, decimals=2).replace("0.", ".")
+
+
+def format_df(df: float) -> str:
+    """Return degrees of freedom, with two decimals unless they are whole."""
+    return f"{df:.2f}".removesuffix(".00")
+
+
+def mean_to_show(values: Any, is_share: bool) -> dict[str, float]:
+    """Return `n`, `mean`, `ci_low` and `ci_high`. The interval of a share, such as accuracy, ends at 0 and 100."""
+    mean = mean_interval(numbers(pd.Series(values)))
+    if is_share and 0 <= mean["mean"] <= 100:
+        for end in ("ci_low", "ci_high"):
+            mean[end] = float(np.clip(mean[end], 0, 100))
+    return mean
 
 
 def in_a_sentence(label: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.cohort.tally import runs_sentences, times_sentences
-from analysis.report.formatting import decimals_for, format_number, format_p, in_a_sentence, label_of
+from analysis.report.formatting import decimals_for, format_number, in_a_sentence, label_of, p_in_a_sentence
 from analysis.statistics.contrasts import Comparison, Contrast
 from analysis.statistics.descriptives import numbers
 from analysis.statistics.plan import Plan
@@ -31,8 +31,9 @@ def first_primary_contrast(comparison: Comparison) -> Contrast | None:
 
 
 def has_unused_covariates(comparison: Comparison) -> bool:
-    """Say whether the analysis plan names covariates although no contrast was fitted."""
-    return bool(comparison.sample.plan.written.covariates) and not comparison.contrasts
+    """Say whether the analysis plan names covariates although neither arms nor groups are compared."""
+    plan = comparison.sample.plan
+    return bool(plan.written.covariates) and not comparison.contrasts and not plan.between
 
 
 def primary_sentences(comparison: Comparison) -> list[str]:
@@ -73,12 +74,9 @@ def _describe_contrast(comparison: Comparison, contrast: Contrast) -> str:
     estimate = format_number(effect.estimate, decimals=decimals)
     low = format_number(effect.ci_low, decimals=decimals)
     high = format_number(effect.ci_high, decimals=decimals)
-    p = format_p(effect.p)
-    if not p.startswith(("<", ">")):
-        p = f"= {p}"
     figures = [
         f"difference {estimate}{unit}, 95% CI {low} to {high}",
-        f"t({effect.df}) = {format_number(effect.t, decimals=2)}, p {p}",
+        f"t({effect.df}) = {format_number(effect.t, decimals=2)}, {p_in_a_sentence(effect.p)}",
         f"Hedges' g = {format_number(effect.hedges_g, decimals=2)}",
         f"n = {len(contrast.scores_of(contrast.arm))} and {len(contrast.scores_of(control))}",
     ]

@@ -6,13 +6,20 @@ from analysis.records.problems import Problems
 from analysis.records.run_format.meta import Meta
 from analysis.report import method_analysis, method_design
 from analysis.report.apparatus import apparatus_paragraph
+from analysis.report.method_findings import findings_paragraph
 from analysis.report.procedures import MetaByRun, answer_keys_sentence, procedure_paragraphs
+from analysis.report.references import references_cited
 from analysis.statistics.contrasts import Comparison
+from analysis.statistics.findings import Findings
 from analysis.statistics.sample import Measure
 
 
 def method_section(
-    comparison: Comparison, metas: Mapping[Measure, MetaByRun], flag_meanings: Mapping[str, str], problems: Problems
+    comparison: Comparison,
+    findings: Findings,
+    metas: Mapping[Measure, MetaByRun],
+    flag_meanings: Mapping[str, str],
+    problems: Problems,
 ) -> dict[str, list[str]]:
     """Return the paragraphs of the Method section, by heading. A heading with nothing to say is left out."""
     sample = comparison.sample
@@ -25,7 +32,7 @@ def method_section(
             all_counted_metas += counted_metas[measure].values()
 
     paragraphs = {
-        "Participants": [method_design.participants_paragraph(comparison)],
+        "Participants": [method_design.participants_paragraph(comparison, findings)],
         "Randomisation": [method_design.randomisation_paragraph(sample)],
         "Schedule": method_design.schedule_paragraphs(sample),
         "Amendments": method_design.amendment_paragraphs(sample),
@@ -36,7 +43,10 @@ def method_section(
         task_paragraphs += procedure_paragraphs(measure.scorer, measure.runs, meta_by_run, problems)
         task_paragraphs.append(answer_keys_sentence(measure.scorer, meta_by_run))
     paragraphs["Exclusions"] = [method_analysis.exclusions_paragraph(comparison, flag_meanings)]
-    paragraphs["Analysis"] = method_analysis.analysis_paragraphs(comparison)
+    paragraphs["Analysis"] = [findings_paragraph(findings), *method_analysis.analysis_paragraphs(comparison)]
+
+    whole_text = " ".join(" ".join(texts) for texts in paragraphs.values())
+    paragraphs["References"] = references_cited(whole_text, [measure.scorer for measure in sample.measures])
 
     section = {}
     for title, texts in paragraphs.items():

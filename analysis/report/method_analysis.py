@@ -92,7 +92,7 @@ def analysis_paragraphs(comparison: Comparison) -> list[str]:
 
 
 def _general_sentences(comparison: Comparison) -> Iterator[str]:
-    yield "Means have 95% t intervals, and correlations Fisher's."
+    yield "Means have 95% t intervals, which for percentages are cut at 0 and 100, and correlations have Fisher's."
     if any(measure.level for measure in comparison.sample.measures):
         yield "Progress in adaptive tasks is described by the level reached."
     plan = comparison.sample.plan
@@ -124,7 +124,8 @@ def _model_sentences(comparison: Comparison) -> Iterator[str]:
         yield f"The primary outcome was {outcome_name(primary)} at {primary.timepoint}{uncorrected}."
     secondary_count = _count_fitted(comparison, "secondary")
     if secondary_count:
-        yield f"Holm's correction was applied over the {counted_as(secondary_count, 'secondary contrast')}."
+        contrasts = counted_as(secondary_count, "secondary contrast")
+        yield f"Holm's correction was applied over the {contrasts} (Holm, 1979)."
     exploratory_count = _count_fitted(comparison, "exploratory")
     if exploratory_count:
         yield f"No correction was applied to the {counted_as(exploratory_count, 'exploratory contrast')}."

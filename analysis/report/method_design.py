@@ -11,20 +11,26 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from analysis.cohort import timepoints
-from analysis.report.baseline import MOST_CATEGORIES, as_categories, details_to_describe
+from analysis.report.baseline import MOST_CATEGORIES, as_categories, details_to_describe, natural_groups
 from analysis.report.flow import describe_design
 from analysis.report.formatting import column_label, format_number, in_a_sentence
 from analysis.statistics.contrasts import Comparison
+from analysis.statistics.findings import Findings
 from analysis.statistics.sample import Sample
+from conditions.config.ids import folded
 from conditions.errors import counted_as, in_words
-from conditions.study.allocation import arm_sequence
+from conditions.study.allocation import arm_sequence, stream_of_stratum
 from conditions.study.study_file import Study, Visit
 
 
-def participants_paragraph(comparison: Comparison) -> str:
+def participants_paragraph(comparison: Comparison, findings: Findings) -> str:
     """Say how many took part, who they were, and whether they consented."""
     sample = comparison.sample
-    return " ".join([*_size_sentences(sample), *_detail_sentences(comparison), *_consent_sentences(sample)])
+    sentences = list(_size_sentences(sample))
+    group_sizes = [f"{name} (n = {len(members)})" for name, members in natural_groups(findings).items()]
+    if len(group_sizes) > 1:
+        sentences.append(f"The groups were {in_words(group_sizes)}.")
+    return " ".join([*sentences, *_detail_sentences(comparison), *_consent_sentences(sample)])
 
 
 def _size_sentences(sample: Sample) -> Iterator[str]:
@@ -84,6 +90,8 @@ def randomisation_paragraph(sample: Sample) -> str:
 
     block_size = study.file.per_arm_in_block * len(study.file.arms)
     in_blocks = f"in equal shares, from randomly permuted blocks of {block_size} (seed {study.file.seed})"
+    if study.file.stratify_by:
+        in_blocks += f", within strata of {in_words(study.file.stratify_by)}"
     everyone_is_on_a_roster = sample.members["order"].notna().all()
     if not (_rosters_follow_the_seed(sample, study) and everyone_is_on_a_roster):
         return (
@@ -109,8 +117,12 @@ def randomisation_paragraph(sample: Sample) -> str:
 def _rosters_follow_the_seed(sample: Sample, study: Study) -> bool:
     study_as_it_began = study.with_arms_named(sample.identities.records.arm_at_first)
     for roster in sample.rosters:
-        sequence = arm_sequence(study_as_it_began, roster.stream)
-        if list(roster.arms) != list(itertools.islice(sequence, len(roster.arms))):
+        for stratum in set(roster.strata):
+            arms = [arm for arm, its_stratum in zip(roster.arms, roster.strata, strict=True) if its_stratum == stratum]
+            sequence = arm_sequence(study_as_it_began, stream_of_stratum(roster.stream, stratum))
+            if arms != list(itertools.islice(sequence, len(arms))):
+                return False
+        if study.file.stratify_by and None in roster.strata:
             return False
     return True
 
@@ -121,6 +133,7 @@ def schedule_paragraphs(sample: Sample) -> list[str]:
     if sample.study:
         paragraphs.append(_visits_paragraph(sample, sample.study))
         paragraphs.append(" ".join(_order_sentences(sample.study)))
+        paragraphs.append(" ".join(_waiting_sentences(sample, sample.study)))
     elif len(sample.timepoints) > 1:
         paragraphs.append(describe_design(sample))
     paragraphs.append(" ".join(_interval_sentences(sample)))
@@ -180,11 +193,27 @@ def _order_sentences(study: Study) -> Iterator[str]:
     counterbalanced = [visit for visit in with_several_tasks if not visit.fixed_order]
     if counterbalanced:
         exception = ", except where it is given as fixed" if len(counterbalanced) < len(with_several_tasks) else ""
-        yield f"The order of a visit's tasks followed a balanced Latin square within each arm{exception}."
+        where = " within each arm" if len(study.file.arms) > 1 else ""
+        yield f"The order of a visit's tasks followed a balanced Latin square{where}{exception}."
         if study.questionnaires:
             yield "Questionnaires kept their places."
     if with_several_tasks and study.file.rest_s:
         yield f"There was a rest of at least {study.file.rest_s} s between tasks."
+
+
+def _waiting_sentences(sample: Sample, study: Study) -> Iterator[str]:
+    """State each `min_days`, and how often the lab overrode one."""
+    rules = []
+    for arm in study.file.arms.values():
+        rules += [
+            f"{counted_as(visit.min_days, 'day')} before {_name_visit(visit)}" for visit in arm.visits if visit.min_days
+        ]
+    if rules:
+        yield f"The study asked for a gap of at least {in_words(dict.fromkeys(rules))}."
+    members = {folded(participant) for participant in sample.members.index}
+    early_count = sum(who in members for who, _ in sample.identities.records.corrections.early_visits)
+    if early_count:
+        yield f"The lab began {counted_as(early_count, 'visit')} sooner."
 
 
 def _interval_sentences(sample: Sample) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Putting the report and its figures together."""
 
 import base64
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,6 +11,7 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 
 from analysis.reading.progress import track
 from analysis.records.problems import Problems
@@ -23,12 +25,14 @@ from analysis.report.headline import first_primary_contrast, primary_sentences
 from analysis.report.method import method_section
 from analysis.report.participant_pages import build_participant_pages
 from analysis.report.procedures import read_metas
+from analysis.report.results import ResultPart, result_parts, zero_tests_table
 from analysis.report.section import NO_ARM, Section
 from analysis.report.style import Chart, Look, arm_looks
 from analysis.report.task_plots import score_plot, section_plots
 from analysis.report.task_tables import section_cautions, section_tables
 from analysis.scoring.quality import all_flags
 from analysis.statistics.contrasts import Comparison
+from analysis.statistics.findings import Findings
 from analysis.statistics.levels import Levels
 from analysis.statistics.plan import Plan
 from analysis.statistics.sample import Sample
@@ -36,6 +40,7 @@ from conditions.tables.lab_columns import tidy_name
 from conditions.tables.table import unused_name
 
 LONGEST_FILE_NAME = 80
+_STATISTICAL_SYMBOL = re.compile(r"\b([Ftr](?=\(\d)|([pMNngd]|SD)(?= (=|&lt;|&gt;) ))")
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,14 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class ResultContent:
+    """Holds one part of the results, with its plots as the page shows them."""
+
+    part: ResultPart
+    pictures: Sequence[Picture]
+
+
+@dataclass(frozen=True)
 class StudyContent:
     """Holds what report.html says of one sample as a whole."""
 
@@ -57,6 +70,7 @@ class StudyContent:
     baseline: Table
     primary_sentences: Sequence[str]
     primary_picture: Picture | None
+    results: Sequence[ResultContent]
     correlations: Table
     method: Mapping[str, Sequence[str]]
 
@@ -98,6 +112,7 @@ def render(
     comparisons: Sequence[Comparison],
     results: Mapping[str, pd.DataFrame],
     *,
+    findings: Sequence[Findings],
     levels: Sequence[Levels],
     plan: Plan,
     flags: Mapping[str, str],
@@ -109,6 +124,7 @@ def render(
     Args:
         comparisons: One for the real participants and one for the models, where there are any.
         results: The tables of `analyze`, by name.
+        findings: One for each of `comparisons`.
         levels: The breakdowns of `--by`.
         plan: The analysis plan.
         flags: The meaning of each flag.
@@ -117,17 +133,20 @@ def render(
     """
     samples = [comparison.sample for comparison in comparisons]
     sections = _sections_in_order(comparisons)
+    findings_by_sample = dict(zip(samples, findings, strict=True))
     looks = _looks_of_all_arms(samples)
     metas = {section.measure: read_metas(section.measure.all_runs, problems) for section in sections}
     figures = FigureFolder()
 
     studies = []
-    for comparison in comparisons:
-        method = method_section(comparison, metas, flags, problems)
-        studies.append(_study_content(comparison, method, results["reliability"], looks, figures))
+    for comparison, samples_findings in zip(comparisons, findings, strict=True):
+        method = method_section(comparison, samples_findings, metas, flags, problems)
+        studies.append(_study_content(comparison, samples_findings, method, results["reliability"], looks, figures))
     section_contents = []
     for section in track(sections, "Report", progress):
-        section_contents.append(_section_content(section, results, levels, looks, figures))
+        section_contents.append(
+            _section_content(section, findings_by_sample[section.sample], results, levels, looks, figures)
+        )
     if figures.lacks_letters:
         message = (
             "No font here has all the letters of the study's names, so some PNG files show boxes. Use the SVG files."
@@ -196,6 +215,7 @@ def _study_name(samples: Sequence[Sample]) -> str:
 
 def _study_content(
     comparison: Comparison,
+    findings: Findings,
     method: Mapping[str, Sequence[str]],
     reliability: pd.DataFrame,
     looks: Mapping[str, Look],
@@ -207,13 +227,20 @@ def _study_content(
     if primary:
         chart = score_plot(Section(comparison, primary.measure), primary.score, looks)
         primary_picture = figures.add(chart, "primary", sample.simulated)
+    results = []
+    for part in result_parts(findings):
+        pictures = [
+            figures.add(plot, f"result_{plot.title.replace('%', 'pct')}", sample.simulated) for plot in part.plots
+        ]
+        results.append(ResultContent(part, pictures))
     return StudyContent(
         simulated=sample.simulated,
         design=describe_design(sample),
         flow=build_flow_chart(comparison),
-        baseline=baseline_table(comparison),
+        baseline=baseline_table(comparison, findings),
         primary_sentences=primary_sentences(comparison) if len(sample.arms) > 1 else [],
         primary_picture=primary_picture,
+        results=results,
         correlations=correlation_table(sample, reliability),
         method=method,
     )
@@ -221,6 +248,7 @@ def _study_content(
 
 def _section_content(
     section: Section,
+    findings: Findings,
     results: Mapping[str, pd.DataFrame],
     levels: Sequence[Levels],
     looks: Mapping[str, Look],
@@ -232,6 +260,7 @@ def _section_content(
         name = section.measure.column(chart.title.replace("%", "pct"), "")
         pictures.append(figures.add(chart, name, section.sample.simulated))
     tables = level_tables(section, levels) + section_tables(section, results)
+    tables.append(zero_tests_table(findings, section.measure, section.key_timepoints))
     return SectionContent(
         title=section.measure.title,
         simulated=section.sample.simulated,
@@ -241,6 +270,12 @@ def _section_content(
     )
 
 
+def _with_italic_symbols(sentence: str) -> Markup:
+    """Return a sentence as HTML, with its statistical symbols set as APA style has them."""
+    html = _STATISTICAL_SYMBOL.sub(r"<i>\g<0></i>", str(escape(sentence)))
+    return Markup(html.replace("ηp² =", "η<sub>p</sub>² =").replace("zcc =", "<i>z</i><sub>cc</sub> ="))
+
+
 def _fill_template(template_name: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -248,4 +283,5 @@ def _fill_template(template_name: str, **values: Any) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
+    environment.filters["apa"] = _with_italic_symbols
     return environment.get_template(template_name).render(values)

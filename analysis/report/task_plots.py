@@ -12,6 +12,7 @@ from analysis.report.section import Section
 from analysis.report.style import MOST_PANELS_ACROSS, Chart, Look, series_looks
 from analysis.scorer import Curve, Score
 from analysis.statistics.descriptives import numbers
+from analysis.statistics.factors import make_factor
 
 
 def section_plots(section: Section, looks: Mapping[str, Look]) -> list[Chart]:
@@ -39,8 +40,6 @@ def score_plot(section: Section, score: Score, looks: Mapping[str, Look]) -> Cha
         table = table.reindex(columns=shown_timepoints).dropna(how="all")
         if len(table):
             tables_by_arm[arm] = table
-    if not section.measure.scorer.cutoffs_apply(section.measure.runs):
-        score = replace(score, cutoffs=())
     return charts.plot_participants(score, tables_by_arm, looks, section.sample.simulated)
 
 
@@ -97,15 +96,15 @@ def _curve_plot(section: Section, curve: Curve, looks: Mapping[str, Look]) -> Ch
 def _ordered_detail(section: Section, curve: Curve) -> pd.DataFrame:
     """Return the rows of a curve's table that have a value, with its text columns as categories in a set order.
 
-    The levels that the task declares come first, and any others follow by the alphabet.
+    Their levels are in their natural order, and under the names that a reader knows.
     """
     detail = section.measure.cohort.counted_details[curve.detail].dropna(subset=curve.y).copy()
-    declared_levels = {column.name: column.levels for column in section.measure.scorer.columns}
     for name in (curve.x, curve.series):
         if name and not pd.api.types.is_numeric_dtype(detail[name]):
-            present_levels = sorted(detail[name].dropna().unique())
-            order = list(dict.fromkeys([*declared_levels.get(name, ()), *present_levels]))
-            detail[name] = pd.Categorical(detail[name].astype(object), categories=order)
+            levels = detail[name].dropna().unique()
+            factor = make_factor(name, levels, section.sample.plan.written, scorer=section.measure.scorer)
+            in_order = pd.Categorical(detail[name].astype(object), categories=factor.levels)
+            detail[name] = in_order.rename_categories(factor.words)
     return detail
 
 

@@ -16,13 +16,14 @@ from analysis.report.formatting import (
     format_p,
     heading,
     in_a_sentence,
+    mean_to_show,
     with_interval,
 )
 from analysis.report.headline import adjusted_for
 from analysis.report.section import NO_ARM, Section
 from analysis.scorer import Score
 from analysis.statistics.contrasts import Contrast
-from analysis.statistics.descriptives import mean_interval, numbers
+from conditions.errors import in_words
 
 
 def section_tables(section: Section, results: Mapping[str, pd.DataFrame]) -> list[Table]:
@@ -54,6 +55,12 @@ def section_cautions(section: Section) -> list[str]:
         )
     if measure.scorer.caution:
         cautions.append(measure.scorer.caution)
+    with_cutoffs = [score for score in section.scores if score.cutoffs]
+    if with_cutoffs and measure.scorer.cutoffs_apply(measure.runs):
+        phrases = [
+            f"{in_a_sentence(heading(score))} {in_words(f'{at:g}' for at in score.cutoffs)}" for score in with_cutoffs
+        ]
+        cautions.append(f"The result screen's cut-offs are not norms, and make no diagnosis: {'; '.join(phrases)}.")
     for score in section.scores:
         if not score.unsure:
             continue
@@ -162,7 +169,7 @@ def _mean_cell(section: Section, score: Score, runs: pd.DataFrame | None) -> str
     """Return a mean with its interval, and with the count if some of the runs lack the score."""
     if runs is None:
         return DASH
-    mean = mean_interval(numbers(runs[score.name]))
+    mean = mean_to_show(runs[score.name], score.is_share)
     cell = with_interval(mean, "mean", section.decimals(score))
     if 0 < mean["n"] < len(runs):
         cell += f" (n = {mean['n']:g})"

@@ -14,6 +14,7 @@ from analysis.statistics.ancova import FEWEST_PER_ARM, Effect, Unsupported, comp
 from analysis.statistics.covariates import covariates_of
 from analysis.statistics.grouping import ids_in_words
 from analysis.statistics.sample import Measure, Sample
+from analysis.statistics.t_tests import holm
 from conditions.errors import counted_as, in_words
 from conditions.study.analysis_plan import AnalysisPlan, Outcome
 
@@ -71,7 +72,7 @@ def compare(sample: Sample, problems: Problems) -> Comparison:
     plan_file = _plan_file(sample)
     why_none = _why_nothing_to_compare(sample)
     if why_none:
-        if sample.plan.written.covariates:
+        if sample.plan.written.covariates and not sample.plan.between:
             problems.add("warning", plan_file, f"The plan's covariates were not used. {why_none}")
         return Comparison(sample, why_none=why_none)
 
@@ -244,14 +245,12 @@ def _without_ambiguous_primary(contrasts: list[Contrast], sample: Sample, proble
 
 def _with_holms_correction(contrasts: list[Contrast]) -> list[Contrast]:
     """Give each secondary contrast that was fitted its `p_holm`."""
-    from statsmodels.stats.multitest import multipletests  # It is slow to import, and many analyses have no contrast.
-
     p_values = {
         contrast: contrast.effect.p for contrast in contrasts if contrast.role == "secondary" and contrast.effect
     }
     if not p_values:
         return contrasts
-    _, corrected, _, _ = multipletests(list(p_values.values()), method="holm")
+    corrected = holm(list(p_values.values()))
     p_holm = dict(zip(p_values, corrected, strict=True))
     return [replace(contrast, p_holm=p_holm.get(contrast, np.nan)) for contrast in contrasts]
 

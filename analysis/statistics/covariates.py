@@ -39,7 +39,7 @@ def covariates_of(sample: Sample) -> pd.DataFrame:
             if name in sample.people:
                 _check_numbers(name, values)
         elif not candidates[name].is_answer:
-            values = _as_categories(name, values)
+            values = checked_categories(f"the covariate {name}", values)
         covariates[name] = values
     return pd.DataFrame(covariates)
 
@@ -87,8 +87,11 @@ def _check_numbers(name: str, values: pd.Series) -> None:
         )
 
 
-def _as_categories(name: str, cells: pd.Series) -> pd.Series:
-    """Empty the cells that mean "not known", and refuse a slip of the hand that would otherwise become a category."""
+def checked_categories(subject: str, cells: pd.Series) -> pd.Series:
+    """Empty the cells that mean "not known", and refuse a slip of the hand that would otherwise become a category.
+
+    `subject` names the column in a refusal, as "the covariate site" does.
+    """
     is_unknown = cells.astype(str).str.casefold().isin(_NO_CATEGORY)
     cells = cells.astype(object).where(~is_unknown)
     participant_with = {cell: participant for participant, cell in cells.dropna().items()}
@@ -97,19 +100,17 @@ def _as_categories(name: str, cells: pd.Series) -> pd.Series:
     if numerals and words:
         word = words[0]
         raise Unsupported(
-            f"the covariate {name} has numbers, but for {participant_with[word]} it is '{word}'. Correct {PARTICIPANTS}"
+            f"{subject} has numbers, but for {participant_with[word]} it is '{word}'. Correct {PARTICIPANTS}"
         )
     # A few numerals are codes for categories. Many different ones are measurements that were not read as numbers.
     if len(numerals) > len(cells.dropna()) / 2:
         raise Unsupported(
-            f"the covariate {name} has numerals such as '{numerals[0]}' that are not plain numbers. Write them "
+            f"{subject} has numerals such as '{numerals[0]}' that are not plain numbers. Write them "
             "without leading zeros or thousands separators"
         )
     first_spellings: dict[str, str] = {}
     for word in words:
         first_spelling = first_spellings.setdefault(word.casefold(), word)
         if first_spelling != word:
-            raise Unsupported(
-                f"the covariate {name} has both '{first_spelling}' and '{word}'. Spell them alike in {PARTICIPANTS}"
-            )
+            raise Unsupported(f"{subject} has both '{first_spelling}' and '{word}'. Spell them alike in {PARTICIPANTS}")
     return cells

@@ -1,25 +1,20 @@
-"""Tables for other software: people.csv, long.csv and correlations.csv."""
+"""Tables for other software: people.csv and long.csv."""
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.runs import Array
 from analysis.scorer import Score
 from analysis.scoring.summary_columns import ARM, PARTICIPANT, PROTOCOL, RUN, SESSION, SIMULATED, STEP
-from analysis.statistics.descriptives import correlation_interval
-from analysis.statistics.grouping import common_step
 from analysis.statistics.people import ROSTER_COLUMNS, describe_details
 from analysis.statistics.sample import Measure, Sample
-from analysis.statistics.table_columns import COMMON_STEP, INTERVAL, SCORE, TASK, Row, table_of
+from analysis.statistics.table_columns import SCORE, TASK, VISIT_NAME, table_of
 from analysis.summary import typed_table
 from conditions.tables.table import unused_name
 
-_VISIT_NAME = Score("timepoint", "The visit's name in the study, or else its session.", str)
 _WHY_NOT_COUNTED = Score("not_counted_because", "Why the person is in no figure. Empty if they count.", str)
 LONG_COLUMNS = (
     PARTICIPANT,
@@ -30,20 +25,8 @@ LONG_COLUMNS = (
     Score("value", "The score, in the unit that its name ends in."),
     PROTOCOL,
     ARM,
-    _VISIT_NAME,
+    VISIT_NAME,
     RUN,
-    SIMULATED,
-)
-_WHICH_SCORE = (TASK, PROTOCOL, COMMON_STEP, SCORE)
-CORRELATION_COLUMNS = (
-    *(replace(column, name=f"{column.name}_1") for column in _WHICH_SCORE),
-    *(replace(column, name=f"{column.name}_2") for column in _WHICH_SCORE),
-    Score("n", "Participants with both scores, over all arms.", int),
-    Score("r", "Pearson's r."),
-    *INTERVAL,
-    Score("reliability_1", "The first score's reliability, as in reliability.csv. Empty with --no-report."),
-    Score("reliability_2", "The same for the second."),
-    _VISIT_NAME,
     SIMULATED,
 )
 
@@ -117,66 +100,3 @@ def _long_rows(measure: Measure) -> pd.DataFrame:
     return rows.assign(
         score=pd.Series(score_names).array.take(score_positions), value=values[run_positions, score_positions]
     )
-
-
-class BaselineScore(NamedTuple):
-    """Holds the values of one main score at the baseline."""
-
-    measure: Measure
-    score: Score
-    values: pd.Series  # By participant.
-
-
-def baseline_scores(sample: Sample) -> list[BaselineScore]:
-    """Return the main scores that vary between participants at the baseline."""
-    varying = []
-    for measure in sample.measures:
-        main_scores = [score for score in measure.scorer.scores if score.main]
-        for score in main_scores:
-            values = measure.values(score.name, sample.baseline)
-            if values.nunique() > 1:
-                varying.append(BaselineScore(measure, score, values))
-    return varying
-
-
-@dataclass(frozen=True)
-class _Correlate:
-    """One side of a correlation."""
-
-    cells: Row  # They describe the score. Their columns' names lack the _1 or _2.
-    values: Array  # One for each participant of the sample.
-
-
-def correlations_table(samples: Iterable[Sample], reliability: pd.DataFrame | None) -> pd.DataFrame:
-    """Make correlations.csv, of each pair of main scores at the baseline. `reliability` is reliability.csv, if made."""
-    rows = []
-    for sample in samples:
-        for first, second in itertools.combinations(_correlates(sample, reliability), 2):
-            row: Row = {"timepoint": sample.baseline, "simulated": sample.simulated}
-            row.update({f"{name}_1": cell for name, cell in first.cells.items()})
-            row.update({f"{name}_2": cell for name, cell in second.cells.items()})
-            row.update(correlation_interval(first.values, second.values))
-            rows.append(row)
-    return table_of(rows, CORRELATION_COLUMNS)
-
-
-def _correlates(sample: Sample, reliability: pd.DataFrame | None) -> list[_Correlate]:
-    correlates = []
-    for measure, score, values in baseline_scores(sample):
-        cells = {
-            "task": measure.task,
-            "protocol": measure.protocol,
-            "step": common_step(measure.runs_at(sample.baseline)),
-            "score": score.name,
-            "reliability": None if reliability is None else reliability_of(reliability, sample, measure, score),
-        }
-        correlates.append(_Correlate(cells, values.reindex(sample.people.index).to_numpy()))
-    return correlates
-
-
-def reliability_of(table: pd.DataFrame, sample: Sample, measure: Measure, score: Score) -> Any:
-    """Look up a score's reliability at the baseline in reliability.csv. It is NaN if the table has none."""
-    rows = measure.rows_of(table)
-    is_at_baseline = rows["session"].isin(measure.runs_at(sample.baseline)["visit_number"])
-    rows = rows[(rows["score"] == score.name) & is_at_baseline]
-    return rows["reliability"].iloc[0] if len(rows) else np.nan

@@ -47,6 +47,7 @@ class Roster:
 
     stream: str  # The booth whose sequence it follows, or "".
     arms: Sequence[str]  # Row by row, under the names that they had when the study began.
+    strata: Sequence[str | None]  # Row by row.
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def _distinct_rosters(longest_first: Collection[_Entries], records: Records) -> 
     for entries in originals:
         streams = [entry.allocation_stream for entry in entries.values() if entry.allocation_stream]
         arms = [records.arm_at_first(entry.arm) for entry in entries.values()]
-        rosters.append(Roster(streams[0] if streams else "", arms))
+        rosters.append(Roster(streams[0] if streams else "", arms, [entry.stratum for entry in entries.values()]))
     return rosters
 
 

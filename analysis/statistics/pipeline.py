@@ -28,9 +28,11 @@ from analysis.records.location import data_in
 from analysis.records.problems import Problems
 from analysis.scorer import Scorer
 from analysis.statistics.accounting import explain_group_tables
+from analysis.statistics.cells import trial_columns_of
 from analysis.statistics.contrasts import Comparison, compare
+from analysis.statistics.findings import Findings, find_all
 from analysis.statistics.levels import Levels, levels_by
-from analysis.statistics.plan import Plan, build_plan, find_study
+from analysis.statistics.plan import Plan, build_plan, find_study, with_questions
 from analysis.statistics.reliability import reliability_table
 from analysis.statistics.sample import Sample, build_samples
 from conditions.study.folder import study_folder_for
@@ -44,11 +46,14 @@ class AnalysisRequest:
     rules: Rules = field(default_factory=Rules)  # They are laid over those of the analysis plan.
     control: str | None = None
     by: Sequence[str] = ()
+    within: Sequence[str] = ()
+    between: Sequence[str] = ()
+    cases: Sequence[str] = ()
     study_file: Path | None = None
     task: str | None = None
     map_file: Path | None = None
     free_text: bool = False
-    every_column: bool = True  # False reads only the columns that scoring uses, unless `by` needs the others.
+    every_column: bool = True  # False reads only the columns that scoring uses, unless an analysis needs the others.
     progress: bool = False
 
 
@@ -63,6 +68,7 @@ class Pipeline:
     cohort: Cohort
     samples: Sequence[Sample]
     comparisons: Sequence[Comparison]  # One for each sample.
+    findings: Sequence[Findings]  # One for each sample.
     levels: Sequence[Levels]  # One for each task and each column of `request.by`.
     problems: Problems  # Every stage adds to these, and so does the report.
 
@@ -84,12 +90,14 @@ def run_pipeline(request: AnalysisRequest) -> Pipeline:
     scorers = usable_scorers(study_folder_for(request.study_file), problems)
     study, study_file = find_study(paths, request.study_file, problems)
     plan = build_plan(study, study_file, request.rules, scorers, control=request.control, by=request.by)
+    plan = with_questions(plan, request.within, request.between, request.cases)
+    needs_every_column = bool(request.by) or any(trial_columns_of(design) for design in plan.designs)
 
     trials = read_trials(
         paths,
         scorers,
         problems,
-        every_column=request.every_column or bool(request.by),
+        every_column=request.every_column or needs_every_column,
         progress=request.progress,
         task=request.task,
         column_map=load_map(request.map_file, scorers) if request.map_file else None,
@@ -106,7 +114,8 @@ def run_pipeline(request: AnalysisRequest) -> Pipeline:
     samples = build_samples(paths, cohort, plan, problems)
 
     comparisons = [compare(sample, problems) for sample in samples]
-    levels = levels_by(cohort.tasks.values(), request.by, problems)
+    findings = find_all(samples, problems)
+    levels = levels_by(cohort.tasks.values(), request.by, plan.written, problems)
     return Pipeline(
         request=request,
         scorers=scorers,
@@ -115,6 +124,7 @@ def run_pipeline(request: AnalysisRequest) -> Pipeline:
         cohort=cohort,
         samples=samples,
         comparisons=comparisons,
+        findings=findings,
         levels=levels,
         problems=problems,
     )

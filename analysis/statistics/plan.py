@@ -1,7 +1,7 @@
 """The analysis that will be run: the study file's plan, with any options laid over it as departures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,11 @@ from analysis.scoring.questionnaire import Questionnaire
 from analysis.scoring.trimming import LIMITS
 from analysis.statistics.outcome_checks import check_is_known, check_outcome
 from conditions.config.toml_files import read_toml
-from conditions.errors import NumboothError, did_you_mean
-from conditions.study.analysis_plan import AnalysisPlan
+from conditions.errors import NumboothError, did_you_mean, in_words
+from conditions.study.analysis_plan import AnalysisPlan, AnovaDesign, check_factors
 from conditions.study.folder import STUDY_FILE, find_study_folder, study_file_above
 from conditions.study.study_file import Study, load_study
+from conditions.tables.lab_columns import tidy_name
 
 _WITHOUT_THE_STUDY_FILE = "Any questionnaire keeps the scales and reversals that it was run with."
 
@@ -33,6 +34,29 @@ class Plan:
     study: Study | None = None
     path: Path | None = None  # The study file's.
     departures: tuple[str, ...] = ()  # A sentence for each option that differs from the written plan.
+    design_asked: AnovaDesign | None = None  # From --within and --between.
+    cases_asked: tuple[str, ...] = ()  # From --case.
+
+    @property
+    def designs(self) -> list[AnovaDesign]:
+        """List the analyses of variance: those of the written plan, and then any other that was asked for."""
+        designs = self.written.designs
+        if self.design_asked and self.design_asked not in designs:
+            designs.append(self.design_asked)
+        return designs
+
+    @property
+    def between(self) -> list[str]:
+        """Name the factors whose groups are compared on every main score."""
+        names = []
+        for design in self.designs:
+            names += [tidy_name(name) for name in design.between]
+        return list(dict.fromkeys(names))
+
+    @property
+    def cases(self) -> list[str]:
+        """List the IDs that are each tested against the controls."""
+        return list(dict.fromkeys([*self.written.case, *self.cases_asked]))
 
     @property
     def is_written(self) -> bool:
@@ -53,6 +77,8 @@ class Plan:
             "study_file": self.path,
             "plan": self.written.model_dump(exclude_unset=True) if self.is_written else None,
             "departures": self.departures,
+            "effects": [design.model_dump(exclude_defaults=True) for design in self.designs],
+            "cases": self.cases,
         }
 
 
@@ -74,8 +100,8 @@ def find_study(
             studies[file] = study
     if not studies:
         return None, None
-    plans = {study.file.analysis for study in studies.values()}
-    if strict and len(plans) > 1:
+    first_plan, *other_plans = [study.file.analysis for study in studies.values()]
+    if strict and any(plan != first_plan for plan in other_plans):
         raise NumboothError(
             f"{' and '.join(map(str, studies))} have different analysis plans. Choose one with --study."
         )
@@ -176,6 +202,26 @@ def build_plan(
     return Plan(rules, control or written.control, study, path, tuple(departures))
 
 
+def with_questions(plan: Plan, within: Sequence[str], between: Sequence[str], cases: Sequence[str]) -> Plan:
+    """Add what --within, --between and --case ask for. The written plan's own analyses are made all the same."""
+    design = None
+    if within or between:
+        within = tuple(tidy_name(name) for name in within)
+        between = tuple(tidy_name(name) for name in between)
+        try:
+            check_factors(within, between)
+        except ValueError as error:
+            raise NumboothError(f"--within and --between cannot be followed: {error}.") from None
+        design = AnovaDesign(within=within, between=between)
+
+    departures = list(plan.departures)
+    if plan.is_written and design and design not in plan.written.designs:
+        departures.append(f"The analysis by {in_words(design.factors)} is not in the plan.")
+    if plan.is_written and set(cases) - set(plan.written.case):
+        departures.append("--case tests a participant whom the plan does not name.")  # The report names nobody.
+    return replace(plan, design_asked=design, cases_asked=tuple(cases), departures=tuple(departures))
+
+
 def _departures_in_limits(options: Rules, written: AnalysisPlan) -> list[str]:
     departures = []
     for name in LIMITS:
@@ -206,14 +252,29 @@ def check_plan(study: Study, scorers: Mapping[str, Scorer]) -> None:
     for name in written.alike:
         check_is_known(name, [*study.file.steps, *scorers, *study.questionnaires], "step or task")
     visits = timepoints.visits_of_study(study)
-    if written.covariates and (len(study.file.arms) < 2 or len(visits) < 2):
+    has_contrasts = len(study.file.arms) > 1 and len(visits) > 1
+    has_groups = any(design.between for design in written.designs)
+    if written.covariates and not (has_contrasts or has_groups):
         raise NumboothError(
-            "Covariates adjust a contrast between arms after a baseline, which needs two arms and two visits. This "
-            "study has no contrast, so take the covariates out of the plan."
+            "Covariates adjust a contrast between arms after a baseline, which needs two arms and two visits, or a "
+            "comparison of the groups under `between`. This study has neither, so take the covariates out of the plan."
         )
+    for design in written.designs:
+        _check_design(study, design, visits, scorers)
     check_is_known(written.baseline, visits, "timepoint")
     check_is_known(written.control, list(study.file.arms), "arm")
     _check_outcomes(study, written, scorers)
+
+
+def _check_design(study: Study, design: AnovaDesign, visits: Sequence[str], scorers: Mapping[str, Scorer]) -> None:
+    """Refuse an analysis of variance that names what the study lacks. Only the data can show which columns exist."""
+    steps: list[str] = []
+    for arm in study.file.arms.values():
+        for visit in arm.visits:
+            steps += visit.steps
+    check_is_known(design.task, [*scorers, *study.questionnaires], "task")
+    check_is_known(design.step, steps, "step")
+    check_is_known(design.timepoint, visits, "timepoint")
 
 
 def _check_outcomes(study: Study, written: AnalysisPlan, scorers: Mapping[str, Scorer]) -> None:

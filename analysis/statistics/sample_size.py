@@ -33,7 +33,7 @@ def sample_size(
     covariate_terms: int | None,
 ) -> list[str]:
     """Work out the sample size, and return the lines to print. The arguments are the options of `numbooth power`."""
-    _check_ranges(effect=effect, correlation=correlation, power=power, alpha=alpha, dropout_pct=dropout_pct)
+    check_ranges(effect=effect, correlation=correlation, power=power, alpha=alpha, dropout_pct=dropout_pct)
     remarks = []
 
     n_arms = 2
@@ -85,12 +85,13 @@ def sample_size(
     return [*answer, *remarks, _power_if_too_hopeful(design, per_arm)]
 
 
-def _check_ranges(
+def check_ranges(
     *, effect: float | None, correlation: float | None, power: float, alpha: float, dropout_pct: float
 ) -> None:
+    """Refuse an option of `numbooth power` that is out of its range."""
     if effect is not None and not 0 < abs(effect) <= LARGEST_EFFECT:
         raise NumboothError(
-            f"--effect cannot be {effect:g}. It is in baseline SDs, such as 0.5, and at most {LARGEST_EFFECT}: divide "
+            f"--effect cannot be {effect:g}. It is in SDs, such as 0.5, and at most {LARGEST_EFFECT}: divide "
             "a difference in the score's own unit by its SD."
         )
     if correlation is not None and not -1 < correlation < 1:
@@ -107,7 +108,10 @@ def _checked_plan(study: Study, study_file: Path) -> AnalysisPlan:
     """Return the study's analysis plan, and refuse a study that has no contrast."""
     plan = build_plan(study, study_file, Rules(), usable_scorers(study.folder, Problems()))
     if len(study.file.arms) < 2:
-        raise NumboothError(f"{study_file} has one arm, so there is no contrast to find a sample size for.")
+        raise NumboothError(
+            f"{study_file} has one arm, so there is no contrast to find a sample size for. Say which test you plan, "
+            "with --design paired, groups or correlation."
+        )
     try:
         check_control(study)
     except NumboothError as error:
@@ -143,10 +147,15 @@ def _answer_in_words(design: Design, per_arm: int, primary: Outcome | None, drop
         f"between the baseline and the later score, and a two-sided test at {design.alpha:g}, adjusted for {adjusted}.",
     ]
     if dropout_pct:
-        share_staying = 1 - dropout_pct / 100
-        enrolled = math.ceil(round(per_arm / share_staying, 9))  # So that 30.000000000000004 is not 31.
+        enrolled = enrolment_for(per_arm, dropout_pct)
         lines.append(f"If {dropout_pct:g}% drop out, enrol {enrolled} per arm, {enrolled * design.arms} in all.")
     return lines
+
+
+def enrolment_for(count: int, dropout_pct: float) -> int:
+    """Return how many must begin for `count` to be left."""
+    share_staying = 1 - dropout_pct / 100
+    return math.ceil(round(count / share_staying, 9))  # So that 30.000000000000004 is not 31.
 
 
 def _power_if_too_hopeful(design: Design, per_arm: int) -> str:

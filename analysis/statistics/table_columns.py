@@ -16,6 +16,7 @@ TASK = Score("task", "The task.", str)
 SCORE = Score("score", "The summary column.", str)
 N = Score("n", "Participants.", int)
 COMMON_STEP = Score("step", "The study's step, where all the runs are of one.", str)
+VISIT_NAME = Score("timepoint", "The visit's name in the study, or else its session.", str)
 INTERVAL = (
     Score("ci_low", "Lower end of the 95% interval."),
     Score("ci_high", "Upper end of the 95% interval."),

@@ -63,14 +63,16 @@ class Problem(Listable):
 class Row(Problem, Trial):
     """Declares the columns that are saved for each trial, beside those of the problem and those of every task."""
 
-    response: str | None = column("T for true, F for false.", "needed", levels=("T", "F"))
+    response: str | None = column("T for true, F for false.", "needed", levels=("T", "F"), words=("true", "false"))
     block: int | None = column("Test block, from 1.")
     answer: float = column("The true result.", whole=True)
-    is_true: bool = column("1 if the equation is true.")
-    size: str = column("By the sum of the operands, or of divisor and quotient.", levels=("small", "large"))
+    is_true: bool = column("1 if the equation is true.", label="equation", words=("false", "true"))
+    size: str = column(
+        "By the sum of the operands, or of divisor and quotient.", levels=("small", "large"), label="problem size"
+    )
     offset: float = column("shown minus answer.", whole=True)
     distance: float = column("The offset without its sign.", whole=True)
-    tie: bool = column("1 if those two are equal.")
+    tie: bool = column("1 if those two are equal.", words=("no tie", "tie"))
     implausible: bool = column("1 if a false answer can be rejected without calculating.")
     small_max_sum: int = column("The largest operand sum that counts as small.", "used")
     sequential: bool = column("1 if the equation came part by part, as in the eeg protocol.", "used")

@@ -12,7 +12,9 @@ class Row(Trial):
 
     n_left: int = column("Dots on the left.", "needed", minimum=1)
     n_right: int = column("Dots on the right.", "needed", minimum=1)
-    response: str | None = column("The side that was said to have more.", "needed", levels=("L", "R"))
+    response: str | None = column(
+        "The side that was said to have more.", "needed", levels=("L", "R"), words=("left", "right")
+    )
     area_left: float | None = column("The left dots' total area; ours is a share of the field.", "used", minimum=0)
     area_right: float | None = column("The same on the right.", "used", minimum=0)
     hull_left: float | None = column("The area of the left dots' convex hull, in the same unit.", "used", minimum=0)

@@ -67,6 +67,11 @@ def allocation_stream_for(booth_name: str, in_roster: Sequence[str]) -> str:
     return f"booth {name}"  # With a word in front, a spreadsheet leaves a name such as 01 alone.
 
 
+def stream_of_stratum(booth_stream: str, stratum: str | None) -> str:
+    """Return the stream for one stratum. Each has a sequence of its own, so that each is balanced by itself."""
+    return f"{booth_stream} stratum {stratum}".strip() if stratum else booth_stream
+
+
 def allocate(study: Study, taken: Sequence[Place], booth_stream: str = "") -> Place:
     """Return the first place in the stream's sequence that nobody holds.
 

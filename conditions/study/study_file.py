@@ -1,6 +1,6 @@
 """The study file: arms, their visits, the steps of each visit, and the analysis plan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 
 from conditions.config.toml_files import Model, path_from, read_toml, validated
-from conditions.errors import NumboothError, did_you_mean
+from conditions.errors import NumboothError, closest, did_you_mean
 from conditions.forms.naming import questionnaire_name
 from conditions.registry import FORMS, is_form, task_names
 from conditions.settings import STANDARD_PROTOCOL, Count
@@ -16,6 +16,7 @@ from conditions.step_kinds import FORM_STEP, TASK_STEP, StepKind
 from conditions.study.analysis_plan import AnalysisPlan
 
 USUAL_DATA_FOLDER = "data"
+ONLY_ARM = "everyone"  # The arm of a study whose file has none.
 # The name of an arm or a timepoint. It starts with a letter, so that a spreadsheet leaves it alone.
 Name = Annotated[str, Field(pattern=r"^[^\W\d_][\w-]*$")]
 
@@ -75,6 +76,7 @@ class Visit(Model):
         repeat: How many such visits follow one another.
         fixed_order: Whether everyone gets the tasks in the order of `steps`. Otherwise they are counterbalanced.
         overview: Whether the participant sees an overview of their results at the end.
+        min_days: The fewest calendar days since the visit before.
     """
 
     timepoint: Name
@@ -82,6 +84,7 @@ class Visit(Model):
     repeat: int = Field(default=1, ge=1, le=1000)
     fixed_order: bool = False
     overview: bool = False
+    min_days: int = Field(default=0, ge=0, le=3650)
 
 
 class Arm(Model):
@@ -107,10 +110,30 @@ class StudyFile(Model):
     show_results: bool = False
     rest_s: Count = 0
     per_arm_in_block: int = Field(default=2, ge=1, le=100)
+    stratify_by: tuple[str, ...] = ()  # Columns of participants.tsv.
     steps: dict[str, Step] = Field(default_factory=dict)
     arms: dict[Name, Arm] = Field(min_length=1)
     analysis: AnalysisPlan | None = None
     share: Sharing = Field(default_factory=Sharing)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _visits_as_one_arm(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "visits" not in values:
+            return values
+        if "arms" in values:
+            raise ValueError("there are both visits and arms. Give each arm its visits, or leave the arms out")
+        without_visits = {key: value for key, value in values.items() if key != "visits"}
+        return {**without_visits, "arms": {ONLY_ARM: {"visits": values["visits"]}}}
+
+    @model_validator(mode="after")
+    def _check(self) -> "StudyFile":
+        if "age" in self.stratify_by:
+            raise ValueError("stratify_by needs a few categories. For age, add a column of bands to participants.tsv")
+        for arm in self.arms.values():
+            if arm.visits[0].min_days and arm.visits[0].repeat == 1:
+                raise ValueError("min_days counts from the visit before, so put it on the later visit")
+        return self
 
 
 @dataclass(frozen=True)
@@ -174,7 +197,9 @@ def data_folder_named_in(path: Path) -> Path:
 
 def load_study(path: Path) -> Study:
     """Read a study file, and refuse it if its steps, visits and arms do not fit together."""
-    study = Study(validated(StudyFile, read_toml(path), str(path)), path.parent)
+    content = read_toml(path)
+    _check_visits_are_in_place(content, path)
+    study = Study(validated(StudyFile, content, str(path)), path.parent)
     tasks = task_names(study.folder)
     try:
         _check_tasks_of_steps(study, tasks)
@@ -184,6 +209,18 @@ def load_study(path: Path) -> Study:
     except NumboothError as error:
         raise NumboothError(f"In {path}, {error}") from None
     return study
+
+
+def _check_visits_are_in_place(content: Mapping[str, Any], path: Path) -> None:
+    """Explain the commonest slip: in TOML, a line below a [table] belongs to that table."""
+    steps = content.get("steps")
+    tables = [content.get("analysis"), content.get("share"), *(steps.values() if isinstance(steps, dict) else ())]
+    if any(isinstance(table, dict) and "visits" in table for table in tables):
+        raise NumboothError(f"In {path}, move the line `visits = [...]` above the first line in square brackets.")
+    if {"name", "seed"} <= content.keys() and not any(closest(key, ["arms", "visits"]) for key in content):
+        raise NumboothError(
+            f'{path} has no visits. Add a line such as visits = [{{ timepoint = "once", steps = ["dots"] }}].'
+        )
 
 
 def _check_tasks_of_steps(study: Study, tasks: Sequence[str]) -> None:

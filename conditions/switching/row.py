@@ -18,6 +18,8 @@ class Row(Trial):
     cell: int = column("From 1 at the top left, clockwise.")
     letter: str = column("The letter shown.")
     digit: int = column("The digit shown.")
-    congruent: bool | None = column("1 if both would get the same key.")
-    response: str | None = column("The side that was pressed.", levels=("L", "R"))
+    congruent: bool | None = column(
+        "1 if both would get the same key.", label="congruency", words=("incongruent", "congruent")
+    )
+    response: str | None = column("The side that was pressed.", levels=("L", "R"), words=("left", "right"))
     interval_ms: float | None = column("Time from the last answer in its block to this onset, as measured.")

@@ -13,7 +13,9 @@ class Row(Trial):
     number: float = column("The number judged; in a pair, the right-hand one.", "needed", whole=True)
     reference: float = column("What it was judged against; in a pair, the left-hand one.", "needed", whole=True)
     response: str | None = column("What `number` was judged to be.", "needed", levels=("larger", "smaller"))
-    hand: str | None = column("The side of the key or button that was pressed.", "used", levels=("L", "R"))
+    hand: str | None = column(
+        "The side of the key or button that was pressed.", "used", levels=("L", "R"), words=("left", "right")
+    )
     distance: float = column("The difference between the two, without its sign.", whole=True)
     block: int = column("From 1. Practice has that of the block that it leads to.")
-    larger_hand: str = column("The side that meant larger.", levels=("L", "R"))
+    larger_hand: str = column("The side that meant larger.", levels=("L", "R"), words=("left", "right"))

@@ -42,6 +42,13 @@ def analyze(
     ] = None,
     map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Reads another program's tables.")] = None,
     by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Add scores and plots for each level.")] = None,
+    within: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A factor for an ANOVA: a trials column, step or timepoint.")
+    ] = None,
+    between: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Compare groups: arm, or a column of participants.tsv.")
+    ] = None,
+    case: Annotated[list[str] | None, Option(metavar="ID", help="Test this participant against the controls.")] = None,
     study: Annotated[Path | None, Option(metavar="FILE", help="With the plan. Default: beside the data.")] = None,
     control: Annotated[str | None, Option(metavar="ARM", help="Default: the plan's, or the arm control.")] = None,
     free_text: FreeText = False,
@@ -51,6 +58,7 @@ def analyze(
         from analysis.api import write_results_folder
         from analysis.cohort.rules import Rules
         from analysis.report.headline import headlines
+        from analysis.report.sentences import findings_for_the_terminal
         from analysis.statistics.pipeline import AnalysisRequest, run_pipeline
 
     rules = Rules(
@@ -65,6 +73,9 @@ def analyze(
         rules=rules,
         control=control,
         by=by or (),
+        within=within or (),
+        between=between or (),
+        cases=case or (),
         study_file=study,
         task=task,
         map_file=map_file,
@@ -78,6 +89,8 @@ def analyze(
     counts = ", ".join(f"{len(runs.summary)} {name}" for name, runs in pipeline.cohort.tasks.items())
     print(f"Scored runs: {counts or 'none'}. Results are in {out / 'report.html' if report else out}.")
     for line in headlines(pipeline.plan, pipeline.comparisons):
+        print(line)
+    for line in findings_for_the_terminal(pipeline.findings):
         print(line)
     _print_count_of_problems(pipeline.problems, out / "problems.csv")
     finish(not pipeline.problems.errors)

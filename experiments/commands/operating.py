@@ -137,6 +137,10 @@ def study(
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
     new: NewPerson = False,
+    stratum: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="For stratify_by, unless participants.tsv has it.")
+    ] = None,
+    early: Annotated[str | None, Option(metavar="REASON", help="Run a visit before its min_days, and log it.")] = None,
     amend: Annotated[str | None, Option(metavar="REASON", help="Log a change to a study that is under way.")] = None,
     same_arm: Annotated[list[str] | None, Option(metavar="OLD=NEW", help="With --amend: an arm was renamed.")] = None,
     closed_arm: Annotated[list[str] | None, Option(metavar="ARM", help="With --amend: an arm was closed.")] = None,
@@ -147,6 +151,7 @@ def study(
         from conditions.study.study_file import load_study
         from experiments.visits.printing import print_table
         from experiments.visits.rehearsal import rehearse
+        from experiments.visits.strata import parse_strata
         from experiments.visits.visit_command import run_visit
 
     loaded_study = load_study(file)
@@ -163,6 +168,8 @@ def study(
             "--windowed": windowed,
             "--allow-unsynced": allow_unsynced,
             "--new": new,
+            "--stratum": stratum,
+            "--early": early,
             "--amend": amend,
         }
         unused = [option for option, value in options_for_a_real_visit.items() if value]
@@ -189,7 +196,17 @@ def study(
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    outcome = run_visit(loaded_study, participant, session, data_folder, booth_file, resume, confirm_new_id(new))
+    outcome = run_visit(
+        loaded_study,
+        participant,
+        session,
+        data_folder,
+        booth_file,
+        resume,
+        confirm_new_id(new),
+        strata=parse_strata(loaded_study, stratum or []),
+        early_reason=early,
+    )
     if outcome.table:
         print_table(outcome.table)
     finish(outcome.is_complete)

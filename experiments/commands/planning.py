@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from conditions.errors import counted_as
+from conditions.errors import NumboothError, counted_as
 from conditions.registry import SCRIPTS, known_task
 from conditions.study.folder import STUDY_FILE, find_study_folder
 from experiments.commands.options import (
@@ -39,7 +39,9 @@ def demo(
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
-    template: Annotated[str, Option(metavar="NAME", help="To begin from: training, visit, check or erp.")] = "training",
+    template: Annotated[
+        str, Option(metavar="NAME", help="To begin from: experiment, training, visit, check or erp.")
+    ] = "training",
 ) -> None:
     """Make a study folder with editable settings and a launcher."""
     from experiments.scaffolding.new_study import make_study_folder
@@ -106,16 +108,38 @@ def simulate(
 @app.command()
 def power(
     file: Annotated[Path | None, Argument(metavar="[STUDY_FILE]", help="Default: that of the study folder.")] = None,
-    effect: Annotated[float | None, Option(metavar="SDS", help="Arm minus control, in baseline SDs.")] = None,
-    correlation: Annotated[float | None, Option(metavar="R", help="Of the baseline with the later score.")] = None,
+    design: Annotated[str, Option(metavar="NAME", help="trial, paired, groups or correlation.")] = "trial",
+    effect: Annotated[float | None, Option(metavar="SDS", help="The difference to find, in SDs.")] = None,
+    correlation: Annotated[
+        float | None, Option(metavar="R", help="The one to find, or that of a person's two scores.")
+    ] = None,
+    ratio: Annotated[float, Option(metavar="N", help="For groups: the larger's size over the smaller's.")] = 1,
     pilot: Annotated[list[Path] | None, Option(metavar="PATH", help="Data that supply what is not given.")] = None,
     power: Annotated[float, Option(metavar="P", help="The chance of finding the effect.")] = 0.8,
     alpha: Annotated[float, Option(metavar="P", help="Two-sided.")] = 0.05,
     dropout_pct: Annotated[float, Option(metavar="PCT", help="The share expected to leave.")] = 0,
     covariate_terms: Annotated[int | None, Option(metavar="N", min=0, max=100, help="Default: one each.")] = None,
 ) -> None:
-    """Say how many people the plan's primary contrast needs."""
+    """Say how many people a trial, a paired effect, two groups or a correlation need."""
     from analysis.statistics.sample_size import sample_size
+    from analysis.statistics.simple_power import simple_sample_size
+
+    if ratio != 1 and design != "groups":
+        raise NumboothError("--ratio goes with --design groups.")
+    if design != "trial":
+        if pilot or covariate_terms is not None:
+            raise NumboothError("--pilot and --covariate-terms go with --design trial. Give the effect with --effect.")
+        lines = simple_sample_size(
+            design,
+            effect=effect,
+            correlation=correlation,
+            ratio=ratio,
+            power=power,
+            alpha=alpha,
+            dropout_pct=dropout_pct,
+        )
+        print(*lines, sep="\n")
+        return
 
     if not file:
         study_folder = find_study_folder()

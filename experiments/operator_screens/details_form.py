@@ -47,7 +47,7 @@ class DetailsForm:
     def load(self, participant: str) -> None:
         """Show a participant's saved details in place of anyone else's. Details that were just typed stay."""
         typed = {}
-        for name, value in self._read_fields().items():
+        for name, value in self.read_fields().items():
             # A typed detail stays so, even if an ID that was passed on the way happened to have the same value saved.
             is_typed = value != self._saved.get(name) or value == self._typed.get(name)
             if value and is_typed:
@@ -59,12 +59,12 @@ class DetailsForm:
         except NumboothError:
             self._saved = {}  # Saving will say what is wrong with the file.
         self._fill_fields(self._saved)
-        self._saved_and_shown = self._read_fields()
+        self._saved_and_shown = self.read_fields()
         self._fill_fields(self._saved | self._typed)
 
     def save(self, participant: str, always: bool = False) -> None:
         """Save what was typed, changed or erased. With `always`, the participant gets a row even if nothing was."""
-        details = self._read_fields()
+        details = self.read_fields()
         changes = {name: value for name, value in details.items() if value and value != self._saved.get(name)}
         for name, saved_value in self._saved_and_shown.items():
             if saved_value and not details[name]:
@@ -88,7 +88,8 @@ class DetailsForm:
         self._fill_fields({})
         self.notes.clear()
 
-    def _read_fields(self) -> dict[str, str]:
+    def read_fields(self) -> dict[str, str]:
+        """Return what the fields hold now, by the columns of participants.tsv. The notes are not among them."""
         return {
             "age": self.age.text().strip("."),
             "sex": self.sex.currentText(),

@@ -2,11 +2,22 @@
 
 import os
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from html import escape
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QComboBox, QFormLayout, QHBoxLayout, QLabel, QMessageBox, QPushButton, QWidget
+from PyQt6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QInputDialog,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
 from analysis.report.formatting import Table
 from conditions.errors import NumboothError
@@ -88,6 +99,12 @@ def is_another_person(parent: QWidget, question: str) -> bool:
     box.setDefaultButton(no)
     box.exec()
     return box.clickedButton() is yes
+
+
+def ask_for_a_reason(parent: QWidget, title: str, question: str) -> str:
+    """Ask for a reason that will be logged. Return "" if the operator gives none, or cancels."""
+    reason, is_confirmed = QInputDialog.getText(parent, title, textwrap.fill(f"{question} It is logged.", 70))
+    return reason.strip() if is_confirmed else ""
 
 
 def paragraphs(lines: Iterable[str]) -> str:

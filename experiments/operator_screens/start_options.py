@@ -1,7 +1,7 @@
 """What the start screen knows and decides, apart from its widgets."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from conditions.registry import task_names
 from conditions.settings import protocol_names
 from conditions.study.folder import STUDY_FILE
 from conditions.study.study_file import Study, load_study
+from conditions.tables.lab_columns import tidy_name
 from experiments.operator_screens.booth_status import Monitor, StatusLine, booth_status
 from experiments.session.admission import admit, id_notes, question_about_new_id
 from experiments.session.participant_results import Result, results_of
@@ -25,9 +26,10 @@ from experiments.visits.amending import DesignComparison, compare_with_saved_des
 from experiments.visits.corrections.finding import HANDOUTS
 from experiments.visits.corrections.journal import finish_interrupted_correction
 from experiments.visits.outcomes import step_title
-from experiments.visits.roster import earlier_notes
+from experiments.visits.roster import earlier_notes, remark_on_unlisted_id, still_to_come
 from experiments.visits.schedule import is_declined_consent, next_appointment, opening_left
 from experiments.visits.steps import remarks_of, try_every_step
+from experiments.visits.strata import stratum_of
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Outlook:
     session: int | None = None  # Given where the study decides it.
     awaits_consent: bool = False  # Until it is given, nothing about the participant is saved.
     question: str | None = None  # What the operator must first say yes to, for a new ID that looks like a known one.
+    too_early: str | None = None  # Why the visit is too early. The operator must then give a reason.
+    is_first_visit: bool = False
 
 
 class EarlierRun(NamedTuple):
@@ -104,6 +108,9 @@ class StartOptions:
             options = ["--participant", participant, "--out", str(self.data_folder)]
             if question:
                 options.append("--new")  # The start screen asks the question itself, so the command must not.
+            unlisted = remark_on_unlisted_id(self.data_folder, participant)
+            if unlisted and not question:
+                question = f"{unlisted} Is {participant} a new person?"
             if self.study and not choice.task:
                 command = ["study", str(self._study_file), *options]
                 outlook = self._outlook_of_visit(self.study, participant, command)
@@ -120,10 +127,14 @@ class StartOptions:
         """Offer the next visit. `numbooth study` resumes an unfinished step, unless it is given --restart."""
         appointment = next_appointment(study, self.data_folder, participant)
         if appointment is None:
-            return self._outlook_of_first_visit(study, participant, command)
+            return replace(self._outlook_of_first_visit(study, participant, command), is_first_visit=True)
         notes = [f"This ID is already in the study. Next is {appointment.describe()}.", *appointment.warnings]
         if appointment.lacks_consent:
             notes.append("They have not given consent, so that is asked for first.")
+        if appointment.too_early:
+            early = appointment.too_early
+            too_early = f"It is too early: {early.describe()}. It can begin on {early.first_day}."
+            return Outlook([*notes, too_early], start=command, session=appointment.session, too_early=too_early)
         if not appointment.unfinished:
             return Outlook(notes, start=command, session=appointment.session)
         title = step_title(study, appointment.unfinished[0])
@@ -154,6 +165,23 @@ class StartOptions:
         latest = unfinished[-1]
         notes.append(f"Run {latest.run} ({latest.protocol}) is unfinished. Resume it, or start a new run.")
         return Outlook(notes, start=start, resume=[*command, "--resume"])
+
+    def stratum_options(self, participant: str, typed: Mapping[str, str]) -> list[str]:
+        """Return the options that pass typed details on to a stratified study. Refuse if one that it needs is missing.
+
+        They cannot go through participants.tsv, since nothing is saved there before consent.
+        """
+        assert self.study
+        stratum_of(self.study, self.data_folder, participant, typed)
+        names = [tidy_name(name) for name in self.study.file.stratify_by]
+        return [f"--stratum={name}={typed[name]}" for name in names if typed.get(name)]
+
+    def ids_to_offer(self) -> list[str]:
+        """List those whom participants.tsv has, and who are still to come."""
+        try:
+            return still_to_come(self.data_folder)
+        except NumboothError:
+            return []  # The notes on the typed ID say what is wrong with the file.
 
     def has_declined(self, participant: str) -> bool:
         """Say whether the answer on a participant's latest consent form was no."""

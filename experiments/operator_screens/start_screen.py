@@ -39,6 +39,7 @@ from experiments.operator_screens.live_view import LiveView
 from experiments.operator_screens.qt import (
     MAX_SESSION,
     application,
+    ask_for_a_reason,
     button_row,
     is_another_person,
     label,
@@ -84,6 +85,7 @@ class StartScreen(QWidget):
 
     def _make_widgets(self) -> None:
         self.participant = QLineEdit()
+        self.listed = menu()
         self.choice = menu(*[choice.label for choice in self._options.choices])
         self.session = QSpinBox()
         self.session.setRange(1, MAX_SESSION)
@@ -128,7 +130,10 @@ class StartScreen(QWidget):
 
     def _left_column(self) -> QFormLayout:
         form = QFormLayout()
-        form.addRow("Participant", self.participant)
+        id_row = QHBoxLayout()
+        id_row.addWidget(self.participant, 1)
+        id_row.addWidget(self.listed)
+        form.addRow("Participant", id_row)
         form.addRow("Run", self.choice)
         form.addRow("Session", self.session)
         form.addRow(self.notice)
@@ -163,6 +168,7 @@ class StartScreen(QWidget):
         self.participant.textChanged.connect(lambda: self.details.load(self._typed_id))
         self.participant.textChanged.connect(self._show_earlier)
         self.participant.textChanged.connect(self._show_outlook)
+        self.listed.activated.connect(self._take_listed_id)
         self.choice.currentIndexChanged.connect(self._show_outlook)
         self.session.valueChanged.connect(self._show_outlook)
 
@@ -201,7 +207,20 @@ class StartScreen(QWidget):
     def _look_for_changes(self) -> None:
         self._options.look_for_changes()
         self.amend.setVisible(self._options.unlogged_changes is not None)
+        self._offer_listed_ids()
         self._show_outlook()
+
+    def _offer_listed_ids(self) -> None:
+        ids = self._options.ids_to_offer()
+        self.listed.clear()
+        self.listed.addItems([f"Still to come ({len(ids)})", *ids])
+        self.listed.setVisible(bool(ids))
+
+    def _take_listed_id(self, index: int) -> None:
+        if index > 0:  # The first item is the menu's heading.
+            self.participant.setText(self.listed.itemText(index))
+            self.listed.setCurrentIndex(0)
+            self.participant.setFocus()
 
     def _show_earlier(self) -> None:
         """Show the notes and results that are saved for the typed ID."""
@@ -293,6 +312,9 @@ class StartScreen(QWidget):
             return
         if self._outlook.question and not is_another_person(self, self._outlook.question):
             return
+        more_options = self._options_for_visit()
+        if more_options is None:
+            return
         if self._outlook.awaits_consent:
             self._consent_watch.start(CONSENT_POLL_MS)
         elif not self._save_details(always=True):
@@ -302,7 +324,20 @@ class StartScreen(QWidget):
         self._live_view = LiveView(options.folder, options.data_folder, self._typed_id, idle_text="Please wait")
         self._live_view.setGeometry(self.geometry())
         self._live_view.show()
-        self._launch(arguments)
+        self._launch([*arguments, *more_options])
+
+    def _options_for_visit(self) -> list[str] | None:
+        """Return what a visit needs from the operator: a stratum, or a reason to begin early. None stops the start."""
+        if self._outlook.too_early:
+            reason = ask_for_a_reason(self, "Too early", f"{self._outlook.too_early} To run it now, give a reason.")
+            return [f"--early={reason}"] if reason else None
+        if not self._outlook.is_first_visit:
+            return []
+        try:
+            return self._options.stratum_options(self._typed_id, self.details.read_fields())
+        except NumboothError as error:
+            self.notice.setText(str(error))
+            return None
 
     def _launch(self, arguments: Sequence[str]) -> None:
         """Start a numbooth command in a process of its own, and disable this screen until it has finished."""

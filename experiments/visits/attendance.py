@@ -6,6 +6,7 @@ from pathlib import Path
 
 from analysis.records.consent import decisions_of
 from analysis.records.data_folder import DataFolder, ParticipantStatus
+from analysis.records.files import PARTICIPANTS
 from analysis.records.problems import Problems
 from analysis.records.roster import RosterEntry
 from analysis.records.run_format.meta import Meta
@@ -13,6 +14,7 @@ from analysis.records.saved_runs import ids_with_a_folder, saved_runs
 from conditions.config.ids import folded
 from conditions.errors import NumboothError, counted_as
 from conditions.study.study_file import Study
+from experiments.visits.roster import still_to_come
 from experiments.visits.schedule import (
     AllVisitsDone,
     is_declined_consent,
@@ -108,6 +110,8 @@ def _what_comes_next(study: Study, booth_folder: Path, participant: str, simulat
     if appointment.unfinished or len(appointment.steps) < len(appointment.visit.steps):
         state = UNFINISHED
         detail += f", {counted_as(len(appointment.steps), 'step')} left"
+    if appointment.too_early:
+        detail += f", not before {appointment.too_early.first_day}"
     if appointment.lacks_consent:
         detail += ", consent first"
     return state, detail
@@ -153,3 +157,12 @@ def _attendance_without_a_place(data_folder: Path, participant: str) -> Attendan
     if has_declined:
         return Attendance(participant, "declined", last_seen=last_seen)
     return Attendance(participant, UNFINISHED, "before the allocation", last_seen)
+
+
+def attendance_of_listed(folder: DataFolder, problems: Problems) -> list[Attendance]:
+    """Describe everyone whom participants.tsv lists, and who has not come yet."""
+    try:
+        return [Attendance(participant, "still to come") for participant in still_to_come(folder.path)]
+    except NumboothError as error:
+        problems.add("error", PARTICIPANTS, str(error))
+        return []

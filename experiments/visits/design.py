@@ -41,6 +41,7 @@ class Design(BaseModel):
     settings: dict[str, int]  # The study file's own.
     arms: dict[str, list[Visit]]  # With a visit for each session.
     steps: dict[str, StepDesign]
+    stratify_by: list[str] = []
     files: dict[str, str]  # Checksums of the study folder's text, speech, own tasks and pictures, by their paths.
 
 
@@ -50,6 +51,7 @@ def current_design(study: Study) -> Design:
     tasks = {study.step(name).task for name in names}
     return Design(
         settings=study.file.model_dump(include={"seed", "per_arm_in_block", "rest_s"}),
+        stratify_by=sorted(study.file.stratify_by),
         arms={arm: study.visits(arm) for arm in study.file.arms},
         steps={name: _step_design(study, name) for name in names},
         files=_checksums_of_shared_files(study, tasks) | _checksums_of_listed_pictures(study, names),

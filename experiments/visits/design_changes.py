@@ -15,6 +15,7 @@ from experiments.visits.design import Design, StepDesign
 def changes_between(before: Design, now: Design, new_arm_names: Mapping[str, str]) -> list[str]:
     """List every change. An arm in `new_arm_names` is compared with the arm that it has become."""
     changes = _changed_values("The study's", before.settings, now.settings)
+    changes += _changed_values("The study's", {"stratify_by": before.stratify_by}, {"stratify_by": now.stratify_by})
     changes += _changed_arms(before, now, new_arm_names)
     for name, step in now.steps.items():
         if name in before.steps:
@@ -79,6 +80,8 @@ def _changed_visit(before: Visit, now: Visit) -> list[str]:
         changes.append(f"the steps were {in_words(before.steps)}, and are now {in_words(now.steps)}")
     if before.fixed_order != now.fixed_order:
         changes.append(f"fixed_order is now {json.dumps(now.fixed_order)}")
+    if before.min_days != now.min_days:
+        changes.append(f"min_days was {before.min_days} and is now {now.min_days}")
     if before.overview != now.overview:
         changes.append(f"overview is now {json.dumps(now.overview)}")
     return changes

@@ -12,14 +12,17 @@ from analysis.records.problems import Problems
 from analysis.statistics.plan import check_control, check_plan
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
+from conditions.tables.lab_columns import tidy_name
 from experiments.booth.simulated.display import virtual_station
 from experiments.session.request import PreparedRun
 from experiments.session.runner import tell
 from experiments.session.simulation import model_id, simulate_run
+from experiments.visits.model_details import model_details
 from experiments.visits.overview import overview_steps, show_overview
-from experiments.visits.roster import enrol
+from experiments.visits.roster import details_of, enrol, save_details
 from experiments.visits.schedule import next_appointment
 from experiments.visits.steps import DueStep, notices_of, opening_due, remarks_of, steps_due, try_every_step
+from experiments.visits.strata import stratum_of
 
 
 def rehearse(study: Study, count: int, out: Path) -> int:
@@ -32,7 +35,7 @@ def rehearse(study: Study, count: int, out: Path) -> int:
     first_number = _last_model_number(out) + 1
     rehearsal = _Rehearsal(study, out, tried_steps)
     for number in track(range(first_number, first_number + count), "Simulating"):
-        rehearsal.simulate_participant(model_id(number))
+        rehearsal.simulate_participant(number)
     return len(rehearsal.steps_run)
 
 
@@ -69,10 +72,17 @@ class _Rehearsal:
     tried_steps: Sequence[PreparedRun]
     steps_run: list[str | None] = field(default_factory=list)  # The step of each run so far.
 
-    def simulate_participant(self, participant: str) -> None:
+    def simulate_participant(self, model_number: int) -> None:
         """Take one model participant through the opening, the allocation and all their visits."""
+        participant = model_id(model_number)
+        already_given = {tidy_name(heading) for heading in details_of(self.data_folder, participant)}
+        details = model_details(self.study, model_number)
+        details = {name: value for name, value in details.items() if name not in already_given}
+        if details:
+            save_details(self.data_folder, participant, details)
         self._simulate(opening_due(self.study, self.data_folder, participant, resume=False, simulated=True))
-        entry = enrol(self.study, self.data_folder, participant)
+        stratum = stratum_of(self.study, self.data_folder, participant, typed={})
+        entry = enrol(self.study, self.data_folder, participant, stratum=stratum)
         visits = self.study.visits(entry.arm)
         for number, visit in enumerate(visits, 1):
             if number == 1 and visit.steps == self.study.opening():

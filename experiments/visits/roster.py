@@ -12,9 +12,9 @@ from analysis.records.data_folder import DataFolder, Records
 from analysis.records.files import PARTICIPANTS, ROSTER
 from analysis.records.roster import RosterEntry, open_roster, refuse_a_forked_roster
 from analysis.records.run_format.names import PREFIX
-from conditions.config.ids import folded, valid_id
-from conditions.errors import NumboothError, cause_of
-from conditions.study.allocation import allocate, allocation_stream_for
+from conditions.config.ids import folded, lookalikes, valid_id
+from conditions.errors import NumboothError, cause_of, in_words
+from conditions.study.allocation import allocate, allocation_stream_for, stream_of_stratum
 from conditions.study.study_file import Study
 from experiments.session.claims import check_writable, locked
 
@@ -33,7 +33,9 @@ def editing(path: Path) -> Iterator[None]:
         raise NumboothError(f"{path} cannot be updated: {cause_of(error)}. Is it open in another program?") from None
 
 
-def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth_name: str = "") -> RosterEntry:
+def enrol(
+    study: Study, out: Path, participant: str, visits_done: int = 0, booth_name: str = "", stratum: str | None = None
+) -> RosterEntry:
     """Return a participant's entry in the roster of the data folder `out`. A new participant is allocated now.
 
     If the roster has fewer visits for them than `visits_done`, it is raised to that number.
@@ -46,7 +48,7 @@ def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth
             row, entry = roster[folded(participant)]
         else:
             earlier_entries = [earlier for _, earlier in roster.values()]
-            entry = _next_place(study, records, earlier_entries, participant, booth_name)
+            entry = _next_place(study, records, earlier_entries, participant, booth_name, stratum)
             row = table.add({name: str(value) for name, value in asdict(entry).items() if value is not None})
         if visits_done > entry.visits_done:
             entry = replace(entry, visits_done=visits_done)
@@ -56,18 +58,26 @@ def enrol(study: Study, out: Path, participant: str, visits_done: int = 0, booth
 
 
 def _next_place(
-    study: Study, records: Records, entries: Sequence[RosterEntry], participant: str, booth_name: str
+    study: Study,
+    records: Records,
+    entries: Sequence[RosterEntry],
+    participant: str,
+    booth_name: str,
+    stratum: str | None,
 ) -> RosterEntry:
     """Allocate an arm, an order of tasks and a key mapping to a new participant."""
     stream = allocation_stream_for(booth_name, [entry.allocation_stream or "" for entry in entries])
     # The sequence goes by the names that the arms had at first, so that renaming an arm does not change it.
     study_as_first_named = study.with_arms_named(records.arm_at_first)
     # Every row counts, also one that was typed in or came from another booth, so the whole roster stays balanced.
+    # In a stratified study, that holds for each stratum.
     places_taken = []
     for entry in entries:
+        if stratum and entry.stratum != stratum:
+            continue
         arm_as_first_named = records.arm_at_first(records.arm_now(entry.arm))
         places_taken.append((arm_as_first_named, entry.order, entry.key_mapping))
-    arm, order, key_mapping = allocate(study_as_first_named, places_taken, stream)
+    arm, order, key_mapping = allocate(study_as_first_named, places_taken, stream_of_stratum(stream, stratum))
     return RosterEntry(
         participant_id=f"{PREFIX}{participant}",
         arm=records.arm_now(arm),
@@ -75,6 +85,7 @@ def _next_place(
         key_mapping=key_mapping,
         visits_done=0,
         allocation_stream=stream or None,
+        stratum=stratum,
     )
 
 
@@ -86,6 +97,29 @@ def details_of(out: Path, participant: str) -> dict[str, str]:
         return {}
     cells = {name: table.get(row, name) for name in table.names if name and name != participants.ID_COLUMN}
     return {name: value for name, value in cells.items() if value not in EMPTY_CELLS}
+
+
+def still_to_come(data_folder: Path) -> list[str]:
+    """List the IDs in participants.tsv that have neither a place nor a run, and have not withdrawn."""
+    folder = DataFolder(data_folder)
+    seen = {folded(participant) for participant in folder.ids} | set(folder.records.corrections.withdrawn)
+    table, rows = participants.open_participants(data_folder / PARTICIPANTS)
+    waiting_rows = [row for folded_id, row in rows.items() if folded_id not in seen]
+    return [table.get(row, participants.ID_COLUMN).removeprefix(PREFIX) for row in waiting_rows]
+
+
+def remark_on_unlisted_id(data_folder: Path, participant: str) -> str | None:
+    """Say that an ID is not on the list, where participants.tsv has people who are still to come."""
+    try:
+        waiting = still_to_come(data_folder)
+    except NumboothError:
+        return None  # `earlier_notes` says what is wrong with the file.
+    known_ids = {folded(known_id) for known_id in (*waiting, *DataFolder(data_folder).ids)}
+    if not waiting or folded(participant) in known_ids:
+        return None
+    like_it = lookalikes(participant, waiting)
+    hint = f", and looks like {in_words(like_it)}" if like_it else ""
+    return f"{PARTICIPANTS} lists {len(waiting)} still to come. {participant} is not among them{hint}."
 
 
 def earlier_notes(data_folder: Path, participant: str) -> list[str]:

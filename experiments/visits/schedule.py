@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 
 from analysis.records.consent import decision_in
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import ROSTER
 from analysis.records.roster import RosterEntry
-from analysis.records.run_format.meta import Meta
+from analysis.records.run_format.meta import Meta, moment_of
 from analysis.records.run_format.names import RunFiles
 from analysis.records.saved_runs import saved_runs
 from conditions.config.ids import folded
@@ -20,6 +21,19 @@ from experiments.visits.timetable import Slot, timetable
 
 class AllVisitsDone(NumboothError):
     """The participant has no visit left."""
+
+
+@dataclass(frozen=True)
+class TooEarly:
+    """Says that a visit's `min_days` have not passed."""
+
+    days_since: int  # Since the visit before.
+    min_days: int
+    first_day: date  # On which the visit may begin.
+
+    def describe(self) -> str:
+        """Word it for the operator and for the log."""
+        return f"{counted_as(self.days_since, 'day')} after the visit before, where the study asks for {self.min_days}"
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,7 @@ class Appointment:
     unfinished: Sequence[str]  # Those of `steps` that were begun.
     warnings: Sequence[str]
     lacks_consent: bool = False  # They are past the first visit, and were never asked there or declined.
+    too_early: TooEarly | None = None
 
     def describe(self) -> str:
         """Name the visit for the operator. The arm is left out, so that this gives no more away than the tasks do."""
@@ -130,6 +145,13 @@ def next_appointment(
 
     steps = steps_left(study, entry, slot, runs)
     begun = _steps_begun(runs, slot.session)
+    too_early = None
+    if slot.visit.min_days and earlier_slots and not begun and not simulated:
+        last_day = _last_day_before(earlier_slots, runs)
+        if last_day:
+            too_early = _too_early(last_day, slot.visit.min_days)
+        else:
+            warnings.append(f"min_days cannot be checked, since {participant}'s visit before is not in {out}.")
     return Appointment(
         entry=entry,
         number=slot.number,
@@ -140,7 +162,24 @@ def next_appointment(
         unfinished=[name for name in steps if name in begun],
         warnings=warnings,
         lacks_consent=lacks_consent,
+        too_early=too_early,
     )
+
+
+def _last_day_before(earlier_slots: Sequence[Slot], runs: Sequence[Meta]) -> date | None:
+    """Return the last day of the visit before, by the booth's calendar, or None if none of its runs is here."""
+    days = []
+    for meta in runs:
+        if meta.session == earlier_slots[-1].session:
+            days += [moment_of(segment.started_at).date() for segment in meta.segments]
+    return max(days, default=None)
+
+
+def _too_early(last_day: date, min_days: int) -> TooEarly | None:
+    days_since = (date.today() - last_day).days
+    if days_since >= min_days:
+        return None
+    return TooEarly(days_since, min_days, first_day=last_day + timedelta(days=min_days))
 
 
 def _refuse_a_second_place(folder: DataFolder, participant: str, runs: Sequence[Meta]) -> None:

@@ -29,6 +29,7 @@ from experiments.visits.attendance import (
     UNFINISHED,
     Attendance,
     attendance_of_enrolled,
+    attendance_of_listed,
     attendance_of_unenrolled,
 )
 from experiments.visits.corrections.journal import finish_interrupted_correction
@@ -53,10 +54,12 @@ def study_status(study: Study, data_folder: Path) -> StudyStatus:
     simulated = _is_all_simulated(cohort)
     enrolled = attendance_of_enrolled(study, folder, simulated, problems)
     unenrolled = attendance_of_unenrolled(folder, problems)
+    listed = attendance_of_listed(folder, problems)
 
     title = f"{study.file.name} (SIMULATED data)" if simulated else study.file.name
     finished = sum(attendance.state == FINISHED for attendance in enrolled)
-    lines.append(f"{title}: {len(folder.places)} allocated, {finished} finished.")
+    to_come = f", {len(listed)} still to come" if listed else ""
+    lines.append(f"{title}: {len(folder.places)} allocated, {finished} finished{to_come}.")
     if cohort.tasks:
         lines += runs_sentences(list(cohort.tasks.values()), simulated)
     _, last_check_in_words = last_check(data_folder)
@@ -64,7 +67,7 @@ def study_status(study: Study, data_folder: Path) -> StudyStatus:
 
     tables = [
         _counts_table(study, folder, enrolled, _counted_ids(cohort, simulated)),
-        _attendance_table([*enrolled, *unenrolled]),
+        _attendance_table([*enrolled, *unenrolled, *listed]),
         _flagged_runs_table(cohort),
     ]
     troubles = _unlogged_changes(study, folder)

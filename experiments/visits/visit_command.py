@@ -1,13 +1,15 @@
 """`numbooth study`: running one visit's steps in one window."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from analysis.records.corrections import Correction
 from analysis.records.data_folder import DataFolder
 from analysis.records.files import DESIGN
+from analysis.records.run_format.names import PREFIX
 from analysis.records.saved_runs import saved_runs
 from analysis.report.formatting import Table
 from analysis.scoring.unscored_forms import CONSENT
@@ -26,12 +28,14 @@ from experiments.session.runner import perform, tell
 from experiments.visits.amending import unchanged_design
 from experiments.visits.corrections.journal import finish_correction_before_run
 from experiments.visits.corrections.locks import reserved
+from experiments.visits.corrections.log import log_correction, tidy_reason, timestamp
 from experiments.visits.design import Design, save_design
 from experiments.visits.outcomes import step_title, visit_table
 from experiments.visits.overview import overview_steps, show_overview
-from experiments.visits.roster import earlier_notes, enrol
+from experiments.visits.roster import earlier_notes, enrol, remark_on_unlisted_id, save_details
 from experiments.visits.schedule import Appointment, next_appointment
 from experiments.visits.steps import DueStep, notices_of, opening_due, remarks_of, steps_due, try_every_step
+from experiments.visits.strata import stratum_of
 
 
 class VisitOutcome(NamedTuple):
@@ -49,11 +53,15 @@ def run_visit(
     booth: BoothFile,
     resume: bool,
     confirm_new: Confirm | None = None,
+    *,
+    strata: Mapping[str, str] | None = None,
+    early_reason: str | None = None,
 ) -> VisitOutcome:
     """Run a participant's next visit, or the visit that `session` picks, and save it in the data folder `out`.
 
     With `resume`, an unfinished step goes on where it stopped. `confirm_new` is asked about a new ID that looks like a
-    known one. The steps are all checked before the window opens.
+    known one. `strata` has values for the study's `stratify_by`. With `early_reason`, a visit may begin before its
+    `min_days`. The steps are all checked before the window opens.
     """
     participant = valid_id(participant)
     tried_steps = try_every_step(study, booth)
@@ -64,6 +72,8 @@ def run_visit(
 
     with reserved(out, participant):
         appointment = next_appointment(study, out, participant, session)  # None for a new participant.
+        stratum = None if appointment else stratum_of(study, out, participant, strata or {})
+        early_visit = _early_visit(appointment, early_reason)
         needs_opening = not appointment or appointment.lacks_consent
         opening = opening_due(study, out, participant, resume) if needs_opening else []
         later_steps = steps_due(study, appointment, out, resume) if appointment else []
@@ -72,12 +82,27 @@ def run_visit(
 
         briefing = _briefing(tried_steps, appointment)
         notes_on_id = [] if appointment else id_notes(out, participant, session or 1, None)
+        unlisted = remark_on_unlisted_id(out, participant)
+        if unlisted:
+            notes_on_id.append(unlisted)
         for note in (*notes_on_id, *earlier_notes(out, participant), *briefing):
             tell(note)
 
         look = tried_steps[0].run.settings.look
         with open_station(booth, look) as station, station.note.kept(out, participant):
-            visit = _Visit(study, out, participant, station, design=design, tried_steps=tried_steps, briefing=briefing)
+            if early_visit:
+                log_correction(out, early_visit)
+            visit = _Visit(
+                study,
+                out,
+                participant,
+                station,
+                design=design,
+                tried_steps=tried_steps,
+                briefing=briefing,
+                stratum=stratum,
+                details_to_save={} if appointment else strata or {},
+            )
             is_complete = visit.run(opening, session, resume, is_new=not appointment)
 
     try:
@@ -85,6 +110,26 @@ def run_visit(
     except NumboothError as error:
         tell(f"The visit's scores could not be read back. {error}")
         return VisitOutcome(is_complete, None)
+
+
+def _early_visit(appointment: Appointment | None, reason: str | None) -> Correction | None:
+    """Refuse a visit that comes too early. If the operator gives a reason, return the row for the log instead."""
+    reason = tidy_reason(reason)
+    too_early = appointment.too_early if appointment else None
+    if not (appointment and too_early):
+        if reason:
+            tell("This visit is not too early, so --early was not needed, and is not logged.")
+        return None
+    participant = appointment.entry.participant
+    if not reason:
+        raise NumboothError(
+            f"It is too early for {participant}'s {appointment.describe()}: {too_early.describe()}. It can begin on "
+            f"{too_early.first_day}. To run it now all the same, add --early REASON, which is logged."
+        )
+    detail = f"{appointment.visit.timepoint}: {too_early.describe()}"
+    return Correction(
+        participant_id=PREFIX + participant, time=timestamp(), action="early_visit", reason=reason, detail=detail
+    )
 
 
 def _briefing(tried_steps: Sequence[PreparedRun], appointment: Appointment | None) -> list[str]:
@@ -105,6 +150,8 @@ class _Visit:
     design: Design
     tried_steps: Sequence[PreparedRun]
     briefing: Sequence[str]  # What the operator has been told already.
+    stratum: str | None
+    details_to_save: Mapping[str, str]  # Those given with --stratum. They are saved only after consent.
     session: int = 1
     has_run_a_step: bool = False
     has_run_a_task: bool = False
@@ -122,7 +169,10 @@ class _Visit:
         is_held_to_design = DataFolder(self.data_folder).roster and (self.data_folder / DESIGN).exists()
         if not is_held_to_design:
             save_design(self.data_folder, self.design)  # From now on, a change to the study must be logged.
-        entry = enrol(self.study, self.data_folder, self.participant, booth_name=self.station.booth.name)
+        booth_name = self.station.booth.name
+        entry = enrol(self.study, self.data_folder, self.participant, booth_name=booth_name, stratum=self.stratum)
+        if self.details_to_save:
+            save_details(self.data_folder, self.participant, self.details_to_save)
 
         is_first_visit = is_new and session in (None, 1)
         if is_first_visit and self.study.visits(entry.arm)[0].steps == self.study.opening():

@@ -64,7 +64,9 @@ def make_lab(folder=".", study=STUDY):
     return load_study(Path(folder, "study.toml"))
 
 
-def visit(monkeypatch, participant, script=None, *, folder=".", booth=None, station=None, session=None, new=False):
+def visit(
+    monkeypatch, participant, script=None, *, folder=".", booth=None, station=None, session=None, new=False, **more
+):
     """The real command's code, with scripted presses in place of a person's. Its runs are saved as real ones.
 
     `script` gets what a form asks about, and returns the reply, or None for the usual one.
@@ -85,4 +87,6 @@ def visit(monkeypatch, participant, script=None, *, folder=".", booth=None, stat
     station.model.responder = reply
     monkeypatch.setattr(visits, "open_station", lambda *_: contextlib.nullcontext(station))
     study = load_study(Path(folder, "study.toml"))
-    return visits.run_visit(study, participant, session, study.data, booth, resume=True, confirm_new=lambda _: new)
+    return visits.run_visit(
+        study, participant, session, study.data, booth, resume=True, confirm_new=lambda _: new, **more
+    )

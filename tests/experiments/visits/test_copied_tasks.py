@@ -94,7 +94,7 @@ def test_what_cannot_be_copied_is_refused_and_leaves_nothing(cli):
 
 
 def test_a_handout_tells_a_copy_from_its_original(cli):
-    assert cli("init", ".")[0] == cli("new-task", "words", "--from", "symbolic")[0] == 0
+    assert cli("new-task", "words", "--from", "symbolic")[0] == 0
     for task in ("symbolic", "words"):
         assert cli("simulate", task, "--participants", 1, "--protocol", "battery", "--out", task)[0] == 0
     assert cli("handout", "symbolic", "words", "--participant", "sim001", "--out", "page.html")[0] == 0
