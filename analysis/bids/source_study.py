@@ -29,6 +29,7 @@ from conditions.study.fingerprints import task_files
 from conditions.study.folder import STUDY_FILE
 from conditions.study.study_file import Step, Study
 from conditions.tables.decoding import decode, read_bytes
+from conditions.tables.lab_columns import tidy_name
 from conditions.tables.reading import expected_headings
 
 SOURCE_FOLDER = DATA_IN_AN_EXPORT.parent.as_posix()
@@ -53,12 +54,24 @@ def study_files(study: Study, scorers: Mapping[str, Scorer], problems: Problems)
         if list_text is not None:
             files[list_file] = list_text
 
+    _warn_of_groups_that_stay(study, problems)
     as_written = study.file.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     content = allowed.keep_only(as_written, allowed.STUDY_KEYS)
     content["steps"] = shared_steps
     content.get("analysis", {}).pop("case", None)  # The case may be someone who is not in the dataset.
     files[STUDY_FILE] = tomlkit.dumps(content)
     return {f"{SOURCE_FOLDER}/{name}": text for name, text in files.items()}
+
+
+def _warn_of_groups_that_stay(study: Study, problems: Problems) -> None:
+    """Say so if the plan compares groups whose column is not shared. A diagnosis must not leave unasked."""
+    shared = [*allowed.ROSTER_COLUMNS, *(tidy_name(name) for name in study.file.share.columns)]
+    needed: list[str] = []
+    for design in study.file.analysis.designs if study.file.analysis else ():
+        needed += [name for name in design.between if tidy_name(name) not in shared]
+    for name in dict.fromkeys(needed):
+        message = f"Its plan needs {name}, so nobody can repeat that analysis. To share it, add it to [share] columns."
+        problems.add("warning", study.folder / STUDY_FILE, message)
 
 
 def _shared_step(step: Step, list_file: str) -> dict[str, Any]:

@@ -27,7 +27,8 @@ def _anova_sentences(findings: Findings) -> Iterator[str]:
         return
     yield (
         "Each participant's cell means went into analyses of variance with type III sums of squares and no covariates. "
-        "Mean times are those of right answers. A participant with an empty cell was left out of that analysis."
+        "Times were chosen as for the task's own mean time, which as a rule takes those of right answers. A "
+        "participant with an empty cell was left out of that analysis."
     )
     if any(measure.cell_means and measure.cell_means.within for measure in analysed):
         yield (

@@ -136,13 +136,14 @@ def _groups_part(findings: Findings) -> ResultPart:
 
 def _groups_plot(comparison: GroupComparison, findings: Findings) -> Chart:
     factor = comparison.factor
+    (reference,) = (grouping.reference for grouping in findings.groupings if grouping.factor is factor)
     values_by_group = {}
     for other in findings.comparisons:
         if other.test and other.of is comparison.of and other.factor is factor:
             values_by_group[factor.word(other.reference)] = other.reference_values
             values_by_group[factor.word(other.group)] = other.group_values
     tables = {name: pd.DataFrame({comparison.of.measure.title: values}) for name, values in values_by_group.items()}
-    looks = arm_looks(list(tables), control=factor.word(factor.levels[0]))
+    looks = arm_looks(list(tables), control=factor.word(reference) if reference else None)
     return charts.plot_participants(comparison.of.score, tables, looks, findings.sample.simulated)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.records.files import PARTICIPANTS
+from analysis.records.participants import level_meant
 from analysis.statistics.ancova import Unsupported
 from analysis.statistics.covariates import checked_categories
 from analysis.statistics.factors import Factor, as_level, as_levels, make_factor
@@ -14,15 +15,16 @@ from conditions.errors import did_you_mean
 from conditions.tables.lab_columns import tidy_name
 
 MOST_GROUPS = 8
-_USUAL_REFERENCES = ("control", "controls")
+_USUAL_REFERENCES = ("control", "controls", "kontrolle", "kontrollgruppe")
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """Holds a factor between people. Its first level is the reference, where there is one."""
+    """Holds a factor between people."""
 
     factor: Factor
     group_of: pd.Series  # By participant, for those who count and have a group.
+    reference: str | None  # The control group, if the plan names one or a group is called so.
 
 
 def group_by(sample: Sample, name: str) -> Grouping:
@@ -38,7 +40,8 @@ def group_by(sample: Sample, name: str) -> Grouping:
     if pd.api.types.is_float_dtype(cells):
         _refuse_codes_for_missing(name, cells)
     elif name not in ("arm", "order"):
-        cells = checked_categories(name, cells)
+        spelt_alike = cells.map(lambda cell: level_meant(name, cell.casefold()) or cell, na_action="ignore")
+        cells = checked_categories(name, spelt_alike)
     group_of = as_levels(cells.dropna())
     if group_of.nunique() > MOST_GROUPS:
         raise Unsupported(
@@ -51,7 +54,7 @@ def group_by(sample: Sample, name: str) -> Grouping:
     order = [reference] if reference else []
     if name == "arm":
         order += sample.arms
-    return Grouping(make_factor(name, groups, sample.plan.written, order=order), group_of)
+    return Grouping(make_factor(name, groups, sample.plan.written, order=order), group_of, reference)
 
 
 def planned_references(sample: Sample) -> dict[str, str]:

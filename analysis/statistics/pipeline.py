@@ -28,9 +28,10 @@ from analysis.records.location import data_in
 from analysis.records.problems import Problems
 from analysis.scorer import Scorer
 from analysis.statistics.accounting import explain_group_tables
+from analysis.statistics.answering import find_all
 from analysis.statistics.cells import trial_columns_of
 from analysis.statistics.contrasts import Comparison, compare
-from analysis.statistics.findings import Findings, find_all
+from analysis.statistics.findings import Findings
 from analysis.statistics.levels import Levels, levels_by
 from analysis.statistics.plan import Plan, build_plan, find_study, with_questions
 from analysis.statistics.reliability import reliability_table

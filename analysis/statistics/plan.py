@@ -274,6 +274,7 @@ def _check_design(study: Study, design: AnovaDesign, visits: Sequence[str], scor
             steps += visit.steps
     check_is_known(design.task, [*scorers, *study.questionnaires], "task")
     check_is_known(design.step, steps, "step")
+    check_is_known(design.protocol, [study.step(name).protocol for name in steps], "protocol")
     check_is_known(design.timepoint, visits, "timepoint")
 
 

@@ -103,7 +103,8 @@ def _compare_on_score(of: VisitScore, grouping: Grouping, covariates: pd.DataFra
     people = of.values.index.intersection(grouping.group_of.index).intersection(with_every_covariate)
     values = of.values[people]
     groups = grouping.group_of[people]
-    for reference, group in itertools.combinations(grouping.factor.levels, 2):
+    reference_first = sorted(grouping.factor.levels, key=lambda level: level != grouping.reference)
+    for reference, group in itertools.combinations(reference_first, 2):
         comparison = GroupComparison(
             of, grouping.factor, group, reference, values[groups == group], values[groups == reference]
         )

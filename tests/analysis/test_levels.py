@@ -36,7 +36,7 @@ def test_each_level_of_each_run(table, cli, report):
     assert described == list(rows[0])
     if report == "--report":
         page = Path("out/report.html").read_text(encoding="utf-8")
-        assert 'alt="Mean time (ms) by item_kind"' in page
+        assert 'alt="Mean time (ms) by item kind"' in page
         assert "=&lt;b&gt;" in page
 
 

@@ -39,7 +39,8 @@ def test_three_arms_with_covariates_and_dropouts_equal_r(cli):
     people = people.rename(columns=lambda name: name.removeprefix("subitizing_"))
     pd.testing.assert_frame_equal(people[scores().columns], scores(), check_dtype=False)
     expected = pd.read_csv(R / "correlations.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("out/correlations.csv")[expected.columns], expected, atol=1e-6, rtol=0)
+    of_scores = pd.read_csv("out/correlations.csv").dropna(subset="task_2")
+    pd.testing.assert_frame_equal(of_scores[expected.columns], expected, atol=1e-6, rtol=0)
 
 
 def test_with_no_plan_the_control_is_named_or_asked_for(cli):

@@ -176,6 +176,40 @@ def test_a_small_group_that_varies_more_is_pointed_out(times, cli):
     assert ("these p values may be too small" in cli.stdout) == (times == 3)
 
 
+def test_the_reference_holds_whatever_the_order_of_the_levels_and_slips_in_either_are_named():
+    cells = design().query("group != 'dyslexia'").replace({"control": 2, "dyscalculia": 1})
+    plan = 'between = "group"\nreference = { group = 2, sit = "north" }\n'
+    write_experiment(plan + 'levels = { group = { 1 = "dd", 2 = "td", 3 = "x" }, lode = ["low"] }', cells)
+    results = analysis.load("data")
+    comparison = results.comparisons().set_index("score").loc["mean_rt_ms"]
+    assert (comparison["reference"], comparison["estimate"] > 200) == ("2", True)
+    said = " ".join(results.problems["message"])
+    assert all(words in said for words in ("Did you mean 'site'?", "Did you mean 'load'?", "levels have '3'"))
+
+
+def test_spellings_of_a_sex_are_one_group():
+    write_experiment()
+    people = pd.read_csv("data/participants.tsv", sep="\t")
+    people.assign(sex=(["f", "Male", "female", "M"] * 9)[:34]).to_csv("data/participants.tsv", sep="\t", index=False)
+    comparison = analysis.load("data", between="sex").comparisons().iloc[0]
+    assert list(comparison[["group", "reference", "n_group", "n_reference"]]) == ["male", "female", 17, 17]
+
+
+def test_an_export_names_no_case_and_says_that_it_lacks_the_plans_groups(cli):
+    write_experiment('between = "group"\ncase = "p21"')
+    status, said = cli("bids", "data", "--out", "bids")
+    assert (status, "Its plan needs group" in said) == (0, True)
+    assert "p21" not in Path("bids/sourcedata/study.toml").read_text(encoding="utf-8")
+
+
+def test_the_plot_of_an_effect_shows_zero_however_far_away_it_is():
+    cells = design().query("participant < 'p07'")
+    write_experiment(cells=cells.assign(slope=cells["slope"] - 90))
+    analysis.analyze("data", "out")
+    (plot,) = Path("out/figures").glob("*distance_slope_ms.svg")
+    assert ">0</text>" in plot.read_text(encoding="utf-8")
+
+
 def test_only_takes_some_trials_and_measures_names_another():
     write_experiment(
         'effects = [{ within = "format", only = { carry = 1, load = ["low", "high"] }, measures = "median_rt_ms" }]'

@@ -91,7 +91,8 @@ def test_the_api_gives_the_files_and_correlations_carry_reliability(lab):
         assert list(saved) == list(given)
         pd.testing.assert_frame_equal(numbers, given[numbers.columns].astype(float), check_dtype=False, atol=1e-6)
     reliability = results.reliability().set_index(["task", "score"])["reliability"]
-    pairs = results.correlations()
+    assert list(results.correlations()["score_2"]).count("age") == 9
+    pairs = results.correlations().dropna(subset="task_2")
     assert len(pairs) == len(list(itertools.combinations(range(9), 2)))
     for side in "12":
         expected = reliability.loc[list(zip(pairs[f"task_{side}"], pairs[f"score_{side}"], strict=True))]
