@@ -202,6 +202,7 @@ def test_an_export_names_no_case_and_says_that_it_lacks_the_plans_groups(cli):
     assert "p21" not in Path("bids/sourcedata/study.toml").read_text(encoding="utf-8")
 
 
+@pytest.mark.renders
 def test_the_plot_of_an_effect_shows_zero_however_far_away_it_is():
     cells = design().query("participant < 'p07'")
     write_experiment(cells=cells.assign(slope=cells["slope"] - 90))
