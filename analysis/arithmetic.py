@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from analysis.facts import problem_sizes, true_results
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import (
     ACCURACY,
@@ -32,8 +33,9 @@ from analysis.scorer import (
     usual_scores,
 )
 from analysis.scoring.diffusion import EZ_SCORES, ez_scores
-from conditions.arithmetic.problem import CALCULATE, DECIMALS, SMALL_MAX_SUM, Row
+from conditions.arithmetic.problem import Row
 from conditions.errors import counted_as
+from conditions.facts.operations import CALCULATE, DECIMALS
 
 # The bands of an operation's accuracy
 STRENGTH_FROM_PCT = 85
@@ -158,27 +160,14 @@ class Arithmetic(Scorer):
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Work out each problem's true answer, size and offset, and whether the participant was right."""
-        operand1 = trials["operand1"].to_numpy()
-        operand2 = trials["operand2"].to_numpy()
-        shown = trials["shown"].to_numpy()
-
-        answer = np.full(len(trials), np.nan)
-        for operation, calculate in CALCULATE.items():
-            rows = (trials["operation"] == operation).to_numpy()
-            answer[rows] = calculate(operand1[rows], operand2[rows])
-        answer = answer.round(DECIMALS)
-        offset = (shown - answer).round(DECIMALS)
+        answer = true_results(trials)
+        offset = (trials["shown"].to_numpy() - answer).round(DECIMALS)
         is_true = offset == 0
-
-        # A division has the size of the multiplication that it undoes.
-        first_term = np.where(trials["operation"] == "division", answer, operand1)
-        small_max_sum = trials["small_max_sum"].fillna(SMALL_MAX_SUM).to_numpy()
-        is_large = (np.abs(first_term) + np.abs(operand2)).round(DECIMALS) > small_max_sum
         return {
             "correct": np.where(is_true, trials["response"] == "T", trials["response"] == "F"),
             "answer": answer,
             "is_true": is_true,
-            "size": pd.Categorical.from_codes(is_large.astype(int), ["small", "large"]),
+            "size": problem_sizes(trials, answer),
             "offset": offset,
             "distance": np.abs(offset),
         }

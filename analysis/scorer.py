@@ -15,7 +15,7 @@ from conditions.columns import Column, unit_of
 from conditions.errors import counted_as as counted_as  # Scorers word their methods with it.
 from conditions.errors import in_words
 from conditions.step_kinds import TASK_STEP, StepKind
-from conditions.trial import Trial, trial_columns
+from conditions.trial import SpokenTrial, Trial, trial_columns
 
 
 @dataclass(frozen=True)
@@ -200,6 +200,11 @@ class Scorer(ABC):
     def has_results(self) -> bool:
         """Tell whether there is anything to average or to show a participant. A task such as rest has nothing."""
         return any(score.label or score.is_answer for score in self.scores)
+
+    @property
+    def takes_spoken_answers(self) -> bool:
+        """Tell whether its rows have the columns of spoken answers."""
+        return issubclass(self.row, SpokenTrial)
 
     @functools.cached_property
     def columns(self) -> tuple[Column, ...]:
@@ -571,6 +576,15 @@ def practice_methods(settings: Mapping[str, Any], setting: str = "practice_trial
     if rounds == 1 or not count:
         return practice
     return f"{practice} (up to {rounds} rounds, until {settings['practice_pass_pct']:g}% passed)"
+
+
+def spoken_methods(settings: Mapping[str, Any]) -> str:
+    """Word how spoken answers were timed and entered, for the Method section."""
+    who = "by the experimenter after each trial" if settings["experimenter_types"] else "from the recordings"
+    return (
+        "Answers were spoken and recorded. Times ran to the voice's onset, which was found automatically in each "
+        f"recording. What was said was entered {who}, and times that were marked as spoilt were left out."
+    )
 
 
 def first_reason(tests: Mapping[str, Array]) -> Array:

@@ -18,7 +18,7 @@ import scipy
 
 from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, starting_settings
 from analysis.runs import Array, Runs
-from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, practice_methods, time_curve
+from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, practice_methods, spoken_methods, time_curve
 from conditions.subitizing.row import Row
 
 FIT_UP_TO = 8  # The top value of an assessment stays out of the fit as well, because people guess it.
@@ -95,7 +95,10 @@ class Subitizing(Scorer):
         if settings.get("practice_trials"):
             trials += f", after {practice_methods(settings)}"
 
-        text = f"Participants entered how many items they saw, in {trials}. {describe_flashes(settings)}"
+        verb = "said" if settings.get("spoken") else "entered"
+        text = f"Participants {verb} how many items they saw, in {trials}. {describe_flashes(settings)}"
+        if settings.get("spoken"):
+            text += f" The time limit was {settings['spoken_limit_ms']} ms. {spoken_methods(settings)}"
         if not settings["training"]:
             text += (
                 " The subitizing range is the bend of a continuous two-segment fit to the median correct times "

@@ -12,8 +12,8 @@ import pandas as pd
 from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.records.problems import Problems
 from analysis.runs import Array, Runs
-from analysis.scorer import Score, Scorer, is_complete
-from analysis.scoring.quality import Quality, assess_quality
+from analysis.scorer import N_TRIALS, Score, Scorer, is_complete
+from analysis.scoring.quality import Quality, assess_quality, has_unscored_answers
 from analysis.scoring.summary_columns import VERDICT, summary_columns
 from analysis.scoring.trimming import Trimming, find_lapses
 from conditions.columns import Column
@@ -55,8 +55,7 @@ class Scored:
     @functools.cached_property
     def details(self) -> Mapping[str, pd.DataFrame]:
         """Return the scorer's tables by condition, under their names in its `detail_columns`."""
-        with mistakes_named(self.scorer.details):
-            return self.scorer.details(self.runs)
+        return detail_tables(self.scorer, self.runs)
 
 
 def first_run(scored: Scored) -> dict[str, Any]:
@@ -135,7 +134,28 @@ def checked_scores(scorer: Scorer, runs: Runs) -> Mapping[str, Array]:
         undeclared = scores.keys() - {score.name for score in scorer.scores}
         if undeclared:
             raise TaskMistake(f"score() gives '{min(undeclared)}', which `scores` does not declare.")
-    return scores
+    is_unscored = has_unscored_answers(scorer, runs)
+    if not is_unscored.any():
+        return scores
+    # Scores of the answers so far would pass for the run's own.
+    emptied = {}
+    for score in scorer.scores:
+        if score.name != N_TRIALS.name:
+            emptied[score.name] = np.array(scores[score.name], dtype=object if score.kind is str else float)
+            emptied[score.name][is_unscored] = None
+    return {**scores, **emptied}
+
+
+def detail_tables(scorer: Scorer, runs: Runs) -> Mapping[str, pd.DataFrame]:
+    """Ask a scorer for its tables by condition. A run with answers that nobody has entered gets no rows in them."""
+    with mistakes_named(scorer.details):
+        tables = scorer.details(runs)
+    unscored_runs = np.flatnonzero(has_unscored_answers(scorer, runs))
+    if not len(unscored_runs):
+        return tables
+    return {
+        name: table[~table["run_index"].isin(unscored_runs)].reset_index(drop=True) for name, table in tables.items()
+    }
 
 
 def warn_of_differing_totals(scored: Scored, problems: Problems) -> None:

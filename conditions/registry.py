@@ -20,8 +20,9 @@ SCRIPTS = {
     "fluency": "mental_arithmetic",
     "switching": "task_switching",
     "rest": "resting_state",
+    "production": "arithmetic_production",
 }
-FAMILIES = ("eucalculia", "span")  # Each names the modules that two tasks share.
+FAMILIES = ("eucalculia", "facts", "span")  # Each names the modules that two tasks share.
 IMPORTERS = {"ospan": "analysis.ospan_eprime"}  # By task, the module whose `read_log` reads another program's logs.
 DEMO_TASKS = ("arithmetic", "dots", "numberline", "ospan", "subitizing")  # What `demo` shows unless others are named.
 FORMS = ("page", "consent", "questionnaire")  # A study's steps that are not tasks. They are saved as runs too.

@@ -53,11 +53,34 @@ class Trial:
     onset_s: float | None = column("The flip that opened the response window.", default=None)
     response_key: str | None = column("The key that ended the answer.", default=None)
     response_device: str | None = column(
-        "keyboard (hardware queue), window (window events), mouse (click or tap) or model.", default=None
+        "keyboard (hardware queue), window (window events), mouse (click or tap), box, voice or model.", default=None
     )
-    hardware_timed: bool | None = column("1 if rt_ms rests on the key queue's own time.", "used", default=None)
+    hardware_timed: bool | None = column("1 if rt_ms rests on the device's own time.", "used", default=None)
     dropped_frames: int | None = column("Refreshes missed during the trial.", "used", minimum=0, default=None)
     interrupted: bool | None = column("1 if a pause or lost focus preceded or broke it.", "used", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpokenTrial(Trial):
+    """The base class of the row of a task that can take spoken answers. The column `response` holds what was said.
+
+    Leave the fields below alone too. `booth.record` fills them in, and they stay empty for any other kind of answer.
+
+    Example:
+        @dataclass(frozen=True, kw_only=True)
+        class Row(SpokenTrial):
+            digit: int = column("The digit shown.", "needed")
+            response: int | None = column("The number said.", "needed")
+    """
+
+    expected_answer: str | None = column("The right spoken answer, for the review.", "used", default=None, since=4)
+    unscored: bool | None = column("1 while nobody has entered what was said.", "used", default=None, since=4)
+    spoilt: bool | None = column("1 if a cough or the like spoilt the time.", "used", default=None, since=4)
+    reviewed: bool | None = column("1 once the trial was checked in a review.", "used", default=None, since=4)
+    onset_doubtful: bool | None = column("1 if the voice's onset should be checked.", "used", default=None, since=4)
+    voice_rt_ms: float | None = column("The time by the careful detector, even if spoilt.", default=None, since=4)
+    live_rt_ms: float | None = column("The time by the detector that ended the trial.", default=None, since=4)
+    recording_lead_ms: float | None = column("How long before onset_s the recording begins.", default=None, since=4)
 
 
 def trial_columns(row: type[Trial]) -> tuple[Column, ...]:

@@ -25,7 +25,7 @@ COMMANDS_BY_USER = {
     "For the researcher, before the study": ("demo", "init", "new-task", "simulate", "power"),
     "For the operator, in the booth": ("check", "run", "study", "watch", "handout"),
     "For whoever looks after the study": ("status", "participant"),
-    "For the analyst": ("analyze", "align", "bids"),
+    "For the analyst": ("review", "onsets", "analyze", "align", "bids"),
 }
 
 

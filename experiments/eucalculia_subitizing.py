@@ -6,7 +6,8 @@ the quantity.
 
 In training, the flashes get shorter and the quantities larger as the participant improves, from day to day. In the
 `assessment` protocol nothing adapts, and the dots stay until the answer. The keypad is never on the screen together
-with the quantity, since its digits would be seen and could be counted along.
+with the quantity, since its digits would be seen and could be counted along. The `spoken` protocol is the
+assessment with answers that are said aloud.
 """
 
 from conditions.eucalculia.settings import MAX_VALUE
@@ -31,7 +32,10 @@ SubitizingRun = Run[Settings, Row]
 def procedure(booth: Booth, run: SubitizingRun, plan: Plan) -> None:
     """Give the instructions, any practice, and the test trials with their feedback."""
     settings = run.settings
-    instructions = run.text("instructions_until_response" if settings.until_response else "instructions")
+    if settings.spoken:
+        instructions = run.text("instructions_spoken")
+    else:
+        instructions = run.text("instructions_until_response" if settings.until_response else "instructions")
     eucalculia.give_instructions(booth, run, instructions)
     if len(run.saved) < settings.practice_trials:
         practise(booth, run, plan)
@@ -41,6 +45,8 @@ def procedure(booth: Booth, run: SubitizingRun, plan: Plan) -> None:
         flash = plan.flash(index)
         row = run_trial(booth, run, flash, plan.level)
         plan.take(row)
+        if row.response is None:
+            continue  # Nobody has entered a spoken answer, so there is nothing to give feedback on.
         review = run.text("review_answer", truth=row.value, response=row.response)
         illustration = eucalculia.place_quantities([flash.quantity], size=0.42, y=-0.1)
         eucalculia.give_feedback(booth, run, row, review, illustration)
@@ -61,11 +67,15 @@ def practise(booth: Booth, run: SubitizingRun, plan: Plan) -> None:
 def run_trial(booth: Booth, run: SubitizingRun, flash: Flash, level: int) -> Row:
     """Show a quantity, ask for its number, and record the trial."""
     quantity = flash.quantity
-    keypad = booth.layout.keypad(len(str(flash.max_value)), int, buttons=run.settings.keypad)
-    if flash.exposure_ms is None:
-        answer = ask_while_shown(booth, run, flash, keypad)
+    choices: Response[int]
+    if run.settings.spoken:
+        choices = booth.layout.spoken(int, experimenter_types=run.settings.experimenter_types)
     else:
-        answer = ask_after_flash(booth, run, flash, keypad)
+        choices = booth.layout.keypad(len(str(flash.max_value)), int, buttons=run.settings.keypad)
+    if flash.exposure_ms is None:
+        answer = ask_while_shown(booth, run, flash, choices)
+    else:
+        answer = ask_after_flash(booth, run, flash, choices)
 
     shown_ms, was_steady = answer.exposure("stimulus")
     was_flashed = flash.exposure_ms is not None
@@ -86,30 +96,34 @@ def run_trial(booth: Booth, run: SubitizingRun, flash: Flash, level: int) -> Row
     return booth.record(row, answer)
 
 
-def ask_after_flash(booth: Booth, run: SubitizingRun, flash: Flash, keypad: Response[int]) -> Answer[int]:
-    """Flash and mask the quantity, and then show the keypad. The number keys work from the flash on."""
+def ask_after_flash(booth: Booth, run: SubitizingRun, flash: Flash, choices: Response[int]) -> Answer[int]:
+    """Flash and mask the quantity, and then show any keypad. The number keys and the voice count from the flash on."""
     assert flash.exposure_ms is not None
     code = booth.code(f"value/{flash.quantity.value}")
     # The response time runs from the flash, and an early answer does not shorten the flash.
     flash_screens = eucalculia.masked_flash(
         run.settings, [flash.quantity], size=booth.stimulus_size, exposure_ms=flash.exposure_ms, code=code, listen=True
     )
-    question = prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1)))
-    return booth.ask(*flash_screens, question, choices=keypad, expected=flash.quantity.value, about=flash)
+    question = prompt("keypad", Text(run.text("prompt"), size=0.036, box=(1.15, 0.1)), limit_ms=time_limit_ms(run))
+    return booth.ask(*flash_screens, question, choices=choices, expected=flash.quantity.value, about=flash)
 
 
-def ask_while_shown(booth: Booth, run: SubitizingRun, flash: Flash, keypad: Response[int]) -> Answer[int]:
+def ask_while_shown(booth: Booth, run: SubitizingRun, flash: Flash, choices: Response[int]) -> Answer[int]:
     """Show the quantity until the answer. On a touch screen, a tap on one button puts the keypad in its place."""
     code = booth.code(f"value/{flash.quantity.value}")
     shown = eucalculia.place_quantities([flash.quantity], booth.stimulus_size)
-    if run.settings.keypad:
-        choices = booth.layout.on_request(keypad, run.text("prompt"), instead=shown)
+    if choices.buttons:
+        choices = booth.layout.on_request(choices, run.text("prompt"), instead=shown)
         stimulus = prompt("stimulus", trigger=code, lit=True)
     else:
-        choices = keypad
-        stimulus = prompt("stimulus", *shown, trigger=code, lit=True)
+        stimulus = prompt("stimulus", *shown, limit_ms=time_limit_ms(run), trigger=code, lit=True)
     fixation = timed("fixation", FIXATION, ms=run.settings.fixation_ms)
     return booth.ask(fixation, stimulus, choices=choices, expected=flash.quantity.value, about=flash)
+
+
+def time_limit_ms(run: SubitizingRun) -> int | None:
+    """Return the time allowed for an answer. Only a spoken answer has a limit."""
+    return run.settings.spoken_limit_ms if run.settings.spoken else None
 
 
 def plan_run(run: SubitizingRun) -> Plan:
@@ -126,6 +140,7 @@ TASK = Task(
     results=results,
     model=model,
     heaviest=heaviest,
+    uses_microphone=lambda settings: settings.spoken,
 )
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from conditions.listing import Listable
 from conditions.settings import PhaseSettings
-from conditions.trial import Trial
+from conditions.trial import SpokenTrial, Trial
 from experiments.booth.booth import Booth
 from experiments.booth.screens import timed
 from experiments.task import Run
@@ -20,7 +20,11 @@ T = TypeVar("T")  # What a task's plan holds for one trial, such as an equation 
 
 
 def _is_correct(row: Trial) -> bool:
-    return bool(row.correct)
+    return bool(row.correct) or _is_unscored(row)
+
+
+def _is_unscored(row: Trial) -> bool:
+    return isinstance(row, SpokenTrial) and bool(row.unscored)
 
 
 def give_practice(
@@ -71,7 +75,12 @@ def _announce_practice(booth: Booth, run: Run[S, Any], trial_count: int, is_firs
 
 
 def show_feedback(booth: Booth, row: R, ms: int, too_slow: bool = False) -> R:
-    """Show for `ms` milliseconds whether the answer in `row` was right, wrong or too slow. Return the row."""
+    """Show for `ms` milliseconds whether the answer in `row` was right, wrong or too slow. Return the row.
+
+    A spoken answer that nobody has entered gets no feedback.
+    """
+    if _is_unscored(row):
+        return row
     verdict = booth.layout.verdict(bool(row.correct), too_slow)
     booth.show(timed("feedback", *verdict, ms=ms), after=row)
     return row

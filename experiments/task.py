@@ -105,7 +105,7 @@ class Person:
 class Task(Generic[S, R, P]):
     """Everything that Numbooth needs to run a task. A task's script sets `TASK` to one of these.
 
-    The last four attributes are optional.
+    The last five attributes are optional.
 
     Attributes:
         name: The task's name, which is that of its folder.
@@ -123,6 +123,7 @@ class Task(Generic[S, R, P]):
             handout and the overview. None of them may give away an arm. By default they are accuracy and mean time.
         lists: The `ListRules` of a task whose trials a conditions file can give.
         sounds: `sounds(plan)` returns every sound that the run may play. If there are any, it needs a sound output.
+        uses_microphone: `uses_microphone(settings)` says whether a run takes spoken answers. By default none does.
 
     Example:
         TASK = Task(
@@ -149,6 +150,7 @@ class Task(Generic[S, R, P]):
     highlights: Callable[[Wording, Mapping[str, Any]], Sequence[Tile]] = accuracy_and_time
     lists: ListRules | None = None
     sounds: Callable[[P], Iterable[Sound]] = lambda plan: ()
+    uses_microphone: Callable[[S], bool] = lambda settings: False
 
 
 AnyTask = Task[Any, Any, Any]

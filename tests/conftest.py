@@ -119,6 +119,16 @@ def box(make_box):
 
 
 @pytest.fixture
+def make_response_box(tmp_path):
+    if sys.platform != "linux":
+        pytest.skip("the response box is a Linux pty")
+    boxes = []
+    yield lambda kind, **options: boxes.append(kind(tmp_path / f"box{len(boxes)}", **options)) or boxes[-1]
+    for one in boxes:
+        one.unplug()
+
+
+@pytest.fixture
 def card():
     if sys.platform != "linux" or not (shutil.which("pulseaudio") and shutil.which("parec")):
         pytest.skip("listening needs Linux with PulseAudio and its ALSA plug-in")

@@ -1,6 +1,7 @@
 """A sound card that can be listened to: PulseAudio with a null sink. Like the rig, it shares no code with Numbooth."""
 
 import contextlib
+import itertools
 import os
 import subprocess
 import threading
@@ -32,13 +33,19 @@ class SoundCard:
         while data := self._recorder.stdout.read(65536):
             self._chunks.append((time.perf_counter(), data))
 
-    def heard(self, names, language="en"):
-        """Each sound so far, as the time at which it began, the shipped file that it is most like, and how like."""
+    def so_far(self):
+        """The samples, and a function that gives the time at which a sample was heard."""
         chunks = list(self._chunks)
         data = b"".join(chunk for _, chunk in chunks)
         samples = np.frombuffer(data[: len(data) // 4 * 4], np.float32)
         ends = np.cumsum([len(chunk) for _, chunk in chunks]) / 4
         offsets = np.array([time_s for time_s, _ in chunks]) - ends / RATE_HZ
+        # A chunk can only come late, so the earliest of those nearby gives the clock.
+        return samples, lambda at: at / RATE_HZ + offsets[np.abs(ends - at) < RATE_HZ / 2].min()
+
+    def heard(self, names, language="en"):
+        """Each sound so far, as the time at which it began, the shipped file that it is most like, and how like."""
+        samples, time_of = self.so_far()
         loud = np.flatnonzero(np.abs(samples) > 1e-3)
         files = {name: soundfile.read(SPEECH / language / f"{name.lower()}.wav") for name in names}
         known = {name: signal.resample_poly(sound, RATE_HZ, rate_hz) for name, (sound, rate_hz) in files.items()}
@@ -50,8 +57,7 @@ class SoundCard:
                 for name, sound in known.items()
             }
             best = max(likeness, key=likeness.get)
-            # A chunk can only come late, so the earliest of those nearby gives the clock.
-            found.append((start / RATE_HZ + offsets[np.abs(ends - start) < RATE_HZ / 2].min(), best, likeness[best]))
+            found.append((time_of(start), best, likeness[best]))
         return found
 
     def close(self):
@@ -59,11 +65,54 @@ class SoundCard:
         self._reader.join()
 
 
+class Room:
+    """Plays unending noise into the card, whose monitor is the microphone, and words over it."""
+
+    def __init__(self, card, noise_rms):
+        self._card, self._noise_rms, self._to_say = card, noise_rms, np.zeros(0)
+        self._lock = threading.Lock()
+        self.hum = np.zeros(RATE_HZ)  # One second of it, which is repeated.
+        options = ["--raw", "--format=float32le", "--channels=1", f"--rate={RATE_HZ}", "--latency-msec=100"]
+        self._player = subprocess.Popen(
+            ["pacat", *options], stdin=subprocess.PIPE, env=os.environ | card.environment, bufsize=0
+        )
+        self._thread = threading.Thread(target=self._play, daemon=True)
+        self._thread.start()
+
+    def _play(self):
+        import fcntl
+
+        fcntl.fcntl(self._player.stdin, fcntl.F_SETPIPE_SZ, 16384)  # Or a word would wait behind much noise.
+        rng, length = np.random.default_rng(0), RATE_HZ // 50
+        with contextlib.suppress(OSError, ValueError):
+            for start in itertools.cycle(range(0, RATE_HZ, length)):
+                block = rng.normal(0, self._noise_rms, length) + self.hum[start : start + length]
+                with self._lock:
+                    part, self._to_say = self._to_say[:length], self._to_say[length:]
+                block[: len(part)] += part
+                self._player.stdin.write(block.astype(np.float32).tobytes())
+
+    def say(self, samples):
+        with self._lock:
+            self._to_say = samples
+
+    def time_of(self, word, after_s):
+        """When a word that was said within 3 s after this time reached the microphone."""
+        samples, time_of = self._card.so_far()
+        start = max(0, len(samples) - round((time_of(len(samples)) - after_s) * RATE_HZ))
+        return time_of(start + signal.correlate(samples[start : start + 3 * RATE_HZ], word, "valid").argmax())
+
+    def close(self):
+        end(self._player)
+        self._thread.join()
+        self._player.stdin.close()
+
+
 @contextlib.contextmanager
 def sound_card(folder):
     """A program plays into it if it is given its `environment`."""
     home = Path(folder).resolve() / "sound"
-    home.mkdir()
+    home.mkdir(exist_ok=True)
     (home / ".asoundrc").write_text("pcm.!default { type pulse }\nctl.!default { type pulse }\n", encoding="utf-8")
     socket = home / "s"
     environment = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "PULSE_SERVER": f"unix:{socket}"}

@@ -40,11 +40,12 @@ SEGMENT_KEYS = (
     "stimulus",
     "task_code_sha256",
     "timing_caveats",
+    "response_box",
 )
 VERSION_KEYS = ("numbooth", "psychopy", "pyglet", "pyserial", "python")
 BOOTH_KEYS = ("screen_height_cm", "distance_cm", "photodiode", "left_key", "right_key", "next_key", "pulse_ms", "eeg")
 SCREEN_KEYS = ("width_px", "height_px", "unit_px", "virtual")
-SOUND_KEYS = ("api", "latency_ms")
+SOUND_KEYS = ("api", "latency_ms", "uncertainty_ms", "rate_hz")  # Of the speaker, and of the microphone.
 
 # Of an events file, the rows whose `value` is kept. Others can hold whichever keys someone pressed.
 EVENTS_WITH_A_VALUE = ("response", "entry")

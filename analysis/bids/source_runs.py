@@ -132,6 +132,7 @@ def _shared_segment(segment: Segment, label: str, dates: DateShift) -> dict[str,
         "task_files_sha256": _without_names(segment.task_files_sha256),
         "pictures": _without_names(segment.pictures),
         "sound": None if segment.sound is None else allowed.keep_only(segment.sound, allowed.SOUND_KEYS),
+        "microphone": segment.microphone and allowed.keep_only(segment.microphone, allowed.SOUND_KEYS),
         "started_at": dates.shifted(label, segment.started_at),
     }
     return copied | written_anew

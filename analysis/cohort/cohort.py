@@ -57,6 +57,8 @@ def build_cohort(
         warn_of_differing_totals(scored, problems)
         _note_runs_that_do_not_count(task, problems)
         _warn_of_other_procedures(task, problems)
+        if task.scorer.takes_spoken_answers:
+            _warn_of_reviews_to_do(task, problems)
     return Cohort(tasks, identities)
 
 
@@ -82,3 +84,17 @@ def _warn_of_other_procedures(task: TaskCohort, problems: Problems) -> None:
             f"{remedy}."
         )
         problems.add("warning", task.scorer.name, message)
+
+
+def _warn_of_reviews_to_do(task: TaskCohort, problems: Problems) -> None:
+    runs = task.scored.untrimmed
+    unscored_counts = runs.count(runs["unscored"] == 1)
+    unchecked_counts = runs.count((runs["onset_doubtful"] == 1) & (runs["reviewed"] != 1) & (runs["rt_ms"] > 0))
+    for index, run in task.all_runs.iterrows():
+        if run["not_counted_because"] == "unscored":
+            answers = counted_as(unscored_counts[index], "spoken answer")
+            message = f"This run has no scores, since nobody has entered {answers}. Do that with `numbooth review`."
+            problems.add("warning", run["file"], message)
+        elif run["times_count"] and unchecked_counts[index]:
+            onsets = counted_as(unchecked_counts[index], "doubtful voice onset")
+            problems.add("warning", run["file"], f"Check {onsets} with `numbooth review --doubtful-first`.")

@@ -83,6 +83,7 @@ def judge_runs(scored: Scored, visits: pd.DataFrame, identities: Identities, rul
         verdicts.leave_out_each("other_procedure", differences)
     candidates = runs.assign(incomplete=flags["incomplete"])[verdicts.still_counts()]
     verdicts.leave_out_each("repeat", _find_repeats(candidates))
+    verdicts.leave_out("unscored", flags["unscored"])
     run_counts = verdicts.still_counts()
 
     # The reasons that keep only a run's times out.

@@ -16,6 +16,7 @@ WHOLE_RUN_REASONS = {
     "excluded_by_flag": "excluded for a quality flag",
     "other_procedure": "the procedure differed from that of the other runs",
     "repeat": "another run stands for the same visit",
+    "unscored": "some spoken answers have not been entered yet",
 }
 # With one of these, a run's accuracy counts, and its times, slopes and fits do not.
 TIME_REASONS = {
@@ -47,6 +48,8 @@ class Rules(Trimming):
                     "Only a participant can allow their data to be used after they have left. If they do, record that "
                     "with `numbooth participant withdraw STUDY_FILE ID --keep-data`."
                 )
+            if flag == "unscored":
+                raise NumboothError("Such a run has no scores to include. Enter its answers with `numbooth review`.")
             if flag not in includable:
                 raise NumboothError(f"There is no flag '{flag}' to include. {did_you_mean(flag, includable)}")
             if flag in self.exclude:

@@ -11,7 +11,7 @@ from analysis.cohort.rules import Rules
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
 from analysis.scoring.summary_columns import TRIAL_VERDICT, VERDICT, breakdown_columns, summary_columns
-from analysis.summary import Scored, checked_scores, typed_table
+from analysis.summary import Scored, checked_scores, detail_tables, typed_table
 from conditions.study.lab_code import mistakes_named
 
 
@@ -58,8 +58,7 @@ class TaskCohort:
         runs = self.runs.without_times(~self._verdict_of_each_trial("times_count"))
         if runs is self.scored.runs:
             return self.scored.details
-        with mistakes_named(self.scorer.details):
-            return self.scorer.details(runs)
+        return detail_tables(self.scorer, runs)
 
     @functools.cached_property
     def eligible_times(self) -> Array:

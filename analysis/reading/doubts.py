@@ -24,6 +24,8 @@ def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, proble
         return
     if scorer.answer in trials:
         is_untimed = (trials["rt_ms"].isna() & trials[scorer.answer].notna()).to_numpy()
+        if scorer.takes_spoken_answers:
+            is_untimed = is_untimed & (trials["spoilt"] != 1).to_numpy()
         template = "column rt_ms: {} answer(s) have no time, and count for accuracy only."
         _warn_once_per_file(trials, is_untimed, template, files, problems)
 

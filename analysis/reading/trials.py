@@ -17,6 +17,7 @@ from analysis.reading.identity import IDENTITY, distinct_runs
 from analysis.reading.progress import track
 from analysis.reading.questionnaire_items import runs_had_same_items, saved_items, with_scoring_of_file
 from analysis.reading.spoilt_runs import mark_neighbours_of_unowned_rows, mark_scorers_faults, report_bad_cells
+from analysis.reading.spoken import with_reviews, without_unscored_verdicts
 from analysis.reading.validation import LAB_PREFIX
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import Meta
@@ -173,6 +174,9 @@ def _task_data(scorer: Scorer, batch: Batch, files: Array, problems: Problems) -
     bad_cells.sort(key=lambda cell: (cell.source, cell.line))
     bad_cells += mark_neighbours_of_unowned_rows(trials)
 
+    if scorer.takes_spoken_answers:
+        trials = with_reviews(scorer, trials, files, problems)
+
     spoilt_trials = trials[trials["_state"].to_numpy() != SOUND]
     runs, trials = distinct_runs(scorer, trials, files, problems)
     report_bad_cells(bad_cells, spoilt_trials=spoilt_trials, kept_runs=runs, files=files, problems=problems)
@@ -187,7 +191,10 @@ def _task_data(scorer: Scorer, batch: Batch, files: Array, problems: Problems) -
     warn_of_scorers_doubts(scorer, trials, files, problems)
     derived = scorer.derive(trials)
     warn_of_differences(scorer, trials, derived, files, problems)
-    return TaskData(scorer, runs, trials.assign(**derived), batch.totals)
+    trials = trials.assign(**derived)
+    if scorer.takes_spoken_answers:
+        trials = without_unscored_verdicts(trials)
+    return TaskData(scorer, runs, trials, batch.totals)
 
 
 def _with_empty_runs(data: TaskData | None, scorer: Scorer, meta_by_file: Mapping[Path, Meta]) -> TaskData:

@@ -27,6 +27,7 @@ class TaskFinder:
         self._needed_names: dict[str, list[str]] = {}  # By task or form.
         for task, scorer in scorers.items():
             self._needed_names[task] = [column.name for column in scorer.columns if column.role == "needed"]
+        self._known_names = {task: {column.name for column in scorer.columns} for task, scorer in scorers.items()}
         # Without the forms: another program's "consent" or "page" is none of ours, and no table is nearly one.
         self._tasks = [task for task, scorer in scorers.items() if scorer.step_kind.measures_performance]
         # Thousands of files may have the same header.
@@ -48,7 +49,15 @@ class TaskFinder:
         for task in fitting:
             if not any(needs[task] < needs[other] for other in fitting):
                 most_specific.append(task)
-        return tuple(most_specific)
+        return self._told_apart(most_specific, names)
+
+    def _told_apart(self, tasks: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+        """Choose among tasks that fit equally, if one knows all the columns that the others know, and more."""
+        known = {task: self._known_names[task].intersection(names) for task in tasks}
+        for task in tasks:
+            if all(known[other] < known[task] for other in tasks if other != task):
+                return (task,)
+        return tuple(tasks)
 
     def why_none_fits(self, headings: Sequence[str], source: Source) -> tuple[Severity, str]:
         """Say what a table lacks, and how serious that is. The nearer it comes to a task, the more serious."""

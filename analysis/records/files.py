@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from analysis.records.run_format.meta import Meta
-from analysis.records.run_format.names import PREFIX, RunFiles, is_conditions_name
+from analysis.records.run_format.names import PREFIX, RunFiles, is_companion_name
 from conditions.config.ids import folded
 from conditions.tables.decoding import decode, read_bytes
 
@@ -88,8 +88,8 @@ def owner_of(path: Path) -> str | None:
 
 
 def is_of_a_run(path: Path) -> bool:
-    """Say whether a file is a run's trials, events, meta.json or conditions."""
-    return path.is_file() and bool(RunFiles.of(path) or is_conditions_name(path.name))
+    """Say whether a file is a run's trials, events, meta.json, conditions, review or recording."""
+    return path.is_file() and bool(RunFiles.of(path) or is_companion_name(path.name))
 
 
 def is_our_trials_table(names: Collection[str]) -> bool:

@@ -11,12 +11,18 @@ from analysis.statistics.sample import Sample
 from conditions.errors import counted_as, in_words
 
 # By the trials' `response_device`.
-_DEVICE_NAMES = {"keyboard": "keyboard", "window": "keyboard without hardware timing", "mouse": "mouse or touch"}
+_DEVICE_NAMES = {
+    "keyboard": "keyboard",
+    "window": "keyboard without hardware timing",
+    "mouse": "mouse or touch",
+    "box": "response box",
+    "voice": "voice",
+}
 
 
 def apparatus_paragraph(sample: Sample, metas: Sequence[Meta]) -> str:
     """Describe the apparatus. `metas` are those of the runs that count."""
-    return " ".join([*_booth_sentences(metas), *_device_sentences(sample)])
+    return " ".join([*_booth_sentences(metas), *_device_sentences(sample), *_review_sentences(sample)])
 
 
 def _booth_sentences(metas: Sequence[Meta]) -> Iterator[str]:
@@ -42,6 +48,15 @@ def _booth_sentences(metas: Sequence[Meta]) -> Iterator[str]:
         run_count = sum(name in _timing_caveats(meta) for meta in metas)
         if run_count:
             yield f"In {counted_as(run_count, 'run')} {caveat.for_methods}."
+
+    boxes = [segment.response_box for segment in segments if segment.response_box]
+    if boxes:
+        timings = _distinct(box["timed_by"] for box in boxes)
+        yield f"Presses on the response box ({_distinct(box['kind'] for box in boxes)}) were timed by {timings}."
+    cards = [card for segment in segments for card in (segment.sound, segment.microphone) if card]
+    uncertainty_ms = max((card.get("uncertainty_ms", 0) for card in cards), default=0)
+    if uncertainty_ms:
+        yield f"The times of sounds leave out a delay in Windows' mixer, which varies in steps of {uncertainty_ms} ms."
 
     trigger_kinds = []
     for segment in segments:
@@ -94,3 +109,17 @@ def _device_sentences(sample: Sample) -> Iterator[str]:
     elif len(shares) > 1:
         phrases = [f"{device} ({share:.1%})" for device, share in shares.items()]
         yield f"Answers were given by {in_words(phrases)}."
+
+
+def _review_sentences(sample: Sample) -> Iterator[str]:
+    """Say how many of the spoken answers in the runs that count were checked by a person, and how many were spoilt."""
+    for measure in sample.measures:
+        runs = measure.cohort.runs
+        if not measure.scorer.takes_spoken_answers:
+            continue
+        trials = runs.trials[pd.Index(runs.index).isin(measure.runs.index)].dropna(subset="unscored")
+        if not trials.empty:
+            yield (
+                f"In {measure.scorer.title.lower()}, {trials['reviewed'].mean():.1%} of the spoken answers were "
+                f"checked against their recordings, and {trials['spoilt'].mean():.1%} were marked as spoilt."
+            )

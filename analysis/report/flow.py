@@ -19,6 +19,7 @@ _WHY_NO_SCORE = {
     "excluded_by_flag": "with an excluded run",
     "incomplete": "with an incomplete run",
     "other_procedure": "with another procedure",
+    "unscored": "with spoken answers still to be entered",
     "chance_accuracy": "who could not be told from guessing",
     "not_done": "who did not do the task",
 }

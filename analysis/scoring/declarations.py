@@ -27,6 +27,10 @@ def check_scorer(scorer: Scorer, task: str) -> None:
         _check_row(scorer.row)
         _check_kinds_of_attributes(scorer)
         _check_scores(scorer)
+        if scorer.takes_spoken_answers and not scorer.answer_column:
+            _refuse(
+                scorer.row, None, f"a row for spoken answers needs the column '{scorer.answer}', for what was said."
+            )
         _check_references(scorer)
 
 

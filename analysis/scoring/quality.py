@@ -16,12 +16,13 @@ DROPPED_OVER_PCT = 5
 
 FLAGS = {
     "incomplete": "fewer test trials were done than planned",
+    "unscored": "some spoken answers have not been entered yet",
     "chance_accuracy": f"accuracy is not above chance (one-sided test, p ≥ {CHANCE_P})",
     "not_done": "the task was not done at all (such as nothing right, or one answer throughout)",
     "lapse": f"a trial took far too long (over {LAPSE_OVER_S} s, and over {LAPSE_OVER_MEDIANS} times the run's median)",
     "anticipations": f"over {ANTICIPATIONS_OVER_PCT}% of answers came within {ANTICIPATION_MS} ms",
     "dropped_frames": f"over {DROPPED_OVER_PCT}% of trials dropped a frame",
-    "no_hardware_timing": "the display had no vertical sync, or an answer was timed without the key queue",
+    "no_hardware_timing": "the display had no vertical sync, or an answer had no time from its own device",
 }
 MEASURES = (
     Score("anticipations_pct", f"Share of answers within {ANTICIPATION_MS} ms."),
@@ -68,11 +69,14 @@ def assess_quality(
         guessed = np.zeros(runs.size, dtype=bool)
         not_done = np.zeros(runs.size, dtype=bool)
         measures = {name: np.full(runs.size, np.nan) for name in measures}
+    unscored = has_unscored_answers(scorer, runs)
+    guessed = guessed & ~unscored
     measures["interrupted_trials"] = _count_interrupted_trials(runs)
     flags = {
         "incomplete": ~complete,
-        "chance_accuracy": guessed | is_not_above_chance(runs, scorer.chance(runs)),
-        "not_done": not_done & ~guessed,  # One flag is enough, so that one --include brings the run back.
+        "unscored": unscored,
+        "chance_accuracy": guessed | (is_not_above_chance(runs, scorer.chance(runs)) & ~unscored),
+        "not_done": not_done & ~guessed & ~unscored,  # One flag is enough, so that one --include brings the run back.
         "lapse": runs.count(is_lapse) > 0,
         "anticipations": measures["anticipations_pct"] > ANTICIPATIONS_OVER_PCT,
         "dropped_frames": measures["dropped_trials_pct"] > DROPPED_OVER_PCT,
@@ -81,6 +85,14 @@ def assess_quality(
     for name in scorer.own_flags:
         flags[name] = scores[name] == 1
     return Quality(measures, flags, guessed)
+
+
+def has_unscored_answers(scorer: Scorer, runs: Runs) -> Array:
+    """Find the runs with a spoken answer that nobody has entered."""
+    if not scorer.takes_spoken_answers:
+        return np.zeros(runs.size, dtype=bool)
+    has_any: Array = runs.count(runs["unscored"] == 1) > 0
+    return has_any
 
 
 def _timing_measures(scorer: Scorer, runs: Runs) -> dict[str, Array]:

@@ -96,7 +96,8 @@ def levels_by(
 
 
 def _split(task: TaskCohort, name: str, plan: AnalysisPlan, problems: Problems) -> Levels:
-    runs = task.runs.where(task.scorer.scored(task.runs))
+    is_unscored = task.scored.quality.flags["unscored"]
+    runs = task.runs.where(task.scorer.scored(task.runs) & ~is_unscored[task.runs.index])
     cells = as_levels(runs.trials[filled_columns(task)[name]])
     factor = make_factor(name, cells.unique(), plan, scorer=task.scorer)
     level = pd.Categorical(cells, [*factor.levels, ""])

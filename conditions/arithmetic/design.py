@@ -10,41 +10,19 @@ import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
 
 from conditions.arithmetic.lists import check_problem
-from conditions.arithmetic.problem import CALCULATE, Problem
+from conditions.arithmetic.problem import Problem
 from conditions.arithmetic.remedies import suggest_settings
 from conditions.arithmetic.settings import Settings
 from conditions.errors import NumboothError
+from conditions.facts.operations import SIZES
+from conditions.facts.ranges import Fact, possible_facts
 from conditions.listing import TrialList
 from conditions.ordering import Limit, limited_order
 from conditions.seeds import stream
 
-SIZES = ("small", "large")
 LOWEST_ANSWER = 1  # No drawn problem proposes 0 or a negative number.
-
-
-class Fact(NamedTuple):
-    """Holds an operation and its operands. Their order counts: 3 + 4 and 4 + 3 are two facts."""
-
-    operation: str
-    operand1: float
-    operand2: float
-
-    @property
-    def result(self) -> int:
-        """Work out the true result."""
-        return int(CALCULATE[self.operation](self.operand1, self.operand2))
-
-    def allows(self, offset: int) -> bool:
-        """Say whether the answer with this offset is high enough to be shown."""
-        return self.result + offset >= LOWEST_ANSWER
-
-    def with_offset(self, offset: int) -> Problem:
-        """Make the problem whose proposed answer is off by this much."""
-        shown = self.result + offset
-        return Problem(operation=self.operation, operand1=self.operand1, operand2=self.operand2, shown=shown)
 
 
 @dataclass(frozen=True)
@@ -133,28 +111,14 @@ def _facts_in(problems: list[Problem]) -> set[Fact]:
     return {Fact(problem.operation, problem.operand1, problem.operand2) for problem in problems}
 
 
-def _possible_facts(operation: str, size: str, settings: Settings) -> list[Fact]:
-    """List the small or the large facts of an operation that the operand ranges allow."""
-    facts = []
-    for first, second in _possible_terms(operation, settings):
-        size_of_fact = "small" if first + second <= settings.small_max_sum else "large"
-        if size_of_fact == size:
-            # A division undoes the multiplication of its terms: 8 and 7 give 56 ÷ 7.
-            operand1 = first * second if operation == "division" else first
-            facts.append(Fact(operation, operand1, second))
-    return facts
+def _allows(fact: Fact, offset: int) -> bool:
+    """Say whether the answer with this offset is high enough to be shown."""
+    return fact.result + offset >= LOWEST_ANSWER
 
 
-def _possible_terms(operation: str, settings: Settings) -> list[tuple[int, int]]:
-    if operation == "subtraction":
-        pairs = []
-        for minuend in range(2, settings.max_minuend + 1):
-            largest_subtrahend = min(minuend - 1, settings.max_subtrahend)
-            pairs += [(minuend, subtrahend) for subtrahend in range(1, largest_subtrahend + 1)]
-        return pairs
-    lowest, highest = settings.addends if operation == "addition" else settings.factors
-    terms = range(lowest, highest + 1)
-    return list(itertools.product(terms, terms))
+def _with_offset(fact: Fact, offset: int) -> Problem:
+    """Make the problem whose proposed answer is off by this much."""
+    return Problem(operation=fact.operation, operand1=fact.operand1, operand2=fact.operand2, shown=fact.result + offset)
 
 
 def _draw_balanced_problems(
@@ -163,7 +127,7 @@ def _draw_balanced_problems(
     """Draw one block's problems of one operation. No fact comes twice, and none that was practised."""
     problems = []
     for size, offsets in _draw_offsets(settings, rng).items():
-        pool = [fact for fact in _possible_facts(operation, size, settings) if fact not in practised]
+        pool = [fact for fact in possible_facts(operation, size, settings) if fact not in practised]
         if len(pool) < len(offsets):
             raise NumboothError(
                 f"problems_per_operation = {settings.problems_per_operation} needs {len(offsets)} {size} "
@@ -177,13 +141,13 @@ def _draw_balanced_problems(
             if fact is None:
                 raise NumboothError(f"Too few {size} {operation} problems can be shown {-offset} too low.")
             pool.remove(fact)
-            problems.append(fact.with_offset(offset))
+            problems.append(_with_offset(fact, offset))
     return problems
 
 
 def _first_that_allows(offset: int, facts: list[Fact]) -> Fact | None:
     for fact in facts:
-        if fact.allows(offset):
+        if _allows(fact, offset):
             return fact
     return None
 
@@ -244,7 +208,7 @@ def _draw_practice_round(settings: Settings, avoid: set[Fact], rng: Random) -> l
         size = SIZES[(lap + position) % 2]
 
         in_this_round = _facts_in(problems)
-        pool = [fact for fact in _possible_facts(operation, size, settings) if fact not in in_this_round]
+        pool = [fact for fact in possible_facts(operation, size, settings) if fact not in in_this_round]
         if not pool:
             raise NumboothError(
                 f"The {operation} operand range and small_max_sum leave too few problems for "
@@ -255,7 +219,7 @@ def _draw_practice_round(settings: Settings, avoid: set[Fact], rng: Random) -> l
         fact = rng.choice(unused or pool)
 
         offset = 0 if is_true else _draw_false_offset(fact, settings, rng)
-        problems.append(fact.with_offset(offset))
+        problems.append(_with_offset(fact, offset))
     return rng.sample(problems, count)
 
 
@@ -263,4 +227,4 @@ def _draw_false_offset(fact: Fact, settings: Settings, rng: Random) -> int:
     offsets = []
     for distance in settings.distances:
         offsets += [distance, -distance]
-    return rng.choice([offset for offset in offsets if fact.allows(offset)])
+    return rng.choice([offset for offset in offsets if _allows(fact, offset)])

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from conditions.arithmetic.problem import CALCULATE, DECIMALS, Problem
+from conditions.arithmetic.problem import Problem
 from conditions.arithmetic.settings import Settings
+from conditions.facts.operations import CALCULATE, DECIMALS
 from conditions.listing import ListRules, TrialList
 
 PART_CODE_NAMES = ("operand1", "operator", "operand2")  # Sent where an equation is shown part by part.

@@ -1,22 +1,12 @@
 """One equation to verify, and the row that records its trial."""
 
-import operator
 from dataclasses import dataclass
 
 from conditions.arithmetic.settings import Settings
 from conditions.columns import column
+from conditions.facts.operations import DECIMALS, SYMBOLS, result_of, size_of, terms_of
 from conditions.listing import Listable
 from conditions.trial import Trial
-
-SYMBOLS = {"addition": "+", "subtraction": "−", "multiplication": "×", "division": "÷"}
-CALCULATE = {
-    "addition": operator.add,
-    "subtraction": operator.sub,
-    "multiplication": operator.mul,
-    "division": operator.truediv,
-}
-SMALL_MAX_SUM = 10  # The limit of a small problem, for data that do not say which limit they were made under.
-DECIMALS = 6  # Results are rounded to so many, so that 0.1 + 0.2 is 0.3 exactly.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +21,7 @@ class Problem(Listable):
     @property
     def result(self) -> float:
         """Work out the true result."""
-        return round(float(CALCULATE[self.operation](self.operand1, self.operand2)), DECIMALS)
+        return result_of(self.operation, self.operand1, self.operand2)
 
     @property
     def off_by(self) -> float:
@@ -45,18 +35,12 @@ class Problem(Listable):
 
     @property
     def terms(self) -> tuple[float, float]:
-        """Return the two numbers that decide the problem's size.
-
-        They are the operands, except that a division has those of the multiplication that it undoes: 56 ÷ 7 has 8, 7.
-        """
-        if self.operation == "division":
-            return self.result, self.operand2
-        return self.operand1, self.operand2
+        """Return the two numbers that decide the problem's size."""
+        return terms_of(self.operation, self.operand1, self.operand2)
 
     def size_name(self, small_max_sum: int) -> str:
         """Return `small` if the terms sum to `small_max_sum` or less, signs aside. Otherwise `large`."""
-        first_term, second_term = self.terms
-        return "small" if round(abs(first_term) + abs(second_term), DECIMALS) <= small_max_sum else "large"
+        return size_of(self.terms, small_max_sum)
 
 
 @dataclass(frozen=True, kw_only=True)

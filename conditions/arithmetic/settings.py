@@ -1,28 +1,19 @@
 """The types and limits of the settings of arithmetic verification. `settings.toml` holds their values and meanings."""
 
-from typing import Annotated, Literal
-
 from pydantic import Field, model_validator
 
+from conditions.facts.ranges import FactSettings
 from conditions.settings import Count, ListSettings, Ms, PhaseSettings, PositiveCount, PositiveMs, TwoKeySettings
 
-Operation = Literal["addition", "subtraction", "multiplication", "division"]
-Operand = Annotated[int, Field(ge=1, le=99)]
 SHORTEST_DEADLINE_MS = 100  # A shorter deadline was probably meant in seconds.
 
 
-class Settings(TwoKeySettings, PhaseSettings, ListSettings):
+class Settings(FactSettings, TwoKeySettings, PhaseSettings, ListSettings):
     """Holds the settings of one run, and refuses those that cannot be balanced."""
 
     # Problems
-    operations: tuple[Operation, ...] = Field(min_length=1)
     problems_per_operation: PositiveCount
     distances: tuple[PositiveCount, ...] = Field(min_length=1)
-    small_max_sum: PositiveCount
-    addends: tuple[Operand, Operand]
-    factors: tuple[Operand, Operand]
-    max_minuend: Operand
-    max_subtrahend: Operand
     max_in_a_row: int = Field(ge=2)
     practice_problems: Count
     blocks: int = Field(ge=1, le=100)
@@ -49,8 +40,6 @@ class Settings(TwoKeySettings, PhaseSettings, ListSettings):
 
     @model_validator(mode="after")
     def _refuse_repeated_values(self) -> "Settings":
-        if len(set(self.operations)) < len(self.operations):
-            raise ValueError("operations lists a value twice")
         if len(set(self.distances)) < len(self.distances):
             raise ValueError("distances lists a value twice")
         return self

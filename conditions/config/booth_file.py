@@ -11,6 +11,7 @@ from conditions.config.toml_files import Model, read_toml, validated
 from conditions.keys import Key
 
 BOOTLOADER_BAUD = 1200
+BOX_BUTTONS = tuple("12345678")  # A response box's buttons answer to the names of the digit keys.
 
 
 class EegSetup(Model):
@@ -38,7 +39,9 @@ class BoothFile(Model):
     left_key: Key | None = None
     right_key: Key | None = None
     next_key: Key | None = None
+    responses: str | None = None
     sound_device: str | None = None
+    microphone: str | None = None
     trigger: str | tuple[str, ...] | None = None
     baud: int | None = Field(default=None, gt=0)
     pulse_ms: int = Field(default=10, ge=1, le=100)
@@ -53,6 +56,11 @@ class BoothFile(Model):
                 raise ValueError(f"{first} and {second} go together: give both or neither")
         if self.left_key and self.left_key == self.right_key:
             raise ValueError("left_key and right_key must differ")
+        if self.responses and not {self.left_key, self.right_key} <= {None, *BOX_BUTTONS}:
+            raise ValueError(
+                "with a response box, left_key and right_key are its buttons, from 1 to 8. Remove both, and "
+                "`numbooth check` will ask for them"
+            )
         if self.baud == BOOTLOADER_BAUD:
             raise ValueError(f"baud cannot be {BOOTLOADER_BAUD}, which puts many Arduinos into their bootloader")
         if len(set(self.triggers)) < len(self.triggers):
@@ -76,13 +84,19 @@ class BoothFile(Model):
         return height_cm / self.screen_height_cm
 
 
+def booth_file_path(path: Path | None, study_folder: Path | None) -> Path | None:
+    """Return the booth file that applies: the one that was named, or else the study folder's, or else None."""
+    if path is None and study_folder and (study_folder / BOOTH_FILE).is_file():
+        return study_folder / BOOTH_FILE
+    return path
+
+
 def load_booth(path: Path | None, study_folder: Path | None = None, **flags: object) -> BoothFile:
     """Read the booth file at `path`, or else the study folder's. With neither, every setting has its default.
 
     `flags` are settings from the command line. Those that were given, and so are not None or False, win over the file.
     """
-    if path is None and study_folder and (study_folder / BOOTH_FILE).is_file():
-        path = study_folder / BOOTH_FILE
+    path = booth_file_path(path, study_folder)
     values = dict(read_toml(path)) if path else {}
     values |= {name: value for name, value in flags.items() if value}
     return validated(BoothFile, values, str(path or "the booth settings"))

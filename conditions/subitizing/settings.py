@@ -16,11 +16,16 @@ class Settings(FlashSettings):
     fast_ms: Ms
     mastered_ms: PositiveMs
     until_response: bool
+    spoken: bool
+    experimenter_types: bool
+    spoken_limit_ms: int = Field(ge=100, le=50_000)
 
     @model_validator(mode="after")
     def _refuse_impossible_design(self) -> "Settings":
         if self.training and (self.trials_per_value or self.until_response):
             raise ValueError("trials_per_value and until_response need training = false, as in the assessment")
+        if self.training and self.spoken:
+            raise ValueError("spoken needs training = false, as in the protocol spoken")
         if self.adapts and self.mastered_ms < self.min_exposure_ms:
             raise ValueError(f"mastered_ms must be at least min_exposure_ms, {self.min_exposure_ms}")
         return self

@@ -13,16 +13,18 @@ from conditions.errors import TaskMistake, did_you_mean
 from conditions.listing import UNLISTED, Listable
 from conditions.settings import TaskSettings
 from conditions.step_kinds import TASK_STEP, StepKind
-from conditions.trial import Stamp, Trial
+from conditions.trial import SpokenTrial, Stamp, Trial
 from experiments.booth.equipment.garbage import collector_paused
 from experiments.booth.equipment.listener import Question
 from experiments.booth.equipment.station import Station
 from experiments.booth.playing.answers import NO_ANSWER, Answer, NoAnswer, as_ms, make_answer, response_code_name
 from experiments.booth.playing.run_log import RunLog
+from experiments.booth.playing.spoken_answers import check_spoken_question, finish_spoken_answer
 from experiments.booth.playing.stage import Played, Stage
 from experiments.booth.playing.stream_ledger import StreamLedger
 from experiments.booth.playing.task_checks import check_keys_differ, check_screens, check_stream, screens_of_stream
 from experiments.booth.responses.channels import Channels
+from experiments.booth.responses.spoken import VOICE, Spoken
 from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Beat, Choices, Element, Response, Screen, Text, timed
 from experiments.booth.timing.frame_loop import FrameLoop, Interrupted
@@ -112,6 +114,7 @@ class Booth:
         self._log = RunLog(station, recorder, stamp, keeps_presses=step_kind.logs_presses)
         self._phase = "test"
         self._in_trial = False  # True from a trial's first `ask` until its `record`.
+        self._has_unsaved_sound = False  # True from a spoken answer until its `record`.
         self._may_pause = True
         self._listing = UNLISTED  # What the conditions file says of the trial in progress.
         self.voided = 0
@@ -219,7 +222,7 @@ class Booth:
 
         Args:
             screens: Made with `timed` or `prompt`. Answers count from the prompt, or from a screen with `listen=True`.
-            choices: The way to answer: a `Choices`, `TypedText`, `ItemSequence` or `LinePosition`.
+            choices: The way to answer: a `Choices`, `TypedText`, `ItemSequence`, `LinePosition` or `Spoken`.
             expected: The right answer, or a function that tests an answer. Give NO_ANSWER where holding back is right,
                 and None where nothing is right or wrong.
             about: What a model participant is told of this trial. An item from a conditions file also brings its
@@ -236,6 +239,10 @@ class Booth:
             raise TaskMistake("booth.ask needs a prompt, or a timed screen with listen=True, to take the answer.")
         if isinstance(choices, Choices):
             choices = self._on_button_box(choices)
+        if isinstance(choices, Spoken):
+            check_spoken_question(self._station, screens, expected)
+            if self._has_unsaved_sound:
+                raise TaskMistake("A trial takes one spoken answer. Record it before asking for another.")
         check_keys_differ(choices)
         check_screens(screens, (*backdrop, *choices.buttons), self._codes, self._look)
         # A trial may ask several times. The code from its conditions file goes out only the first time.
@@ -243,7 +250,9 @@ class Booth:
             self._listing = about.listing
             screens = _with_trigger_on_stimulus(screens, about.listing.trigger)
 
-        def code_for(response: Response[V]) -> int:
+        def code_for(response: Response[V]) -> int | None:
+            if isinstance(response, Spoken):  # Nobody knows yet what was said, and the experimenter's key is no answer.
+                return self.code("response/unscored") if response.ended_by == VOICE else None
             if not response.finished:
                 return self.code("entry")
             return self.code(response_code_name(response.value, expected))
@@ -256,7 +265,11 @@ class Booth:
                 self._loop.reset_dropped()
             self._station.note.set(activity=self._step_kind.activity)
             played = self._stage.play(screens, question, backdrop)
-        return self._answer_from(played, expected)
+            answer = self._answer_from(played, expected)
+            if isinstance(choices, Spoken):
+                answer = finish_spoken_answer(self._stage, self._station, answer, expected=expected, backdrop=backdrop)
+                self._has_unsaved_sound = True
+        return answer
 
     def wait_from_answer(self, ms: float, backdrop: Sequence[Element] = ()) -> None:
         """Show the bare backdrop, so that the next trial can begin a fixed time after the last answer's press.
@@ -313,7 +326,7 @@ class Booth:
 
         rows_before = len(self._saved)
         ledger = StreamLedger(beats, response, self.code, rows_before)
-        self._stage.regain_focus()
+        self._stage.pause_until_answerable()
         self._station.note.set(activity="trials")
         try:
             with collector_paused():
@@ -427,7 +440,7 @@ class Booth:
         """
         self._pause_if_due()
         with self._logging_events(trial=None):
-            self._stage.regain_focus()
+            self._stage.pause_until_answerable()
         is_inside_another = self._stage.is_voiding
         try:
             with self._stage.voiding():
@@ -540,6 +553,13 @@ class Booth:
             dropped_frames=dropped_frames,
             interrupted=self._stage.was_paused or self._station.display.lost_focus,
         )
+        if answer.spoken:
+            if not isinstance(row, SpokenTrial):
+                raise TaskMistake("A row with a spoken answer must be based on SpokenTrial, and not on Trial.")
+            row = replace(row, **answer.spoken.cells)
+            self._recorder.write_recording(self._next_trial_number, answer.spoken.wav)
+        elif self._has_unsaved_sound:
+            raise TaskMistake("This trial had a spoken answer. Give that one to booth.record, so that it is saved.")
         check_row(row)
         self._save(row, hold_from_s)
         self._saved.append(row)
@@ -554,6 +574,7 @@ class Booth:
     def _end_trial(self) -> None:
         self._listing = UNLISTED
         self._in_trial = False
+        self._has_unsaved_sound = False
 
 
 def _with_trigger_on_stimulus(screens: tuple[Screen, ...], code: int | None) -> tuple[Screen, ...]:

@@ -22,6 +22,7 @@ from experiments.booth.screens import (
     LinePosition,
     Option,
     Response,
+    Spoken,
     Text,
     TypedText,
 )
@@ -29,6 +30,7 @@ from experiments.booth.screens import (
 V = TypeVar("V")
 BUTTON_ROW_Y = -0.39
 PANEL_GAP = 0.08
+LONGEST_TRANSCRIPT = 30  # Characters.
 USUAL_SCREEN_DEG = 30  # The height of a desktop screen at arm's length.
 # The values that `either` gives, and the names of their words in the language file.
 _WORD_FOR_VALUE = {"T": "true", "F": "false", "Y": "yes", "N": "no"}
@@ -432,6 +434,27 @@ class Layout:
         options = tuple(Option(character, (key_for(character),)) for character in characters)
         undo, done = self.editing(y=-0.42, undo_x=-0.145, done_x=0.145)
         return TypedText(options, done=done, undo=undo, lengths=(1, most), echo=_ECHO, kind=kind)
+
+    def spoken(
+        self, kind: Callable[[str], V], *, characters: str = "0123456789", experimenter_types: bool = True
+    ) -> Spoken[V]:
+        """Return a way to answer aloud. `Spoken` says what else a task needs for that.
+
+        Args:
+            kind: Turns what the experimenter types into the answer. Give `int` for a number, and `str` for a word.
+            characters: Those that the experimenter may type, as in `typing`. By default they are the digits.
+            experimenter_types: Whether the experimenter types each answer on the spot, as by default. Otherwise every
+                answer is left for `numbooth review`.
+
+        Example:
+            booth.layout.spoken(str, characters="abcdefghijklmnopqrstuvwxyz")
+        """
+        if not experimenter_types:
+            return Spoken()
+        options = tuple(Option(character, (key_for(character),)) for character in characters)
+        undo, done = self.keypad_editing(buttons=False)
+        echo = replace(_ECHO, y=-0.2, size=0.035, colour="muted", box=(1.15, 0.08))
+        return Spoken(TypedText(options, done=done, undo=undo, lengths=(1, LONGEST_TRANSCRIPT), echo=echo, kind=kind))
 
     def verdict(self, correct: bool, too_slow: bool = False) -> tuple[Element, ...]:
         """Return feedback: a green or red tint over the window, with a word for those who cannot tell the two apart.

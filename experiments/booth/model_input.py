@@ -10,6 +10,8 @@ from experiments.booth.responses.protocol import Press, Response
 
 READING_MS = 1000  # How long a model participant stays on a page.
 KEYSTROKE_MS = 280  # The time between the presses of one answer.
+TRANSCRIBING_MS = 900  # How long a model experimenter listens before typing.
+WHAT_WAS_SAID = object()  # As a question's `about`, this asks for the last reply again, typed by the experimenter.
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,17 @@ class ModelInput:
     def __init__(self, now: Callable[[], float]) -> None:
         self.responder: Responder | None = None
         self._now = now
+        self._last_entries: Any = None
         self._due: deque[Press] = deque()  # The presses still to come, in order.
 
     def cue(self, onset_s: float, response: Response[Any], about: object) -> None:
         """Get the model's reply to a response that has just opened, and schedule its presses."""
-        if self.responder and about is not None:
+        if about is WHAT_WAS_SAID:
+            was_said = self._last_entries is not None and not self._due
+            reply = Reply(self._last_entries if was_said else [], TRANSCRIBING_MS)
+        elif self.responder and about is not None:
             reply = self.responder(about)
+            self._last_entries = reply.entries
         else:
             # This is a page, which its first option turns.
             reply = Reply([option.value for option in response.all[:1]], READING_MS)

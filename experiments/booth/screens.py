@@ -12,6 +12,7 @@ from experiments.booth.responses.choice import Choices
 from experiments.booth.responses.entries import ItemSequence, TypedText
 from experiments.booth.responses.position import LinePosition
 from experiments.booth.responses.protocol import Option, Response
+from experiments.booth.responses.spoken import Spoken
 
 __all__ = [
     "Beat",
@@ -28,6 +29,7 @@ __all__ = [
     "PsychoPyStimulus",
     "Response",
     "Screen",
+    "Spoken",
     "StimulusLine",
     "Text",
     "TimeBar",

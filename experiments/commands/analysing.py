@@ -26,6 +26,51 @@ app = Typer()
 
 
 @app.command()
+def review(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and trials files.")],
+    participant: Annotated[str | None, Option(metavar="ID", help="Default: everyone.")] = None,
+    doubtful_first: Annotated[
+        bool, Option("--doubtful-first", help="Begin with the answers that are not entered or have a doubtful onset.")
+    ] = False,
+    again: Annotated[bool, Option("--again", help="Also show the answers that were reviewed before.")] = False,
+    study: StudyFile = None,
+) -> None:
+    """Listen to spoken answers, and check their values and onsets."""
+    from experiments.session.spoken_review import find_spoken_answers
+
+    found = find_spoken_answers(paths, participant, study_folder_for(study))
+    for note in (*found.notes, *found.errors):
+        print(note, file=sys.stderr)
+    answers = [answer for answer in found.answers if again or not answer.is_reviewed]
+    if doubtful_first:
+        answers.sort(key=lambda answer: not answer.needs_attention)
+    if answers:
+        from experiments.operator_screens.review_window import show_review
+
+        show_review(answers)
+    reviewed_count = sum(answer.is_reviewed for answer in found.answers)
+    print(f"{reviewed_count} of {len(found.answers)} spoken answers are reviewed.")
+    finish(reviewed_count == len(found.answers) and not found.errors)
+
+
+@app.command()
+def onsets(
+    wavs: Annotated[list[Path], Argument(metavar="WAV...", help="Files of one answer each, or folders of them.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The table to write, ending in .csv.")],
+) -> None:
+    """Find where the voice begins in any program's recordings."""
+    from analysis.output.onsets_table import write_onsets
+
+    written = write_onsets(wavs, out)
+    print(f"Wrote {out}. Doubtful: {written.doubtful} of {written.files}.")
+    if written.has_namesakes:
+        print("Some files have the same name. The column folder tells them apart.", file=sys.stderr)
+    for error in written.errors:
+        print(error, file=sys.stderr)
+    finish(not written.errors)
+
+
+@app.command()
 def analyze(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
     out: OutFolder,

@@ -19,6 +19,7 @@ from experiments.commands.options import (
     Overrides,
     Photodiode,
     Protocol,
+    Responses,
     Seed,
     StudyFile,
     TaskName,
@@ -41,13 +42,14 @@ def check(
     out: DataFolder = None,
     booth: BoothPath = None,
     trigger: Trigger = None,
+    responses: Responses = None,
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
     study: StudyFile = None,
 ) -> None:
     """Test the booth before a participant arrives."""
-    from conditions.config.booth_file import load_booth
+    from conditions.config.booth_file import booth_file_path, load_booth
     from experiments.operator_screens.booth_check import check_booth
 
     study_folder, data_folder = find_folders(study, out)
@@ -55,11 +57,14 @@ def check(
         booth,
         study_folder,
         trigger=trigger,
+        responses=responses,
         photodiode=photodiode,
         windowed=windowed,
         allow_unsynced=allow_unsynced,
     )
-    finish(check_booth(booth_file, data_folder, study_folder))
+    # The buttons of a box that only this command names do not belong in the booth file.
+    file_for_buttons = None if responses else booth_file_path(booth, study_folder)
+    finish(check_booth(booth_file, data_folder, study_folder, file_for_buttons))
 
 
 @app.command()
@@ -76,6 +81,7 @@ def run(
     language: Language = None,
     resume: Annotated[bool, Option("--resume", help="Go on with this session's unfinished run.")] = False,
     trigger: Trigger = None,
+    responses: Responses = None,
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
@@ -96,7 +102,13 @@ def run(
     script = load_task(known_task(task, study_folder), study_folder)
     changed_settings = parse_overrides(overrides or [])
     booth_file = load_booth(
-        booth, study_folder, trigger=trigger, photodiode=photodiode, windowed=windowed, allow_unsynced=allow_unsynced
+        booth,
+        study_folder,
+        trigger=trigger,
+        responses=responses,
+        photodiode=photodiode,
+        windowed=windowed,
+        allow_unsynced=allow_unsynced,
     )
     if participant is None:
         from experiments.operator_screens.participant_dialog import ask_participant
@@ -133,6 +145,7 @@ def study(
     resume: Annotated[bool, Option("--resume/--restart", help="What to do with an unfinished task.")] = True,
     simulate: Annotated[int | None, Option(metavar="N", min=1, help="Rehearse with N model participants.")] = None,
     trigger: Trigger = None,
+    responses: Responses = None,
     photodiode: Photodiode = False,
     windowed: Windowed = False,
     allow_unsynced: Unsynced = False,
@@ -164,6 +177,7 @@ def study(
             "--restart": not resume,
             "--booth": booth,
             "--trigger": trigger,
+            "--responses": responses,
             "--photodiode": photodiode,
             "--windowed": windowed,
             "--allow-unsynced": allow_unsynced,
@@ -192,6 +206,7 @@ def study(
         booth,
         loaded_study.folder,
         trigger=trigger,
+        responses=responses,
         photodiode=photodiode,
         windowed=windowed,
         allow_unsynced=allow_unsynced,

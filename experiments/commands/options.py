@@ -23,6 +23,7 @@ Conditions = Annotated[Path | None, Option(metavar="FILE", help="A lab's own lis
 Language = Annotated[str | None, Option(metavar="CODE", help="Of the participant's text. Default: en.")]
 BoothPath = Annotated[Path | None, Option(metavar="FILE", help="Default: the study folder's booth.toml.")]
 Trigger = Annotated[list[str] | None, Option(metavar="DEVICE:PORT", help="Such as serial:COM3. Repeat it for more.")]
+Responses = Annotated[str | None, Option(metavar="DEVICE:PORT", help="A response box: cedrus, srbox or forp.")]
 Photodiode = Annotated[bool, Option("--photodiode", help="Draw the patch in the top left corner.")]
 DiodeChannel = Annotated[str | None, Option(metavar="CHANNEL", help="Measure true onsets on this channel.")]
 FreeText = Annotated[bool, Option("--free-text", help="Include what participants typed, which can name people.")]

@@ -1,5 +1,6 @@
 """`numbooth check`: running the booth's self-test and saving its record."""
 
+import contextlib
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -13,11 +14,12 @@ from conditions.errors import NumboothError
 from conditions.registry import lab_tasks, task_names
 from conditions.settings import load_look
 from conditions.tables.disk_calls import scratch_folder
+from experiments.booth.boxes.response_box import ResponseBox
 from experiments.booth.equipment.station import open_station
 from experiments.booth.playing.stage import Stage
 from experiments.booth.timing.frame_loop import Stopped
 from experiments.booth.triggers.devices import open_port
-from experiments.operator_screens import booth_probes
+from experiments.operator_screens import booth_probes, input_probes
 from experiments.operator_screens.booth_probes import Finding
 from experiments.session.claims import CHECKS
 from experiments.session.request import Request, prepare, timestamp_now
@@ -27,14 +29,15 @@ from experiments.task import load_task
 VERDICTS_FROM_BEST_TO_WORST = ("pass", "warn", "fail")
 
 
-def check_booth(booth: BoothFile, out: Path, study_folder: Path | None) -> bool:
+def check_booth(booth: BoothFile, out: Path, study_folder: Path | None, booth_file: Path | None = None) -> bool:
     """Test the booth, print each finding, and save the record in the data folder `out`.
 
+    A response box's left and right buttons are saved in `booth_file`, if that does not name them yet.
     Return False if a test failed, if the check was ended early, or if its record could not be saved.
     """
     findings = []
     try:
-        for finding in _run_probes(booth, out, study_folder):
+        for finding in _run_probes(booth, out, study_folder, booth_file):
             findings.append(finding)
             print(f"{finding.verdict.upper():5} {finding.name}: {finding.measured}", flush=True)
             if finding.remedy:
@@ -62,7 +65,7 @@ def check_booth(booth: BoothFile, out: Path, study_folder: Path | None) -> bool:
     return worst_verdict != "fail"
 
 
-def _run_probes(booth: BoothFile, out: Path, study_folder: Path | None) -> Iterator[Finding]:
+def _run_probes(booth: BoothFile, out: Path, study_folder: Path | None, booth_file: Path | None) -> Iterator[Finding]:
     """Yield each finding as soon as it is made, so that it can be printed while the check goes on."""
     prepared_tasks = []
     with scratch_folder() as nowhere:
@@ -85,6 +88,14 @@ def _run_probes(booth: BoothFile, out: Path, study_folder: Path | None) -> Itera
         booth = booth.model_copy(update={"trigger": None})  # The other probes go on without it.
         yield Finding("Triggers", "fail", "the port cannot be opened", str(error))
 
+    try:
+        if booth.responses:
+            with contextlib.closing(ResponseBox(booth)) as box:
+                box.connect()
+    except NumboothError as error:
+        booth = booth.model_copy(update={"responses": None})
+        yield Finding("Response box", "fail", "it cannot be opened", str(error))
+
     with open_station(booth, load_look(study_folder), refuse=False) as station:
         stage = Stage(station, load_wording("en"))
         yield booth_probes.probe_refresh_rate(station)
@@ -97,8 +108,12 @@ def _run_probes(booth: BoothFile, out: Path, study_folder: Path | None) -> Itera
         if not is_port_missing:
             yield booth_probes.probe_triggers(station, stage)
         yield booth_probes.probe_keyboard_back_end(station)
-        yield booth_probes.probe_keys(station, stage, prepared_tasks)
+        if station.box:
+            yield input_probes.probe_response_box(station, stage, booth_file)
+        else:
+            yield booth_probes.probe_keys(station, stage, prepared_tasks)
         yield booth_probes.probe_sound(station, stage, study_folder)
+        yield input_probes.probe_microphone(station, stage)
 
 
 def _plot_intervals(findings: Sequence[Finding]) -> bytes:

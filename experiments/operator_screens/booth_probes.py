@@ -263,6 +263,8 @@ def probe_sound(station: Station, stage: Stage, study_folder: Path | None) -> Fi
         facts = speaker.describe()
 
     device = f"{facts['device']}, with a latency of {facts['latency_ms']:g} ms"
+    if "uncertainty_ms" in facts:
+        device += f", plus a delay in Windows' mixer that varies in steps of {facts['uncertainty_ms']} ms"
     pressed = collected.response.value if collected and collected.response.finished else None
     if pressed == digit:
         return Finding("Sound", "pass", f"{device}; it was heard")

@@ -9,6 +9,7 @@ from pathlib import Path
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from experiments import MAIN
+from experiments.booth.boxes.response_box import ResponseBox
 from experiments.booth.equipment.refresh import is_other_rate
 from experiments.booth.triggers.devices import try_port
 from experiments.session.claims import last_check
@@ -38,8 +39,10 @@ class StatusLine:
 
 
 def booth_status(booth: BoothFile, monitors: Sequence[Monitor], data_folder: Path) -> list[StatusLine]:
-    """Return a line each on the display, the keyboard, the trigger port and the last booth check."""
+    """Return a line each on the display, the keyboard, the trigger port, any response box and the last booth check."""
     lines = [_display_status(booth, monitors), _keyboard_status(), _trigger_status(booth)]
+    if booth.responses:
+        lines.append(_box_status(booth))
     has_passed, last_check_in_words = last_check(data_folder)
     lines.append(StatusLine("Last check", has_passed, last_check_in_words))
     return lines
@@ -77,3 +80,11 @@ def _trigger_status(booth: BoothFile) -> StatusLine:
     except NumboothError as error:
         return StatusLine("Triggers", False, str(error))
     return StatusLine("Triggers", True, ", ".join(f"{trigger} opens" for trigger in booth.triggers))
+
+
+def _box_status(booth: BoothFile) -> StatusLine:
+    try:
+        ResponseBox(booth).try_port()
+    except NumboothError as error:
+        return StatusLine("Response box", False, str(error))
+    return StatusLine("Response box", True, f"{booth.responses} opens")

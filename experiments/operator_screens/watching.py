@@ -28,6 +28,8 @@ _PAUSE_ALERTS = {
     "key": "Paused. Space goes on.",
     "focus": "Paused: the task's window has lost the focus. Click on it.",
     "port": "Paused: the trigger port has stopped working.",
+    "box": "Paused: the response box has stopped working.",
+    "microphone": "Paused: the microphone has stopped working.",
 }
 _PORT_IN_WORDS = {"unused": "not used", "working": "working", "lost": "LOST"}
 

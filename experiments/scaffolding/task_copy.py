@@ -52,7 +52,7 @@ def _file_stems(name: str, prefix: str) -> dict[str, str]:
     """Return the copy's name for each module of a task or family, such as "scoring" for `analysis.arithmetic`."""
     modules = modules_of(name)
     design_package = modules.pop("design")
-    stems = {module: prefix + part for part, module in modules.items()}
+    stems = {module: prefix + part for part, module in modules.items() if (ROOT / _path_of(module)).exists()}
     for path in sorted(task_folder(name).glob("[!_]*.py")):
         stems[f"{design_package}.{path.stem}"] = prefix + path.stem
     return stems

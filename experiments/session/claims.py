@@ -19,14 +19,16 @@ from experiments.booth.saving.disk import run_with_timeout
 
 CHECKS = "checks"  # The folder, in the data folder, with the records of booth checks.
 MIN_FREE_MB = 20
+MIN_FREE_MB_FOR_VOICE = 200
 
 
-def check_writable(out: Path, participant: str | None = None, task: str = "") -> int:
+def check_writable(out: Path, participant: str | None = None, task: str = "", records_voice: bool = False) -> int:
     """Refuse a data folder that cannot take a run. Otherwise return the free megabytes on its disk."""
     participant_folder = folder_of(out, participant or "")
     # The longest name that this participant is likely to need: that of a draft, in a run with high numbers.
     late_run = RunFiles(participant_folder.resolve(), participant or "", session=100, task=task, run=100)
-    if is_too_long(draft_of(late_run.meta)):
+    longest_path = late_run.recording(trial=100, segment=2) if records_voice else late_run.meta
+    if is_too_long(draft_of(longest_path)):
         raise NumboothError(f"File names in {out} would pass the Windows path limit. Use a folder with a shorter path.")
 
     def write_probe_and_measure_free_mb() -> int:
@@ -45,8 +47,9 @@ def check_writable(out: Path, participant: str | None = None, task: str = "") ->
         raise NumboothError(
             f"The data folder {out} cannot be written: {cause_of(error)}. Choose another with --out."
         ) from None
-    if free_mb < MIN_FREE_MB:
-        raise NumboothError(f"The disk of {out} has {free_mb} MB free, and a run needs {MIN_FREE_MB}. Free some space.")
+    needed_mb = MIN_FREE_MB_FOR_VOICE if records_voice else MIN_FREE_MB
+    if free_mb < needed_mb:
+        raise NumboothError(f"The disk of {out} has {free_mb} MB free, and a run needs {needed_mb}. Free some space.")
     return free_mb
 
 

@@ -1,5 +1,6 @@
 """Everything about a run that can be decided, and refused, before a window opens."""
 
+import contextlib
 import hashlib
 import random
 import secrets
@@ -33,6 +34,7 @@ from conditions.trial import Trial
 from experiments.booth.adapters.speaker import CardSpeaker
 from experiments.booth.drawing.fonts import check_glyphs
 from experiments.booth.triggers import CODES
+from experiments.booth.voice.voice_input import VoiceInput
 from experiments.history import History, runs_to_build_on
 from experiments.session.claims import check_writable
 from experiments.session.conditions_file import ConditionsFile, load_conditions_file, refuse_settings_that_need_a_file
@@ -123,6 +125,12 @@ class PreparedRun:
     def sounds(self) -> list[Sound]:
         """Every sound that the run may play."""
         return list(self.task.sounds(self.plan))
+
+    @property
+    def uses_microphone(self) -> bool:
+        """Whether the run takes spoken answers."""
+        with mistakes_named(self.task.uses_microphone):
+            return self.task.uses_microphone(self.run.settings)
 
     @property
     def notices(self) -> list[str]:
@@ -339,7 +347,7 @@ def _make_plan(task: AnyTask, run: Run[Any, Any]) -> Plan:
 
 
 def check_for_booth(prepared: PreparedRun, booth: BoothFile) -> None:
-    """Refuse a run that the booth's real screen, sound card or disk cannot take."""
+    """Refuse a run that the booth's real screen, sound card, microphone or disk cannot take."""
     settings = prepared.run.settings
     check_glyphs(settings.look.font, prepared.run.text.strings)
     stimulus_share = booth.screen_share(settings.stimulus_deg)
@@ -349,4 +357,8 @@ def check_for_booth(prepared: PreparedRun, booth: BoothFile) -> None:
         )
     if prepared.sounds:
         CardSpeaker(booth.sound_device).close()  # Opening the sound output is the test.
-    check_writable(prepared.data_folder, prepared.meta.participant, prepared.meta.task)
+    if prepared.uses_microphone:
+        with contextlib.closing(VoiceInput(booth.microphone)) as voice:
+            voice.connect()
+    meta = prepared.meta
+    check_writable(prepared.data_folder, meta.participant, meta.task, records_voice=prepared.uses_microphone)

@@ -19,11 +19,12 @@ from conditions.errors import NumboothError, TaskMistake, cause_of, counted_as
 from conditions.listing import Listable
 from conditions.study.lab_code import mistakes_named
 from conditions.tables.writing import replace_file
-from conditions.trial import Stamp
+from conditions.trial import SpokenTrial, Stamp, Trial
 from experiments.booth.booth import Booth, stimulus_size
 from experiments.booth.card import lay_out_card
 from experiments.booth.drawing.checking import check_elements
 from experiments.booth.equipment.station import Station
+from experiments.booth.playing.button_naming import USUAL_BUTTONS, ask_for_buttons
 from experiments.booth.playing.stage import Stage, layout_for
 from experiments.booth.saving.disk import run_with_timeout
 from experiments.booth.saving.recorder import Recorder
@@ -50,6 +51,7 @@ class RunOutcome:
         error: The message of a fault that stopped the run, or that kept its results from being shown.
         port_failure: Why the trigger port failed, if it did.
         lost_sync: Whether the display stopped keeping a fixed refresh.
+        unscored: How many spoken test answers have yet to be entered.
     """
 
     files: RunFiles
@@ -59,6 +61,7 @@ class RunOutcome:
     error: str | None = None
     port_failure: str | None = None
     lost_sync: bool = False
+    unscored: int = 0
 
     @property
     def troubles(self) -> list[str]:
@@ -69,6 +72,9 @@ class RunOutcome:
         if self.lost_sync:
             caveat = CAVEATS["sync_lost"]
             messages.append(f"{caveat.warning} {caveat.remedy}")
+        if self.unscored:
+            answers = counted_as(self.unscored, "spoken answer")
+            messages.append(f"The run has no scores until `numbooth review` has been used to enter {answers}.")
         if self.error:
             messages.append(self.error)
         return messages
@@ -116,6 +122,9 @@ def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_re
     """
     run = prepared.run
     station.display.use(run.settings.look)
+    if station.box and not station.booth.left_key:
+        buttons = ask_for_buttons(Stage(station, run.text), space_means="takes button 1 for left and 2 for right")
+        station.booth = station.booth.model_copy(update=buttons or USUAL_BUTTONS)
     stage = Stage(station, run.text)
     _check_screens_fit(prepared, station)
     station.note.set(trials_file=None, port=_port_state(station))
@@ -126,6 +135,8 @@ def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_re
     with contextlib.ExitStack() as stack:
         if prepared.sounds:
             stack.enter_context(station.speaker_open())
+        if prepared.uses_microphone:
+            stack.enter_context(station.microphone_open())
         files, booth = _open_run(prepared, station, stack)
         trials_file = f"{files.folder.name}/{files.trials.name}"
         station.note.set(trials_file=trials_file, trials_planned=int(prepared.plan.trials_planned))
@@ -139,7 +150,7 @@ def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_re
 
     # The run is over and saved, so neither Escape nor a fault from here on changes it.
     try:
-        if complete and run.settings.show_results and with_results:
+        if complete and run.settings.show_results and with_results and not _count_unscored(run.saved):
             _show_results(prepared, files, stage)
         elif complete and thank:
             stage.play([timed("thanks", Text(run.text("thanks"), size=0.03), ms=THANKS_MS)])
@@ -155,7 +166,12 @@ def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_re
         error=error,
         port_failure=station.line.failure,
         lost_sync="sync_lost" in station.caveats,
+        unscored=_count_unscored(run.saved),
     )
+
+
+def _count_unscored(rows: Sequence[Trial]) -> int:
+    return sum(isinstance(row, SpokenTrial) and bool(row.unscored) for row in rows if row.phase == "test")
 
 
 def heaviest_screen(prepared: PreparedRun, station: Station) -> Sequence[Element]:
@@ -282,6 +298,8 @@ def _new_segment(prepared: PreparedRun, station: Station) -> Segment:
         timing_caveats=list(station.caveats),
         sound=sound,
         pictures=prepared.run.picture.checksums or None,
+        microphone=dict(station.voice.describe()) if station.voice else None,
+        response_box=dict(station.box.describe()) if station.box else None,
     )
 
 

@@ -9,9 +9,10 @@ from typing import Any
 from analysis.arithmetic import FAR_OFF_BY, NEAR_OFF_BY, TYPICAL_SPEED_RATIO
 from analysis.summary import Scored, first_run
 from conditions.arithmetic.design import Plan
-from conditions.arithmetic.problem import SMALL_MAX_SUM, SYMBOLS, Problem, Row
+from conditions.arithmetic.problem import Problem, Row
 from conditions.arithmetic.settings import Settings
 from conditions.config.wording import Wording
+from conditions.facts.operations import SMALL_MAX_SUM, SYMBOLS
 from experiments.booth.card import Card, Rows, Tile, accuracy_and_time, amount, percent
 from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply

@@ -83,3 +83,25 @@ def test_the_pointer_stays_hidden_when_the_focus_returns(rig):
     rig.until(rig.lit)
     time.sleep(0.2)
     assert not rig.pointer_shown()
+
+
+TOUCH = """
+import ctypes, sys
+user32 = ctypes.WinDLL("user32")
+ours = ctypes.c_void_p(user32.FindWindowW(None, "Numbooth"))
+press_and_hold_is_off = user32.GetPropW(ours, "MicrosoftTabletPenServiceProperty") & 1
+sys.exit(0 if press_and_hold_is_off else 1)
+"""
+
+
+def test_the_window_switches_press_and_hold_off(rig):
+    rig.run("arithmetic", *ONE_PAIR)
+    rig.until(rig.on_page, poll_s=0.1)
+    asked = subprocess.run(
+        [*PYTHON, "-c", TOUCH],
+        env=os.environ | {"DISPLAY": rig.name},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    assert asked.returncode == 0, asked.stderr

@@ -66,6 +66,8 @@ class Segment(_Record):
     timing_caveats: list[str] = []
     sound: dict[str, Any] | None = None  # The output, and the SHA-256 of each file, in a run that has sound.
     pictures: dict[str, str] | None = None  # The SHA-256 of each picture, by its name, in a run that has pictures.
+    microphone: dict[str, Any] | None = None  # In a run that takes spoken answers.
+    response_box: dict[str, Any] | None = None  # Its kind, and how its presses were timed.
 
     @property
     def trigger_kinds(self) -> list[str]:

@@ -9,6 +9,8 @@ _RUN_FILE_NAME = re.compile(
     r"sub-(?P<participant>.+)_ses-(?P<session>\d+)_task-(?P<task>\w+?)_run-(?P<run>\d+)_(?:trials|events|meta)"
 )
 _CONDITIONS_FILE_NAME = re.compile(r"sub-.+_run-\d+_conditions(\.\w+)?")
+_VOICE_FILE_NAME = re.compile(r"sub-.+_run-\d+_(review\.csv|trial-\d+(_segment-\d+)?\.wav)")
+VOICE_FOLDER = "voice"  # In a participant's folder. It holds the recordings of their spoken answers.
 
 
 def folder_of(data_folder: Path, participant: str) -> Path:
@@ -31,9 +33,16 @@ def is_conditions_name(name: str) -> bool:
     return bool(_CONDITIONS_FILE_NAME.fullmatch(name))
 
 
+def is_voice_name(name: str) -> bool:
+    """Say whether a name is that of a spoken answer's recording, or of a run's review."""
+    return bool(_VOICE_FILE_NAME.fullmatch(name))
+
+
 def is_companion_name(name: str) -> bool:
-    """Say whether a name is that of the events, meta.json or conditions file that goes with a trials file."""
-    return name.startswith(PREFIX) and (name.endswith(("_events.csv", "_meta.json")) or is_conditions_name(name))
+    """Say whether a name is that of one of the files that go with a trials file."""
+    if not name.startswith(PREFIX):
+        return False
+    return name.endswith(("_events.csv", "_meta.json")) or is_conditions_name(name) or is_voice_name(name)
 
 
 def meta_named_after(trials_file: str) -> str | None:
@@ -85,6 +94,15 @@ class RunFiles:
     @property
     def meta(self) -> Path:
         return self.folder / f"{self.stem}_meta.json"
+
+    @property
+    def review(self) -> Path:
+        return self.folder / f"{self.stem}_review.csv"
+
+    def recording(self, trial: int, segment: int) -> Path:
+        """Return the path of a trial's sound. A trial that is done again after a break gets a file of its own."""
+        later_segment = f"_segment-{segment}" if segment > 1 else ""
+        return self.folder / VOICE_FOLDER / f"{self.stem}_trial-{trial:03d}{later_segment}.wav"
 
     def conditions(self, original: str) -> Path:
         """Return the path of the run's own copy of its conditions file, which keeps the suffix of the `original`."""

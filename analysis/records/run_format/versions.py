@@ -10,7 +10,7 @@ from typing import Any
 from conditions.columns import Column
 from conditions.trial import Trial, inserted_before_closing_columns, trial_columns
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DESIGN_COLUMNS_SINCE = 3  # In a run of an earlier format, a conditions file gives only the task's own columns.
 
 
@@ -22,8 +22,17 @@ def _from_2_to_3(meta: Mapping[str, Any]) -> dict[str, Any]:
     return {"conditions_design": None, **meta}
 
 
+def _from_3_to_4(meta: Mapping[str, Any]) -> dict[str, Any]:
+    """Change nothing. Format 4 added columns, and keys of a segment that are None for a run without such a device."""
+    return dict(meta)
+
+
 # By the version that each one starts from.
-_MIGRATIONS: dict[int, Callable[[Mapping[str, Any]], dict[str, Any]]] = {1: _from_1_to_2, 2: _from_2_to_3}
+_MIGRATIONS: dict[int, Callable[[Mapping[str, Any]], dict[str, Any]]] = {
+    1: _from_1_to_2,
+    2: _from_2_to_3,
+    3: _from_3_to_4,
+}
 
 
 def migrated(meta: Mapping[str, Any], version: int) -> Mapping[str, Any]:

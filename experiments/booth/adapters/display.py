@@ -15,7 +15,7 @@ from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError
 from conditions.settings import Look
 from experiments.booth.adapters.canvas import Canvas, ReadyToDraw
-from experiments.booth.adapters.platforms import PatientLink, caveats_of, scaling_of
+from experiments.booth.adapters.platforms import PatientLink, caveats_of, scaling_of, take_touches_on_contact
 from experiments.booth.adapters.stimuli import refuse_flip
 from experiments.booth.drawing.elements import Element
 from experiments.booth.responses.focus import KeyWitness
@@ -49,6 +49,7 @@ def _create_window(screen: Any, booth: BoothFile, look: Look) -> Any:
         winType="pyglet",
     )
     window.winHandle.set_caption("Numbooth")
+    take_touches_on_contact(window)
     window.waitBlanking = False  # `PsychoPyDisplay.flip` does the waiting.
     # Nothing clears the depth buffer, so if the driver hands us a new one, the test would hide everything.
     window.depthTest = False

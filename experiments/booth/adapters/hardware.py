@@ -26,6 +26,16 @@ class Input(Protocol):
         """Stop taking presses."""
 
 
+class Peripheral(Input, Protocol):
+    """An input that reports its presses some time after they were made, and that can be unplugged."""
+
+    lag_s: float  # The longest that a press takes to be reported.
+    failure: str | None  # Why it has stopped working. None while it works.
+
+    def connect(self) -> None:
+        """Open it, or open it again after a failure. Raise NumboothError if that cannot be done."""
+
+
 class Port(Protocol):
     """An output for trigger codes."""
 

@@ -14,6 +14,10 @@ _PER_MONITOR_CONTEXT = -3  # DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE
 _NEAREST_MONITOR = 2  # MONITOR_DEFAULTTONEAREST
 _EFFECTIVE_DPI = 0  # MDT_EFFECTIVE_DPI
 _UNSCALED_DPI = 96
+_TABLET_PROPERTY = "MicrosoftTabletPenServiceProperty"
+# TABLET_DISABLE_PRESSANDHOLD, _PENTAPFEEDBACK, _PENBARRELFEEDBACK and _FLICKS
+_NO_GESTURES = 0x1 | 0x8 | 0x10 | 0x10000
+_WITHOUT_PALM_REJECTION = 2  # TWF_WANTPALM. Windows otherwise holds each touch back, to see whether it is a palm.
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,18 @@ def ask_for_real_pixels() -> None:
     if sys.platform == "win32":
         with contextlib.suppress(OSError):
             ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR)
+
+
+def take_touches_on_contact(window: Any) -> None:
+    """Have Windows report a touch when the finger lands.
+
+    Otherwise it waits to see whether the touch becomes a gesture, and reports a tap only when the finger lifts.
+    """
+    if sys.platform == "win32":
+        user32 = ctypes.WinDLL("user32")
+        handle = ctypes.c_void_p(window.winHandle._hwnd)
+        user32.SetPropW(handle, _TABLET_PROPERTY, ctypes.c_void_p(_NO_GESTURES))
+        user32.RegisterTouchWindow(handle, _WITHOUT_PALM_REJECTION)
 
 
 def scaling_of(window: Any) -> Scaling:

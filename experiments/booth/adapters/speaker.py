@@ -1,6 +1,5 @@
 """The sound card. Its stream runs for the whole run, so that a sound can begin on any sample."""
 
-import sys
 import time
 from collections import deque
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any
 from analysis.records.run_format.events import Event
 from conditions.errors import NumboothError, cause_of
 from conditions.speech.sounds import RATE_HZ, Samples, Sound
+from experiments.booth.adapters.sound_devices import choose_device, describe_device
 
 # The buffers are filled from Python, which can be kept waiting. Sounds are planned ahead, so this delays none.
 LATENCY_S = 0.06
@@ -37,26 +37,26 @@ class CardSpeaker:
         except OSError as error:
             raise _no_output_error(cause_of(error)) from None
         try:
-            device, extra_settings = _choose_device(sounddevice, device_name)
-            self._device_info = sounddevice.query_devices(device, "output")
-            self._api_name = sounddevice.query_hostapis(self._device_info["hostapi"])["name"]
+            device, extra_settings = choose_device(sounddevice, device_name, "output")
+            device_info = sounddevice.query_devices(device, "output")
             self._stream = sounddevice.OutputStream(
                 samplerate=RATE_HZ,
                 device=device,
-                channels=min(2, self._device_info["max_output_channels"]),
+                channels=min(2, device_info["max_output_channels"]),
                 dtype="float32",
                 latency=LATENCY_S,
                 extra_settings=extra_settings,
                 callback=self._fill_buffer,
             )
             self.latency_s = float(self._stream.latency)
+            self._facts = describe_device(sounddevice, device_info, self.latency_s)
+            self._driver_gives_times = "WASAPI" in self._facts["api"]  # Any other driver must first show that it does.
             self._stream.start()
         except (sounddevice.PortAudioError, ValueError) as error:
             raise _no_output_error(str(error).rstrip(".")) from None
 
     def describe(self) -> Mapping[str, Any]:
-        latency_ms = round(1000 * self.latency_s, 1)
-        return {"device": self._device_info["name"], "api": self._api_name, "latency_ms": latency_ms}
+        return self._facts
 
     def play(self, sound: Sound, at_s: float, event: Event) -> None:
         self._cues.append(_Cue(sound.samples, at_s, event))
@@ -71,7 +71,12 @@ class CardSpeaker:
     def _fill_buffer(self, buffer: Any, buffer_length: int, times: Any, status: Any) -> None:
         """Fill the card's next buffer with the sounds that fall into it. The card's own thread calls this."""
         ahead_s = times.outputBufferDacTime - times.currentTime
-        if not 0 < ahead_s < 1:
+        ran_dry = status.output_underflow
+        if 0 < ahead_s < 1:
+            self._driver_gives_times = True
+        elif ahead_s == 0 and self._driver_gives_times:
+            ran_dry = True  # WASAPI never sets the flag. Nothing is left to play, so this buffer is heard at once.
+        else:
             ahead_s = self.latency_s  # Some drivers give no time for the buffer.
         buffer_heard_s = time.perf_counter() + ahead_s
         buffer.fill(0)
@@ -82,7 +87,7 @@ class CardSpeaker:
                 continue
             if not has_begun:
                 cue.event.onset_s = buffer_heard_s + start_in_buffer / RATE_HZ
-            elif status.output_underflow:
+            elif ran_dry:
                 cue.event.event = "sound_broken"
             room = buffer_length - start_in_buffer
             part = cue.samples[cue.samples_played : cue.samples_played + room]
@@ -101,16 +106,3 @@ def _no_output_error(cause: str) -> NumboothError:
         f"This protocol needs sound, and no sound output can be opened: {cause}. Connect headphones or speakers, and "
         "check sound_device in the booth file."
     )
-
-
-def _choose_device(sounddevice: Any, device_name: str | None) -> tuple[Any, Any]:
-    """Return the device to open, and any extra settings for its stream.
-
-    On Windows each card is listed under several interfaces. The default interface knows its delay only roughly, so
-    WASAPI is chosen.
-    """
-    wasapi = [api for api in sounddevice.query_hostapis() if "WASAPI" in api["name"] and api["devices"]]
-    if sys.platform != "win32" or not wasapi:
-        return device_name, None
-    device = f"{device_name} WASAPI" if device_name else wasapi[0]["default_output_device"]
-    return device, sounddevice.WasapiSettings(auto_convert=True)

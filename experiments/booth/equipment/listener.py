@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from analysis.records.run_format.events import Event
-from experiments.booth.adapters.hardware import Display, Input
+from experiments.booth.adapters.hardware import Display, Input, Peripheral
 from experiments.booth.responses.protocol import Press, Response
 from experiments.booth.triggers.line import TriggerLine
 
@@ -32,15 +32,16 @@ class Question:
     response: Response[Any]
     about: object = None  # What a model participant is told.
     # Gives the trigger code for a press, from the response after it. A page has none.
-    code: Callable[[Response[Any]], int] | None = None
+    code: Callable[[Response[Any]], int | None] | None = None
     is_stream: bool = False  # In a stream, a press's code depends on when it comes.
+    event: str = "continue"  # What events.csv calls a press that has no code.
 
     def outcome_of(self, press: Press, response: Response[Any]) -> Outcome | None:
         """Work out what a press does to the response as it stands. Return None if the press means nothing."""
         new_response = response.after(press)
         if new_response is None:
             return None
-        event = Event(event="continue", onset_s=press.time_s)
+        event = Event(event=self.event, onset_s=press.time_s)
         if self.code:
             event.event = "response" if new_response.finished else "entry"
             event.value = new_response.meaning
@@ -95,6 +96,7 @@ class Listener:
         self.pause_asked = False
         self.crash: Exception | None = None
         self._inputs = list(inputs)
+        self._peripherals: tuple[Peripheral, ...] = ()  # Those of the inputs that were attached.
         self._line = line
         self._display = display
         self._lock = threading.Lock()
@@ -122,6 +124,28 @@ class Listener:
             self._thread.join()
         for source in self._inputs:
             source.close()
+
+    def attach(self, peripheral: Peripheral) -> None:
+        """Poll a response box or a microphone too. Whoever attaches it also closes it."""
+        with self._lock:
+            self._inputs.append(peripheral)
+            self._peripherals += (peripheral,)
+
+    def detach(self, peripheral: Peripheral) -> None:
+        """Stop polling a response box or a microphone, if it is still attached."""
+        with self._lock:
+            self._inputs = [source for source in self._inputs if source is not peripheral]
+            self._peripherals = tuple(other for other in self._peripherals if other is not peripheral)
+
+    @property
+    def has_lost_input(self) -> bool:
+        """Say whether a response box or a microphone has stopped working."""
+        return any(peripheral.failure for peripheral in self._peripherals)
+
+    @property
+    def lag_s(self) -> float:
+        """Return the longest that a press may take to reach us."""
+        return max((peripheral.lag_s for peripheral in self._peripherals), default=0)
 
     @property
     def collected(self) -> Collected | None:

@@ -13,6 +13,7 @@ from conditions.errors import NumboothError
 from conditions.settings import Look
 from experiments.booth.adapters.hardware import Display, Input, Port, Speaker
 from experiments.booth.adapters.speaker import CardSpeaker
+from experiments.booth.boxes.response_box import ResponseBox
 from experiments.booth.equipment.garbage import large_imports
 from experiments.booth.equipment.listener import Listener
 from experiments.booth.equipment.photodiode import photodiode_patch
@@ -21,6 +22,9 @@ from experiments.booth.model_input import ModelInput
 from experiments.booth.saving.live_note import LiveNote
 from experiments.booth.triggers.devices import has_unheard_stream, open_port
 from experiments.booth.triggers.line import TriggerLine
+from experiments.booth.voice.model_voice import ModelVoice
+from experiments.booth.voice.recording import Voice
+from experiments.booth.voice.voice_input import VoiceInput
 
 # By default a busy frame loop could keep the key thread waiting for 5 ms. Windows waits in whole milliseconds, so
 # there anything shorter becomes 0, and the waiting thread spins.
@@ -40,6 +44,7 @@ class Station:
     keyboard: str  # Where the keys come from: "ptb", "window" or "model".
     reopen_port: Callable[[], Port]
     open_speaker: Callable[[], Speaker]
+    box: ResponseBox | None = None
     model: ModelInput | None = None  # None if a real participant answers.
     durable: bool = True  # Whether rows are synced to disk, which a simulation can do without.
     warnings: list[str] = field(default_factory=list)  # For the operator, and not shown yet.
@@ -47,6 +52,7 @@ class Station:
     caveats: list[str] = field(default_factory=list)  # Names in CAVEATS.
     may_lose_sync: bool = False  # True of a real display that has a sync.
     speaker: Speaker | None = None  # Open only during a run that has sound.
+    voice: Voice | None = None  # Open only during a run that takes spoken answers.
     note: LiveNote = field(default_factory=LiveNote)
 
     @property
@@ -64,6 +70,24 @@ class Station:
         finally:
             self.speaker = None
             speaker.close()
+
+    @contextlib.contextmanager
+    def microphone_open(self) -> Iterator[Voice]:
+        """Listen for spoken answers during this block. Open any speaker first."""
+        voice: Voice
+        if self.model:
+            voice = ModelVoice(self.model, self.display.now)
+        else:
+            voice = VoiceInput(self.booth.microphone, is_only_stream=self.speaker is None)
+        voice.connect()
+        self.voice = voice
+        self.listener.attach(voice)
+        try:
+            yield voice
+        finally:
+            self.listener.detach(voice)
+            self.voice = None
+            voice.close()
 
     def lose_sync(self) -> None:
         """Go on after the display has lost its sync, and see that the operator and the data say so."""
@@ -85,9 +109,13 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
     With `with_model`, a model participant answers. With `refuse`, a display that cannot keep time is an error.
     """
     with contextlib.ExitStack() as stack:
-        # The port comes first, so that a missing port is refused before a window opens. The line does not ask for the
+        # The ports come first, so that a missing one is refused before a window opens. The line does not ask for the
         # time until there is a window.
-        port = open_port(booth) if booth.trigger else None
+        box = ResponseBox(booth) if booth.responses and not with_model else None
+        if box:
+            box.connect()
+            stack.callback(box.close)
+        port = open_port(booth, box) if booth.trigger else None
         line = TriggerLine(port, now=lambda: display.now())
         stack.callback(line.close)
 
@@ -105,6 +133,8 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
         stack.enter_context(_signals_as_escape(listener))
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(SWITCH_INTERVAL_S)
+        if box:
+            listener.attach(box)
         listener.start()
 
         refresh = _measure_or_pace(display, booth, refuse)
@@ -119,8 +149,9 @@ def open_station(booth: BoothFile, look: Look, with_model: bool = False, refuse:
             line=line,
             refresh=refresh,
             keyboard="model" if model else real_keyboard,
-            reopen_port=lambda: open_port(booth),
+            reopen_port=lambda: open_port(booth, box),
             open_speaker=lambda: CardSpeaker(booth.sound_device),
+            box=box,
             model=model,
             warnings=_first_warnings(display, line.port, window.why_no_key_queue, with_model),
             caveats=caveats,

@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from analysis.records.run_format.rows import DECIMALS
 from experiments.booth.responses.protocol import Press
@@ -22,6 +22,26 @@ NO_ANSWER = NoAnswer.NO_ANSWER
 """Give this as `expected` where holding back is right, as in `expected="go" if is_go_trial else NO_ANSWER`."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class SpokenDetails:
+    """What a spoken answer has beyond any other: its sound, and the cells of the columns of `SpokenTrial`."""
+
+    wav: bytes
+    recording_lead_ms: float
+    live_rt_ms: float | None
+    voice_rt_ms: float | None
+    onset_doubtful: bool
+    expected_answer: str | None
+    spoilt: bool = False
+    unscored: bool = True
+    reviewed: bool = False
+
+    @property
+    def cells(self) -> dict[str, Any]:
+        """Return the row's cells by their columns."""
+        return {name: value for name, value in vars(self).items() if name != "wav"}
+
+
 @dataclass(frozen=True)
 class Answer(Generic[V]):
     """What `booth.ask` returns. Give it to `booth.record` with the trial's row.
@@ -37,6 +57,8 @@ class Answer(Generic[V]):
         shown: The screens, as they were really shown.
         repeated: Whether the screens began again because the window lost the focus.
         interval_ms: The time from the previous answer to this onset, or None if a page or a pause came between.
+        spoken: The sound and the other details of a spoken answer. Its `value` and `correct` are None until someone has
+            entered what was said.
 
     Example:
         answer = booth.ask(screen, choices=choices, expected="odd", about=digit)
@@ -53,6 +75,7 @@ class Answer(Generic[V]):
     shown: Sequence[Shown]
     repeated: bool
     interval_ms: float | None = None
+    spoken: SpokenDetails | None = None
 
     def exposure(self, event: str) -> tuple[float, bool]:
         """Return how many milliseconds a screen was really up, and whether it was shown once with no frame dropped.

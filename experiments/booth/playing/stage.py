@@ -1,4 +1,4 @@
-"""Screens that belong to no trial: pages, and the pauses for the operator, lost focus and a lost port."""
+"""Screens that belong to no trial: pages, and the pauses for the operator, lost focus and lost devices."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -71,10 +71,10 @@ class Stage:
     def play(
         self, screens: Sequence[Screen], question: Question | None = None, backdrop: Sequence[Element] = ()
     ) -> Played:
-        """Show a sequence. After each loss of focus, pause and then show it again from the start."""
+        """Show a sequence. After each loss of the focus or of an input, pause and then show it again from the start."""
         repeated = False
         while True:
-            self.regain_focus()
+            self.pause_until_answerable()
             try:
                 with collector_paused():
                     shown = self.loop.play(screens, question, backdrop, self._ready)
@@ -121,8 +121,11 @@ class Stage:
         finally:
             self.is_voiding = was_voiding
 
-    def regain_focus(self) -> None:
-        """If the window has lost the focus, pause until someone presses Continue in it."""
+    def pause_until_answerable(self) -> None:
+        """Pause while the response box or the microphone is lost, and after the window has lost the focus."""
+        if self._station.listener.has_lost_input:
+            self._pause_while_box_is_lost()
+            self._pause_while_microphone_is_lost()
         if self._station.display.lost_focus:
             self._pause("focus", "paused_title", self._text("focus_body"))
 
@@ -151,17 +154,49 @@ class Stage:
         station = self._station
         cause = station.line.failure
         while station.line.failure not in (None, station.accepted_failure):
-            (retry,) = self.layout.onward(self._text("port_retry")).options
-            give_up = Option("skip", ("c",))  # It has no button, which a participant's next tap might hit.
-            body = self._text("port_body", cause=cause)
-            decision = self._pause("port", "port_title", body, Choices((retry, give_up)))
-            if decision == give_up.value:
+            if not self._offer_another_try("port", cause, may_give_up=True):
                 station.accepted_failure = station.line.failure
                 continue
             try:
                 station.line.replace(station.reopen_port)
             except NumboothError as error:
                 cause = str(error)
+
+    def _pause_while_box_is_lost(self) -> None:
+        """Offer to open a lost box again, until that works or the operator chooses to go on with the keyboard."""
+        station = self._station
+        box = station.box
+        if not (box and box.failure):
+            return
+        cause = box.failure
+        while box.failure:
+            if not self._offer_another_try("box", cause, may_give_up=True):
+                station.listener.detach(box)
+                station.box = None
+                return
+            try:
+                box.connect()
+                if station.line.failure and any(box.is_also(trigger) for trigger in station.booth.triggers):
+                    station.line.replace(station.reopen_port)
+            except NumboothError as error:
+                cause = str(error)
+
+    def _pause_while_microphone_is_lost(self) -> None:
+        voice = self._station.voice
+        cause = voice.failure if voice else None
+        while voice and voice.failure:
+            self._offer_another_try("microphone", cause, may_give_up=False)
+            try:
+                voice.connect()
+            except NumboothError as error:
+                cause = str(error)
+
+    def _offer_another_try(self, device: str, cause: str | None, may_give_up: bool) -> bool:
+        """Show the pause for a lost port, box or microphone. Return False if the operator goes on without it."""
+        (retry,) = self.layout.onward(self._text("port_retry")).options
+        give_up = Option("skip", ("c",))  # It has no button, which a participant's next tap might hit.
+        choices = Choices((retry, give_up) if may_give_up else (retry,))
+        return self._pause(device, "port_title", self._text(f"{device}_body", cause=cause), choices) == retry.value
 
     def _pause(self, kind: str, title_name: str, body: str, choices: Choices[str] | None = None) -> str:
         """Show a pause page, and return the value of the option that ended it. `kind` is for the live view."""

@@ -30,7 +30,7 @@ class LiveState(BaseModel):
     trials_file: str | None = None  # Its path from the data folder.
     trials_planned: int = 0
     activity: Literal["page", "notice", "trials", "form"] = "page"
-    pause: Literal["key", "focus", "port"] | None = None  # Why the run is paused, if it is.
+    pause: Literal["key", "focus", "port", "box", "microphone"] | None = None  # Why the run is paused, if it is.
     port: Literal["unused", "working", "lost"] = "unused"
 
 

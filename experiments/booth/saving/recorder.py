@@ -84,6 +84,7 @@ class Recorder:
         self._trials.flush()
         self._events.flush()
         replace_file(files.meta, meta.to_bytes(), durable)
+        self._unsaved_recordings: dict[Path, bytes] = {}
         self._failure: OSError | None = None
         self._writer = disk.DiskThread() if durable else None
         self._latest: Future[None] | None = None  # The job that was last given to the writer.
@@ -95,6 +96,12 @@ class Recorder:
         self._events.chunks.append(b"".join(row_line(event, EVENT_COLUMNS) for event in events))
         self._trials.chunks.append(line)
         self._start(self._flush)
+
+    def write_recording(self, trial: int, wav: bytes) -> None:
+        """Begin to write a trial's sound. It reaches the disk before any row that is written after it."""
+        path = self.files.recording(trial, segment=len(self._meta.segments))
+        self._unsaved_recordings[path] = wav
+        self._start(lambda: self._save_recording(path))
 
     def note_lost_sync(self, caveats: Sequence[str]) -> None:
         """Say in meta.json that this segment is not frame locked after all, and why."""
@@ -167,6 +174,16 @@ class Recorder:
             file.flush(up_to_chunk)
             self._busy_since_s = time.perf_counter()
 
+    def _save_recording(self, path: Path) -> None:
+        if self._failure:
+            return
+        try:
+            path.parent.mkdir(exist_ok=True)
+            replace_file(path, self._unsaved_recordings[path], self._durable)
+            del self._unsaved_recordings[path]
+        except OSError as error:
+            self._failure = error
+
     def _save_meta(self) -> None:
         if not self._failure:
             with contextlib.suppress(OSError):  # Closing writes it again, and reports what fails then.
@@ -189,6 +206,7 @@ class Recorder:
         """Save the whole run in another folder, or else print its unsaved rows. Return a sentence that says which."""
         contents = {file.path.name: b"".join(file.chunks) for file in (self._trials, self._events)}
         contents[self.files.meta.name] = meta.to_bytes()
+        contents |= {path.name: wav for path, wav in self._unsaved_recordings.copy().items()}
         for find_parent in (Path.home, tempfile.gettempdir):
             with contextlib.suppress(OSError, RuntimeError):
                 save = functools.partial(_save_in_new_folder, Path(find_parent()), contents)

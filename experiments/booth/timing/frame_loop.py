@@ -35,7 +35,7 @@ class Stopped(BaseException):
 
 
 class Interrupted(BaseException):
-    """The window lost the focus before the answer, or a pause broke into trials that cannot be paused."""
+    """The focus or an input was lost before the answer, or a pause broke into trials that cannot be paused."""
 
 
 class FrameLoop:
@@ -149,7 +149,8 @@ class FrameLoop:
     ) -> list[Shown]:
         """Build every screen, wait in the gap until `ready`, show the screens, and end on the bare backdrop.
 
-        The listener collects any answer. With `heed_focus`, losing the focus before the answer raises Interrupted.
+        The listener collects any answer. With `heed_focus`, losing the focus or an input before the answer raises
+        Interrupted.
         """
         screens = [screen for screen in screens if screen.ms != 0]
         response = question.response if question else None
@@ -243,7 +244,8 @@ class FrameLoop:
                 open_trials[-1].shown.append(shown)
                 open_trials[-1].events += self.events[earlier_event_count:]
                 del self.events[earlier_event_count:]
-                if slot.ends_trial and len(open_trials) > 1:
+                # A response box may still be holding a press from the very end of a trial.
+                while slot.ends_trial and open_trials[0].end_s <= onset_s - self._listener.lag_s:
                     self._listener.step()
                     on_trial_over(open_trials.pop(0))
                 self._hold_screen(slot.screen, slot.following, heed_focus=True)
@@ -418,6 +420,8 @@ class FrameLoop:
             self._end_screen_or_gap(self._flip(self._share_left))
             self._listener.close_by(self._last_flip_s)
         end_s = self._last_flip_s
+        while self._may_press_be_on_its_way:
+            self._flip(self._share_left)
         self._listener.stop_counting()
         while not self._line.has_sent_all and not self._listener.crash:
             self._flip(self._share_left)
@@ -467,6 +471,15 @@ class FrameLoop:
         collected = self._listener.collected
         return collected is not None and collected.response.finished
 
+    @property
+    def _may_press_be_on_its_way(self) -> bool:
+        """Say whether a press that was made in time may be yet to come from a response box or a microphone."""
+        collected = self._listener.collected
+        lag_s = self._listener.lag_s
+        if not (collected and lag_s) or self._is_answered:
+            return False
+        return collected.close_s <= self._last_flip_s < collected.close_s + lag_s
+
     def _raise_if_stopped(self) -> None:
         if self._listener.crash:
             raise self._listener.crash
@@ -474,14 +487,15 @@ class FrameLoop:
             raise Stopped
 
     def _raise_if_interrupted(self, heed_focus: bool) -> None:
-        """Leave a sequence for Escape or a lost focus.
+        """Leave a sequence for Escape, a lost focus or a lost input.
 
         A trial that is answered or out of time plays to its end instead, so that its row is saved.
         """
         if self._listener.crash:
             raise self._listener.crash
         stop_asked = self._listener.stop_asked
-        should_leave = stop_asked or (heed_focus and self._display.lost_focus)
+        cannot_be_answered = self._display.lost_focus or self._listener.has_lost_input
+        should_leave = stop_asked or (heed_focus and cannot_be_answered)
         if should_leave and not self._timed_out:
             self._listener.stop_counting()
             if not self._is_answered:

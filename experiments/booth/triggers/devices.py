@@ -2,30 +2,25 @@
 
 import contextlib
 import functools
-import re
-import struct
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import serial
-from serial.tools import list_ports
 
 from conditions.config.booth_file import BoothFile
 from conditions.errors import NumboothError, cause_of, did_you_mean
 from experiments.booth.adapters.hardware import Port
+from experiments.booth.boxes import cedrus
+from experiments.booth.boxes.dialect import WrongDevice
+from experiments.booth.boxes.response_box import ResponseBox, TriggersThroughBox
+from experiments.booth.boxes.serial_ports import WRITE_TIMEOUT_S, address_and_baud, ports_present
 from experiments.booth.triggers.group import PortGroup
 
-WRITE_TIMEOUT_S = 0.1
 REPLY_TIMEOUT_S = 1.0
-CEDRUS_SWITCH_S = 0.1  # The time that a Cedrus device is given to change its mode.
 ARDUINO_BOOTLOADER_BAUD = 1200
 LSL_DRAIN_S = 0.2
-
-
-class _WrongDevice(OSError):
-    """The port opened, but the device on it cannot be used."""
 
 
 def _as_one_byte(code: int) -> bytes:
@@ -33,29 +28,8 @@ def _as_one_byte(code: int) -> bytes:
 
 
 def _greet_cedrus(connection: serial.Serial, pulse_ms: int) -> None:
-    """Put a Cedrus device into XID mode and set its pulse length. Refuse a device that would ignore our codes."""
-
-    def ask(question: bytes, length: int) -> bytes:
-        connection.reset_input_buffer()
-        connection.write(question)
-        return bytes(connection.read(length))
-
-    mode = ask(b"_c1", 5)
-    if not mode.startswith(b"_xid"):
-        raise _WrongDevice(f"it answered {mode!r}, and a Cedrus device in XID mode answers _xid0")
-    if mode != b"_xid0":
-        connection.write(b"c10")
-        time.sleep(CEDRUS_SWITCH_S)
-        mode = ask(b"_c1", 5)
-        if mode and mode != b"_xid0":
-            raise _WrongDevice(
-                f"it still answers {mode!r} after being switched to XID mode. Set that mode on the device"
-            )
-    # Of the first generation, only the StimTracker understands `mh`. The others would take it in silence.
-    is_first_generation = ask(b"_d4", 1) == b"1"
-    if is_first_generation and ask(b"_d2", 1) != b"S":
-        raise _WrongDevice("it is an XID 1 device, which ignores our codes. Use an XID 2 device or a StimTracker")
-    connection.write(b"mp" + struct.pack("<I", pulse_ms))
+    cedrus.enter_xid_mode(connection)
+    cedrus.set_up_triggers(connection, pulse_ms)
 
 
 @dataclass(frozen=True)
@@ -80,7 +54,7 @@ SERIAL_DEVICES = {
     "biosemi": Device(clears_itself=True, fixed_pulse_ms=8),
     "mmbt-pulse": Device(baud=9600, clears_itself=True, fixed_pulse_ms=8),
     "mmbt-simple": Device(baud=9600),
-    "cedrus": Device(encode=lambda code: b"mh" + struct.pack("<H", code), clears_itself=True, greet=_greet_cedrus),
+    "cedrus": Device(encode=cedrus.trigger_bytes, clears_itself=True, greet=_greet_cedrus),
     "bbtk": Device(encode=lambda code: b"%02X" % code, on_open=b"RR"),
     "labhackers": Device(baud=128_000, encode=lambda code: b"WRITE %d\n" % code, on_open=b"SET DATA_MODE WRITE\n"),
 }
@@ -171,11 +145,11 @@ class LslPort:
         self._outlet = None
 
 
-def open_port(booth: BoothFile) -> Port:
-    """Open the booth's trigger output. Several are opened as one group."""
+def open_port(booth: BoothFile, box: ResponseBox | None = None) -> Port:
+    """Open the booth's trigger output. Several are opened as one group. `box` is the open response box, if any."""
     if len(booth.triggers) == 1:
-        return _open_output(booth.triggers[0], booth)
-    return PortGroup({trigger: functools.partial(_open_output, trigger, booth) for trigger in booth.triggers})
+        return _open_output(booth.triggers[0], booth, box)
+    return PortGroup({trigger: functools.partial(_open_output, trigger, booth, box) for trigger in booth.triggers})
 
 
 def try_port(booth: BoothFile) -> None:
@@ -199,12 +173,11 @@ def has_unheard_stream(port: Port | None) -> bool:
     return any(isinstance(output, LslPort) and not output.has_listener for output in outputs)
 
 
-def ports_present() -> list[str]:
-    """Return the names of this computer's serial ports."""
-    return sorted(port.device for port in list_ports.comports())
-
-
-def _open_output(trigger: str, booth: BoothFile) -> Port:
+def _open_output(trigger: str, booth: BoothFile, box: ResponseBox | None) -> Port:
+    if box and box.is_also(trigger):
+        if box.failure:
+            box.connect()
+        return TriggersThroughBox(box, booth.pulse_ms)
     with _connecting_to(trigger, booth) as connection:
         if connection.device_name == "lsl":
             return LslPort(connection.address or "Numbooth", booth.name)
@@ -223,10 +196,9 @@ def _parse_trigger(trigger: str, booth: BoothFile) -> _Connection:
         hint = did_you_mean(device_name, DEVICES)
         raise NumboothError(f"A trigger is DEVICE:PORT, and there is no device '{device_name}'. {hint}")
     baud = booth.baud
-    address_and_baud = re.fullmatch(r"(.*)@(\d+)", address)
-    if device_name in SERIAL_DEVICES and address_and_baud:
-        address = address_and_baud[1]
-        baud = int(address_and_baud[2])
+    if device_name in SERIAL_DEVICES:
+        address, own_baud = address_and_baud(address)
+        baud = own_baud or baud
     if baud == ARDUINO_BOOTLOADER_BAUD:
         raise NumboothError(
             f"{trigger} cannot be opened at {baud} baud, which puts many Arduinos into their bootloader."
@@ -245,11 +217,10 @@ def _connecting_to(trigger: str, booth: BoothFile) -> Iterator[_Connection]:
         if not connection.address and connection.device_name != "lsl":
             raise OSError(f"no port is named after '{connection.device_name}:'")
         yield connection
-    except _WrongDevice as error:
+    except WrongDevice as error:
         raise NumboothError(f"The trigger device {trigger} cannot be used: {error}.") from None
     except (OSError, ValueError) as error:
         message = f"The trigger port {trigger} is missing or busy: {cause_of(error)}."
         if connection.device_name in SERIAL_DEVICES:
-            port_names = ", ".join(ports_present()) or "none"
-            message += f" Serial ports present: {port_names}."
+            message += f" {ports_present()}"
         raise NumboothError(message) from None

@@ -9,7 +9,7 @@ from analysis.records.data_folder import DataFolder
 from analysis.records.files import CORRECTIONS, PARTICIPANTS, ROSTER, owner_of, record_of
 from analysis.records.results_folder import MANIFEST, earlier_outputs
 from analysis.records.run_format.meta import Meta, read_meta
-from analysis.records.run_format.names import PREFIX, RunFiles
+from analysis.records.run_format.names import PREFIX, VOICE_FOLDER, RunFiles
 from conditions.config.ids import folded, lookalikes
 from conditions.errors import NumboothError
 from conditions.study.study_file import Study
@@ -60,7 +60,7 @@ def paths_of(data_folder: Path, participant: str) -> list[Path]:
 
 def _is_of_the_same_run(path: Path, meta_path: Path) -> bool:
     run_stem = meta_path.name.removesuffix("meta.json")
-    return path.name.startswith(run_stem) and path.parent == meta_path.parent
+    return path.name.startswith(run_stem) and path.parent in (meta_path.parent, meta_path.parent / VOICE_FOLDER)
 
 
 def records_in(data_folder: Path) -> list[EditedTable]:

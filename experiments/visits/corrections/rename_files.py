@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from analysis.records import participants
 from analysis.records.corrections import EARLIER_ID_PREFIX, Correction
 from analysis.records.files import is_of_a_run, owner_of
-from analysis.records.run_format.names import PREFIX, is_trials_name
+from analysis.records.run_format.names import PREFIX, VOICE_FOLDER, is_trials_name, is_voice_name
 from analysis.records.run_format.saved_run import refuse_if_in_a_spreadsheet
 from analysis.records.run_format.torn_rows import TRIALS_HEADER
 from conditions.config.ids import folded
@@ -99,6 +99,8 @@ class Renaming(BaseModel):
         return f"{PREFIX}{self.new}{run_file.name[end_of_id:]}"
 
     def _new_folder(self, folder: Path) -> Path:
+        if folder.name == VOICE_FOLDER:
+            return self._new_folder(folder.parent) / VOICE_FOLDER
         if self._is_named_for_them(folder):
             return folder.with_name(f"{PREFIX}{self.new}")
         return folder
@@ -123,6 +125,8 @@ class Renaming(BaseModel):
 
     def _new_content(self, run_file: Path) -> bytes | None:
         """Return the content of a run's file with the new ID, or None if nothing in it has to change."""
+        if is_voice_name(run_file.name):
+            return None
         content = read_bytes(run_file)
         if run_file.suffix == ".json" and "_meta" in run_file.name:
             new_content = self._new_meta(run_file, content)
@@ -191,9 +195,16 @@ def _move_folder(folder: Path, target: Path) -> None:
         return
     if not target.exists() or target.samefile(folder):
         _rename(folder, target)
-        return
+    else:
+        _move_contents(folder, target)
+
+
+def _move_contents(folder: Path, target: Path) -> None:
     for path in folder.iterdir():
-        if (target / path.name).exists():
+        if not (target / path.name).exists():
+            move(path, target / path.name)
+        elif path.name == VOICE_FOLDER:
+            _move_contents(path, target / path.name)
+        else:
             raise NumboothError(f"Both {folder} and {target} have a {path.name}. Move one out of the data folder.")
-        move(path, target / path.name)
     folder.rmdir()

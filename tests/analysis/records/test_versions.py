@@ -19,7 +19,7 @@ from tests.release.frozen import FORMAT_1, RELEASE
 
 def test_a_new_run_has_its_step_on_every_row():
     play("subitizing", step="flash", timepoint="pre", overrides={"trials": 3})
-    assert ([row["step"] for row in trials()], meta()["format_version"]) == (["flash"] * 3, 3)
+    assert ([row["step"] for row in trials()], meta()["format_version"]) == (["flash"] * 3, 4)
     assert analysis.load("data").summary("subitizing")["step"].tolist() == ["flash"]
 
 

@@ -109,7 +109,7 @@ def test_a_silent_cedrus_and_a_busy_port_are_refused(box):
     ],
 )
 def test_a_missing_port_refuses_the_run(cli, monkeypatch, trigger, cause):
-    monkeypatch.setattr("experiments.booth.triggers.devices.ports_present", lambda: ["COM7"])
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: [SimpleNamespace(device="COM7")])
     status, said = cli("run", "arithmetic", "--participant", "P1", "--trigger", trigger)
     assert (status, cause in said) == (2, True)
 

@@ -1,0 +1,1 @@
+"""Spoken answers: finding where the voice begins in a recording."""

@@ -1,0 +1,1 @@
+"""Arithmetic facts, which verification and production share."""

@@ -1,0 +1,1 @@
+"""Arithmetic production: what is presented."""

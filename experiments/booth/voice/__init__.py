@@ -1,0 +1,1 @@
+"""Hearing a spoken answer as it is given, and keeping its sound."""
