@@ -5,15 +5,19 @@ python -m docs.make_pictures DIR 3840x2160 de        saves every different scree
 """
 
 import contextlib
+import math
 import os
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import soundfile
 from PIL import Image
 
 from conditions.config.booth_file import BoothFile
@@ -23,6 +27,8 @@ from experiments.booth.screens import Element
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
 from tests.helpers import TASKS, play, read_csv
 from tests.rig import Rig, xvfb
+from tests.sound_card import SPEECH, sound_card
+from tests.voices import NOISE_RMS, RATE_HZ, at_usual_level, room
 
 DOCS = Path(__file__).resolve().parent
 SIZE = (1280, 960)
@@ -93,7 +99,7 @@ def camera(size: str) -> Iterator[tuple[float, Callable[[Picture], Image.Image]]
 
 def save_grid(images: Sequence[Image.Image], across: int, width_px: int, path: Path) -> None:
     height_px = width_px * SIZE[1] // SIZE[0]
-    size = (across * (width_px + GAP_PX) - GAP_PX, len(images) // across * (height_px + GAP_PX) - GAP_PX)
+    size = (across * (width_px + GAP_PX) - GAP_PX, math.ceil(len(images) / across) * (height_px + GAP_PX) - GAP_PX)
     sheet = Image.new("RGB", size, "white")
     for at, image in enumerate(images):
         row, column = divmod(at, across)
@@ -114,7 +120,26 @@ def renew_the_manual() -> None:
         rest = screens_of("rest", "demo", "en", aspect)
         closing = next(one for one in rest.every if ("Text", "Eyes closed") in kind_of(one))
         save_grid([shoot(closing), shoot(rest.stimuli[0])], 2, 640, DOCS / "tasks" / "rest.png")
-    save_grid(trials, 6, 260, DOCS / "tasks.png")
+        trials.append(shoot(closing))
+    save_grid(trials, 7, 222, DOCS / "tasks.png")
+    save_the_review()
+
+
+def save_the_review() -> None:
+    """A model participant's answer, with the shipped synthetic word in place of its buzz."""
+    with xvfb("1000x720") as name, tempfile.TemporaryDirectory() as folder:
+        overrides = {"trials_per_value": 1, "practice_trials": 0, "experimenter_types": False}
+        files = play("subitizing", out=Path(folder) / "data", protocol="spoken", overrides=overrides).files
+        row = read_csv(files.trials)[0]
+        word = at_usual_level(*soundfile.read(SPEECH / "en" / f"{row['value']}.wav"))
+        onset_ms = float(row["recording_lead_ms"]) + float(row["rt_ms"])
+        samples = room(np.random.default_rng(1), onset_ms / 1000 + 1.5, (onset_ms, word), noise_rms=NOISE_RMS / 3)
+        soundfile.write(files.recording(1, segment=1), samples, RATE_HZ)
+        with sound_card(folder) as card, contextlib.closing(Rig(name, folder)) as rig:
+            rig.start("review", "data", **card.environment)
+            rig.until(lambda: rig.window_titled("Review"), poll_s=0.1)
+            time.sleep(1)
+            rig.picture().quantize(dither=Image.Dither.NONE).save(DOCS / "review.png", optimize=True)
 
 
 def save_every_screen(folder: Path, size: str, language: str) -> None:

@@ -17,7 +17,7 @@ class Emulator:
 
     def __init__(self, path, buffer_s=0.016, ppm=100):
         self.path, self._buffer_s, self._speed = Path(path).absolute(), buffer_s, 1 + ppm / 1e6
-        self._jobs = deque()
+        self._jobs, self.handed_over_s = deque(), []
         self._plugged_in = False
         self.plug_in()
 
@@ -82,6 +82,7 @@ class Emulator:
                 self.catch_up(now_s)
                 if self._held and select.select([], [self._master], [], 0)[1]:
                     os.write(self._master, self._held)
+                    self.handed_over_s.append(now_s)
                 self._held = b""
                 flush_s = max(flush_s + self._buffer_s, now_s)
 

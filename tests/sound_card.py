@@ -33,6 +33,11 @@ class SoundCard:
         while data := self._recorder.stdout.read(65536):
             self._chunks.append((time.perf_counter(), data))
 
+    def forget(self):
+        """Drop what was heard so far, up to a chunk's end that is also a sample's."""
+        sizes = np.cumsum([len(chunk) for _, chunk in list(self._chunks)])
+        del self._chunks[: np.flatnonzero(sizes % 4 == 0)[-1] + 1]
+
     def so_far(self):
         """The samples, and a function that gives the time at which a sample was heard."""
         chunks = list(self._chunks)

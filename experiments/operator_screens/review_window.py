@@ -23,12 +23,12 @@ LARGE_STEP_MS = 50
 PLAYED_PEAK = 0.5  # Every recording is played equally loud.
 LONGEST_ANSWER = 30  # Characters.
 KEYS = (
-    "Enter saves and goes on · Type to enter another answer · = takes the expected one · Delete: no answer · "
-    "Tab: the time is spoilt\n"
-    "← → or a click moves the onset (Shift: further) · Space plays again (Shift: all of it) · "
-    "↑ ↓ go back and forth without saving · Escape closes"
+    "Enter saves and goes on  ·  ↑ ↓ go back and forth without saving  ·  Escape closes\n"
+    "Type another answer  ·  = takes the expected one  ·  Delete: no answer  ·  Tab: the time is spoilt\n"
+    "← → or a click moves the onset (Shift: further)  ·  Space plays again (Shift: all of it)"
 )
 Key = Qt.Key
+ENTER_KEYS = (Key.Key_Return, Key.Key_Enter)
 
 
 class ReviewWindow(QWidget):
@@ -43,6 +43,7 @@ class ReviewWindow(QWidget):
         self._samples: Array = np.zeros(0)
         self._rate_hz = 1
         self._close_up_from_ms = 0.0
+        self._enter_released_at: int | None = None
         # What Enter would save. An empty text is no answer, and None is not yet decided.
         self._text: str | None = None
         self._is_typed = False
@@ -77,6 +78,7 @@ class ReviewWindow(QWidget):
         column.addWidget(self._notice)
         column.addWidget(self._whole, 1)
         column.addWidget(self._close_up, 4)
+        column.addSpacing(8)
         column.addWidget(label(KEYS))
         self.resize(1000, 720)
 
@@ -106,8 +108,10 @@ class ReviewWindow(QWidget):
             self._go_to(self._index + (1 if key == Key.Key_Down else -1))
         elif event.isAutoRepeat():
             return
-        elif key in (Key.Key_Return, Key.Key_Enter):
-            self._save_and_go_on()
+        elif key in ENTER_KEYS:
+            # X11 repeats a held key as a release and a press at the same moment, and Qt does not always notice.
+            if event.timestamp() != self._enter_released_at:
+                self._save_and_go_on()
         elif key == Key.Key_Escape:
             self.close()
         elif key == Key.Key_Space:
@@ -115,6 +119,11 @@ class ReviewWindow(QWidget):
         else:
             self._edit(key, event.text())
             self._refresh()
+
+    def keyReleaseEvent(self, event: QKeyEvent | None) -> None:
+        """Note when Enter came up."""
+        if event and event.key() in ENTER_KEYS:
+            self._enter_released_at = event.timestamp() or None
 
     def _edit(self, key: int, character: str) -> None:
         typed_so_far = (self._text or "") if self._is_typed else ""

@@ -54,6 +54,7 @@ def test_spoken_answers_are_timed_triggered_typed_and_kept_through_a_kill(rig, b
     rig.next_stimulus()
     rig.press("Return")  # The microphone has missed an answer.
     rig.until(lambda: not rig.lit())
+    time.sleep(0.2)
     rig.press("1", "0", "Return")
     rig.until(lambda: saved_count() == 5)
     rig.process.kill()
@@ -135,8 +136,9 @@ def test_the_review_by_keyboard(rig, card):
     ]
 
     review()
-    rig.press("Return", "Return", "Return")  # The last has no voice, so Enter must not accept it.
-    time.sleep(0.3)
+    for _ in range(3):  # The last has no voice, so Enter must not accept it.
+        rig.press("Return")
+        time.sleep(0.5)
     rig.snap("review-no-voice")
     assert len(decisions()) == 5
     rig.press("Delete", "Return", "Escape")
@@ -170,7 +172,8 @@ def test_a_cedrus_box_names_its_buttons_answers_sends_triggers_and_survives_unpl
         rig.until(lambda at=at: saved_count() > at)
     assert rig.finish() == 0, rig.console
     rows = trials()
-    assert [(row["response"], row["interrupted"]) for row in rows] == [("L", "0"), ("R", "0"), ("R", "1"), ("L", "0")]
+    assert [row["response"] for row in rows] == ["smaller", "larger", "larger", "smaller"]
+    assert [row["interrupted"] for row in rows] == ["0", "0", "1", "0"]
     assert {(row["response_device"], row["hardware_timed"]) for row in rows} == {("box", "1")}
     assert np.median([float(row["rt_ms"]) - one for row, one in zip(rows, true_ms, strict=True)]) == pytest.approx(
         0, abs=6

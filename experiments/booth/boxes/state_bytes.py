@@ -21,7 +21,7 @@ FORP_UNUSED_BITS = 0xE0
 
 BYTES_FOR_A_PRESS = 2  # So that one bad byte is no press.
 BYTES_FOR_A_RELEASE = 8  # So that a contact that bounces is one press.
-# A byte waits for the adapter's turn, and then for our next look. Even the luckiest of each half second waits this long.
+# A byte waits for the adapter's turn, and then for our next look. The luckiest of each half second waits this long.
 BEST_LATENESS_S = 0.00025
 SILENT_S = 1.0
 MOST_LATE_ARRIVALS = 3  # If the bytes keep seeming older than any adapter makes them, some were lost.

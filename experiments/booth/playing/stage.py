@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conditions.config.wording import Wording
 from conditions.errors import NumboothError
@@ -193,7 +193,10 @@ class Stage:
 
     def _offer_another_try(self, device: str, cause: str | None, may_give_up: bool) -> bool:
         """Show the pause for a lost port, box or microphone. Return False if the operator goes on without it."""
-        (retry,) = self.layout.onward(self._text("port_retry")).options
+        # The button names Space, and not a key of the box that may be lost.
+        keyboard_layout = replace(self.layout, booth=self._station.booth.model_copy(update={"next_key": None}))
+        layout = keyboard_layout if device == "box" else self.layout
+        (retry,) = layout.onward(self._text("port_retry")).options
         give_up = Option("skip", ("c",))  # It has no button, which a participant's next tap might hit.
         choices = Choices((retry, give_up) if may_give_up else (retry,))
         return self._pause(device, "port_title", self._text(f"{device}_body", cause=cause), choices) == retry.value

@@ -11,7 +11,7 @@ from analysis.voice.bands import band_powers, power_ratio
 
 OVER_NOISE_DB = 10  # Above the noise's own peaks.
 NOISE_BLOCKS = 10  # The noise is that of the quietest such group of blocks, among the latest NOISE_GROUPS.
-NOISE_GROUPS = 30
+NOISE_GROUPS = 10  # So a fan that starts up is taken for noise within a second.
 SPEECH_BLOCKS = 6  # A click of the lips is shorter.
 BRIDGED_BLOCKS = 1
 SOFTEST_VOICE_DB = -60  # Until the participant's own loudness is known.
