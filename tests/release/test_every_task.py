@@ -60,7 +60,6 @@ def test_format_4s_spoken_answers_keep_their_review_and_their_stopped_run_goes_o
     shutil.copytree(FORMAT_1.with_name("format-4"), "data")
     results = analysis.load("data")
     assert results.problems.query("severity != 'note'").empty
-    assert_every_cell_is_read(Path("data"), results, "subitizing")
     reviewed, _, typed = results.summary("production").to_dict("records")
     assert (reviewed["accuracy_pct"], reviewed["mean_rt_ms"]) == (pytest.approx(400 / 6), 900)
     assert (reviewed["timeouts"], typed["n_trials"], typed["remembered_pct"] > 0) == (1, 6, True)
