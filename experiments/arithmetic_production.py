@@ -129,7 +129,7 @@ def ask_strategy(booth: Booth, run: Run[Settings, Row], problem: Problem, backdr
     heading = Text(run.text("strategy_question"), y=0.3, size=0.035, box=(1.15, 0.1))
     question = prompt("strategy", heading, trigger=booth.code("strategy"))
     choices = strategy_choices(run.text)
-    return booth.ask(question, choices=choices, expected=None, about=StrategyQuestion(problem), backdrop=backdrop).value
+    return booth.follow_up(question, choices=choices, about=StrategyQuestion(problem), backdrop=backdrop)
 
 
 def plan_run(run: Run[Settings, Row]) -> Plan:

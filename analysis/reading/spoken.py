@@ -30,22 +30,22 @@ def with_reviews(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: P
     spoken = trials[is_spoken]
     rows_by_trial = spoken.groupby(["run_id", "trial"], observed=True).groups
 
-    reviews = []
+    decisions = []
     for source, rows in spoken.groupby("_source"):
         run_files = RunFiles.of(Path(files[source]))
         if not run_files:
             continue
         try:
-            reviews.append(_checked_review(run_files.review, answer_column, rows_by_trial))
+            decisions += _checked_review(run_files.review, answer_column, rows_by_trial)
         except NumboothError as error:
             problems.add("error", run_files.review, f"{error} Its run is not scored until that is mended.")
             trials.loc[trials["run_id"].isin(rows["run_id"].dropna().unique()), "unscored"] = 1
 
     cells_by_row = {}
-    for review in sorted(reviews, key=len):  # Of two copies of a review, the longer is the later.
-        for decision in review:
-            for row in rows_by_trial[decision.run_id, decision.trial]:
-                cells_by_row[row] = _cells_after(decision, answer_column, spoken.at[row, "expected_answer"])
+    # Where copies of a review disagree, the later decision counts.
+    for decision in sorted(decisions, key=lambda decision: decision.reviewed_at or ""):
+        for row in rows_by_trial[decision.run_id, decision.trial]:
+            cells_by_row[row] = _cells_after(decision, answer_column, spoken.at[row, "expected_answer"])
     changes = pd.DataFrame.from_dict(cells_by_row, orient="index")
     for name, cells in changes.items():
         trials.loc[changes.index, name] = cells.astype(trials[name].dtype)

@@ -7,7 +7,7 @@
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +17,7 @@ from analysis.voice.bands import FRAME_S, band_powers, decibels, power_ratio
 
 STEP_MS = 2  # Between two frames.
 NOISE_MS = 100  # The length of the quiet part in which the noise is measured.
+SILENT_POWER = 1e-12  # Far below one step of a 16-bit recording.
 OVER_NOISE_DB = 5  # A band stands out if it is this far above the noise's own peaks.
 SOFTEST_DB = 35  # Below the voice at its loudest. Anything softer is taken for the room.
 VOICE_DB = 20  # A stretch that never comes this near to the loudest is not a word by itself.
@@ -73,7 +74,25 @@ def find_onset(samples: Array, rate_hz: float, from_ms: float = 0) -> Onset:
     powers = band_powers(samples, rate_hz, step)
     times_ms = 1000 * (np.arange(len(powers)) * step / rate_hz + FRAME_S / 2)
 
-    noise_peaks = sliding_window_view(powers, NOISE_MS // STEP_MS, axis=0).max(axis=2).min(axis=0)
+    is_silent = powers.sum(axis=1) < SILENT_POWER
+    onset = _onset_over_noise(powers, times_ms, _noise_peaks(powers), from_ms)
+    if is_silent.any() and np.sum(~is_silent) >= NOISE_MS // STEP_MS and onset.ms is not None:
+        # Zeros that a program has added are not the room. Taken for it, they would make the room's noise speech.
+        other = _onset_over_noise(powers, times_ms, _noise_peaks(powers[~is_silent]), from_ms)
+        if other.ms is None or abs(other.ms - onset.ms) > MUCH_LATER_MS:
+            has_noise_before = other.ms is not None and other.ms - onset.ms >= NOISE_MS
+            chosen = other if has_noise_before else onset
+            return replace(chosen, doubts=(*chosen.doubts, "part of the recording is pure silence"))
+    return onset
+
+
+def _noise_peaks(powers: Array) -> Array:
+    """Return the highest power of each band in that band's quietest part."""
+    peaks: Array = sliding_window_view(powers, NOISE_MS // STEP_MS, axis=0).max(axis=2).min(axis=0)
+    return peaks
+
+
+def _onset_over_noise(powers: Array, times_ms: Array, noise_peaks: Array, from_ms: float) -> Onset:
     stands_out = powers > noise_peaks * power_ratio(OVER_NOISE_DB)
     level = np.sum(powers * stands_out, axis=1)
     loudest = _loudest_lasting(level)

@@ -20,7 +20,7 @@ def read_sound(path: Path) -> tuple[Array, int]:
                 raise NumboothError(f"{path} is longer than {LONGEST_S} s. Cut it into one file for each answer.")
             if sound.samplerate < LOWEST_RATE_HZ:
                 raise NumboothError(f"{path} has {sound.samplerate} samples a second, which is too few for speech.")
-            channels = sound.read(dtype="float32", always_2d=True)
+            channels = sound.read(sound.frames, dtype="float32", always_2d=True)
             rate_hz = sound.samplerate
     except OSError as error:
         raise NumboothError(f"{path} cannot be read: {cause_of(error)}.") from None

@@ -14,6 +14,11 @@ BOOTLOADER_BAUD = 1200
 BOX_BUTTONS = tuple("12345678")  # A response box's buttons answer to the names of the digit keys.
 
 
+def button_name(button: int | str) -> str:
+    """Return the name that tells a response box's button from the keyboard's digit of the same number."""
+    return f"button_{button}"
+
+
 class EegSetup(Model):
     """The booth file's [eeg] table: what a recording cannot say about itself. `bids` writes it into the sidecars."""
 

@@ -27,7 +27,7 @@ from experiments.booth.responses.channels import Channels
 from experiments.booth.responses.spoken import VOICE, Spoken
 from experiments.booth.saving.recorder import Recorder
 from experiments.booth.screens import Beat, Choices, Element, Response, Screen, Text, timed
-from experiments.booth.timing.frame_loop import FrameLoop, Interrupted
+from experiments.booth.timing.frame_loop import FrameLoop, Interrupted, Stopped
 from experiments.booth.timing.shown import StreamTrial
 from experiments.booth.triggers import TASK_START
 
@@ -270,6 +270,27 @@ class Booth:
                 answer = finish_spoken_answer(self._stage, self._station, answer, expected=expected, backdrop=backdrop)
                 self._has_unsaved_sound = True
         return answer
+
+    def follow_up(
+        self, screen: Screen, *, choices: Response[V], about: object, backdrop: Sequence[Element] = ()
+    ) -> V | None:
+        """Ask about an answer that was just given, and return the value. Nothing is right or wrong here.
+
+        If Escape is pressed, this returns None, so that the trial can still be recorded. The next screen ends the run.
+
+        Args:
+            screen: Made with `prompt`.
+            choices: The way to answer.
+            about: What a model participant is told of this question.
+            backdrop: Elements that lie under the screen. By default there are none.
+
+        Example:
+            confidence = booth.follow_up(prompt("confidence", Text("How sure?")), choices=ONE_TO_FOUR, about="sure")
+        """
+        try:
+            return self.ask(screen, choices=choices, expected=None, about=about, backdrop=backdrop).value
+        except Stopped:
+            return None
 
     def wait_from_answer(self, ms: float, backdrop: Sequence[Element] = ()) -> None:
         """Show the bare backdrop, so that the next trial can begin a fixed time after the last answer's press.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from conditions.config.booth_file import BOX_BUTTONS, button_name
 from conditions.forms.settings import FormSettings
 from experiments.booth.booth import Answer, Booth
 from experiments.booth.card import Card
@@ -31,7 +32,7 @@ def form_file(run: Run[Any, Any]) -> Path:
 
 def next_option(layout: Layout, label: str = "next") -> Option[str]:
     """Return the Next button, which Enter, Space and the booth's own next key press. `label` names its string."""
-    keys = _with_booth_key_first(layout.booth.next_key, "return", "space")
+    keys = _with_booth_key_first(layout, layout.booth.next_key, "return", "space")
     keys = tuple(dict.fromkeys(keys))  # The booth's key may be one of the other two.
     return Option("next", keys, _navigation_button(layout, label, x=BUTTON_X, key=keys[0]))
 
@@ -54,22 +55,26 @@ def _navigation_button(layout: Layout, label: str, x: float, key: str) -> Button
 
 def earlier_keys(layout: Layout) -> tuple[str, ...]:
     """Return the keys that move a choice to the option before."""
-    return _with_booth_key_first(layout.booth.left_key, "left", "up")
+    return _with_booth_key_first(layout, layout.booth.left_key, "left", "up")
 
 
 def later_keys(layout: Layout) -> tuple[str, ...]:
     """Return the keys that move a choice to the option after."""
-    return _with_booth_key_first(layout.booth.right_key, "right", "down")
+    return _with_booth_key_first(layout, layout.booth.right_key, "right", "down")
 
 
-def _with_booth_key_first(booth_key: str | None, *usual_keys: str) -> tuple[str, ...]:
-    return (booth_key, *usual_keys) if booth_key else usual_keys
+def _with_booth_key_first(layout: Layout, booth_key: str | None, *usual_keys: str) -> tuple[str, ...]:
+    if not booth_key:
+        return usual_keys
+    # A serial box's buttons can be told from the keyboard's digits, which a form needs for its own numbers.
+    is_box_button = layout.booth.responses and booth_key in BOX_BUTTONS
+    return (button_name(booth_key) if is_box_button else booth_key, *usual_keys)
 
 
 def digit_keys(layout: Layout, digit: int) -> tuple[str, ...]:
-    """Return the keys of an option that a digit chooses: that digit, or none if the booth's button box sends it."""
+    """Return the keys of an option that a digit chooses: that digit, or none if a keyboard-like box sends it."""
     key = str(digit)
-    if key in (layout.booth.left_key, layout.booth.right_key, layout.booth.next_key):
+    if not layout.booth.responses and key in (layout.booth.left_key, layout.booth.right_key, layout.booth.next_key):
         return ()
     return (key,)
 

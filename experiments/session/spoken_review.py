@@ -13,7 +13,7 @@ from analysis.reading.trials import TaskData, read_trials, usable_scorers
 from analysis.records.data_folder import records_for
 from analysis.records.problems import Problems
 from analysis.records.run_format.names import RunFiles
-from analysis.records.run_format.reviews import Decision, add_to_review, as_answer, read_review
+from analysis.records.run_format.reviews import Decision, as_answer, read_review, save_decision
 from analysis.records.run_format.saved_run import refuse_if_in_a_spreadsheet
 from analysis.scorer import Scorer
 from analysis.summary import plain_values
@@ -75,7 +75,7 @@ class SpokenAnswer:
         refuse_if_in_a_spreadsheet(path)
         try:
             with locked(path):
-                add_to_review(path, decision)
+                save_decision(path, decision)
         except Timeout:
             raise NumboothError(f"Someone else is saving {path.name}. Try again.") from None
         except OSError as error:
@@ -138,14 +138,14 @@ def _add_run(found: FoundAnswers, scorer: Scorer, trials_file: Path, rows: Seque
         found.errors.append(f"{trials_file} is not a run's own trials file, so its recordings cannot be found.")
         return
     try:
-        latest_decisions = {decision.trial: decision for decision in read_review(files.review)}
+        decisions = {decision.trial: decision for decision in read_review(files.review)}
     except NumboothError:
         return  # Reading the trials has reported it.
 
     answers = [_answer_in(row, scorer, files) for row in rows]
     for answer in answers:
-        if answer.trial in latest_decisions:
-            answer.take_on(latest_decisions[answer.trial])
+        if answer.trial in decisions:
+            answer.take_on(decisions[answer.trial])
     missing = [answer.recording for answer in answers if not answer.recording.exists()]
     if missing:
         recordings = counted_as(len(missing), "recording")

@@ -109,3 +109,17 @@ def test_onsets_replaces_its_own_table_and_no_other_file(cli, rng):
     Path("mine.csv").write_text("file,marked_ms\n", encoding="utf-8")
     assert [cli("onsets", "a.wav", "--out", out)[0] for out in ("o.csv", "o.csv", "mine.csv", "a.wav")] == [0, 0, 2, 2]
     assert Path("mine.csv").read_text(encoding="utf-8") == "file,marked_ms\n"
+
+
+def test_zeros_around_a_recording_are_not_taken_for_its_room(rng):
+    noisy = room(rng, 1.5, (600, vowel()), noise_rms=8 * NOISE_RMS)
+    for samples, onset_ms in ((np.pad(noisy, (9600, 0)), 800), (np.pad(noisy, (0, 9600)), 600)):
+        assert find_onset(samples, RATE_HZ).ms == pytest.approx(onset_ms, abs=8)
+    assert find_onset(np.pad(room(rng, 1), (9600, 0)), RATE_HZ).doubts
+    assert find_onset(np.pad(vowel(), 24_000), RATE_HZ).ms == pytest.approx(500, abs=8)
+
+
+def test_a_telephones_format_is_read(cli, rng):
+    soundfile.write("gsm.wav", signal.resample_poly(room(rng, 1.5, (700, vowel())), 1, 6), 8000, "GSM610")
+    assert cli("onsets", "gsm.wav", "--out", "o.csv")[0] == 0
+    assert float(read_csv("o.csv")[0]["onset_ms"]) == pytest.approx(700, abs=20)

@@ -129,6 +129,29 @@ def test_escape_while_the_experimenter_types_keeps_the_answer_for_the_review():
     assert only("data", "*.wav")
 
 
+def test_escape_at_the_question_on_the_strategy_keeps_the_answer():
+    def escape(display, picture):
+        station.listener.stop_asked |= any("How did you" in getattr(one, "text", "") for one in picture)
+
+    station = virtual_station(SteppingDisplay(on_flip=escape))
+    assert not speak(SHORT | {"strategies": True}, responder=None, station=station).complete
+    assert [(row["unscored"], row["strategy"]) for row in trials()] == [("0", "")]
+
+
+def test_a_review_that_was_sorted_and_given_notes_in_a_spreadsheet_keeps_its_meaning_and_the_notes():
+    speak()
+    first, second, third, *_ = answers()
+    first.decide(first.expected, 700, is_spoilt=False)
+    second.decide(second.expected, 700, is_spoilt=False)
+    first.decide("999", 700, is_spoilt=False)
+    review = only("data", "*_review.csv")
+    pd.read_csv(review)[::-1].assign(note="mumbled").to_csv(review, sep=";", decimal=",", index=False)
+    third.decide(third.expected, 712.5, is_spoilt=False)
+    assert summary()["accuracy_pct"] == pytest.approx(500 / 6)
+    assert [answer.rt_ms for answer in answers()[:3]] == [700, 700, 712.5]
+    assert [row["note"] for row in read_csv(review, ";")] == ["mumbled", "mumbled", ""]
+
+
 def test_a_resumed_run_overwrites_no_recording():
     files = speak(station=stop_after(virtual_station(), 3)).files
     orphan = files.recording(4, segment=1)

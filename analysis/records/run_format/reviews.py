@@ -1,13 +1,14 @@
-"""review.csv: what a person decided about a run's spoken answers. It only grows, and a trial's last row counts."""
+"""review.csv: what a person decided about a run's spoken answers. It has one row for each trial that was reviewed."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.records.run_format.rows import header_line, row_line
+from analysis.records.run_format.rows import cell_text, header_line
 from conditions.columns import Column, column, columns_of
 from conditions.errors import NumboothError
+from conditions.tables.editing import EditedTable
 from conditions.tables.reading import expected_headings, naming_the_file, read_tables, rows_of
-from conditions.tables.writing import replace_file
+from conditions.tables.writing import replace_file, unescaped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,18 +27,29 @@ REVIEW_COLUMNS = columns_of(Decision)
 
 
 def read_review(path: Path) -> list[Decision]:
-    """Read a review's rows in order. A run that has no review file has none."""
+    """Read a review's rows. A run that has no review file has none."""
     if not path.exists():
         return []
     tables = read_tables(path, expected_headings(REVIEW_COLUMNS))
     with naming_the_file(path):
-        return list(rows_of(tables, Decision).values())
+        decisions = list(rows_of(tables, Decision).values())
+        trials = [decision.trial for decision in decisions]
+        if len(set(trials)) < len(trials):
+            raise NumboothError(f"It has trial {max(trials, key=trials.count)} twice. Remove one of those rows.")
+    return decisions
 
 
-def add_to_review(path: Path, decision: Decision) -> None:
-    """Save one more row. The file holds either the old rows or all of them, whenever the power fails."""
-    lines = [row_line(vars(row), REVIEW_COLUMNS) for row in (*read_review(path), decision)]
-    replace_file(path, header_line(REVIEW_COLUMNS) + b"".join(lines))
+def save_decision(path: Path, decision: Decision) -> None:
+    """Save a trial's row, in place of any earlier one. Every other cell stays as it is, a lab's own notes included."""
+    if not path.exists():
+        replace_file(path, header_line(REVIEW_COLUMNS))
+    table = EditedTable(path, expected_headings(REVIEW_COLUMNS))
+    cells = {column.name: unescaped(cell_text(getattr(decision, column.name), column)) for column in REVIEW_COLUMNS}
+    earlier_rows = [row for row in table.rows if table.get(row, "trial") == cells["trial"]]
+    for row in earlier_rows or [table.add(cells)]:
+        for name, text in cells.items():
+            table.set(row, name, text)
+    replace_file(path, table.to_bytes())
 
 
 def as_answer(text: str, answer_column: Column) -> str | float:

@@ -23,11 +23,12 @@ def header_line(columns: Iterable[Column]) -> bytes:
 
 def row_line(values: Mapping[str, object], columns: Iterable[Column]) -> bytes:
     """Return one row's line, with its line end. A column that has no value gets an empty cell."""
-    cells = [_cell_text(values.get(column.name), column) for column in columns]
+    cells = [cell_text(values.get(column.name), column) for column in columns]
     return csv_line(cells).encode("utf-8")
 
 
-def _cell_text(value: Any, column: Column) -> str:
+def cell_text(value: Any, column: Column) -> str:
+    """Return what is written for one value."""
     if value is None:
         return ""
     if column.kind is str:
@@ -59,7 +60,7 @@ def check_row(row: object) -> None:
 
 
 def _check_value(value: Any, column: Column) -> None:
-    text = _cell_text(value, column)
+    text = cell_text(value, column)
     the_column = f"The column {column.name}"
     if not text:
         if column.may_be_empty:

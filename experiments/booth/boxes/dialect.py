@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from conditions.config.booth_file import button_name
 from experiments.booth.responses.protocol import Press
 
 BOX_DEVICE = "box"  # A trial's `response_device`.
@@ -27,5 +28,5 @@ class Dialect(Protocol):
 
 
 def button_press(button: int, time_s: float, is_timed_by_box: bool) -> Press:
-    """Make the press of a button, whose number counts from 1."""
-    return Press(time_s, (str(button),), BOX_DEVICE, hardware_timed=is_timed_by_box)
+    """Make the press of a button, whose number counts from 1. It also answers to that number's key."""
+    return Press(time_s, (button_name(button), str(button)), BOX_DEVICE, hardware_timed=is_timed_by_box)

@@ -63,7 +63,12 @@ class ResponseBox:
 
     def connect(self) -> None:
         with self._opened():
-            self._dialect = GREETINGS[self._kind](self._serial, self._baud)
+            dialect = GREETINGS[self._kind](self._serial, self._baud)
+            if self._dialect and dialect.timing != self._dialect.timing:
+                raise WrongDevice(
+                    "it does not answer as it did before. See that it is switched on, and in the same mode"
+                )
+            self._dialect = dialect
             if self._pulse_ms:
                 cedrus.set_up_triggers(self._serial, self._pulse_ms)
         self._is_first_poll = True

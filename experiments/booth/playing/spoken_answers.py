@@ -17,7 +17,10 @@ from experiments.booth.screens import Element, Screen, Text, prompt
 from experiments.booth.timing.frame_loop import Interrupted, Stopped
 from experiments.booth.voice.recording import Voice
 
-QUIET_S = 1.0  # The answer is over after this much silence. A pause after "um" is usually shorter.
+# The answer is over after this much silence. With no experimenter to wait for it, a pause after "um" needs more room.
+QUIET_S = 1.0
+QUIET_UNATTENDED_S = 2.0
+EARLIEST_PLAUSIBLE_MS = 300  # Earlier speech may be a late answer to the trial before.
 MOST_AFTER_PROMPT_S = 6.0  # A recording goes on no longer, so that it holds no chat.
 LOOK_EVERY_S = 0.05
 DETECTORS_DISAGREE_MS = 100
@@ -48,7 +51,8 @@ def finish_spoken_answer(
     with contextlib.suppress(Stopped, Interrupted):
         if collected.response.typing:
             transcript = _ask_experimenter(stage, collected.response, backdrop)
-        while station.display.now() < min(voice.last_sound_s() + QUIET_S, end_by_s):
+        quiet_s = QUIET_S if transcript else QUIET_UNATTENDED_S
+        while station.display.now() < min(voice.last_sound_s() + quiet_s, end_by_s):
             stage.loop.idle_until(station.display.now() + LOOK_EVERY_S, backdrop)
 
     answer = _with_careful_time(live, collected, voice, expected)
@@ -60,8 +64,9 @@ def _ask_experimenter(stage: Stage, spoken: Spoken[Any], backdrop: Sequence[Elem
     text = stage.layout.text
     spoilt_mark = Text(text("transcript_spoilt"), y=-0.27, size=0.02, colour="caution")
     how = Text(text("transcript_how"), y=-0.39, size=0.016, colour="muted", box=(1.15, 0.14))
+    too_late = [] if spoken.finished else [Text(text("transcript_late"), y=-0.315, size=0.016, colour="caution")]
     question = Question(Transcript(spoken.typing, spoilt_mark), WHAT_WAS_SAID, event="experimenter")
-    collected = stage.play([prompt("transcript", how)], question, backdrop).collected
+    collected = stage.play([prompt("transcript", how, *too_late)], question, backdrop).collected
     assert collected and isinstance(collected.response, Transcript)
     return collected.response
 
@@ -88,12 +93,14 @@ def _with_careful_time(live: Answer[Any], collected: Collected, voice: Voice, ex
     if do_detectors_agree and onset.loudness_db is not None:
         voice.learn_loudness(onset.loudness_db)
 
+    is_early = rt_ms is not None and rt_ms < EARLIEST_PLAUSIBLE_MS
+
     details = SpokenDetails(
         wav=recording.as_wav(),
         recording_lead_ms=as_ms(live.onset_s - start_s),
         live_rt_ms=live_rt_ms,
         voice_rt_ms=rt_ms,
-        onset_doubtful=bool(onset.doubts) or recording.is_broken or not do_detectors_agree,
+        onset_doubtful=bool(onset.doubts) or recording.is_broken or is_early or not do_detectors_agree,
         expected_answer=None if expected is None else str(expected),
     )
     return replace(live, value=None, correct=None, rt_ms=rt_ms, submit_ms=None, first=press, last=press, spoken=details)

@@ -61,6 +61,9 @@ class VoiceInput:
         importlib.import_module("soundfile")  # Loading it later would lengthen the gap after the first answer.
         self.close()
         microphone = CardMicrophone(self._device_name, look_again=bool(self._microphone) and self._is_only_stream)
+        if self._microphone and microphone.describe()["device"] != self._microphone.describe()["device"]:
+            microphone.close()  # The system has fallen back on another, such as a laptop's own.
+            raise NumboothError(f"The microphone {self._microphone.describe()['device']} is still missing.")
         self._microphone = microphone
         blocks: list[Block] = []
         give_up_s = time.perf_counter() + FIRST_BLOCKS_WITHIN_S

@@ -9,13 +9,18 @@ from random import Random
 import pytest
 
 from conditions.config.booth_file import BoothFile, load_booth
+from conditions.config.wording import FORM_STEPS, load_wording
 from conditions.errors import NumboothError
 from experiments.booth.boxes.cedrus import Xid1, Xid2
+from experiments.booth.boxes.dialect import button_press
 from experiments.booth.boxes.response_box import ResponseBox
 from experiments.booth.boxes.state_bytes import Changes, Stream
+from experiments.booth.layout import Layout
 from experiments.booth.model_input import Reply
+from experiments.booth.responses.protocol import Option, Press, option_pressed
 from experiments.booth.simulated.display import virtual_station
 from experiments.booth.triggers.devices import open_port
+from experiments.form_scripts.common import digit_keys, next_option
 from tests.helpers import SteppingDisplay, play, trials, tries
 from tests.response_boxes import Cedrus, ForpProgram2, SrBox
 
@@ -65,7 +70,7 @@ def some_presses(seconds, seed=2):
 
 
 def errors_ms(found, presses_s):
-    assert {(press.names, press.device) for press in found} == {(("3",), "box")}
+    assert {(press.names, press.device) for press in found} == {(("button_3", "3"), "box")}
     return [1000 * abs(press.time_s - true_s) for press, true_s in zip(found, presses_s, strict=True)]
 
 
@@ -99,7 +104,7 @@ def test_a_cedrus_boxs_key_0_is_button_8_and_its_light_sensor_is_no_button():
     dialect = Xid1()
     dialect.next_message(0)
     presses = dialect.presses_in(b"k\x10\x64\0\0\0" + b"k\x33\x65\0\0\0", 0.11)
-    assert [(press.names, press.time_s) for press in presses] == [(("8",), pytest.approx(0.1005))]
+    assert [(press.names, press.time_s) for press in presses] == [(("button_8", "8"), pytest.approx(0.1005))]
 
 
 def test_one_bad_byte_of_a_stream_is_neither_a_press_nor_a_release():
@@ -119,7 +124,7 @@ def test_a_stream_is_timed_rightly_again_soon_after_bytes_were_lost(lost_bytes):
 
 def test_a_forps_scanner_pulse_and_bad_bytes_are_no_presses_and_its_times_are_not_called_its_own():
     presses = Changes().presses_in(bytes([0x10, 0, 0x02, 0x12, 0x02, 0xFF, 0x0A, 0, 0x01, 0x01]), 5.0)
-    assert [(*press.names, press.hardware_timed) for press in presses] == [(name, False) for name in "2411"]
+    assert [(press.names[1], press.hardware_timed) for press in presses] == [(name, False) for name in "2411"]
 
 
 @contextlib.contextmanager
@@ -178,7 +183,7 @@ def test_each_box_is_found_gives_its_presses_and_comes_back_after_unplugging(
         box.connect()
         time.sleep(0.2)
         emulator.press(3)
-        assert soon(lambda: [press.names[0] for press in presses] == ["1", "4", "2", "3"])
+        assert soon(lambda: [press.names[1] for press in presses] == ["1", "4", "2", "3"])
     assert soon(lambda: not getattr(emulator, "is_streaming", False))
 
 
@@ -253,3 +258,20 @@ def test_a_press_just_inside_the_deadline_counts_although_it_arrives_after_it():
     overrides = {"deadline_ms": 500, "practice_problems": 0}
     play("arithmetic", lambda _: Reply("T", next(times_ms)), station=station, protocol="demo", overrides=overrides)
     assert [row["rt_ms"] for row in trials()] == ["495.00", ""] * 6
+
+
+def test_a_form_tells_the_boxs_buttons_from_the_keyboards_digits():
+    booth = BoothFile(responses="srbox:COM1", left_key="1", right_key="2", next_key="3")
+    layout = Layout(load_wording("en", FORM_STEPS), booth, aspect=16 / 9)
+    options = [Option("third statement", digit_keys(layout, 3)), next_option(layout)]
+    presses = (Press(0, ("3",), "keyboard", True), button_press(3, 0, True))
+    assert [option_pressed(options, press).value for press in presses] == ["third statement", "next"]
+
+
+def test_a_forp_that_streamed_is_not_reconnected_as_one_that_is_silent(make_response_box):
+    emulator = make_response_box(SrBox)
+    with contextlib.closing(ResponseBox(BoothFile(responses=f"forp:{emulator.path}"))) as box:
+        box.connect()
+        emulator.catch_up = lambda now_s: None
+        with pytest.raises(NumboothError, match="does not answer as it did before"):
+            box.connect()
