@@ -22,6 +22,7 @@ class BlockSpan(Span):
         "Corsi Block-Tapping Task: Standardization and normative data. Applied Neuropsychology, 7(4), 252–258.",
     )
     scores = declare_span_scores(main="total_score")
+    items_may_repeat = False
     counted_as_words = "Directions"
 
     def counted(self, runs: Runs) -> Array:

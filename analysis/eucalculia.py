@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from analysis.runs import Array, Runs
 from analysis.scorer import USUAL_SCORES, Score, bad_flashes, listed, usual_scores
+from analysis.scoring.sequences import trials_missing_before
 
 SHARED_SCORES = (
     *USUAL_SCORES,
@@ -15,11 +18,27 @@ SHARED_SCORES = (
 )
 
 
+def streaks(trials: pd.DataFrame, is_right: pd.Series) -> Array:
+    """Count the right answers in a row that end with each trial. A missing trial ends a streak."""
+    rows = pd.DataFrame(
+        {
+            "run": trials["run_index"].to_numpy(),
+            "is_practice": (trials["phase"] == "practice").to_numpy(),
+            "is_right": is_right.to_numpy(dtype=bool),
+            "follows_gap": trials_missing_before(trials, []) > 0,
+        }
+    )
+    begins_streak = ~rows["is_right"] | rows["follows_gap"]
+    streak_number = begins_streak.groupby([rows["run"], rows["is_practice"]]).cumsum()
+    lengths: Array = rows.groupby(["run", "is_practice", streak_number])["is_right"].cumsum().to_numpy(dtype=float)
+    return lengths
+
+
 def shared_scores(runs: Runs) -> dict[str, Array]:
     """Work out each of SHARED_SCORES for each run."""
     return {
         **usual_scores(runs),
-        "best_streak": runs.longest_streak(runs["correct"] == 1),
+        "best_streak": runs.max(runs["_streak"]),
         "level": runs.last(runs["level"]),
         "max_value": runs.last(runs["max_value"]),
         "bad_flashes": bad_flashes(runs),

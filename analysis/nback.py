@@ -9,6 +9,7 @@ for a target is a hit, and a press for any other item is a false alarm.
 - `mean_n` and `max_n` are taken over the blocks. `level` is `mean_n` in a run where n adapted, and otherwise empty.
 
 The scores pool all blocks and channels. The first n trials of a block are not scored, and nor is an interrupted block.
+Where a file lacks a trial, the one n later is not scored either.
 """
 
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,7 @@ import scipy
 
 from analysis.runs import Array, Runs
 from analysis.scorer import Curve, Score, Scorer, listed
+from analysis.scoring.sequences import GAP_WARNING, lacks_trial_number, trials_missing_before
 from conditions.errors import counted_as
 from conditions.nback.row import Row
 
@@ -52,6 +54,7 @@ class NBack(Scorer):
     )
     row = Row
     answer = "pressed"
+    depends_on_order = True
     scores = (
         *DETECTION_SCORES,
         Score("lure_false_alarms_pct", "Share of lures that were pressed for.", label="Lures pressed"),
@@ -81,10 +84,15 @@ class NBack(Scorer):
     )
     strata = ("block", "channel", "target")
 
+    def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        """Find the trials that cannot be put in order."""
+        yield lacks_trial_number(trials)
+
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of a block in which n changes."""
+        """Warn of a block in which n changes, and of missing trials."""
         n_varies = trials["n"].groupby(_sequence_keys(trials)).transform("nunique") > 1
         yield n_varies, "n", "{} row(s) are in a block with more than one n. If those are several blocks, number them."
+        yield pd.Series(_missing_before(trials) > 0), "trial", GAP_WARNING
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Find the targets and lures from the items themselves, and mark each press as right or wrong."""
@@ -243,6 +251,19 @@ def _sequence_keys(trials: pd.DataFrame) -> list[Array]:
     return [*_block_keys(trials), channel.to_numpy()]
 
 
+def _missing_before(trials: pd.DataFrame) -> Array:
+    """Count the trials of its sequence that are missing just before each row."""
+    *block_keys, channel = _sequence_keys(trials)
+    skipped_numbers = trials_missing_before(trials, [trials["block"], channel])
+    # In the dual task, a trial's two rows may share a number. If they have one each, every trial uses up two.
+    rows = pd.DataFrame({"trial": trials["trial"].to_numpy(), "channel": channel})
+    by_block = rows.groupby(block_keys)
+    is_numbered_by_row = by_block["trial"].transform("nunique") == by_block["trial"].transform("size")
+    numbers_per_trial = np.where(is_numbered_by_row, by_block["channel"].transform("nunique"), 1)
+    missing: Array = skipped_numbers // numbers_per_trial
+    return missing
+
+
 @dataclass(frozen=True)
 class _Matches:
     """Holds a yes or no for each row."""
@@ -254,21 +275,27 @@ class _Matches:
 
 def _find_matches(trials: pd.DataFrame, sequence: Array) -> _Matches:
     """Compare each item with the earlier items of its sequence. `sequence` numbers the sequence of each row."""
-    # Sort the rows by sequence and then by trial, so that the item n back is n rows up, and all runs can be compared
-    # at once. Rows with no trial number keep their order.
+    # Sort the rows by sequence and then by trial, and give each a place that leaves room for missing trials. All runs
+    # can then be compared at once. Rows with no trial number keep their order.
     order = np.lexsort((trials["trial"].to_numpy(), sequence))
     item_codes, _ = pd.factorize(trials["item"].astype(object).str.casefold())
     items = item_codes[order]
     n = trials["n"].to_numpy(dtype=int)[order]
-    items_before = pd.Series(order).groupby(sequence[order]).cumcount().to_numpy()
+    places = np.cumsum(1 + _missing_before(trials)[order])
+    sorted_sequence = sequence[order]
+
+    def row_before(steps_back: Array) -> tuple[Array, Array]:
+        """Return the row so many trials back, and whether the sequence has such a row."""
+        row = np.searchsorted(places, places - steps_back)
+        exists = (steps_back > 0) & (places[row] == places - steps_back) & (sorted_sequence[row] == sorted_sequence)
+        return row, exists
 
     def matches_item(steps_back: Array) -> Array:
-        is_in_sequence = (steps_back > 0) & (steps_back <= items_before)
-        earlier_row = np.where(is_in_sequence, np.arange(len(items)) - steps_back, 0)
-        is_match: Array = is_in_sequence & (items == items[earlier_row])
+        row, exists = row_before(steps_back)
+        is_match: Array = exists & (items == items[row])
         return is_match
 
-    has_item_n_back = items_before >= n
+    _, has_item_n_back = row_before(n)
     is_target = matches_item(n)
     is_lure = has_item_n_back & ~is_target & (matches_item(n - 1) | matches_item(n + 1))
 

@@ -11,6 +11,7 @@ A letter is "in place" if it was recalled in the position where it was shown. A 
 A set that was never recalled, because of a break, is not scored, and neither are its sums.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -21,12 +22,13 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import Curve, Score, Scorer, listed
+from analysis.scoring.sequences import items_in
 from conditions.errors import counted_as
 from conditions.ospan.row import BLANK, Row
 
 SUM_CRITERION_PCT = 85
 # What the two columns of letters may hold. Only a recall can have blanks, which may be written as _, - or ?.
-_LETTER_PATTERNS = {"presented": r"[^\W_]+", "recalled": r"[\w?-]+"}
+_LETTER_PATTERNS = {"presented": r"[^\W_]+", "recalled": r"[\w?-]*"}
 
 
 def letters_in_place(presented: str, recalled: str) -> list[bool]:
@@ -48,13 +50,21 @@ def _fit_to_set(recalled: str, set_size: int) -> str:
     return entries[:set_size].ljust(set_size, BLANK)
 
 
+@functools.lru_cache(maxsize=4096)
+def _letters_in(cell: str) -> str:
+    """Run a list of letters, such as ["F", "K"] or F K, together. Any other cell stays as it is."""
+    items = items_in(cell)
+    is_list_of_letters = items is not None and all(len(item) == 1 for item in items)
+    return "".join(items or ()) if is_list_of_letters else cell
+
+
 def _presented_and_recalled(trials: pd.DataFrame) -> list[tuple[str, str]]:
     """Return each row's presented and recalled letters. Both are empty for a sum."""
     is_recall = trials["kind"] == "recall"
 
     def letters_in(column: str) -> list[str]:
         cells = trials[column].astype(object).where(is_recall)
-        return [cell if isinstance(cell, str) else "" for cell in cells]
+        return [_letters_in(cell) if isinstance(cell, str) else "" for cell in cells]
 
     return list(zip(letters_in("presented"), letters_in("recalled"), strict=True))
 
@@ -80,6 +90,7 @@ class OperationSpan(Scorer):
     )
     usual_trials: ClassVar = {"kind": ("recall",)}  # A mean over sums and recalls together would mean nothing.
     row = Row
+    sequence_columns = ("presented", "recalled")
     uses_every_column = False
     scores = (
         Score("letters_in_place", "Letters recalled in their own position.", int, "Letters in place", main=True),
@@ -141,9 +152,19 @@ class OperationSpan(Scorer):
         yield is_test & trials["set"].isna(), "set", "is empty"
         yield is_recall & trials["presented"].isna(), "presented", "is empty on a recall row"
         for column, pattern in _LETTER_PATTERNS.items():
-            unreadable = [cell for cell in trials[column].dropna().unique() if not re.fullmatch(pattern, cell)]
+            cells = trials[column].dropna().unique()
+            unreadable = [cell for cell in cells if not re.fullmatch(pattern, _letters_in(cell))]
             is_unreadable = is_recall & trials[column].isin(unreadable)
-            yield is_unreadable, column, "must be letters with nothing between them, such as FK_T"
+            yield is_unreadable, column, "must be single letters, such as FK_T or [F, K, _, T]"
+        may_have_blanks = [
+            " " in cell and cell.replace(" ", "").isalpha() and len(cell) <= len(presented)
+            for cell, (presented, _) in zip(map(str, trials["recalled"]), _presented_and_recalled(trials), strict=True)
+        ]
+        yield (
+            pd.Series(may_have_blanks, index=trials.index),
+            "recalled",
+            "has a space that may stand for a blank. Write F_L for a blank, or else FL",
+        )
         lacks_accuracy = ~is_recall & trials["correct"].isna() & (trials["timed_out"] != 1)
         yield lacks_accuracy, "correct", "is empty on a sum row"
 

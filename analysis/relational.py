@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, starting_settings
+from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, starting_settings, streaks
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, listed, time_curve
 from conditions.relational.row import Row
@@ -51,6 +51,7 @@ class Relational(Scorer):
     name = "relational"
     title = "Relational training"
     row = Row
+    depends_on_order = True
     uses_every_column = False
     scores = (
         *SHARED_SCORES,
@@ -95,10 +96,12 @@ class Relational(Scorer):
         """Spell the answers in one way, and compare each response with the truth."""
         truth = _standard_answers(trials["truth"])
         response = _standard_answers(trials["response"])
+        is_right = pd.Series(truth.astype(object) == response.astype(object))
         return {
             "truth": truth,
             "response": response,
-            "correct": truth.astype(object) == response.astype(object),
+            "correct": is_right.to_numpy(),
+            "_streak": streaks(trials, is_right),
         }
 
     def counted(self, runs: Runs) -> Array:

@@ -154,6 +154,9 @@ class Scorer(ABC):
         references: The works that `methods` cites, in APA style. The report lists those that its text has cited.
         usual_trials: For some columns, the values whose trials go into the cells of `analyze --within`.
         uses_every_column: False lets a big batch skip the columns that are marked neither "needed" nor "used".
+        depends_on_order: True where `derive` looks at the trials before each. It is then also shown the trials that a
+            map drops. Default False.
+        sequence_columns: The columns whose cells hold several items, which a map must leave whole. Default none.
         counted_as_words: What `trials_planned` counts, for the live view. Default "Trials".
         step_kind: Whether this is a task or a form, and so whether it has reaction times.
 
@@ -188,6 +191,8 @@ class Scorer(ABC):
     references: tuple[str, ...] = ()
     usual_trials: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     uses_every_column = True
+    depends_on_order = False
+    sequence_columns: tuple[str, ...] = ()
     counted_as_words = "Trials"
     step_kind: StepKind = TASK_STEP
 

@@ -9,6 +9,7 @@ A trial is right only if the whole sequence is. Each direction, forward and back
 - `total_score` is `longest` times `correct` (Kessels and colleagues, 2000).
 """
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -18,10 +19,11 @@ import pandas as pd
 
 from analysis.runs import Array, Runs
 from analysis.scorer import Curve, Score, Scorer
+from analysis.scoring.sequences import items_in
 from conditions.span.row import DIRECTIONS, SEPARATOR, Row
 
 _SEQUENCE_COLUMNS = ("presented", "recalled")
-_SEQUENCE_PATTERN = re.compile(rf"\w+( *{re.escape(SEPARATOR)} *\w+)*")  # Such as 4|7|2, or 4 | 7 | 2.
+_WHOLE_NUMBER_WITH_DECIMALS = re.compile(r"(\d+)\.0")  # As pandas writes a column of numbers that has gaps.
 
 
 def declare_span_scores(main: str) -> tuple[Score, ...]:
@@ -71,6 +73,8 @@ class Span(Scorer):
     row = Row
     uses_every_column = False
     answer = "recalled"
+    sequence_columns = _SEQUENCE_COLUMNS
+    items_may_repeat = True  # Within one sequence.
     detail_columns: ClassVar = {
         "lengths": (
             Score("direction", "forward or backward.", str, "Direction"),
@@ -97,24 +101,32 @@ class Span(Scorer):
     )
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Find the sequences that cannot be split into items, such as 472 for 4|7|2."""
+        """Find the sequences that cannot be split into items, or could be split in two ways."""
+        uses_separators = _uses_separators(trials)
         for column in _SEQUENCE_COLUMNS:
             cells = trials[column]
-            unreadable = [cell for cell in cells.dropna().unique() if not _SEQUENCE_PATTERN.fullmatch(cell)]
+            unreadable = [cell for cell in cells.dropna().unique() if _listed_items(cell) is None]
             yield cells.isin(unreadable), column, f"must be items with {SEPARATOR} between them, such as 4|7|2"
-            yield _lacks_separator(cells, min_characters=3), column, f"needs {SEPARATOR} between its items"
+            is_stray = uses_separators & _lacks_separator(cells, min_characters=3)
+            yield is_stray, column, f"needs {SEPARATOR} between its items, as other rows have"
+        if not self.items_may_repeat:
+            presented = trials["presented"]
+            with_repeats = [cell for cell in presented.dropna().unique() if _repeats_a_character(cell)]
+            why = "repeats a digit, so its items may have two. Write characters_per_item = 1 or 2 in the map"
+            yield ~uses_separators & presented.isin(with_repeats), "presented", why
 
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of a cell such as 47, which may be two items, unless the row is from a run of ours."""
-        is_from_elsewhere = trials["ends_direction"].isna()
+        """Warn of a cell such as 47 among sequences that have separators, unless the row is from a run of ours."""
+        may_be_two_items = trials["ends_direction"].isna() & _uses_separators(trials)
         warning = f"{{}} cell(s) such as 47 were taken as one item. If they are two, write 4{SEPARATOR}7."
         for column in _SEQUENCE_COLUMNS:
-            yield _lacks_separator(trials[column], min_characters=2) & is_from_elsewhere, column, warning
+            yield _lacks_separator(trials[column], min_characters=2) & may_be_two_items, column, warning
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Find each sequence's length, and whether it was given back whole and in the order asked for."""
-        presented = [_split_items(cell) for cell in trials["presented"].tolist()]
-        recalled = [_split_items(cell) for cell in trials["recalled"].tolist()]
+        uses_separators = _uses_separators(trials).tolist()
+        presented = list(map(_split_items, trials["presented"].tolist(), uses_separators))
+        recalled = list(map(_split_items, trials["recalled"].tolist(), uses_separators))
         is_backward = (trials["direction"] == "backward").tolist()
         correct = []
         for presented_items, recalled_items, backward in zip(presented, recalled, is_backward, strict=True):
@@ -162,15 +174,42 @@ def describe_pace_and_directions(settings: Mapping[str, Any]) -> str:
     return f"one every {settings['item_every_ms']} ms, and gave them back {directions}"
 
 
-def _split_items(cell: object) -> list[str]:
+@functools.lru_cache(maxsize=4096)
+def _listed_items(cell: str) -> list[str] | None:
+    number = _WHOLE_NUMBER_WITH_DECIMALS.fullmatch(cell)
+    return items_in(number[1] if number else cell.casefold())
+
+
+def _is_bare(cell: str) -> bool:
+    """Say whether a cell is one run of characters, such as 418, with neither separators nor brackets."""
+    return cell.isalnum() or bool(_WHOLE_NUMBER_WITH_DECIMALS.fullmatch(cell))
+
+
+def _uses_separators(trials: pd.DataFrame) -> pd.Series:
+    """Say for each row whether its participant's sequences have separators. If none has, each character is an item."""
+    presented = trials["presented"]
+    separated = [cell for cell in presented.dropna().unique() if not _is_bare(cell)]
+    is_separated = presented.isin(separated) | trials["ends_direction"].notna()
+    return is_separated.groupby(trials["participant"].astype(object), dropna=False).transform("any")
+
+
+def _split_items(cell: object, uses_separators: bool) -> list[str]:
     if not isinstance(cell, str):  # An empty cell.
         return []
-    return [item.strip().casefold() for item in cell.split(SEPARATOR)]
+    items = _listed_items(cell) or []
+    if _is_bare(cell) and not uses_separators:
+        return list(items[0])
+    return items
 
 
 def _lacks_separator(cells: pd.Series, min_characters: int) -> pd.Series:
-    unseparated = [cell for cell in cells.dropna().unique() if len(cell) >= min_characters and SEPARATOR not in cell]
-    return cells.isin(unseparated)
+    bare = [cell for cell in cells.dropna().unique() if _is_bare(cell)]
+    return cells.isin([cell for cell in bare if len(_split_items(cell, uses_separators=False)) >= min_characters])
+
+
+def _repeats_a_character(cell: str) -> bool:
+    characters = _split_items(cell, uses_separators=False)
+    return len(set(characters)) < len(characters)
 
 
 def _score_direction(runs: Runs, direction: str) -> dict[str, Array]:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, starting_settings
+from analysis.eucalculia import SHARED_SCORES, describe_flashes, shared_scores, starting_settings, streaks
 from analysis.runs import Array, Runs
 from analysis.scorer import BREAKDOWN, Score, Scorer, accuracy_curve, practice_methods, spoken_methods, time_curve
 from conditions.subitizing.row import Row
@@ -37,6 +37,7 @@ class Subitizing(Scorer):
     name = "subitizing"
     title = "Subitizing"
     row = Row
+    depends_on_order = True
     uses_every_column = False
     scores = (
         *SHARED_SCORES,
@@ -59,7 +60,8 @@ class Subitizing(Scorer):
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Compare each response with the value that was shown."""
-        return {"correct": trials["response"] == trials["value"]}
+        is_right = trials["response"] == trials["value"]
+        return {"correct": is_right, "_streak": streaks(trials, is_right)}
 
     def chance(self, runs: Runs) -> Array:
         """Give one in the number of values that could come. Data without `max_value` go by the run's largest value."""

@@ -1,7 +1,8 @@
 """Scoring task switching.
 
-A trial's *transition* is `first` if it begins a block, and `pure` if its block has only one rule. In a mixed block, it
-is `repeat` if the trial before had the same rule, and otherwise `switch`.
+A trial's *transition* is `first` if it begins a block or the trial before it is missing. Otherwise it is `pure` if its
+block has only one rule. In a mixed block, it is `repeat` if the trial before had the same rule, and otherwise
+`switch`.
 
 - The **switch cost** is the mean time of switches minus that of repeats. It is also given in errors.
 - The **mixing cost** is the mean time of repeats minus that of pure trials: the price of keeping two rules in mind.
@@ -21,6 +22,7 @@ import pandas as pd
 from analysis.runs import Array, Runs
 from analysis.scorer import ACCURACY, BREAKDOWN, Score, Scorer, practice_methods, time_curve
 from analysis.scoring.diffusion import EZ_SCORES, ez_scores
+from analysis.scoring.sequences import GAP_WARNING, lacks_trial_number, trials_missing_before
 from conditions.switching.row import Row
 
 
@@ -38,6 +40,7 @@ class Switching(Scorer):
     )
     usual_trials: ClassVar = {"transition": ("pure", "repeat", "switch")}  # A block's first trial is none of these.
     row = Row
+    depends_on_order = True
     scores = (
         Score(
             "switch_cost_ms",
@@ -70,14 +73,19 @@ class Switching(Scorer):
     curves = (time_curve("Time by transition", "transitions", x="transition", x_label="Transition"),)
     strata = ("transition", "rule")  # Split halves are balanced on these.
 
+    def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
+        """Find the trials that cannot be put in order."""
+        yield lacks_trial_number(trials)
+
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of a rule that is probably mistyped: one that comes only once, in a run with more than two rules."""
+        """Warn of missing trials, and of a rule that comes only once in a run with more than two, as a slip would."""
         rules = _rules_in_lower_case(trials)
         trials_with_rule = rules.groupby([trials["run_index"], rules]).transform("size")
         rules_in_run = rules.groupby(trials["run_index"]).transform("nunique")
         is_stray = (trials_with_rule == 1) & (rules_in_run > 2)
         # The rows, the column, and the warning, in which {} becomes the number of rows.
         yield is_stray, "rule", "{} rule(s) stand just once in their run, and count as switches. Are they mistyped?"
+        yield pd.Series(_follows_gap(trials)), "trial", GAP_WARNING
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Work out each trial's transition, and whether its time counts.
@@ -101,6 +109,7 @@ class Switching(Scorer):
         # The blocks are in trial order. `sort_index` puts what comes from them back into the order of `trials`.
         blocks = rows.sort_values("trial", kind="stable").groupby(["run_index", "block", "is_practice"])
         previous = blocks[["rule", "is_right"]].shift().sort_index()
+        previous.loc[_follows_gap(trials)] = np.nan
         has_several_rules = blocks["rule"].transform("nunique").sort_index() > 1
         # A mixed block that was stopped before its first switch has one rule. Only its saved transitions show it mixed.
         was_saved_as_mixed = blocks["saved_as_mixed"].transform("any").sort_index()
@@ -180,6 +189,11 @@ class Switching(Scorer):
             f"The next pair came {settings['interval_ms']} ms after an answer, and {settings['error_ms']} ms later "
             "after an error. Times are means of right answers that directly followed a right one in the same block."
         )
+
+
+def _follows_gap(trials: pd.DataFrame) -> Array:
+    follows_gap: Array = trials_missing_before(trials, [trials["block"]]) > 0
+    return follows_gap
 
 
 def _rules_in_lower_case(trials: pd.DataFrame) -> pd.Series:

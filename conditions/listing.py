@@ -103,6 +103,8 @@ class ListRules:
         blocks_setting: The setting that counts the blocks. A `block` column overrules it.
         shown_columns: Names for which the file may have the columns NAME_text and NAME_picture. The script finds what
             a row gives there in `item.listing.shown`. Numbooth checks the text and the pictures before the run.
+        in_one_cell: For a file that gives each trial whole in one cell, such as 7 × 8: a function that turns that text
+            into the texts of the task's columns, by name, or into None if it cannot. By default there is none.
 
     Example:
         RULES = ListRules(row=Item, timings=lambda settings: ["fixation_ms"], practice_setting="practice_trials")
@@ -115,6 +117,7 @@ class ListRules:
     practice_setting: str | None = None
     blocks_setting: str | None = None
     shown_columns: tuple[str, ...] = ()
+    in_one_cell: Callable[[str], Mapping[str, str] | None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

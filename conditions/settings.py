@@ -85,6 +85,9 @@ class TaskSettings(Model):
         fields = type(self).model_fields
         return [getattr(self, name) for name, field in fields.items() if key_validator in field.metadata]
 
+    def check_for_drawing(self) -> None:
+        """Raise ValueError if no test trials could be drawn. This is not asked where a conditions file gives them."""
+
     def for_participant(self: "S", participant: str, key_mapping: str | None) -> "S":
         """Return the settings with whatever depends on the participant decided.
 
@@ -215,6 +218,7 @@ def load_settings(
     protocol: str = STANDARD_PROTOCOL,
     overrides: Mapping[str, Any] | None = None,
     study_folder: Path | None = None,
+    has_conditions_file: bool = False,
 ) -> S:
     """Read a task's settings, and check them against their class, `model`.
 
@@ -231,7 +235,13 @@ def load_settings(
     lab_task_folder = lab_tasks(study_folder).get(task)
     if lab_task_folder:
         source += f" ({lab_task_folder / 'settings.toml'})"
-    return validated(model, values, source)
+    settings = validated(model, values, source)
+    if not has_conditions_file:
+        try:
+            settings.check_for_drawing()
+        except ValueError as error:
+            raise NumboothError(f"In {source}, {error}.") from None
+    return settings
 
 
 def load_look(study_folder: Path | None = None) -> Look:

@@ -10,6 +10,7 @@ from analysis.reading.checked_rows import CheckedRows
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import Source
 from analysis.reading.empty_runs import meta_of_empty_run
+from analysis.reading.headless import NO_HEADINGS, is_a_row_of_data, with_headings
 from analysis.reading.mapping import MappedTable, apply_map
 from analysis.reading.validation import without_summary_rows
 from analysis.reading.which_task import TaskFinder
@@ -23,10 +24,10 @@ from analysis.scoring.loading import importers_for
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.tables import eprime, workbooks
-from conditions.tables.decoding import read_bytes
+from conditions.tables.decoding import read_unzipped
 from conditions.tables.importing import Imported
 from conditions.tables.reading import expected_headings, refuse_doubled_columns, table_of
-from conditions.tables.splitting import Header, Piece
+from conditions.tables.splitting import MAYBE_A_HEADER, Header, Piece, count_expected
 from conditions.tables.table import Table, plain_name
 
 # What stands under one header of a file. A CSV file gives pieces, and a workbook or an importer gives tables.
@@ -108,7 +109,7 @@ class BatchReader:
     def _parts(self, index: int) -> Iterator[Part]:
         """Yield the parts of a file, whatever kind of file it is."""
         source = self._sources[index]
-        data = read_bytes(source.path)
+        data = read_unzipped(source.path)
         if workbooks.is_workbook(data):
             yield from workbooks.tables_of(data, self._expected, index)
             return
@@ -161,6 +162,8 @@ class BatchReader:
     def _pass_on(self, part: Part, index: int) -> bool:
         """Queue a part for the check, through the map if that applies. Return False if it is not a table of trials."""
         source = self._sources[index]
+        if self._map and self._lacks_headings(part, self._map):
+            part = self._with_maps_headings(part, self._map, index)
         headings = _headings_of(part)
         column_map = None if is_our_trials_table(headings) else self._map  # Our own files need no map.
         lacking = column_map.names_lacking_in(headings) if column_map else []
@@ -169,6 +172,8 @@ class BatchReader:
             mapped = self._apply_map(column_map, part, source)
             part = mapped.table
             map_faults = mapped.faults
+            if mapped.dropped:
+                self._queue.add_dropped(mapped.dropped, column_map.file.task)
         elif source.path.name.startswith(PREFIX) and source.path.stem.endswith(("_events", "_beh")):
             self._problems.add(
                 "error" if source.should_hold_trials else "note", source.path, "Skipped: not a trials table."
@@ -191,6 +196,19 @@ class BatchReader:
             self._queue.add_piece(part, fitting_tasks)
         return True
 
+    def _lacks_headings(self, part: Part, column_map: ColumnMap) -> bool:
+        """Say whether a table's first row is data. A table that has headings may have numbers among them."""
+        headings = _headings_of(part)
+        expected = (*self._expected, *map(plain_name, column_map.file.headings))
+        return is_a_row_of_data(headings) and count_expected(headings, expected) < MAYBE_A_HEADER
+
+    def _with_maps_headings(self, part: Part, column_map: ColumnMap, index: int) -> Table:
+        if not column_map.file.headings:
+            raise NumboothError(NO_HEADINGS)
+        table = table_of(part) if isinstance(part, Piece) else part
+        first_line = part.first_line - 1 if isinstance(part, Piece) else 1
+        return with_headings(table, column_map.file.headings, first_line, source=index)
+
     def _fitting_tasks(self, part: Part, index: int) -> tuple[str, ...]:
         """Return the tasks that a part can be scored as. If there are none, report why."""
         source = self._sources[index]
@@ -201,6 +219,8 @@ class BatchReader:
             if index in self._sources_with_header:  # An earlier part held trials, so these rows are likely lost ones.
                 severity = "error"
             self._problems.add(severity, source.path, message)
+            if not self._map and len(headings) > 1 and severity not in self._problems.map_starts:
+                self._problems.map_starts[severity] = self._finder.start_of_a_map(headings, source)
         return fitting_tasks
 
     def _apply_map(self, column_map: ColumnMap, part: Part, source: Source) -> MappedTable:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from analysis.reading.checked_rows import CheckedRows
+from analysis.reading.dropped_rows import DroppedRows
 from conditions.tables.splitting import Header, Piece
 from conditions.tables.table import Table
 
@@ -40,6 +41,10 @@ class CheckQueue:
         """Start checking a table that is already split into cells."""
         self._wait_for_jobs()
         self._jobs.append(self._thread.submit(self._checked.add_table, table, fitting_tasks, map_faults))
+
+    def add_dropped(self, dropped: DroppedRows, task: str) -> None:
+        """Start checking the rows that a map dropped."""
+        self._jobs.append(self._thread.submit(self._checked.add_dropped, dropped, task))
 
     def finish(self) -> CheckedRows:
         """Check whatever still waits, and return all that was checked."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from analysis.reading.bad_cells import BadCell
 from analysis.reading.discovery import Source
+from analysis.reading.dropped_rows import DroppedRows
 from analysis.reading.validation import carried_values, check_table, with_map_faults, without_summary_rows
 from analysis.reading.which_task import TaskFinder
 from analysis.records.problems import Problems
@@ -32,6 +33,7 @@ class CheckedRows:
         self._finder = finder
         self._every_column = every_column
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)  # By task.
+        self._dropped: dict[str, list[pa.Table]] = defaultdict(list)  # By task.
         self.bad_cells: dict[str, list[BadCell]] = defaultdict(list)  # By task.
         self.problems = Problems()  # Apart from the reader's, since the check runs on a thread of its own.
         self.sources_with_rows: set[int] = set()
@@ -68,6 +70,18 @@ class CheckedRows:
             except NumboothError as error:
                 for source in np.unique(task_table.sources).tolist():
                     self.problems.add("error", self._sources[source].path, str(error))
+
+    def add_dropped(self, dropped: DroppedRows, task: str) -> None:
+        """Hold rows that a map dropped. Nothing is said about their cells, and a bad one is left empty."""
+        table = dropped.table
+        checked = check_table(table, self._columns_to_read(self._scorers[task]), self._sources, Problems())
+        places = {"_source": table.sources, "_row": table.lines, "_dropped": dropped.kinds}
+        self._dropped[task].append(pa.table(checked.values | places))
+
+    def pop_dropped(self, task: str) -> pd.DataFrame | None:
+        """Hand over the rows of a task that a map dropped, or None if there are none."""
+        tables = self._dropped.pop(task, None)
+        return pa.concat_tables(tables, promote_options="default").to_pandas() if tables else None
 
     def has_rows_of(self, task: str) -> bool:
         """Say whether any rows of a task are held."""

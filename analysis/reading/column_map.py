@@ -39,14 +39,18 @@ class MapFile(Model):
 
     task: str
     file_name: str | None = None
+    headings: list[str] = Field(default_factory=list)
     keep: dict[str, list[Value] | Value] = Field(default_factory=dict)
     drop: dict[str, list[Value] | Value] = Field(default_factory=dict)
     rename: dict[str, str] = Field(default_factory=dict)
     set: dict[str, Value] = Field(default_factory=dict)
     split: dict[str, str] = Field(default_factory=dict)
+    choose: dict[str, dict[str, str]] = Field(default_factory=dict)
+    missing: dict[str, list[Value] | Value] = Field(default_factory=dict)
     recode: Recodes = Field(default_factory=dict)
     groups: list[Group] = Field(default_factory=list)
     seconds: list[str] = Field(default_factory=list)
+    characters_per_item: int | None = Field(default=None, ge=1)
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,20 @@ class Selector:
 
 @dataclass(frozen=True)
 class ColumnMap:
-    """Holds a map with its task's columns, and says which columns the map reads and makes."""
+    """Holds a map with its task's scorer, and says which columns the map reads and makes."""
 
     file: MapFile
-    our_columns: Mapping[str, Column]
+    scorer: Scorer
+
+    @functools.cached_property
+    def our_columns(self) -> Mapping[str, Column]:
+        """Return the task's columns by name."""
+        return {column.name: column for column in self.scorer.columns}
 
     @functools.cached_property
     def made_names(self) -> list[str]:
         """List the columns that the map makes. A column that is made in two ways comes twice."""
-        names = [plain_name(name) for name in (*self.file.rename.values(), *self.file.set) if name]
+        names = [plain_name(name) for name in (*self.file.rename.values(), *self.file.set, *self.file.choose) if name]
         for pattern in (self.file.file_name or "", *self.file.split.values()):
             names += placeholder_names(pattern)
         return names
@@ -82,8 +91,8 @@ class ColumnMap:
 
     @functools.cached_property
     def changed_names(self) -> list[str]:
-        """List the columns whose values the map changes: by a recode, or from seconds."""
-        return self.recoded_names + [plain_name(name) for name in self.file.seconds]
+        """List the columns whose values the map changes: by a recode, as missing, or from seconds."""
+        return self.recoded_names + [plain_name(name) for name in (*self.file.seconds, *self.file.missing)]
 
     @functools.cached_property
     def required_names(self) -> list[str]:
@@ -91,6 +100,8 @@ class ColumnMap:
         headings = [*self.file.keep, *self.file.drop, *self.file.rename, *self.file.split]
         for group in self.file.groups:
             headings += group.where.keys()
+        for heading_by_value in self.file.choose.values():
+            headings += heading_by_value.values()
         names = [plain_name(heading) for heading in headings]
         names += [name for name in self.changed_names if name not in self.made_names]
         return list(dict.fromkeys(names))
@@ -130,7 +141,9 @@ def load_map(path: Path, scorers: Mapping[str, Scorer]) -> ColumnMap:
     file = validated(MapFile, content, str(path))
     if file.task not in scorers:
         raise NumboothError(f"In {path}, there is no task '{file.task}'. {did_you_mean(file.task, scorers)}")
-    column_map = ColumnMap(file, {column.name: column for column in scorers[file.task].columns})
+    column_map = ColumnMap(file, scorers[file.task])
+    if file.characters_per_item and not column_map.scorer.sequence_columns:
+        raise NumboothError(f"In {path}, characters_per_item does nothing, since {file.task} has no sequences.")
     _refuse_misspelt_or_doubled_names(column_map, path)
     _refuse_names_from_before_renaming(column_map, path)
     return column_map
@@ -152,7 +165,9 @@ def _refuse_names_from_before_renaming(column_map: ColumnMap, path: Path) -> Non
     for theirs, ours in column_map.file.rename.items():
         old_name = plain_name(theirs)
         if old_name in column_map.changed_names and old_name not in column_map.made_names:
-            raise NumboothError(f"In {path}, '{theirs}' is renamed. Under seconds and recode, call it '{ours}'.")
+            raise NumboothError(
+                f"In {path}, '{theirs}' is renamed. Under seconds, missing and recode, call it '{ours}'."
+            )
 
 
 def placeholder_names(pattern: str) -> list[str]:

@@ -10,13 +10,15 @@ import pandas as pd
 
 from analysis.records.data_folder import data_folder_of
 from analysis.records.files import JOURNAL, is_study_record
+from analysis.records.labs_list import is_labs_list
 from analysis.records.location import is_an_export
 from analysis.records.problems import Problems
 from analysis.records.results_folder import FIGURES, earlier_outputs
 from analysis.records.run_format.names import PREFIX, RunFiles, is_companion_name, is_conditions_name, is_trials_name
 from conditions.errors import NumboothError, cause_of
+from conditions.tables.decoding import unzipped_name
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".xpd")
 EPRIME_SUFFIXES = (".edat", ".edat2", ".edat3")
 
 
@@ -72,7 +74,7 @@ def _walk(folder: Path, real_folder: str, visited: set[str], problems: Problems)
     for name, entry in entries.items():
         # Only a link is resolved, since resolving asks the disk, and there may be ten thousand folders.
         real_path = f"{real_folder}{os.sep}{name}"
-        if is_companion_name(name):
+        if is_companion_name(unzipped_name(name)):
             if _is_meta_without_trials(name, entries):
                 problems.add("error", folder / name, "This run's trials file is not beside it.")
             continue
@@ -109,7 +111,7 @@ def _is_meta_without_trials(name: str, names_in_folder: Collection[str]) -> bool
     if not name.endswith("_meta.json"):
         return False
     stem = name.removesuffix("_meta.json")
-    return not any(f"{stem}_trials{suffix}" in names_in_folder for suffix in TABLE_SUFFIXES)
+    return not any(f"{stem}_trials{suffix}" in names_in_folder for suffix in (*TABLE_SUFFIXES, ".csv.gz"))
 
 
 def _is_table_to_read(
@@ -117,13 +119,13 @@ def _is_table_to_read(
 ) -> bool:
     """Say whether a file in a folder is to be read. If not, report why, unless it is one of the study's records."""
     name = entry.name
-    if not is_trials_name(name) and is_study_record(path):
+    if not is_trials_name(name) and (is_study_record(path) or is_labs_list(path)):
         return False
     if name.startswith((".", "~$")):
         problems.add("note", path, "Skipped: a hidden, lock or resource file.")
     elif name in results:
         problems.add("note", path, "Skipped: an earlier result.")
-    elif name.lower().endswith(TABLE_SUFFIXES) and entry.is_file():
+    elif unzipped_name(name).lower().endswith(TABLE_SUFFIXES) and entry.is_file():
         return True
     elif name.lower().endswith(EPRIME_SUFFIXES) and f"{path.stem}.txt" not in names_in_folder:
         problems.add("warning", path, "E-Prime's text log of this session is not beside it, and only that can be read.")

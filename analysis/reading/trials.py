@@ -12,6 +12,7 @@ from analysis.reading.batches import Batch, BatchReader
 from analysis.reading.column_map import ColumnMap
 from analysis.reading.discovery import discover
 from analysis.reading.doubts import warn_of_differences, warn_of_odd_times, warn_of_scorers_doubts
+from analysis.reading.dropped_rows import of_kept_trials, with_dropped_trials
 from analysis.reading.empty_runs import empty_trials_table, table_of_empty_runs
 from analysis.reading.identity import IDENTITY, distinct_runs
 from analysis.reading.progress import track
@@ -188,8 +189,12 @@ def _task_data(scorer: Scorer, batch: Batch, files: Array, problems: Problems) -
         category_columns = trials.select_dtypes("category").columns
         trials = trials.astype(dict.fromkeys(category_columns, object))
     warn_of_odd_times(scorer, trials, files, problems)
-    warn_of_scorers_doubts(scorer, trials, files, problems)
-    derived = scorer.derive(trials)
+    dropped = batch.checked.pop_dropped(scorer.name)
+    in_sequence = trials if dropped is None else with_dropped_trials(scorer, trials, dropped)
+    warn_of_scorers_doubts(scorer, in_sequence, files, problems)
+    derived = scorer.derive(in_sequence)
+    if dropped is not None:
+        derived = of_kept_trials(derived, in_sequence)
     warn_of_differences(scorer, trials, derived, files, problems)
     trials = trials.assign(**derived)
     if scorer.takes_spoken_answers:

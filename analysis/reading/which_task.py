@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from analysis.reading.discovery import Source
+from analysis.reading.headless import NO_HEADINGS, is_a_row_of_data
+from analysis.reading.map_start import start_of_a_map
 from analysis.records.files import is_our_trials_table
 from analysis.records.problems import Severity
 from analysis.scorer import Scorer
@@ -24,6 +26,7 @@ class TaskFinder:
         if preferred and preferred not in scorers:
             raise NumboothError(f"There is no task '{preferred}'. {did_you_mean(preferred, scorers)}")
         self._preferred = preferred
+        self._scorers = scorers
         self._needed_names: dict[str, list[str]] = {}  # By task or form.
         for task, scorer in scorers.items():
             self._needed_names[task] = [column.name for column in scorer.columns if column.role == "needed"]
@@ -64,10 +67,14 @@ class TaskFinder:
         names = [plain_name(heading) for heading in headings]
         task = self._nearest_task(names, source)
         lacking = self._lacking(task, names)
-        has_a_telling_column = any(name in names and name != "participant" for name in self._needed_names[task])
-        if not has_a_telling_column:
+        if not self._has_a_telling_column(task, names):
+            if is_a_row_of_data(headings):
+                return ("error", NO_HEADINGS) if source.should_hold_trials else ("note", f"Skipped. {NO_HEADINGS}")
             if source.should_hold_trials:
-                return "error", "No task's columns were found in it. If it has them under other names, use --map."
+                return (
+                    "error",
+                    "No task's columns were found in it. A map for --map must name them, as the file has them.",
+                )
             return "note", "Skipped: not a trials table."
 
         message = (
@@ -79,6 +86,16 @@ class TaskFinder:
         if self._share_present(task, names) >= _SHARE_WORTH_A_WARNING:
             return "warning", message
         return "note", f"Skipped. {message}"
+
+    def start_of_a_map(self, headings: Sequence[str], source: Source) -> str:
+        """Return the start of a map for a table that fits no task."""
+        names = [plain_name(heading) for heading in headings]
+        task = self._nearest_task(names, source)
+        is_likely = task == self._preferred or self._share_present(task, names) >= _SHARE_WORTH_A_WARNING
+        return start_of_a_map(source.path.name, headings, self._scorers[task] if is_likely else None, self._tasks)
+
+    def _has_a_telling_column(self, task: str, names: Sequence[str]) -> bool:
+        return any(name in names and name != "participant" for name in self._needed_names[task])
 
     def split_by_task(self, table: Table, fitting_tasks: Sequence[str]) -> Iterator[tuple[str, Table]]:
         """Yield each task's name with its rows. Pass the name to `refuse_unless_scorable` before it is used."""

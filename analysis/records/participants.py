@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from analysis.records.files import PARTICIPANTS, versions_of
+from analysis.records.labs_list import labs_lists_in, read_labs_list
 from analysis.records.problems import Problems
 from analysis.records.run_format.names import PREFIX
 from conditions.config.ids import folded, lookalikes
@@ -77,7 +78,7 @@ def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> d
     """
     ids_by_file = {}
     for folder, ids in folders.items():
-        for path in versions_of(PARTICIPANTS, folder):
+        for path in (*versions_of(PARTICIPANTS, folder), *labs_lists_in(folder)):
             ids_by_file[path] = ids
 
     details: dict[str, dict[str, str]] = defaultdict(dict)
@@ -96,26 +97,44 @@ def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> d
     return details
 
 
+def listed_by_the_lab(folder: Path) -> dict[str, dict[str, str]]:
+    """Return the details in a data folder's own lists of participants, by each ID as it is written there."""
+    details = {}
+    for path in labs_lists_in(folder):
+        table, ids = read_labs_list(path)
+        columns = _detail_columns(table)
+        for index, participant in enumerate(ids):
+            details[participant] = {name: cells[index] for name, cells in columns.items()}
+    return details
+
+
 def _read_details(path: Path, ids: Collection[str], problems: Problems) -> dict[str, dict[str, str]]:
     """Read these participants' details from one file, with every column that the lab has added."""
-    file, rows = open_participants(path)
-    columns = _detail_columns(file.table())
-    if not file.encoding.startswith("utf"):
-        message = f"It is not UTF-8, and was read as {file.encoding}. If its letters come out wrong, save it as UTF-8."
-        problems.add("warning", file.path, message)
+    if path.suffix == ".tsv":
+        file, rows = open_participants(path)
+        table = file.table()
+        listed_ids = list(rows)
+        if not file.encoding.startswith("utf"):
+            message = (
+                f"It is not UTF-8, and was read as {file.encoding}. If its letters come out wrong, save it as UTF-8."
+            )
+            problems.add("warning", path, message)
+    else:
+        table, listed_ids = read_labs_list(path)
+    columns = _detail_columns(table)
 
-    row_indexes = {folded_id: index for index, folded_id in enumerate(rows)}
+    row_indexes = {folded(participant): index for index, participant in enumerate(listed_ids)}
     details = {}
     for participant in ids:
         index = row_indexes.get(folded(participant))
         if index is not None:
             details[participant] = {name: cells[index] for name, cells in columns.items()}
             continue
-        similar_ids = lookalikes(participant, rows)
+        similar_ids = lookalikes(participant, row_indexes)
         if similar_ids:
-            line = rows[similar_ids[0]].line
+            line = int(table.lines[row_indexes[similar_ids[0]]])
             message = f"It has no row for {participant}. If row {line} is, write {PREFIX}{participant}."
-            problems.add("warning", file.path, message, line)
+            problems.add("warning", path, message, line)
     return details
 
 

@@ -36,9 +36,15 @@ class Problem:
 
 @dataclass
 class Problems:
-    """The problems of one analysis, which each stage adds to."""
+    """The problems of one analysis, which each stage adds to.
+
+    Attributes:
+        found: The problems so far.
+        map_starts: For the first table of each severity that fitted no task, the start of a map that would read it.
+    """
 
     found: list[Problem] = field(default_factory=list)
+    map_starts: dict[Severity, str] = field(default_factory=dict)
 
     def add(self, severity: Severity, file: Path | str, message: str, row: int | None = None) -> None:
         """Note a problem with a file, a folder or a task, and perhaps with one `row` of a file."""

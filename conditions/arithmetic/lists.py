@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from conditions.arithmetic.problem import Problem
 from conditions.arithmetic.settings import Settings
 from conditions.facts.operations import CALCULATE, DECIMALS
+from conditions.facts.written import columns_of_equation
 from conditions.listing import ListRules, TrialList
 
 PART_CODE_NAMES = ("operand1", "operator", "operand2")  # Sent where an equation is shown part by part.
@@ -77,4 +78,5 @@ RULES = ListRules(
     ),
     practice_setting="practice_problems",
     shown_columns=("operand1", "operator", "operand2", "shown"),
+    in_one_cell=columns_of_equation,
 )

@@ -50,8 +50,8 @@ class Settings(FactSettings, TwoKeySettings, PhaseSettings, ListSettings):
             raise ValueError(f"deadline_ms is in milliseconds. Give {SHORTEST_DEADLINE_MS} or more, or 0 for no limit")
         return self
 
-    @model_validator(mode="after")
-    def _refuse_unbalanced_count(self) -> "Settings":
+    def check_for_drawing(self) -> None:
+        """Refuse a number of problems that cannot be balanced."""
         multiple = self.smallest_balanced_set
         if self.problems_per_operation % multiple != 0:
             nearest = multiple * max(1, round(self.problems_per_operation / multiple))
@@ -59,4 +59,3 @@ class Settings(FactSettings, TwoKeySettings, PhaseSettings, ListSettings):
                 f"problems_per_operation must be a multiple of {multiple} to balance true and false over the "
                 f"distances; the nearest to {self.problems_per_operation} is {nearest}"
             )
-        return self

@@ -54,8 +54,8 @@ class Settings(LeftRightSettings, PhaseSettings, ListSettings):
                 )
         return self
 
-    @model_validator(mode="after")
-    def _refuse_unbalanced_count(self) -> "Settings":
+    def check_for_drawing(self) -> None:
+        """Refuse a number of trials that cannot be balanced."""
         multiple = 2 * len(self.ratios)
         if self.trials % multiple != 0:
             nearest = multiple * max(1, round(self.trials / multiple))
@@ -63,4 +63,3 @@ class Settings(LeftRightSettings, PhaseSettings, ListSettings):
                 f"trials must be a multiple of {multiple} to balance the sides within each ratio; the nearest to "
                 f"{self.trials} is {nearest}"
             )
-        return self

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from conditions.columns import column
 from conditions.errors import notify
+from conditions.facts.written import columns_of_problem
 from conditions.fluency.design import MOST_DIGITS, Plan, Problem
 from conditions.fluency.row import OPERATIONS, Row
 from conditions.fluency.settings import Settings
@@ -42,6 +43,7 @@ RULES = ListRules(
     own_codes=lambda settings, without_trigger: None if without_trigger else (),
     drawing_settings=("mixed", "problems_per_tier"),
     practice_setting="practice_problems",
+    in_one_cell=columns_of_problem,
 )
 
 

@@ -53,8 +53,8 @@ class Settings(LeftRightSettings, PhaseSettings, ListSettings):
             raise ValueError("left_key and right_key cannot be 'return', which confirms the answer")
         return self
 
-    @model_validator(mode="after")
-    def _refuse_impossible_targets(self) -> "Settings":
+    def check_for_drawing(self) -> None:
+        """Refuse targets and stretches that do not fit the line."""
         line = f"the line from {self.line_min} to {self.line_max}"
         for target in self.targets:
             if not self.line_min <= target <= self.line_max:
@@ -64,4 +64,3 @@ class Settings(LeftRightSettings, PhaseSettings, ListSettings):
                 f"{line} has too few whole numbers for stretches = {self.stretches}. Use at most "
                 f"{max(1, self.length // 2)}, or list the targets"
             )
-        return self

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from conditions.facts.written import columns_of_problem
 from conditions.listing import ListRules, TrialList
 from conditions.production.problem import Problem
 from conditions.production.settings import LONGEST_SPOKEN_DEADLINE_MS, Settings
@@ -53,4 +54,5 @@ RULES = ListRules(
     ),
     practice_setting="practice_problems",
     shown_columns=("operand1", "operator", "operand2"),
+    in_one_cell=columns_of_problem,
 )

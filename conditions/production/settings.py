@@ -43,8 +43,7 @@ class Settings(FactSettings, PhaseSettings, ListSettings):
             raise ValueError(f"spoken answers need a deadline_ms of at most {LONGEST_SPOKEN_DEADLINE_MS}")
         return self
 
-    @model_validator(mode="after")
-    def _refuse_odd_count(self) -> "Settings":
+    def check_for_drawing(self) -> None:
+        """Refuse a number of problems that cannot be balanced."""
         if self.problems_per_operation % 2:
             raise ValueError("problems_per_operation must be even, since half are small and half large")
-        return self

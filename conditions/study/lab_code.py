@@ -37,6 +37,7 @@ MAY_IMPORT = (
     "analysis.scorer",
     "analysis.scoring.diffusion",
     "analysis.scoring.fits",
+    "analysis.scoring.sequences",
     "analysis.summary",
     "experiments.phases",
     "experiments.task",

@@ -14,6 +14,7 @@ from typing import Any
 from conditions.columns import Column, columns_of
 from conditions.errors import NumboothError
 from conditions.listing import Listable, Listing
+from conditions.study.whole_cells import CellReader, with_cells_taken_apart
 from conditions.tables.lab_columns import carried_name, carried_texts, tidy_name
 from conditions.tables.reading import checked_values, expected_headings, naming_the_file, read_tables, values_by_line
 from conditions.tables.table import UNSAVED_FORMULA, Table, unused_name
@@ -76,6 +77,7 @@ def read_list(
     timings: Collection[str],
     saved: Collection[str],
     shown_columns: Collection[str] = (),
+    in_one_cell: CellReader | None = None,
     obeys_design_columns: bool = True,
 ) -> ListFile:
     """Read a conditions file, or refuse it and name the first thing that is wrong.
@@ -86,6 +88,7 @@ def read_list(
         timings: The names of the timing settings that a row may set.
         saved: The names of the columns in the task's trials file.
         shown_columns: The names for which a row may give a text or a picture to show.
+        in_one_cell: Reads the task's columns from a cell that holds a whole trial, if the task can.
         obeys_design_columns: If false, only the task's columns are read.
     """
     task_columns = columns_of(row_type)
@@ -101,6 +104,8 @@ def read_list(
     ]
 
     with naming_the_file(path):
+        if in_one_cell:
+            tables = [with_cells_taken_apart(table, task_columns, in_one_cell) for table in tables]
         rows = _read_rows(tables, columns, task_names)
         block_numbers = _block_numbers(rows)
         carried = _Carried()

@@ -46,8 +46,8 @@ class Settings(LeftRightSettings, MappedSettings, PhaseSettings, ListSettings):
             raise ValueError("key_mapping needs against_reference = true, since in a pair the larger side is chosen")
         return self
 
-    @model_validator(mode="after")
-    def _refuse_too_many_trials(self) -> "Settings":
+    def check_for_drawing(self) -> None:
+        """Refuse digits and repeats that make too many trials."""
         if self.against_reference:
             trials_per_repeat = 2 * len(self.digits)  # Each digit comes in both blocks.
         elif self.both_orders:
@@ -57,4 +57,3 @@ class Settings(LeftRightSettings, MappedSettings, PhaseSettings, ListSettings):
         trials = trials_per_repeat * self.repeats
         if trials > MOST_TRIALS:
             raise ValueError(f"digits and repeats make {trials} trials, and the limit is {MOST_TRIALS}")
-        return self

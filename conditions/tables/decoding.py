@@ -1,6 +1,9 @@
 """Getting a user's file as text."""
 
+import gzip
+import io
 import os
+import zlib
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -19,6 +22,26 @@ def read_bytes(path: Path, limit_mb: int = MAX_FILE_MB) -> bytes:
             return file.readall()
     except OSError as error:
         raise NumboothError(f"{path} cannot be read: {cause_of(error)}.") from None
+
+
+def read_unzipped(path: Path) -> bytes:
+    """Return a file's content, unpacked if its name ends in .gz. The size limit holds for what is unpacked."""
+    data = read_bytes(path)
+    if unzipped_name(path.name) == path.name:
+        return data
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            unpacked = file.read(MAX_FILE_MB * _BYTES_PER_MB + 1)
+    except (OSError, EOFError, zlib.error):
+        raise NumboothError(f"{path} is damaged, or is not packed with gzip as its name says.") from None
+    if len(unpacked) > MAX_FILE_MB * _BYTES_PER_MB:
+        raise NumboothError(f"{path.name} unpacks to more than the size limit of {MAX_FILE_MB} MB. Split it up.")
+    return unpacked
+
+
+def unzipped_name(name: str) -> str:
+    """Return a file's name without any .gz at its end."""
+    return name[: -len(".gz")] if name.lower().endswith(".gz") else name
 
 
 def refuse_if_large(size_bytes: int, name: str, limit_mb: int = MAX_FILE_MB) -> None:

@@ -9,7 +9,7 @@ from conditions.columns import Column, columns_of
 from conditions.errors import NumboothError, notify
 from conditions.tables import workbooks
 from conditions.tables.cells import convert
-from conditions.tables.decoding import decode, read_bytes
+from conditions.tables.decoding import decode, read_unzipped
 from conditions.tables.parsing import parse_irregular, parse_regular
 from conditions.tables.splitting import Expected, Piece, pieces_of
 from conditions.tables.table import Table
@@ -80,7 +80,7 @@ def naming_the_file(path: Path) -> Iterator[None]:
 
 def read_tables(path: Path, expected: Expected) -> list[Table]:
     """Read a text file or a workbook, and return a table for each header in it."""
-    data = read_bytes(path)
+    data = read_unzipped(path)
     with naming_the_file(path):
         if workbooks.is_workbook(data):
             return workbooks.tables_of(data, expected)

@@ -30,6 +30,8 @@ _LONGEST_HEADER = 65_536  # In characters.
 _MOST_LINES_IN_A_HEADER = 10
 # A quote that opens a cell and is not closed on its line. A stray quote, such as an inch mark, opens no cell.
 _OPEN_CELL = re.compile(rf'(^|[{DELIMITERS}]) *"([^"]|"")*$')
+# Lines that begin with #, such as the hundred above an Expyriment file's header. The last may be the header itself.
+_COMMENTS_BUT_THE_LAST = re.compile(r"(#[^\r\n]*(\r\n|\r|\n))+(?=#)")
 
 Expected = tuple[str, ...]  # The names to look for in a header, with the surest to be there first.
 
@@ -159,7 +161,9 @@ def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]
 
     Files that were joined end to end repeat the header, and each header holds for the rows under it.
     """
-    chunks = _chunks(text)
+    comments = _COMMENTS_BUT_THE_LAST.match(text)
+    comment_count = len(comments[0].splitlines()) if comments else 0
+    chunks = _chunks(text[comments.end() :] if comments else text)
     first_chunk = next(chunks)
     header_index, header = find_header(whole_lines(first_chunk), expected)
     top_lines = list(itertools.islice(whole_lines(first_chunk), header_index + 1))
@@ -168,7 +172,8 @@ def pieces_of(text: str, expected: Expected, source: int = 0) -> Iterator[Piece]
         refuse_rows_above(rows_above, header.headings, expected)
 
     header_text = top_lines[-1].removesuffix("\n") if top_lines else ""
-    cutter = _Cutter(header, header_text, header_line=header_index + 1, expected=expected, source=source)
+    header_line = comment_count + header_index + 1
+    cutter = _Cutter(header, header_text, header_line=header_line, expected=expected, source=source)
     body_start = sum(len(line) for line in top_lines)
     yield from cutter.cut(first_chunk[body_start:])
     for chunk in chunks:

@@ -138,7 +138,16 @@ def analyze(
     for line in findings_for_the_terminal(pipeline.findings):
         print(line)
     _print_count_of_problems(pipeline.problems, out / "problems.csv")
+    _print_start_of_a_map(pipeline.problems, was_anything_scored=bool(pipeline.cohort.tasks))
     finish(not pipeline.problems.errors)
+
+
+def _print_start_of_a_map(problems: "Problems", was_anything_scored: bool) -> None:
+    """Print a map to fill in for a table that could not be scored. One that was rightly skipped gets none."""
+    starts = problems.map_starts
+    start = starts.get("error") or starts.get("warning") or (None if was_anything_scored else starts.get("note"))
+    if start:
+        print(f"\n{start}", file=sys.stderr)
 
 
 def _print_count_of_problems(problems: "Problems", problems_file: Path) -> None:

@@ -78,6 +78,7 @@ def load_conditions_file(
         timings=timings,
         saved=saved_columns,
         shown_columns=rules.shown_columns,
+        in_one_cell=rules.in_one_cell,
         obeys_design_columns=obeys_design_columns,
     )
     trials: TrialList[Any] = TrialList(path=path, items=file.items, has_phase="phase" in file.design_columns)

@@ -244,7 +244,14 @@ def _filled_in_from(unfinished: UnfinishedRun, request: Request) -> Request:
 
 def _load_settings(task: AnyTask, request: Request) -> TaskSettings:
     protocol = request.protocol or STANDARD_PROTOCOL
-    settings: TaskSettings = load_settings(task.settings, task.name, protocol, request.overrides, request.study_folder)
+    settings: TaskSettings = load_settings(
+        task.settings,
+        task.name,
+        protocol,
+        request.overrides,
+        request.study_folder,
+        has_conditions_file=bool(request.conditions),
+    )
     return settings.for_participant(request.participant, request.key_mapping)
 
 
@@ -252,7 +259,10 @@ def _standard_settings(task: AnyTask, study_folder: Path | None) -> dict[str, An
     """Return the task's settings as they are before a study folder, a protocol or `--set` has changed any."""
     if task.name not in lab_tasks(study_folder):
         study_folder = None  # Only a lab's own task has its standard settings there.
-    settings: TaskSettings = load_settings(task.settings, task.name, study_folder=study_folder)
+    # They are only compared with, so no trials need come of them.
+    settings: TaskSettings = load_settings(
+        task.settings, task.name, study_folder=study_folder, has_conditions_file=True
+    )
     return settings.model_dump(mode="json")
 
 

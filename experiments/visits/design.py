@@ -62,7 +62,10 @@ def _step_design(study: Study, name: str) -> StepDesign:
     step = study.step(name)
     task = load_task(step.task, study.folder)
     overrides = step_request(study, name, participant="", data_folder=Path()).overrides
-    settings = load_settings(task.settings, task.name, step.protocol, overrides, study.folder).model_dump(mode="json")
+    loaded = load_settings(
+        task.settings, task.name, step.protocol, overrides, study.folder, has_conditions_file=bool(step.conditions)
+    )
+    settings = loaded.model_dump(mode="json")
     settings["look"]["font"] = Path(settings["look"]["font"]).name  # The font's folder differs between computers.
 
     file_name = None

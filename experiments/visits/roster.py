@@ -90,13 +90,16 @@ def _next_place(
 
 
 def details_of(out: Path, participant: str) -> dict[str, str]:
-    """Return a participant's filled cells in the participants.tsv of the data folder `out`, by their headings."""
+    """Return a participant's filled cells by their headings, from participants.tsv and any list of the lab's own."""
+    cells: list[tuple[str, str]] = []
+    for listed_id, details in participants.listed_by_the_lab(out).items():
+        if folded(listed_id) == folded(participant):
+            cells += details.items()
     table, rows = participants.open_participants(out / PARTICIPANTS)
     row = rows.get(folded(participant))
-    if not row:
-        return {}
-    cells = {name: table.get(row, name) for name in table.names if name and name != participants.ID_COLUMN}
-    return {name: value for name, value in cells.items() if value not in EMPTY_CELLS}
+    if row:
+        cells += [(name, table.get(row, name)) for name in table.names if name and name != participants.ID_COLUMN]
+    return {name: value for name, value in cells if value not in EMPTY_CELLS}
 
 
 def still_to_come(data_folder: Path) -> list[str]:
@@ -104,8 +107,10 @@ def still_to_come(data_folder: Path) -> list[str]:
     folder = DataFolder(data_folder)
     seen = {folded(participant) for participant in folder.ids} | set(folder.records.corrections.withdrawn)
     table, rows = participants.open_participants(data_folder / PARTICIPANTS)
-    waiting_rows = [row for folded_id, row in rows.items() if folded_id not in seen]
-    return [table.get(row, participants.ID_COLUMN).removeprefix(PREFIX) for row in waiting_rows]
+    listed = {folded(participant): participant for participant in participants.listed_by_the_lab(data_folder)}
+    for folded_id, row in rows.items():
+        listed[folded_id] = table.get(row, participants.ID_COLUMN).removeprefix(PREFIX)
+    return [participant for folded_id, participant in listed.items() if folded_id not in seen]
 
 
 def remark_on_unlisted_id(data_folder: Path, participant: str) -> str | None:

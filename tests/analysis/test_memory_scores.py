@@ -55,8 +55,8 @@ def test_spans_by_hand(task):
 def test_a_span_table_that_could_be_misread_is_refused():
     row = {"participant": "x", "direction": "forward", "presented": "4|7", "recalled": "4|7"}
     assert "fit digitspan and corsi" in analysis.load(write_csv("own.csv", [row])).problems["message"][0]
-    for cell in ("472", "4 7 2", "4,7,2"):
-        results = analysis.load(write_csv("own.csv", [row | {"presented": cell}]), task="corsi")
+    for cell in ("472", "4;;7", "[4, 7"):
+        results = analysis.load(write_csv("own.csv", [row, row | {"presented": cell}]), task="corsi")
         assert (results.tasks, "column presented" in results.problems["message"][0]) == ([], True)
 
 

@@ -107,8 +107,10 @@ def cues(trials):
 def test_planted_weights_of_number_size_and_spacing_are_recovered():
     trials, planted = dot_trials(400), np.array([2.5, -0.3, 0.2, 0.15])
     says_right = planted @ cues(trials) > np.random.default_rng(3).normal(size=len(trials["n_left"]))
-    found = summary("dots", **trials, response=np.where(says_right, "R", "L")).median(numeric_only=True)
-    assert found[["beta_number", "beta_size", "beta_spacing", "beta_side"]].tolist() == pytest.approx(planted, rel=0.12)
+    found = summary("dots", **trials, response=np.where(says_right, "R", "L"))
+    assert found[["beta_number", "beta_size", "beta_spacing", "beta_side"]].median().tolist() == pytest.approx(
+        planted, rel=0.12
+    )
     assert found["weber_adjusted"] == pytest.approx(1 / 2**0.5 / 2.5, rel=0.06)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from analysis.records.files import is_of_a_run, owner_of
+from analysis.records.labs_list import is_labs_list, read_labs_list
 from analysis.records.run_format.names import PREFIX, is_trials_name
 from conditions.config.ids import folded
 from conditions.errors import NumboothError
@@ -58,10 +59,22 @@ def paths_that_mention(
         text = _text_in(path) if path.is_file() else ""
         is_our_table = "participant" in text[:FIRST_HEADING_CHARACTERS]
         has_id = id_anywhere.search(f"{path.name} {text}") or (is_our_table and id_in_first_cell.search(text))
+        is_listed = _is_in_labs_list(path, participant)
         has_their_rows = any(run_id in text for run_id in run_ids)
-        if has_their_rows or (has_id and not is_anothers_run):
+        if has_their_rows or is_listed or (has_id and not is_anothers_run):
             paths.append(path)
     return paths
+
+
+def _is_in_labs_list(path: Path, participant: str) -> bool:
+    """Say whether a file is the lab's own list of participants and has this ID, even as a bare number."""
+    if not is_labs_list(path):
+        return False
+    try:
+        _, ids = read_labs_list(path)
+    except NumboothError:
+        return True  # Someone must look.
+    return folded(participant) in map(folded, ids)
 
 
 def _text_in(path: Path) -> str:

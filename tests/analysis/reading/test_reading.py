@@ -355,14 +355,14 @@ def test_other_programs_runs_are_told_apart():
         (theirs(rt_ms=0.8), "warning", "If these are seconds"),
         (theirs() + theirs(""), "error", "column participant"),
         (
-            [{"participant": "x", "set": 1, "kind": "recall", "correct": "", "presented": "F,K", "recalled": "FK"}],
+            [{"participant": "x", "set": 1, "kind": "recall", "correct": "", "presented": "F,KL", "recalled": "FK"}],
             "error",
-            "nothing between",
+            "must be single letters",
         ),
         (
             [{"participant": "x", "set": 1, "kind": "recall", "correct": "", "presented": "FKL", "recalled": "F L"}],
             "error",
-            "nothing between",
+            "may stand for a blank",
         ),
     ],
 )

@@ -157,7 +157,7 @@ def test_a_finished_run_that_cannot_be_read_back_is_still_finished_and_named(mon
     def unreadable(path):
         raise NumboothError(f"{path} cannot be read: Input/output error.")
 
-    monkeypatch.setattr("analysis.reading.batches.read_bytes", unreadable)
+    monkeypatch.setattr("analysis.reading.batches.read_unzipped", unreadable)
     for show_results in (True, False):
         outcome = play("subitizing", overrides={"trials": 2, "show_results": show_results})
         assert outcome.describe().startswith(f"Complete, with 2 trials saved to {outcome.files.trials}.")
