@@ -85,3 +85,8 @@ def gathered_notices() -> Iterator[list[str]]:
         yield notices
     finally:
         _notices.reset(token)
+
+
+def missing_booth_message(library: str) -> str:
+    """Say how to get a library that is not part of an installation for analysis only."""
+    return f"This command needs {library}, which is not installed. In Numbooth's folder, run: python run.py install"

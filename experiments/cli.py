@@ -12,13 +12,14 @@ import typer
 from typer import Exit, Option
 from typer.core import TyperGroup
 
-from conditions.errors import NumboothError
+from conditions.errors import NumboothError, missing_booth_message
 from conditions.registry import known_task
 from experiments.commands import analysing, managing, operating, planning
 
 EXIT_ENDED_EARLY = 1
 EXIT_REFUSED = 2
 TYPER_EXIT_ON_CTRL_C = 130
+ONLY_IN_THE_BOOTH = ("psychopy", "pyglet", "psychtoolbox", "PyQt6", "sounddevice")  # An analyst need not have these.
 
 # The headings of `numbooth --help`, each with its commands.
 COMMANDS_BY_USER = {
@@ -73,9 +74,9 @@ def start(
 ) -> None:
     """Numerical cognition and working memory tasks. With no command, opens the start screen."""
     if version:
-        from importlib import metadata
+        from conditions.config.code_identity import code_identity, describe_code
 
-        print(f"numbooth {metadata.version('numbooth')}")
+        print(describe_code(code_identity()).lower())
         raise Exit
     if context.invoked_subcommand is None:
         from experiments.operator_screens.start_screen import show_start_screen
@@ -96,6 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         from conditions.study.lab_code import locate_mistake
 
+        if isinstance(error, ModuleNotFoundError) and error.name in ONLY_IN_THE_BOOTH:
+            print(missing_booth_message(error.name), file=sys.stderr)
+            sys.exit(EXIT_REFUSED)
         mistake_in_labs_code = locate_mistake(error)
         if not mistake_in_labs_code:
             raise

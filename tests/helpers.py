@@ -39,11 +39,18 @@ def tries(quick, thorough):
 
 
 def copy_project(to):
-    for name in PACKAGES:
+    for name in (*PACKAGES, "installing"):
         shutil.copytree(ROOT / name, to / name)
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "requirements.txt", "run.py", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, to)
     return to
+
+
+def commit_all(folder):
+    """Make a folder a git repository, and return its one commit."""
+    for step in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m test"):
+        call("git", *step.split(), cwd=folder)
+    return call("git", "rev-parse", "HEAD", cwd=folder).strip()
 
 
 def call(*command, **options):

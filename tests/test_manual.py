@@ -41,6 +41,10 @@ def run_lines(lines, cli):
     ids=lambda page: page.name,
 )
 def test_the_documented_commands_run(page, cli):
+    if page.name == "other-data.md":
+        Path("old").mkdir()
+        Path("old/07.csv").write_text(blocks(page, "csv")[0], encoding="utf-8")
+        Path("map.toml").write_text(blocks(page, "toml")[0], encoding="utf-8")
     run_lines("".join(blocks(page, "sh")), cli)
     for code in blocks(page, "python"):
         exec(code, {})

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import call, copy_project, edit, only, read_csv, sets, trials
+from conditions.config.code_identity import checksum_of
+from tests.helpers import ROOT, call, commit_all, copy_project, edit, meta, only, read_csv, trials
 
 
 def test_the_demo(rig):
@@ -36,13 +37,12 @@ def test_the_demo_shows_the_tasks_that_are_named(rig, cli):
 def test_installed_outside_the_checkout(rig, tmp_path, source):
     """The new environment borrows this one's libraries, but not its Numbooth."""
     project, environment = copy_project(tmp_path / "project"), tmp_path / "environment"
+    commit = commit_all(project)
     pip = (sys.executable, "-m", "pip", "--quiet")
     if source == "wheel":
         call(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path / "dist", project)
         package = only(tmp_path / "dist", "*.whl")
     else:
-        for step in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m test"):
-            call("git", *step.split(), cwd=project)
         package = f"git+{project.as_uri()}"
     call(sys.executable, "-m", "venv", "--without-pip", environment)
     (only(environment / "lib", "site-packages") / "libraries.pth").write_text(
@@ -54,17 +54,19 @@ def test_installed_outside_the_checkout(rig, tmp_path, source):
     assert call(python, "-c", "import conditions; print(conditions.__file__)").startswith(str(environment))
 
     numbooth = environment / "bin" / "numbooth"
-    call(numbooth, "init", ".")
+    rig.start("demo", "symbolic", program=[numbooth])
+    assert rig.process.wait(240) == 0, rig.console
+    versions = meta("demo-output/demo-1/window")["segments"][0]["versions"]
+    assert (versions["numbooth_commit"], versions["numbooth_checksum"]) == (commit[:12], checksum_of(ROOT))
+    call(numbooth, "analyze", "demo-output/demo-1/window", "--out", "demo-results")
+    assert f"analysed with Numbooth {versions['numbooth']} (commit {commit[:12]}," in Path(
+        "demo-results/report.html"
+    ).read_text(encoding="utf-8")
+    shutil.rmtree("demo-output")
     if source == "git":
-        quick = sets(operations=["addition"], problems_per_operation=2, distances=[1], practice_problems=0)
-        rig.start("run", "arithmetic", "--participant", "P1", "--photodiode", *quick, program=[numbooth])
-        rig.answer("t")
-        rig.answer("f")
-        rig.turn_page()
-        assert rig.finish() == 0
-        assert [row["response"] for row in trials()] == ["T", "F"]
         return
 
+    call(numbooth, "init", ".")
     # A student turns the template into another task: is the digit more than 5?
     call(numbooth, "new-task", "magnitude")
     edit("tasks/magnitude/procedure.py", "digit % 2", "digit < 5")

@@ -1,5 +1,6 @@
-"""The first use, from a Python that is too new, in a project with nothing to install and with no network."""
+"""The first use. All tests but the last start from a Python that is too new, with nothing to install and no network."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, tries
+from tests.helpers import ROOT, copy_project, simulate, tries
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are shell scripts")
 OURS = "{}.{}".format(*sys.version_info)
@@ -28,6 +29,8 @@ def first_use(tmp_path):
     (project / "experiments").mkdir(parents=True)
     programs.mkdir()
     shutil.copy(ROOT / "run.py", project)
+    shutil.copytree(ROOT / "installing", project / "installing")
+    (project / "pyproject.toml").touch()
     (project / "requirements.txt").write_text("uv==0.0.0 ; python_version < '3'\n", encoding="utf-8")
     main = "import sys; print('{}.{}'.format(*sys.version_info), sys.prefix, *sys.argv[1:])"
     (project / "experiments" / "__main__.py").write_text(main, encoding="utf-8")
@@ -94,3 +97,36 @@ def test_an_environment_that_an_editor_made_with_the_new_python_is_named(first_u
     subprocess.run([first_use.python, "-m", "venv", "--without-pip", first_use.project / ".venv"], check=True)
     ran, said = first_use({"uv": f'exec "{UV}" "$@"'})
     assert (ran, said.strip().endswith("Delete that folder, and try again.")) == (False, True)
+
+
+def test_an_analyst_gets_only_the_analysis_until_a_command_needs_more(tmp_path):
+    """This one installs the real project, from uv's cache or the network. No system package can be installed."""
+    project, programs = copy_project(tmp_path / "a clone"), tmp_path / "bin"
+    programs.mkdir()
+    (programs / "uv").symlink_to(UV)
+    (programs / "dpkg-query").write_text("#!/bin/sh\n", encoding="utf-8")  # It says that nothing is installed.
+    (programs / "dpkg-query").chmod(0o755)
+    (programs / "apt-get").symlink_to(programs / "dpkg-query")
+    simulate("dots", count=2)
+
+    def run(*command):
+        done = subprocess.run(
+            command, env=os.environ | {"PATH": str(programs)}, capture_output=True, encoding="utf-8", check=False
+        )
+        return done.returncode, done.stderr
+
+    def installed(*names):
+        (libraries,) = project.glob(".venv/lib/*/site-packages")
+        return [name for name in names if (libraries / name).exists()]
+
+    run_py = (sys.executable, project / "run.py")
+    status, said = run(*run_py, "analyze", "data", "--out", "results")
+    assert (status, "system packages" in said, Path("results/report.html").exists()) == (0, False, True), said
+    assert installed("pandas", "mne", "psychopy", "PyQt6", "pytest") == ["pandas"]
+    assert run(*run_py, "analyze", "data", "--out", "results", "--no-report") == (0, "")
+    for arguments in ((), ("run", "dots", "--participant", "P1")):
+        status, said = run(project / ".venv" / "bin" / "numbooth", *arguments)
+        assert (status, said.endswith("python run.py install\n")) == (2, True), said
+
+    assert run(*run_py, "bids", "data", "--out", "dataset")[0] == 0
+    assert installed("mne", "psychopy") == ["mne"]

@@ -42,7 +42,7 @@ SEGMENT_KEYS = (
     "timing_caveats",
     "response_box",
 )
-VERSION_KEYS = ("numbooth", "psychopy", "pyglet", "pyserial", "python")
+VERSION_KEYS = ("numbooth", "numbooth_checksum", "numbooth_commit", "psychopy", "pyglet", "pyserial", "python")
 BOOTH_KEYS = ("screen_height_cm", "distance_cm", "photodiode", "left_key", "right_key", "next_key", "pulse_ms", "eeg")
 SCREEN_KEYS = ("width_px", "height_px", "unit_px", "virtual")
 SOUND_KEYS = ("api", "latency_ms", "uncertainty_ms", "rate_hz")  # Of the speaker, and of the microphone.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -17,6 +16,7 @@ from analysis.records.files import PARTICIPANTS
 from analysis.records.location import DATA_IN_AN_EXPORT
 from analysis.records.participants import ID_COLUMN
 from analysis.records.run_format.names import PREFIX
+from conditions.config.code_identity import code_identity, describe_code
 from conditions.errors import counted_as
 
 BIDS_VERSION = "1.10.0"
@@ -25,7 +25,7 @@ _SIMULATED_MARKS = ("Partly SIMULATED ", "SIMULATED ")
 _README = """\
 # {name}
 
-Data exported by Numbooth {version}: {tasks}.{simulated}
+Data exported by {software}: {tasks}.{simulated}
 
 Each table under beh has one row per trial, practice included, and its JSON sidecar describes every column. Runs
 without onsets are stored as beh tables. Onsets there count from the start of the run.
@@ -62,7 +62,7 @@ def description_files(
 
     readme = _README.format(
         name=name,
-        version=version("numbooth"),
+        software=describe_code(code_identity()),
         tasks=", ".join(dict.fromkeys(run.scorer.name for run in runs)),
         simulated=" They come from model participants, not people." if is_simulated else "",
         eeg=_ABOUT_EEG if has_eeg else "",
@@ -72,7 +72,7 @@ def description_files(
 
 def _generating_programs(earlier: Mapping[str, Any], left_out_count: int) -> list[Any]:
     """Return the entries of GeneratedBy: this Numbooth, and then any other program that the lab has named."""
-    numbooth = {"Name": "Numbooth", "Version": version("numbooth")}
+    numbooth = {"Name": "Numbooth", "Version": code_identity()["numbooth"]}
     if left_out_count:
         left_out = counted_as(left_out_count, "further participant")
         numbooth["Description"] = f"The data of {left_out} could not be shared."

@@ -75,7 +75,9 @@ def import_eeg_library(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError:
-        raise NumboothError(f"Working with EEG files needs {name}. Install Numbooth's eeg extra.") from None
+        raise NumboothError(
+            f'Working with EEG files needs {name}. Start the command with run.py, or run: pip install ".[eeg]"'
+        ) from None
 
 
 def is_xdf(path: Path) -> bool:

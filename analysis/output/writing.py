@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.records.results_folder import MANIFEST, earlier_outputs
+from conditions.config.code_identity import code_identity
 from conditions.errors import NumboothError, cause_of
 from conditions.tables.disk_calls import delete, move
 from conditions.tables.writing import csv_line, draft_of, spreadsheet_safe
@@ -133,6 +133,6 @@ def replace_results(folder: Path, files: Mapping[str, str | bytes], record: Mapp
     for name in (*files, MANIFEST):
         if name not in earlier and (folder / name).exists():
             raise NumboothError(f"{folder / name} exists and is not an earlier result. Choose another --out.")
-    manifest = {"numbooth": version("numbooth"), **record, "files": sorted(files)}
+    manifest = {**code_identity(), **record, "files": sorted(files)}
     outdated = earlier - {*files, MANIFEST}
     write_files(folder, {MANIFEST: json_text(manifest), **files}, remove=outdated)

@@ -8,6 +8,7 @@ from analysis.records.run_format.caveats import CAVEATS
 from analysis.records.run_format.meta import Meta, Segment
 from analysis.scorer import listed
 from analysis.statistics.sample import Sample
+from conditions.config.code_identity import describe_code
 from conditions.errors import counted_as, in_words
 
 # By the trials' `response_device`.
@@ -31,12 +32,18 @@ def _booth_sentences(metas: Sequence[Meta]) -> Iterator[str]:
         segments += meta.segments
     if not segments:
         return
-    numbooth = f"Numbooth {_distinct(segment.versions.get('numbooth') for segment in segments)}"
+    runs_by_code = _runs_by_code(metas)
+    numbooth = next(iter(runs_by_code)) if len(runs_by_code) == 1 else "Numbooth"
     if metas[0].simulated:
-        yield f"These data were simulated with {numbooth}'s model participants; no person took part."
+        yield f"These data were simulated with the model participants of {numbooth}; no person took part."
+    else:
+        yield _software_sentence(numbooth, segments)
+    if len(runs_by_code) > 1:
+        phrases = [f"{code} for {_describe_runs(runs)}" for code, runs in runs_by_code.items()]
+        yield f"The code differed between runs: it was {'; and '.join(phrases)}."
+    if metas[0].simulated:
         return
 
-    yield _software_sentence(numbooth, segments)
     distances_cm = [segment.booth["distance_cm"] for segment in segments if segment.booth.get("distance_cm")]
     if distances_cm:
         yield f"The viewing distance was {_distinct(f'{distance_cm:g}' for distance_cm in distances_cm)} cm."
@@ -63,6 +70,27 @@ def _booth_sentences(metas: Sequence[Meta]) -> Iterator[str]:
         trigger_kinds += segment.trigger_kinds
     if trigger_kinds:
         yield f"Event triggers were sent ({_distinct(trigger_kinds)})."
+
+
+def _runs_by_code(metas: Sequence[Meta]) -> dict[str, list[Meta]]:
+    """Group the runs by the Numbooth that ran them, in words. A run resumed after an update is in two groups."""
+    words_by_checksum: dict[str, str] = {}  # Two commits can have the same code.
+    runs_by_code: dict[str, list[Meta]] = {}
+    for meta in metas:
+        for segment in meta.segments:
+            words = describe_code(segment.versions)
+            words = words_by_checksum.setdefault(segment.versions.get("numbooth_checksum", words), words)
+            runs = runs_by_code.setdefault(words, [])
+            if not runs or runs[-1] is not meta:
+                runs.append(meta)
+    return runs_by_code
+
+
+def _describe_runs(metas: Sequence[Meta]) -> str:
+    """Count some runs, and name their tasks and sessions."""
+    sessions = sorted({meta.session for meta in metas})
+    which_sessions = f"session {sessions[0]}" if len(sessions) == 1 else f"sessions {listed(sessions)}"
+    return f"{counted_as(len(metas), 'run')} ({_distinct(meta.task for meta in metas)}, in {which_sessions})"
 
 
 def _software_sentence(numbooth: str, segments: Sequence[Segment]) -> str:

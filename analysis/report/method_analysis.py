@@ -12,6 +12,7 @@ from analysis.report.headline import first_primary_contrast, has_unused_covariat
 from analysis.scoring.trimming import LAPSE_OVER_MEDIANS, LAPSE_OVER_S
 from analysis.statistics.contrasts import Comparison, Contrast
 from analysis.statistics.sample import Sample
+from conditions.config.code_identity import code_identity, describe_code
 from conditions.errors import counted_as, in_words
 
 # What is done about each of these flags, unless the analysis plan includes or excludes its runs.
@@ -92,6 +93,7 @@ def analysis_paragraphs(comparison: Comparison) -> list[str]:
 
 
 def _general_sentences(comparison: Comparison) -> Iterator[str]:
+    yield f"The data were scored and analysed with {describe_code(code_identity())}."
     yield "Means have 95% t intervals, which for percentages are cut at 0 and 100, and correlations have Fisher's."
     if any(measure.level for measure in comparison.sample.measures):
         yield "Progress in adaptive tasks is described by the level reached."

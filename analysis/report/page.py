@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +35,7 @@ from analysis.statistics.findings import Findings
 from analysis.statistics.levels import Levels
 from analysis.statistics.plan import Plan
 from analysis.statistics.sample import Sample
+from conditions.config.code_identity import code_identity, describe_code
 from conditions.tables.lab_columns import tidy_name
 from conditions.tables.table import unused_name
 
@@ -155,7 +155,7 @@ def render(
 
     on_both_pages = {
         "study_name": _study_name(samples),
-        "made_by": f"Numbooth {version('numbooth')}, {date.today().isoformat()}",
+        "made_by": f"{describe_code(code_identity())}, {date.today().isoformat()}",
         "has_simulated_data": any(sample.simulated for sample in samples),
         "has_real_data": any(not sample.simulated for sample in samples),
         "flag_meanings": all_flags(section.measure.scorer for section in sections),

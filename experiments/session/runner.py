@@ -15,6 +15,7 @@ from analysis.records.run_format.meta import Meta, Segment
 from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
 from analysis.summary import first_run, score_file
+from conditions.config.code_identity import code_identity
 from conditions.errors import NumboothError, TaskMistake, cause_of, counted_as
 from conditions.listing import Listable
 from conditions.study.lab_code import mistakes_named
@@ -105,8 +106,8 @@ def tell(message: str) -> None:
 @functools.cache
 def versions() -> dict[str, str]:
     """Return the versions of Numbooth, of the libraries that its timing rests on, of Python and of the system."""
-    libraries = {name: version(name) for name in ("numbooth", "psychopy", "pyglet", "pyserial")}
-    return libraries | {"python": platform.python_version(), "system": platform.platform()}
+    libraries = {name: version(name) for name in ("psychopy", "pyglet", "pyserial")}
+    return code_identity() | libraries | {"python": platform.python_version(), "system": platform.platform()}
 
 
 def perform(prepared: PreparedRun, station: Station, thank: bool = True, with_results: bool = True) -> RunOutcome:

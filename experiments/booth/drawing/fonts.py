@@ -13,7 +13,7 @@ import freetype
 import uharfbuzz
 from PIL import Image
 
-from conditions.errors import NumboothError, cause_of
+from conditions.errors import NumboothError, cause_of, missing_booth_message
 
 BUNDLED = "Noto Sans"
 _LAST_RESORT = "DejaVu Sans"  # It adds Hebrew, Arabic, arrows and mathematical signs.
@@ -60,7 +60,7 @@ class Font:
 def _file_in_package(package: str, path: str) -> Path:
     spec = importlib.util.find_spec(package)
     if not (spec and spec.origin):
-        raise NumboothError(f"{package} is not installed. Install requirements.txt, or start with run.py.")
+        raise NumboothError(missing_booth_message(package))
     return Path(spec.origin).parent / path
 
 

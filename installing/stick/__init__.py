@@ -1,0 +1,1 @@
+"""The files that `pack` puts on the stick."""
