@@ -29,8 +29,8 @@ class Part(enum.IntEnum):
 
 
 _IN_WORDS = {
-    Part.ANALYSIS: "Numbooth's analysis (about 600 MB, once)",
-    Part.EEG: "Numbooth's analysis and its EEG readers (about 650 MB, once)",
+    Part.ANALYSIS: "Numbooth's analysis (about 650 MB, once)",
+    Part.EEG: "Numbooth's analysis and its EEG readers (about 700 MB, once)",
     Part.BOOTH: "Numbooth with PsychoPy (about 2 GB, once)",
 }
 

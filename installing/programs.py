@@ -8,12 +8,14 @@ import os
 import shutil
 import subprocess
 import sys
+import urllib.parse
 import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 REQUIREMENTS = ROOT / "requirements.txt"
 OWN_UV = ROOT / ".uv"
+PIP_PAGE = "https://pypi.org/simple/pip/"
 
 
 def python_in(environment: Path) -> Path:
@@ -69,12 +71,13 @@ def _make_environment_with_pip() -> list[object] | None:
     # The Python of Debian and Ubuntu comes without pip, and adding it takes an administrator. Pip runs from its wheel.
     if not succeeds(sys.executable, "-m", "venv", "--without-pip", OWN_UV):
         return None
-    version = _pin_of("pip").partition("==")[2]
+    wheel_name = f"{_pin_of('pip').replace('==', '-')}-py3-none-any.whl"
+    request = urllib.request.Request(PIP_PAGE, headers={"Accept": "application/vnd.pypi.simple.v1+json"})
     try:
-        with urllib.request.urlopen(f"https://pypi.org/pypi/pip/{version}/json", timeout=60) as answer:
-            wheel = next(file for file in json.load(answer)["urls"] if file["packagetype"] == "bdist_wheel")
-        urllib.request.urlretrieve(wheel["url"], OWN_UV / "pip.whl")
-    except OSError as error:
+        with urllib.request.urlopen(request, timeout=60) as answer:
+            url_by_name = {file["filename"]: file["url"] for file in json.load(answer)["files"]}
+        urllib.request.urlretrieve(urllib.parse.urljoin(PIP_PAGE, url_by_name[wheel_name]), OWN_UV / "pip.whl")
+    except (OSError, ValueError, KeyError) as error:
         tell(f"pip could not be downloaded: {error}.")
         return None
     return [python, OWN_UV / "pip.whl" / "pip"]

@@ -21,7 +21,7 @@ def offer_python(folder, system, parts):
 
     with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
         for name, path in parts.items():
-            tar.add(path, f"python/{name}".rstrip("/"), filter=needed)
+            tar.add(path, f"python/{name}", filter=needed)
     libc = "gnu" if system == "linux" else "none"
     entry = {"name": "cpython", "arch": {"family": "x86_64", "variant": None}, "os": system, "libc": libc}
     entry |= {"major": 3, "minor": 11, "patch": 7, "prerelease": "", "url": archive.as_uri(), "sha256": None}

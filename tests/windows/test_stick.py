@@ -22,11 +22,13 @@ def test_a_double_click_installs_and_a_study_from_another_computer_runs(rig, tmp
     for pin in pins:
         if pin.startswith(("pyqt6==", "pyqt6-qt6==")):  # Later Qts need a library that Wine lacks.
             edit(project / "requirements.txt", pin, f"{pin.partition('==')[0]}==6.8.*")
-    python = offer_python(tmp_path, "windows", {"": Path(os.environ["WINE_RIG"]) / "python"})
+    # The rig's Python has both Lib and lib, which no Windows folder can.
+    parts = {path.name: path for path in Path(os.environ["WINE_RIG"], "python").iterdir() if path.name != "lib"}
+    python = offer_python(tmp_path, "windows", parts)
     assert "Python is included" in pack(project, stick, "windows", **python)
 
     rig.start("wine", "start", "/wait", "/b", "/unix", stick / "Install Numbooth.bat", program=NO_NETWORK)
-    wait_for_start_screen(rig, patience_s=1200)
+    wait_for_start_screen(rig, patience_s=900)
     stop_wine()
     shutil.rmtree(stick)
 
