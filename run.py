@@ -20,19 +20,22 @@ from installing.pack import pack
 from installing.programs import ROOT
 from installing.system_packages import install_system_packages
 
-# Every other command needs the booth.
-PART_BY_COMMAND = {
-    "--help": Part.ANALYSIS,
-    "--version": Part.ANALYSIS,
-    "analyze": Part.ANALYSIS,
-    "onsets": Part.ANALYSIS,
-    "participant": Part.ANALYSIS,
-    "power": Part.ANALYSIS,
-    "status": Part.ANALYSIS,
-    "handout": Part.ANALYSIS,
-    "align": Part.EEG,
-    "bids": Part.EEG,
-}
+# Any other command, and a mistyped one, needs only the analysis. With no command, the start screen opens.
+BOOTH_COMMANDS = (
+    "",
+    "check",
+    "demo",
+    "init",
+    "install",
+    "new-task",
+    "review",
+    "run",
+    "simulate",
+    "study",
+    "test",
+    "watch",
+)
+EEG_COMMANDS = ("align", "bids")
 
 
 def main(arguments: list[str]) -> int:
@@ -40,10 +43,7 @@ def main(arguments: list[str]) -> int:
     verb = arguments[0] if arguments else ""
     if verb == "pack":
         return pack(arguments[1:])
-    if "--help" in arguments and verb != "test":
-        install(Part.ANALYSIS)
-    else:
-        install(PART_BY_COMMAND.get(verb, Part.BOOTH))
+    install(Part.ANALYSIS if "--help" in arguments and verb != "test" else part_for(verb))
     if verb in ("demo", "test", "install"):
         install_system_packages()
     if verb == "install":
@@ -57,6 +57,13 @@ def main(arguments: list[str]) -> int:
     if verb == "demo" and "--help" not in arguments:
         command = with_a_display(command)
     return wait_for(subprocess.Popen(command))
+
+
+def part_for(verb: str) -> Part:
+    """Return the part of Numbooth that a command needs."""
+    if verb in BOOTH_COMMANDS:
+        return Part.BOOTH
+    return Part.EEG if verb in EEG_COMMANDS else Part.ANALYSIS
 
 
 def with_a_display(command: list[str]) -> list[str]:

@@ -114,13 +114,13 @@ class Span(Scorer):
             with_repeats = [cell for cell in presented.dropna().unique() if _repeats_a_character(cell)]
             why = "repeats a digit, so its items may have two. Write characters_per_item = 1 or 2 in the map"
             yield ~uses_separators & presented.isin(with_repeats), "presented", why
-
-    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of a cell such as 47 among sequences that have separators, unless the row is from a run of ours."""
-        may_be_two_items = trials["ends_direction"].isna() & _uses_separators(trials)
-        warning = f"{{}} cell(s) such as 47 were taken as one item. If they are two, write 4{SEPARATOR}7."
-        for column in _SEQUENCE_COLUMNS:
-            yield _lacks_separator(trials[column], min_characters=2) & may_be_two_items, column, warning
+        yield (
+            _recalls_unknown_item(trials, uses_separators),
+            "recalled",
+            "has an item that was never presented. Write only the items, as in 4|7|2",
+        )
+        why = "would be right with a 0 in front, which a spreadsheet may have removed. Use the original file"
+        yield _may_have_lost_a_zero(trials, uses_separators), "recalled", why
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Find each sequence's length, and whether it was given back whole and in the order asked for."""
@@ -205,6 +205,31 @@ def _split_items(cell: object, uses_separators: bool) -> list[str]:
 def _lacks_separator(cells: pd.Series, min_characters: int) -> pd.Series:
     bare = [cell for cell in cells.dropna().unique() if _is_bare(cell)]
     return cells.isin([cell for cell in bare if len(_split_items(cell, uses_separators=False)) >= min_characters])
+
+
+def _recalls_unknown_item(trials: pd.DataFrame, uses_separators: pd.Series) -> pd.Series:
+    """Find another program's recalls with an item of several characters that no sequence has, such as 47 or return."""
+    is_unknown = pd.Series(False, index=trials.index)
+    theirs = trials[trials["ends_direction"].isna()]
+    known_items = set()
+    for row, cell in theirs["presented"].items():
+        known_items.update(_split_items(cell, uses_separators[row]))
+    for row, cell in theirs["recalled"].items():
+        items = _split_items(cell, uses_separators[row])
+        is_unknown[row] = any(len(item) > 1 and item not in known_items for item in items)
+    return is_unknown
+
+
+def _may_have_lost_a_zero(trials: pd.DataFrame, uses_separators: pd.Series) -> pd.Series:
+    """Find the trials that a leading zero would make right, where no cell shows that such zeros were kept."""
+    may_have_lost = pd.Series(False, index=trials.index)
+    bare = trials.loc[~uses_separators, ["direction", *_SEQUENCE_COLUMNS]].dropna().astype(str)
+    if any(bare[column].str.startswith("0").any() for column in _SEQUENCE_COLUMNS):
+        return may_have_lost
+    for row, direction, presented, recalled in bare.itertuples():
+        if direction == "backward":
+            may_have_lost[row] = presented[::-1] == f"0{recalled}" or recalled[::-1] == f"0{presented}"
+    return may_have_lost
 
 
 def _repeats_a_character(cell: str) -> bool:

@@ -52,7 +52,7 @@ def install(part: Part) -> None:
 
 
 def _read_stamp() -> tuple[Part | None, str]:
-    if not (PYTHON.exists() and STAMP.exists()):
+    if not (STAMP.exists() and _has_environment()):
         return None, ""
     name, _, fingerprint = STAMP.read_text(encoding="utf-8").partition(" ")
     return Part.__members__.get(name), fingerprint
@@ -74,9 +74,9 @@ def _install_with_uv(part: Part) -> bool:
         if not succeeds(uv, "venv", "--allow-existing", "--python", python, VENV):
             return False
     command = [uv, "pip", "install", "--quiet", "--python", str(PYTHON)]
-    if part == Part.BOOTH:
-        command.append("--compile-bytecode")  # Without it, the first window takes several times as long to open.
-    return _install_libraries(command, part)
+    # Without compiled bytecode, the first window takes several times as long to open.
+    for_libraries = ["--compile-bytecode"] if part == Part.BOOTH else []
+    return _install_project(command) and _install_libraries([*command, *for_libraries], part)
 
 
 def _install_with_pip(part: Part) -> None:
@@ -87,19 +87,30 @@ def _install_with_pip(part: Part) -> None:
             sys.exit(f"Numbooth needs Python {' or '.join(versions)} here. Install {versions[0]} from python.org.")
         succeeds(python, "-m", "venv", VENV)
     succeeds(PYTHON, "-m", "ensurepip")  # An environment that uv made has no pip yet.
-    if not _install_libraries([str(PYTHON), "-m", "pip", "install", "--quiet"], part):
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet"]
+    if not (_install_project(command) and _install_libraries(command, part)):
         sys.exit("The installation failed; the cause is printed above.")
 
 
-def _install_libraries(install_command: list[str], part: Part) -> bool:
-    if part == Part.BOOTH:
-        return succeeds(*install_command, "-r", REQUIREMENTS.name)
+def _install_project(install_command: list[str]) -> bool:
+    """Make the environment point to the project's folder, if the requirements ask for that."""
+    if "-e ." not in REQUIREMENTS.read_text(encoding="utf-8").splitlines():
+        return True
     if not succeeds(*install_command, "--no-deps", "-e", "."):
         return False
-    pins_file = VENV / "pins.txt"
-    pins_file.write_text("\n".join(pins()), encoding="utf-8")
-    # The path is relative, because uv cuts such a path at a space.
-    return succeeds(*install_command, "-c", pins_file.relative_to(ROOT), *_libraries_of(part))
+    # On Windows, Python misreads a pointer whose path has an accent. A relative one has only dots.
+    for pointer in (*VENV.glob("Lib/site-packages/*numbooth*.pth"), *VENV.glob("lib/*/site-packages/*numbooth*.pth")):
+        pointer.unlink()  # It may be a link into uv's cache.
+        pointer.write_text(os.path.relpath(ROOT, pointer.resolve().parent), encoding="utf-8")
+    return True
+
+
+def _install_libraries(install_command: list[str], part: Part) -> bool:
+    pins_file = Path(VENV.name, "pins.txt")  # The path is relative, because uv cuts such a path at a space.
+    (ROOT / pins_file).write_text("\n".join(pins()), encoding="utf-8")
+    if part == Part.BOOTH:
+        return succeeds(*install_command, "-r", pins_file)
+    return succeeds(*install_command, "-c", pins_file, *_libraries_of(part))
 
 
 def _libraries_of(part: Part) -> list[str]:

@@ -47,7 +47,8 @@ SYSTEMS = {
         suffix=".sh",
         line_end="\n",
         needs="The booth needs 64-bit Linux with glibc 2.34 or later, such as Debian 12 or Ubuntu 22.04, and these "
-        f"system packages: {', '.join(FOR_THE_BOOTH.split())}.",
+        f"system packages: {', '.join(FOR_THE_BOOTH.split())}. If a double click does not start the installer, "
+        'type: sh "Install Numbooth.sh".',
         python_to_bring=f"Install Python {PYTHON_VERSION} on the booth first, as the command python{PYTHON_VERSION}.",
     ),
 }

@@ -42,9 +42,9 @@ def first_use(tmp_path):
         environment = {"PATH": str(programs), "HOME": str(tmp_path), "UV_OFFLINE": "1", "PIP_NO_INDEX": "1"}
         environment["UV_PYTHON_PREFERENCE"] = "only-managed" if len(scripts) == 1 else "system"
         environment |= variables
-        command = [new, "run.py", "hello"]
+        command = [new, "run.py", "check"]
         done = subprocess.run(command, cwd=project, env=environment, capture_output=True, encoding="utf-8", check=False)
-        return done.stdout.strip() == f"{OURS} {project / '.venv'} hello", done.stderr
+        return done.stdout.strip() == f"{OURS} {project / '.venv'} check", done.stderr
 
     run.project, run.python = project, new
     return run
@@ -101,7 +101,7 @@ def test_an_environment_that_an_editor_made_with_the_new_python_is_named(first_u
 
 def test_an_analyst_gets_only_the_analysis_until_a_command_needs_more(tmp_path):
     """This one installs the real project, from uv's cache or the network. No system package can be installed."""
-    project, programs = copy_project(tmp_path / "a clone"), tmp_path / "bin"
+    project, programs = copy_project(tmp_path / "Zoë's clone"), tmp_path / "bin"
     programs.mkdir()
     (programs / "uv").symlink_to(UV)
     (programs / "dpkg-query").write_text("#!/bin/sh\n", encoding="utf-8")  # It says that nothing is installed.
@@ -124,6 +124,8 @@ def test_an_analyst_gets_only_the_analysis_until_a_command_needs_more(tmp_path):
     assert (status, "system packages" in said, Path("results/report.html").exists()) == (0, False, True), said
     assert installed("pandas", "mne", "psychopy", "PyQt6", "pytest") == ["pandas"]
     assert run(*run_py, "analyze", "data", "--out", "results", "--no-report") == (0, "")
+    assert (run(*run_py, "analyse")[0], installed("psychopy")) == (2, [])
+    assert [path.read_bytes() for path in project.glob(".venv/lib/*/site-packages/*numbooth*.pth")] == [b"../../../.."]
     for arguments in ((), ("run", "dots", "--participant", "P1")):
         status, said = run(project / ".venv" / "bin" / "numbooth", *arguments)
         assert (status, said.endswith("python run.py install\n")) == (2, True), said

@@ -50,6 +50,7 @@ class MapFile(Model):
     recode: Recodes = Field(default_factory=dict)
     groups: list[Group] = Field(default_factory=list)
     seconds: list[str] = Field(default_factory=list)
+    dropped_rows_are: Literal["screens", "trials"] | None = None
     characters_per_item: int | None = Field(default=None, ge=1)
 
 

@@ -24,7 +24,7 @@ class Dropped(enum.IntEnum):
     NOT = 0
     TRIAL = 1  # It was dropped for its answer or its time.
     TRIAL_OR_PRACTICE = 2  # It was dropped for something else, and rows like it have answers.
-    OTHER_SCREEN = 3  # No row like it has an answer.
+    OTHER_SCREEN = 3  # No row like it has an answer, or such a row comes with every trial.
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,12 @@ def answer_names(scorer: Scorer) -> tuple[str, ...]:
     return ("rt_ms", "correct", scorer.answer)
 
 
+def stimulus_names(scorer: Scorer) -> list[str]:
+    """Name the columns that every trial has, whatever the participant did."""
+    needed = [column for column in scorer.columns if column.role == "needed" and not column.may_be_empty]
+    return [column.name for column in needed if column.name not in answer_names(scorer)]
+
+
 def with_dropped_trials(scorer: Scorer, trials: pd.DataFrame, dropped: pd.DataFrame) -> pd.DataFrame:
     """Return the trials in file order, with their runs' dropped trials. The column `_dropped` tells them apart."""
     keys = ["_source", *IDENTITY]
@@ -50,12 +56,7 @@ def with_dropped_trials(scorer: Scorer, trials: pd.DataFrame, dropped: pd.DataFr
     rows = rows.sort_values(["_source", "_row"], ignore_index=True)
 
     is_kept = rows["_dropped"] == Dropped.NOT
-    stimulus_names = [
-        column.name
-        for column in scorer.columns
-        if column.role == "needed" and not column.may_be_empty and column.name not in answer_names(scorer)
-    ]
-    is_trial = rows[stimulus_names].notna().all(axis=1) & (rows["_dropped"] != Dropped.OTHER_SCREEN)
+    is_trial = rows[stimulus_names(scorer)].notna().all(axis=1) & (rows["_dropped"] != Dropped.OTHER_SCREEN)
     is_trial &= ~_comes_before_its_block(rows, is_kept) & ~_has_number_of_a_kept_trial(rows, is_kept)
     is_trial |= is_kept
     rows["trial"] -= _screens_numbered_so_far(rows, is_trial)

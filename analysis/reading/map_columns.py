@@ -20,12 +20,14 @@ from analysis.reading.column_map import (
     comparable,
     placeholder_names,
 )
+from analysis.reading.dropped_rows import stimulus_names
 from conditions.columns import Column
 from conditions.errors import NumboothError
 from conditions.tables.cells import LONGEST_QUOTED_CELL, MISSING_TEXTS, convert
 from conditions.tables.decoding import unzipped_name
 from conditions.tables.table import Array, Table, plain_name, unused_name
 
+_WORDS_FOR_NOTHING = ("None", "null", "undefined")  # In a sequence, they would pass for letters.
 _NUMBER = r"[-−]?\d+(?:[.,]\d+)?"
 
 
@@ -55,6 +57,7 @@ class TableBuilder:
         self._map = column_map
         self._theirs = theirs
         self._columns: dict[str, list[str]] = {}  # Ours, by name.
+        self._unanswered_rows: set[int] = set()
         self.faults: dict[int, str] = {}  # By row number, the first reason why that row could not be mapped.
 
     def make_columns(self, path: Path) -> None:
@@ -74,7 +77,10 @@ class TableBuilder:
         self._unpack_lists()
         for name, values in file.missing.items():
             texts = self._columns[plain_name(name)]
-            self._columns[plain_name(name)] = np.where(is_among(texts, as_list(values)), "", texts).tolist()
+            is_unanswered = is_among(texts, as_list(values))
+            self._columns[plain_name(name)] = np.where(is_unanswered, "", texts).tolist()
+            if plain_name(name) in ("rt_ms", self._map.scorer.answer) and "correct" in self._columns:
+                self._unanswered_rows.update(np.flatnonzero(is_unanswered).tolist())
 
     def rows_with_a_value_in(self, names: Iterable[str]) -> set[int]:
         """Find the rows that have something in any of these columns of ours."""
@@ -83,6 +89,13 @@ class TableBuilder:
             rows |= {row for row, text in enumerate(self._columns.get(name, ())) if text.lower() not in MISSING_TEXTS}
         return rows
 
+    def has_stimuli_in(self, rows: Sequence[int]) -> bool:
+        """Say whether any of these rows has all the columns that a trial needs."""
+        filled = [
+            self.rows_with_a_value_in([name]) for name in stimulus_names(self._map.scorer) if name in self._columns
+        ]
+        return bool(set(rows).intersection(*filled))
+
     def change_values(self) -> None:
         """Recode, convert seconds, and name the task."""
         self._recode()
@@ -90,6 +103,10 @@ class TableBuilder:
         self._name_the_task()
         if self._map.file.missing:
             self._take_no_answer_for_no_press()
+        correct = self._map.our_columns.get("correct")
+        if correct and correct.role == "needed":  # In other tasks, the scorer works it out from the answer.
+            for row in self._unanswered_rows:
+                self._columns["correct"][row] = "0"
 
     def _chosen(self, heading_by_value: Mapping[str, str]) -> list[str]:
         """Give each row the first value whose column of theirs is filled there."""
@@ -111,8 +128,11 @@ class TableBuilder:
                 # The first key decides a choice. The keys of a typed answer stay as they are, for the check to name.
                 first_decides = name == "rt_ms" or name in self._map.recoded_names or bool(column.levels)
                 self._columns[name] = [_out_of_list(text, first_decides) for text in texts]
-            elif item_length:
-                self._columns[name] = [self._as_list(row, text, item_length) for row, text in enumerate(texts)]
+                continue
+            texts = ["" if text in _WORDS_FOR_NOTHING else text for text in texts]
+            if item_length:
+                texts = [self._as_list(row, text, item_length) for row, text in enumerate(texts)]
+            self._columns[name] = texts
 
     def _as_list(self, row: int, text: str, item_length: int) -> str:
         if not text.isalnum() or text.lower() in MISSING_TEXTS:

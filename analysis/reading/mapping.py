@@ -1,5 +1,6 @@
 """Applying a `--map` to another program's table, so that it has our columns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,11 @@ from analysis.reading.column_map import (
 from analysis.reading.dropped_rows import Dropped, DroppedRows, answer_names
 from analysis.reading.map_columns import TableBuilder, comparable_set, is_among
 from conditions.config.ids import lookalike_key
+from conditions.errors import NumboothError
 from conditions.tables.table import Array, Table, plain_name
+
+NEARLY_EVERY = 0.9
+FEWEST_GAPS = 3  # With fewer trials, dropped ones could lie between all of them by chance.
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ def apply_map(column_map: ColumnMap, table: Table, path: Path) -> MappedTable:
 
     dropped = None
     if column_map.scorer.depends_on_order and not is_kept.all():
-        dropped = _mapped_dropped_rows(column_map, table.where(~is_kept), dropped_by[~is_kept], path)
+        dropped = _mapped_dropped_rows(column_map, table, dropped_by, path)
     return MappedTable(
         table=builder.to_table(),
         n_dropped=int(np.sum(~is_kept)),
@@ -72,20 +77,44 @@ def _holds_the_answer(column_map: ColumnMap, their_name: str) -> bool:
 
 def _mapped_dropped_rows(column_map: ColumnMap, table: Table, dropped_by: Array, path: Path) -> DroppedRows:
     """Map the dropped rows too, and judge what they were. Rows with the same value in the same column go together."""
-    builder = TableBuilder(column_map, table)
+    is_dropped = dropped_by != ""
+    dropped = table.where(is_dropped)
+    builder = TableBuilder(column_map, dropped)
     builder.make_columns(path)
-    cells_by_name = {name: table.texts(name) for name in set(dropped_by)}
-    causes = [(name, cells_by_name[name][row]) for row, name in enumerate(dropped_by)]
-    causes_with_answers = {causes[row] for row in builder.rows_with_a_value_in(answer_names(column_map.scorer))}
+    with_answer = builder.rows_with_a_value_in(answer_names(column_map.scorer))
+    with_time = builder.rows_with_a_value_in(["rt_ms"])
     builder.change_values()
 
-    kind_by_cause = {}
-    for cause in set(causes):
-        if _holds_the_answer(column_map, cause[0]):
-            kind_by_cause[cause] = Dropped.TRIAL
-        else:
-            kind_by_cause[cause] = Dropped.TRIAL_OR_PRACTICE if cause in causes_with_answers else Dropped.OTHER_SCREEN
-    return DroppedRows(builder.to_table(), np.array([kind_by_cause[cause] for cause in causes]))
+    cells_by_name = {name: dropped.texts(name) for name in set(dropped_by[is_dropped])}
+    rows_by_cause = defaultdict(list)
+    for row, name in enumerate(dropped_by[is_dropped]):
+        rows_by_cause[name, cells_by_name[name][row]].append(row)
+    kept_rows_before = np.cumsum(~is_dropped)[is_dropped]
+    kept_count = int(np.sum(~is_dropped))
+
+    kinds = np.full(len(dropped), Dropped.TRIAL_OR_PRACTICE)
+    for (name, value), rows in rows_by_cause.items():
+        if _holds_the_answer(column_map, name):
+            kinds[rows] = Dropped.TRIAL
+        elif with_answer.isdisjoint(rows):
+            kinds[rows] = Dropped.OTHER_SCREEN
+        elif _come_with_every_trial(kept_rows_before[rows], kept_count):
+            look_like_trials = len(with_time.intersection(rows)) > len(rows) / 2 and builder.has_stimuli_in(rows)
+            if look_like_trials and not column_map.file.dropped_rows_are:
+                raise NumboothError(
+                    f"The map drops a row with {name} '{value}' after nearly every trial, and those rows have times. "
+                    'At the top of the map, say what they are: dropped_rows_are = "screens" or "trials".'
+                )
+            if not look_like_trials or column_map.file.dropped_rows_are == "screens":
+                kinds[rows] = Dropped.OTHER_SCREEN
+    return DroppedRows(builder.to_table(), kinds)
+
+
+def _come_with_every_trial(kept_rows_before: Array, kept_count: int) -> bool:
+    """Say whether some dropped rows lie between nearly every two kept ones, as fixation crosses do."""
+    gap_count = kept_count - 1
+    filled_gaps = set(kept_rows_before.tolist()) - {0, kept_count}
+    return gap_count >= FEWEST_GAPS and len(filled_gaps) >= NEARLY_EVERY * gap_count
 
 
 def _matched_selectors(column_map: ColumnMap, table: Table, ids: Sequence[str]) -> set[str]:

@@ -151,7 +151,7 @@ def test_another_programs_own_columns_change_no_switch_cost():
     assert (run["switch_cost_ms"], run["mixing_cost_ms"]) == (300, 100)
 
 
-@pytest.mark.parametrize(("recalled", "severity"), [("472", "error"), ("47", "warning")])
+@pytest.mark.parametrize(("recalled", "severity"), [("472", "error"), ("47", "error")])
 def test_a_recall_without_separators_is_not_just_wrong(recalled, severity):
     row = {"participant": "x", "direction": "forward", "presented": "|".join(recalled), "recalled": recalled}
     assert analysis.load(write_csv("own.csv", [row]), task="digitspan").problems["severity"][0] == severity

@@ -142,3 +142,34 @@ def test_real_switch_costs_are_the_same_with_the_timeouts_dropped(real_data):
     assert results.summary("switching").set_index("participant")["switch_cost_ms"].to_dict() == pytest.approx(
         expected, abs=1e-3
     )
+
+
+def test_a_trial_with_no_answer_is_wrong_whatever_their_column_says():
+    rows = [row | {"correct": 1} for row in switching_rows()]
+    assert load("switching", rows, "[missing]\nrt_ms = -1").summary("switching")["accuracy_pct"].tolist() == [80]
+
+
+@pytest.mark.parametrize("stray_press", [0, 1])
+def test_a_fixation_cross_that_has_an_item_and_an_answer_is_no_trial(stray_press):
+    rows = []
+    for row in nback_rows():
+        del row["trial"]
+        rows += [row | {"item": "+", "pressed": 0, "note": "cross"}, row]
+    rows[4]["pressed"] = stray_press
+    (run,) = load("nback", rows, '[drop]\nnote = "cross"').summary("nback").itertuples()
+    assert (run.hits, run.misses, run.false_alarms) == (3, 0, 0)
+
+
+def test_screens_that_repeat_the_trials_cue():
+    def with_screens(rt_ms):
+        rows = []
+        for row in switching_rows(numbered=False):
+            rows += [row | {"part": "cue", "correct": 0, "rt_ms": rt_ms}, row | {"part": "test"}]
+        return rows
+
+    rules = '[keep]\npart = "test"\n[missing]\nrt_ms = -1'
+    assert load("switching", with_screens("null"), rules).summary("switching")["switch_cost_ms"].tolist() == [290]
+    ambiguous = load("switching", with_screens(300), rules)
+    assert (ambiguous.tasks, "dropped_rows_are" in warnings(ambiguous)) == ([], True)
+    told = load("switching", with_screens(300), f'dropped_rows_are = "screens"\n{rules}')
+    assert told.summary("switching")["switch_cost_ms"].tolist() == [290]

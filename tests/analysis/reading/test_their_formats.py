@@ -231,3 +231,24 @@ def test_a_conditions_file_with_each_equation_in_one_cell(cli):
     edit("list.csv", "12-5=7", "12-5")
     status, said = cli("simulate", "arithmetic", "--participants", 1, "--conditions", "list.csv")
     assert (status, "Row 3" in said, "'12-5'" in said) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("direction", "presented", "recalled", "said"),
+    [
+        ("backward", "120", "21", "a 0 in front"),
+        ("backward", "12", "210", "a 0 in front"),
+        ("forward", "472915", "472 915", "never presented"),
+        ("forward", "4 7 2", "['4', '7', '2', 'return']", "never presented"),
+    ],
+)
+def test_a_recall_that_may_well_be_right_is_not_scored_as_wrong(direction, presented, recalled, said):
+    results = spans("digitspan", [(direction, presented, recalled)])
+    assert (results.tasks, said in messages(results)) == ([], True)
+
+
+def test_builders_none_is_not_the_letters_n_and_o():
+    text = "sets.thisN,sum_resp.corr,sum_resp.rt,letters,recall_box.text,participant\n"
+    text += "0,1,1.5,,,7\n0,1,2,,,7\n0,,,NO,None,7\n"
+    results = analysis.load(save("7.csv", text), map_file=MAPS / "psychopy-builder-ospan.toml")
+    assert results.summary("ospan")["letters_in_place"].tolist() == [0]
