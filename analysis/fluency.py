@@ -19,6 +19,7 @@ import pandas as pd
 from analysis import guessing
 from analysis.runs import Array, Runs, ratio
 from analysis.scorer import Curve, Score, Scorer, listed
+from analysis.scoring.sequences import run_keys
 from conditions.errors import counted_as
 from conditions.fluency.row import OPERATIONS, Row
 
@@ -82,14 +83,12 @@ class Fluency(Scorer):
     strata = ("block", "operation")
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Refuse a division by zero."""
+        """Refuse a division by zero, and a round whose rows give different time limits."""
         yield (trials["operation"] == "division") & (trials["operand2"] == 0), "operand2", "is 0 in a division"
-
-    def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of a round whose rows give different time limits."""
-        limits_in_round = _by_round(_test_limits_s(trials), trials).transform("nunique")
-        warning = "{} row(s) are in a round with two limits. The longer was used; number the rounds in a block column."
-        yield limits_in_round > 1, "limit_s", warning
+        limits_s = _test_limits_s(trials)
+        first_limit_s = limits_s.groupby([*run_keys(trials), trials["block"]], dropna=False).transform("first")
+        why = "differs from the start of its round. Number the rounds in a column called block"
+        yield limits_s.notna() & (limits_s != first_limit_s), "limit_s", why
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:
         """Work out each problem's answer, whether the participant gave it, and two facts about the problem's round."""

@@ -22,7 +22,7 @@ import scipy
 
 from analysis.runs import Array, Runs
 from analysis.scorer import Curve, Score, Scorer, listed
-from analysis.scoring.sequences import GAP_WARNING, lacks_trial_number, trials_missing_before
+from analysis.scoring.sequences import GAP_WARNING, lacks_trial_number, run_keys, trials_missing_before
 from conditions.errors import counted_as
 from conditions.nback.row import Row
 
@@ -85,13 +85,14 @@ class NBack(Scorer):
     strata = ("block", "channel", "target")
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Find the trials that cannot be put in order."""
+        """Find trials that cannot be put in order, and blocks in which n changes."""
         yield lacks_trial_number(trials)
+        block = [*run_keys(trials), *(trials[name].astype(object) for name in ("block", "phase", "channel"))]
+        n_differs = trials["n"] != trials["n"].groupby(block, dropna=False).transform("first")
+        yield n_differs, "n", "differs from the start of its block. If those are two blocks, give each its own number"
 
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of a block in which n changes, and of missing trials."""
-        n_varies = trials["n"].groupby(_sequence_keys(trials)).transform("nunique") > 1
-        yield n_varies, "n", "{} row(s) are in a block with more than one n. If those are several blocks, number them."
+        """Warn of missing trials."""
         yield pd.Series(_missing_before(trials) > 0), "trial", GAP_WARNING
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:

@@ -27,7 +27,11 @@ _WHOLE_NUMBER_WITH_DECIMALS = re.compile(r"(\d+)\.0")  # As pandas writes a colu
 
 
 def declare_span_scores(main: str) -> tuple[Score, ...]:
-    """Declare the four scores of each direction. `main` names the task's usual score, such as "mean_span"."""
+    """Declare the four scores of each direction. `main` names the task's usual score, such as "mean_span".
+
+    None has a split-half reliability. The lengths that someone gets depend on their earlier answers, so the halves of
+    a run are not independent, and would agree too well.
+    """
     scores = []
     for direction in DIRECTIONS:
         title = direction.capitalize()
@@ -38,6 +42,7 @@ def declare_span_scores(main: str) -> tuple[Score, ...]:
                 int,
                 label=f"{title} right trials",
                 main=main == "correct",
+                has_reliability=False,
                 is_accuracy=True,
             ),
             Score(
@@ -46,6 +51,7 @@ def declare_span_scores(main: str) -> tuple[Score, ...]:
                 int,
                 label=f"{title} longest",
                 main=main == "longest",
+                has_reliability=False,
                 is_accuracy=False,
             ),
             Score(
@@ -53,6 +59,7 @@ def declare_span_scores(main: str) -> tuple[Score, ...]:
                 f"If any was right: the shortest length − 0.5, plus the share right at each, {direction}.",
                 label=f"{title} mean span",
                 main=main == "mean_span",
+                has_reliability=False,
                 is_accuracy=False,
             ),
             Score(
@@ -61,6 +68,7 @@ def declare_span_scores(main: str) -> tuple[Score, ...]:
                 int,
                 label=f"{title} total score",
                 main=main == "total_score",
+                has_reliability=False,
                 is_accuracy=False,
             ),
         ]
@@ -93,11 +101,6 @@ class Span(Scorer):
             y_label="Right (%)",
             series="direction",
         ),
-    )
-    strata = ("direction", "length")
-    caution = (
-        "Which lengths someone gets depends on their earlier answers, so the halves of a run are not independent, and "
-        "split-half reliability is too high. Go by the test-retest correlation where there is one."
     )
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:

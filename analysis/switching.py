@@ -22,7 +22,7 @@ import pandas as pd
 from analysis.runs import Array, Runs
 from analysis.scorer import ACCURACY, BREAKDOWN, Score, Scorer, practice_methods, time_curve
 from analysis.scoring.diffusion import EZ_SCORES, ez_scores
-from analysis.scoring.sequences import GAP_WARNING, lacks_trial_number, trials_missing_before
+from analysis.scoring.sequences import GAP_WARNING, lacks_trial_number, run_keys, trials_missing_before
 from conditions.switching.row import Row
 
 
@@ -74,17 +74,17 @@ class Switching(Scorer):
     strata = ("transition", "rule")  # Split halves are balanced on these.
 
     def faults(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Find the trials that cannot be put in order."""
+        """Find trials that cannot be put in order, and a third rule that comes only once, as a typing slip would."""
         yield lacks_trial_number(trials)
+        rules = _rules_in_lower_case(trials)
+        trials_with_rule = rules.groupby([*run_keys(trials), rules], dropna=False).transform("size")
+        rules_in_run = rules.groupby(run_keys(trials), dropna=False).transform("nunique")
+        is_stray = (trials_with_rule == 1) & (rules_in_run > 2)
+        # The rows, the column, and what is wrong with the cell.
+        yield is_stray, "rule", "has a rule that no other trial of its run has. Correct it if it is mistyped"
 
     def doubts(self, trials: pd.DataFrame) -> Iterable[tuple[pd.Series, str, str]]:
-        """Warn of missing trials, and of a rule that comes only once in a run with more than two, as a slip would."""
-        rules = _rules_in_lower_case(trials)
-        trials_with_rule = rules.groupby([trials["run_index"], rules]).transform("size")
-        rules_in_run = rules.groupby(trials["run_index"]).transform("nunique")
-        is_stray = (trials_with_rule == 1) & (rules_in_run > 2)
-        # The rows, the column, and the warning, in which {} becomes the number of rows.
-        yield is_stray, "rule", "{} rule(s) stand just once in their run, and count as switches. Are they mistyped?"
+        """Warn of missing trials."""
         yield pd.Series(_follows_gap(trials)), "trial", GAP_WARNING
 
     def derive(self, trials: pd.DataFrame) -> Mapping[str, Any]:

@@ -206,7 +206,7 @@ class TrialList(Generic[T]):
         order = self._order_within(rows, [*required, *wishes, *no_row_twice], rng, passes)
         if not order:
             if wishes:
-                notify(f"{self.path.name} is too lopsided for max_in_a_row, so that is not kept everywhere.")
+                notify(f"{self.path.name} has too many trials of one kind to keep to max_in_a_row everywhere.")
             order = self._order_within(rows, [*required, *no_row_twice], rng, passes)
         if not order:
             order = self._order_within(rows, required, rng, passes)

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,11 @@ from conditions.settings import load_look, protocol_names
 from experiments.booth.adapters.opening import open_window
 from experiments.booth.screens import Element
 from experiments.booth.simulated.display import VirtualDisplay, virtual_station
-from tests.helpers import TASKS, play, read_csv
+from experiments.operator_screens.qt import application, table_html
+from experiments.operator_screens.start_options import StartOptions
+from experiments.operator_screens.start_screen import HEADING_BY_EXIT_STATUS, StartScreen
+from experiments.visits.outcomes import visit_table
+from tests.helpers import TASKS, call, edit, play, read_csv
 from tests.rig import Rig, xvfb
 from tests.sound_card import SPEECH, sound_card
 from tests.voices import NOISE_RMS, RATE_HZ, at_usual_level, room
@@ -123,6 +127,8 @@ def renew_the_manual() -> None:
         trials.append(shoot(closing))
     save_grid(trials, 7, 222, DOCS / "tasks.png")
     save_the_review()
+    save_the_report()
+    save_the_start_screen()
 
 
 def save_the_review() -> None:
@@ -140,6 +146,48 @@ def save_the_review() -> None:
             rig.until(lambda: rig.window_titled("Review"), poll_s=0.1)
             time.sleep(1)
             rig.picture().quantize(dither=Image.Dither.NONE).save(DOCS / "review.png", optimize=True)
+
+
+def numbooth(*arguments: object, folder: str) -> None:
+    call(sys.executable, "-m", "experiments", *arguments, cwd=folder)
+
+
+def save_the_report() -> None:
+    """The top of the first study's report, as Chromium shows it."""
+    with tempfile.TemporaryDirectory() as folder:
+        numbooth("init", ".", "--template", "experiment", folder=folder)
+        edit(Path(folder, "study.toml"), '["size", "is_true"]', '["size"]')  # So that the plots fit the picture.
+        numbooth("study", "study.toml", "--simulate", 24, folder=folder)
+        numbooth("analyze", "simulated-data", "--out", "results", folder=folder)
+        picture = Path(folder, "report.png")
+        options = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
+        options += " --disable-sync --hide-scrollbars --window-size=900,1180"
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            options += " --no-sandbox"
+        report = Path(folder, "results", "report.html").as_uri()
+        call("chromium", *options.split(), f"--user-data-dir={folder}/browser", f"--screenshot={picture}", report)
+        Image.open(picture).convert("RGB").quantize(dither=Image.Dither.NONE).save(DOCS / "report.png", optimize=True)
+
+
+def save_the_start_screen() -> None:
+    """The start screen after a simulated visit."""
+    with xvfb("1280x720") as name, tempfile.TemporaryDirectory() as folder:
+        os.environ["DISPLAY"] = name
+        numbooth("init", ".", "--template", "check", folder=folder)
+        numbooth("study", "study.toml", "--simulate", 1, "--out", "data", folder=folder)
+        for path in Path(folder).rglob("*_meta.json"):  # The visit's table leaves simulated runs out.
+            edit(path, '"simulated": true', '"simulated": false')
+        app = application("")
+        options = StartOptions(Path(folder))
+        screen = StartScreen(options)
+        screen.show()
+        screen.participant.setText("sim001")
+        table = visit_table(options.study, options.data_folder, "sim001", 1)
+        screen._show_message(HEADING_BY_EXIT_STATUS[0], table_html(replace(table, note="")))
+        for _ in range(20):  # The booth's status fills in after a moment.
+            app.processEvents()
+            time.sleep(0.1)
+        screen.grab().save(str(DOCS / "start-screen.png"))
 
 
 def save_every_screen(folder: Path, size: str, language: str) -> None:

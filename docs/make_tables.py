@@ -1,78 +1,108 @@
-"""The tables at the end of each task's page, from the task's own declarations: python -m docs.make_tables"""
+"""Renews the parts of the manual that come from the code: python -m docs.make_tables"""
 
-import json
+import inspect
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from analysis.scorer import Score
+from typer.main import get_group
+
+import analysis
 from analysis.scoring.loading import scorer_for
-from conditions.columns import Column, columns_of
-from conditions.config.toml_files import flattened, read_toml
-from conditions.registry import SCRIPTS, task_folder
-from conditions.trial import Trial
+from analysis.scoring.quality import all_flags, flag_labels
+from conditions.config.toml_files import TEMPLATES
+from conditions.registry import SCRIPTS
+from docs.task_tables import table, tables_for
+from experiments.cli import COMMANDS_BY_USER, app
 
-PAGES = Path(__file__).resolve().parent / "tasks"
-MARK = "<!-- From here on, `python -m docs.make_tables` writes this page. -->"
-_SETTING = re.compile(r"(\w+) = (.*?) +# (.*)")
-_TABLE = re.compile(r"\[(\w+)\]")
-
-
-def folded_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (header, *rows)]
-    lines.insert(1, " | ".join(["---"] * len(header)))
-    return "\n".join([f"<details><summary>{title}</summary>", "", *(f"| {line} |" for line in lines), "", "</details>"])
+DOCS = Path(__file__).resolve().parent
+BEGIN = "<!-- `python -m docs.make_tables` writes this part. -->"
+END = "<!-- That part ends here. -->"
 
 
-def settings_of(task: str) -> Iterator[tuple[str, str, str]]:
-    """Each one's name and standard value, and the comment beside it. A table has its comment above it."""
-    path = task_folder(task) / "settings.toml"
-    lines, values = path.read_text(encoding="utf-8").splitlines(), read_toml(path)
-    for above, line in zip(["", *lines], lines, strict=False):
-        if line.startswith("[protocols."):
-            return
-        if setting := _SETTING.fullmatch(line):
-            yield f"`{setting[1]}`", f"`{setting[2]}`", setting[3]
-        elif table := _TABLE.fullmatch(line):
-            yield f"`{table[1]}`", _assignments(values[table[1]]), above[2].lower() + above[3:]
+def commands() -> str:
+    """Describe every command and option in the words of its --help."""
+    by_name = get_group(app).commands
+    parts = []
+    for user, names in COMMANDS_BY_USER.items():
+        parts.append(f"## {user}")
+        for name in names:
+            parts += _command(name, by_name[name])
+    return "\n\n".join(parts)
 
 
-def _assignments(table: dict[str, object]) -> str:
-    return ", ".join(f"`{name} = {json.dumps(value)}`" for name, value in flattened(table).items())
+def _command(name: str, command: Any) -> Iterator[str]:
+    if hasattr(command, "commands"):
+        for own_name, subcommand in command.commands.items():
+            yield from _command(f"{name} {own_name}", subcommand)
+        return
+    rows = []
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":
+            typed = parameter.metavar or parameter.name.upper()
+        else:
+            typed = " ".join(
+                filter(None, [" / ".join([*parameter.opts, *parameter.secondary_opts]), parameter.metavar])
+            )
+        is_plain_default = isinstance(parameter.default, str | int | float | Path) and not isinstance(
+            parameter.default, bool
+        )
+        default = f" Default: {parameter.default}." if is_plain_default else ""
+        rows.append((f"`{typed}`", parameter.help + default, "yes" if parameter.required else ""))
+    yield f"### {name}"
+    yield command.help
+    yield table(("Give", "Meaning", "Needed"), rows)
 
 
-def _column(column: Column) -> tuple[str, str, str]:
-    values = f" One of {', '.join(f'`{level}`' for level in column.levels)}." if column.levels else ""
-    return f"`{column.name}`", column.about + values, "yes" if column.role == "needed" else ""
+def booth_file() -> str:
+    """Show the booth file of a new study folder, whose comments explain each setting."""
+    return f"```toml\n{(TEMPLATES / 'booth.toml').read_text(encoding='utf-8')}```"
 
 
-def _score(score: Score) -> tuple[str, str, str]:
-    return f"`{score.name}`", score.about, "yes" if score.main else ""
+def flags() -> str:
+    """List every quality flag."""
+    meanings = all_flags(scorer_for(task) for task in SCRIPTS)
+    rows = [(f"`{flag}`", flag_labels(flag), meaning.removeprefix("if ")) for flag, meaning in meanings.items()]
+    return table(("Flag", "The operator sees", "It is raised if"), rows)
 
 
-def tables_for(task: str) -> str:
-    scorer, common = scorer_for(task), {column.name for column in columns_of(Trial)}
-    own = [column for column in columns_of(scorer.row) if column.name not in common or column.role == "needed"]
-    protocols = read_toml(task_folder(task) / "settings.toml")["protocols"]
-    tables = [
-        folded_table("Settings", ("Setting", "In `standard`", "Meaning"), settings_of(task)),
-        folded_table(
-            "What each protocol changes",
-            ("Protocol", "Settings"),
-            [(f"`{name}`", _assignments(changes)) for name, changes in protocols.items()],
-        ),
-        folded_table("Columns of trials.csv", ("Column", "Meaning", "Scoring needs it"), map(_column, own)),
-        folded_table(f"Scores in {task}_summary.csv", ("Score", "Meaning", "Main score"), map(_score, scorer.scores)),
-    ]
-    lead = "The [columns that every task has](../data-format.md#trialscsv) are left out, unless scoring needs them."
-    return "\n\n".join([MARK, "## Reference", lead, *tables]) + "\n"
+def python_names() -> str:
+    """Describe the public functions, and the members of Results, in the words of their docstrings."""
+    parts = []
+    for function in (analysis.load, analysis.analyze):
+        about, _, rest = inspect.getdoc(function).partition("\n\nArgs:\n")
+        parts += [f"## analysis.{function.__name__}", about]
+        arguments = re.findall(r"^    (\w+): (.*(?:\n        .*)*)", rest.partition("\n\n")[0], re.MULTILINE)
+        if arguments:
+            parts.append(
+                table(("Argument", "Meaning"), [(f"`{name}`", " ".join(text.split())) for name, text in arguments])
+            )
+    rows = []
+    for name, member in vars(analysis.Results).items():
+        if not name.startswith("_"):
+            arguments = (
+                ", ".join(list(inspect.signature(member).parameters)[1:]) if inspect.isfunction(member) else None
+            )
+            call = name if arguments is None else f"{name}({arguments})"
+            rows.append((f"`{call}`", inspect.getdoc(member).splitlines()[0]))
+    return "\n\n".join([*parts, "## The results", table(("Member", "What it does"), rows)])
 
 
-def renewed(task: str) -> str:
-    written, _, _ = (PAGES / f"{task}.md").read_text(encoding="utf-8").partition(MARK)
-    return f"{written.rstrip()}\n\n{tables_for(task)}"
+def generated_parts() -> dict[Path, str]:
+    """Return each page's generated part."""
+    parts = {DOCS / "tasks" / f"{task}.md": tables_for(task) for task in SCRIPTS}
+    reference = {"commands": commands, "booth-file": booth_file, "results": flags, "python": python_names}
+    return parts | {DOCS / "reference" / f"{name}.md": make() for name, make in reference.items()}
+
+
+def renewed(page: Path, part: str) -> str:
+    """Return a page's text with this as its generated part."""
+    before, _, rest = page.read_text(encoding="utf-8").partition(BEGIN)
+    _, _, after = rest.partition(END)
+    return f"{before}{BEGIN}\n\n{part}\n\n{END}{after}"
 
 
 if __name__ == "__main__":
-    for name in SCRIPTS:
-        (PAGES / f"{name}.md").write_text(renewed(name), encoding="utf-8", newline="\n")
+    for path, text in generated_parts().items():
+        path.write_text(renewed(path, text), encoding="utf-8", newline="\n")

@@ -1,6 +1,6 @@
 """Present it and record it: one script per task, the booth runtime and the command line.
 
-The `numbooth` command and the scripts are public; the modules here are not, except for what docs/own-task.md
+The `numbooth` command and the scripts are public; the modules here are not, except for what docs/reference/task-code.md
 lets a task import.
 """
 

@@ -48,7 +48,7 @@ def test_runs_results_and_datasets_record_the_code(cli):
     assert json.loads(Path("out/analysis.json").read_text(encoding="utf-8"))["numbooth_checksum"] == checksum
     assert meta("dataset")["segments"][0]["versions"]["numbooth_checksum"] == checksum
     report = Path("out/report.html").read_text(encoding="utf-8")
-    for words in ("model participants of", "scored and analysed with"):
+    for words in ("simulated with", "scored and analysed with"):
         assert re.search(rf"{words} Numbooth [\d.]+ \([^)]*checksum {checksum}\)", report)
     assert "differed between runs" not in report
     assert (cli("--version")[0], checksum in cli.stdout) == (0, True)

@@ -13,9 +13,9 @@ import pytest
 from PIL import Image
 
 from tests.helpers import ROOT, call, edit, events, read_csv, sets, trials
-from tests.test_manual import run_lines
+from tests.manual import run_lines
 
-PAGE = (ROOT / "docs" / "examples.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "guides" / "worked-examples.md").read_text(encoding="utf-8")
 BACKGROUND = (0x20, 0x25, 0x2D)
 QUICK = ("--protocol", "demo", *sets(fixation_ms=200, show_results=False))
 

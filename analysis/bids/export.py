@@ -11,7 +11,14 @@ from analysis.bids.behaviour import behaviour_files
 from analysis.bids.dataset import Dataset
 from analysis.bids.dates import DateShift
 from analysis.bids.details import SharedDetails, select_details
-from analysis.bids.runs import BidsRun, build_bids_runs, date_shift_for, label_for, refuse_collisions
+from analysis.bids.runs import (
+    BidsRun,
+    build_bids_runs,
+    date_shift_for,
+    label_for,
+    refuse_collisions,
+    refuse_possible_names,
+)
 from analysis.bids.sharing import count_real_people, reasons_to_leave_out, with_consent_forms
 from analysis.bids.source_runs import conditions_path, source_files
 from analysis.cohort.identities import Identities, Who, identify
@@ -57,6 +64,7 @@ def export(
     channel: str | None = None,
     with_notes: bool = False,
     free_text: bool = False,
+    ids_are_codes: bool = False,
 ) -> tuple[list[str], list[Problem]]:
     """Write the runs in `paths` as a BIDS dataset into the folder `out`, or bring that dataset up to date.
 
@@ -68,6 +76,7 @@ def export(
         channel: The photodiode's channel in those recordings.
         with_notes: Whether to share the operators' notes, which can name people.
         free_text: Whether to share what participants typed, which can name people too.
+        ids_are_codes: Whether IDs with no digit may be shared.
 
     Returns:
         The lines that say what was written, and the errors and warnings about the input.
@@ -84,6 +93,8 @@ def export(
     if not data.shared_runs and not (dataset.labels & labels_left_out):
         raise NumboothError(" ".join([f"Nobody's trials can be exported from {_listed(paths)}.", *left_out_lines]))
     refuse_collisions(run.participant for run in data.shared_runs)
+    if not ids_are_codes:
+        refuse_possible_names(run.participant for run in data.shared_runs if not run.is_simulated)
 
     details = select_details(_read_details(data, problems), data.sharing, with_notes)
     study_wide_files = _study_wide_files(data, details, dataset, problems, has_eeg=bool(eeg))

@@ -64,7 +64,7 @@ def description_files(
         name=name,
         software=describe_code(code_identity()),
         tasks=", ".join(dict.fromkeys(run.scorer.name for run in runs)),
-        simulated=" They come from model participants, not people." if is_simulated else "",
+        simulated=" They come from simulated participants, not people." if is_simulated else "",
         eeg=_ABOUT_EEG if has_eeg else "",
     )
     return {DESCRIPTION: json_text(description), README: readme}

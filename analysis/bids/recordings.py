@@ -180,7 +180,9 @@ class RecordingWriter:
     def _remark_on_setup(self, setup: EegSetup, channels: Sequence[str], recording_file: Path) -> None:
         unset = [name for name in ("reference", "ground", "mains_hz") if not getattr(setup, name)]
         if unset:
-            self._remarks.append(f"Give {in_words(unset)} under [eeg] in booth.toml, or the sidecars say n/a.")
+            self._remarks.append(
+                f"Give {in_words(unset)} under [eeg] in booth.toml, or the dataset will say n/a for them."
+            )
         absent = channels_not_found(setup, channels)
         if absent:
             self._remarks.append(f"The booth file names {in_words(absent)}, which {recording_file.name} lacks.")

@@ -48,6 +48,16 @@ def refuse_collisions(ids: Iterable[str]) -> None:
             )
 
 
+def refuse_possible_names(ids: Iterable[str]) -> None:
+    """Refuse IDs that have no digit, since a name or initials would be shared with every file."""
+    without_digit = sorted({one for one in ids if not any(character.isdigit() for character in one)})
+    if without_digit:
+        raise NumboothError(
+            f"IDs are shared, and these have no digit, so they may be names: {', '.join(without_digit)}. Give those "
+            "people codes with `numbooth participant rename`. If these are codes already, add --ids-are-codes."
+        )
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BidsRun:
     """Describes one run of an export."""

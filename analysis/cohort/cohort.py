@@ -67,7 +67,7 @@ def _note_runs_that_do_not_count(task: TaskCohort, problems: Problems) -> None:
     left_out = task.all_runs.loc[task.all_runs["run_counts"] == 0, columns]
     for participant, session, run, file, reason, details in left_out.itertuples(index=False):
         which_run = f"Participant {participant}'s {task.scorer.name} run {run} of session {session}"
-        problems.add("note", file, f"{which_run} is in no group figure: {reason_in_words(reason, details)}.")
+        problems.add("note", file, f"{which_run} is in no figure across people: {reason_in_words(reason, details)}.")
 
 
 def _warn_of_other_procedures(task: TaskCohort, problems: Problems) -> None:
@@ -89,7 +89,7 @@ def _warn_of_other_procedures(task: TaskCohort, problems: Problems) -> None:
 def _warn_of_reviews_to_do(task: TaskCohort, problems: Problems) -> None:
     runs = task.scored.untrimmed
     unscored_counts = runs.count(runs["unscored"] == 1)
-    unchecked_counts = runs.count((runs["onset_doubtful"] == 1) & (runs["reviewed"] != 1) & (runs["rt_ms"] > 0))
+    unchecked_counts = runs.count(task.is_unchecked)
     for index, run in task.all_runs.iterrows():
         if run["not_counted_because"] == "unscored":
             answers = counted_as(unscored_counts[index], "spoken answer")
@@ -97,4 +97,5 @@ def _warn_of_reviews_to_do(task: TaskCohort, problems: Problems) -> None:
             problems.add("warning", run["file"], message)
         elif run["times_count"] and unchecked_counts[index]:
             onsets = counted_as(unchecked_counts[index], "doubtful voice onset")
-            problems.add("warning", run["file"], f"Check {onsets} with `numbooth review --doubtful-first`.")
+            message = f"This run has {onsets}. Such a time counts once you have checked it with `numbooth review`."
+            problems.add("warning", run["file"], message)

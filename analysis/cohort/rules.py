@@ -15,7 +15,7 @@ WHOLE_RUN_REASONS = {
     "incomplete": "incomplete",
     "excluded_by_flag": "excluded for a quality flag",
     "other_procedure": "the procedure differed from that of the other runs",
-    "repeat": "another run stands for the same visit",
+    "repeat": "an earlier run of the same step counts",
     "unscored": "some spoken answers have not been entered yet",
 }
 # With one of these, a run's accuracy counts, and its times, slopes and fits do not.

@@ -57,6 +57,9 @@ def times_sentences(tasks: Sequence[TaskCohort], simulated: int) -> Iterator[str
         counts = f"{n_left_out} of {n_eligible}"
         if n_lapses:
             counts += f", with {counted_as(n_lapses, 'lapse')}"
+        n_unchecked = int((is_eligible & task.is_unchecked).sum())
+        if n_unchecked:
+            counts += f", with {counted_as(n_unchecked, 'doubtful voice onset')} that nobody checked"
         shares.append(f"{task.scorer.title} {100 * n_left_out / n_eligible:.2f}% ({counts})")
         n_left_out_in_all += n_left_out
     if n_left_out_in_all:

@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.cohort.rules import Rules
 from analysis.runs import Array, Runs
 from analysis.scorer import Score, Scorer
+from analysis.scoring.quality import unchecked_onsets
 from analysis.scoring.summary_columns import TRIAL_VERDICT, VERDICT, breakdown_columns, summary_columns
 from analysis.summary import Scored, checked_scores, detail_tables, typed_table
 from conditions.study.lab_code import mistakes_named
@@ -27,6 +28,7 @@ class TaskCohort:
             count, its times, slopes and fits are empty. Figures across people are made from these rows.
         runs: The test trials of every run, with lapses and trimmed times emptied.
         is_lapse: For each of those trials, whether its time was left out as a lapse.
+        is_unchecked: The same for a doubtful voice onset that nobody has checked.
         baseline: The baseline's timepoint, if the analysis plan names one.
     """
 
@@ -35,6 +37,7 @@ class TaskCohort:
     counted: pd.DataFrame
     runs: Runs
     is_lapse: Array
+    is_unchecked: Array
     baseline: str | None
 
     @property
@@ -101,10 +104,12 @@ def build_task_cohort(
     all_runs = pd.concat([scored.summary, typed_table(verdict, VERDICT), verdict["_details"], visits], axis=1)
 
     is_lapse = scored.is_lapse & ("lapse" not in rules.include)
-    if is_lapse.any():
-        # Lapses go first, so that they do not widen the SD that trimming goes by.
-        runs = rules.applied_to(scored.untrimmed.without_times(is_lapse))
-        counted = _scored_again(all_runs, scored.scorer, runs, chosen=np.flatnonzero(runs.count(is_lapse)))
+    is_unchecked = unchecked_onsets(scored.scorer, scored.untrimmed) & ("doubtful_onset" not in rules.include)
+    is_left_out = is_lapse | is_unchecked
+    if is_left_out.any():
+        # These times go first, so that they do not widen the SD that trimming goes by.
+        runs = rules.applied_to(scored.untrimmed.without_times(is_left_out))
+        counted = _scored_again(all_runs, scored.scorer, runs, chosen=np.flatnonzero(runs.count(is_left_out)))
     else:
         runs = scored.runs
         counted = all_runs.copy()
@@ -112,7 +117,7 @@ def build_task_cohort(
     for score in scored.scorer.scores:
         if not score.counts_for_a_guesser:
             counted[score.name] = counted[score.name].where(verdict["times_count"])
-    return TaskCohort(scored, all_runs, counted[verdict["run_counts"]], runs, is_lapse, baseline)
+    return TaskCohort(scored, all_runs, counted[verdict["run_counts"]], runs, is_lapse, is_unchecked, baseline)
 
 
 def _scored_again(summary: pd.DataFrame, scorer: Scorer, runs: Runs, chosen: Array) -> pd.DataFrame:

@@ -123,7 +123,7 @@ def _describe_alignment(run: AlignedRun) -> list[str]:
     for part in run.parts:
         lines += _describe_fits(part, name_the_file=has_several_files)
     lines.append(
-        f"Missing: {len(run.missing_events)}, placed by the fit. Extra: {len(run.extra_pulses)}. Left out, as not in "
+        f"Missing: {len(run.missing_events)}, placed by timing. Extra: {len(run.extra_pulses)}. Left out, as not in "
         f"the recording: {run.unaligned_count}."
     )
     if not any(part.rests_on_presses for part in run.parts):

@@ -62,7 +62,7 @@ def _describe_presentation(meta: Meta | None) -> dict[str, Any]:
         "Code": f"pkg:generic/numbooth@{segment.versions['numbooth']}",  # It must be a URI, so this is a package URL.
     }
     if meta.simulated:
-        description["Note"] = "Simulated with a model participant."
+        description["Note"] = "Simulated. No person took part."
     description["ScreenRefreshRate"] = segment.refresh_hz
     if segment.booth.get("distance_cm"):
         description["ScreenDistance"] = segment.booth["distance_cm"] / 100  # In metres.

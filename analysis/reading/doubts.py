@@ -14,11 +14,9 @@ from analysis.records.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
 
-LOOKS_LIKE_SECONDS = 20  # A file whose mean `rt_ms` is below this probably holds seconds.
-
 
 def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:
-    """Warn of answers that have no reaction time, and of files whose times seem to be in seconds."""
+    """Warn of answers that have no reaction time."""
     needs_times = any(column.name == "rt_ms" and column.role == "needed" for column in scorer.columns)
     if not (scorer.step_kind.has_reaction_times and needs_times):
         return
@@ -28,14 +26,6 @@ def warn_of_odd_times(scorer: Scorer, trials: pd.DataFrame, files: Array, proble
             is_untimed = is_untimed & (trials["spoilt"] != 1).to_numpy()
         template = "column rt_ms: {} answer(s) have no time, and count for accuracy only."
         _warn_once_per_file(trials, is_untimed, template, files, problems)
-
-    mean_by_source = trials["rt_ms"].groupby(trials["_source"]).mean()
-    for source, mean in mean_by_source[mean_by_source < LOOKS_LIKE_SECONDS].items():
-        message = (
-            f"The mean of rt_ms is {mean:.3g}. If these are seconds, the scores are wrong: "
-            'give --map a file with seconds = ["rt_ms"].'
-        )
-        problems.add("warning", files[source], message)
 
 
 def warn_of_scorers_doubts(scorer: Scorer, trials: pd.DataFrame, files: Array, problems: Problems) -> None:

@@ -1,7 +1,7 @@
 """Runs that a bad cell keeps out, and saying truly what became of them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,8 @@ from analysis.reading.identity import NUMBER_WHERE_EMPTY
 from analysis.records.problems import Problems
 from analysis.runs import Array
 from analysis.scorer import Scorer
+
+LOOKS_LIKE_SECONDS = 20  # A file whose mean `rt_ms` is below this holds seconds.
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,22 @@ def mark_scorers_faults(scorer: Scorer, trials: pd.DataFrame) -> list[BadCell]:
         return f"Row {lines[row]}, column {name}: the cell {why}."
 
     bad_cells = []
-    for is_refused, name, why in scorer.faults(trials):
+    for is_refused, name, why in (*_times_in_seconds(scorer, trials), *scorer.faults(trials)):
         rows = np.flatnonzero(is_refused.to_numpy(dtype=bool) & (states == SOUND))
         states[rows] = FAULTY
         bad_cells += first_bad_cells(rows, sources, lines, functools.partial(message_for, name, why))
     trials["_state"] = states
     return bad_cells
+
+
+def _times_in_seconds(scorer: Scorer, trials: pd.DataFrame) -> Iterator[tuple[pd.Series, str, str]]:
+    """Find the rows of another program's files whose times are too short to be milliseconds."""
+    if not scorer.step_kind.has_reaction_times or "rt_ms" not in trials:
+        return
+    their_times = trials["rt_ms"].where(trials["run_id"].isna())
+    mean_of_file = their_times.groupby(trials["_source"]).transform("mean")
+    why = 'seems to be in seconds, like the rest of its column. Give --map a file with seconds = ["rt_ms"]'
+    yield (mean_of_file < LOOKS_LIKE_SECONDS) & (their_times > 0), "rt_ms", why
 
 
 def mark_neighbours_of_unowned_rows(trials: pd.DataFrame) -> list[BadCell]:

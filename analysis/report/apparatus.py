@@ -35,7 +35,7 @@ def _booth_sentences(metas: Sequence[Meta]) -> Iterator[str]:
     runs_by_code = _runs_by_code(metas)
     numbooth = next(iter(runs_by_code)) if len(runs_by_code) == 1 else "Numbooth"
     if metas[0].simulated:
-        yield f"These data were simulated with the model participants of {numbooth}; no person took part."
+        yield f"These data were simulated with {numbooth}; no person took part."
     else:
         yield _software_sentence(numbooth, segments)
     if len(runs_by_code) > 1:

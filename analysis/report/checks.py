@@ -117,6 +117,13 @@ def _what_counts(run: Any) -> str:
     return "nothing"
 
 
+def amendments_table(samples: Sequence[Sample]) -> Table:
+    """List the study's amendments, with the reasons that were typed. The table is for the lab only."""
+    amendments = samples[0].identities.records.amendments if samples else []
+    rows: list[list[object]] = [[one.time[: len("YYYY-MM-DD")], one.changes, one.reason] for one in amendments]
+    return Table("Amendments to the study", ["Day", "What changed", "Reason"], rows, text_columns=3)
+
+
 def exclusions_table(samples: Sequence[Sample]) -> Table:
     """List the participants and runs that the lab excluded, with its reasons. The table is for the lab only."""
     rows = []

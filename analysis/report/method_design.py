@@ -4,7 +4,6 @@ A paragraph is empty where there is nothing to say.
 """
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -239,25 +238,10 @@ def _interval_sentences(sample: Sample) -> Iterator[str]:
 
 
 def amendment_paragraphs(sample: Sample) -> list[str]:
-    """Say when and why the study was amended, and what changed."""
+    """Say when the study was amended, and what changed. The reason was typed, and so may name someone."""
     paragraphs = []
     for amendment in sample.identities.records.amendments:
         day = amendment.time[: len("YYYY-MM-DD")]
         enrolled = counted_as(amendment.enrolled, "participant")
-        reason = _without_ids(amendment.reason, sample).rstrip(".")
-        paragraphs.append(
-            f"The study was amended on {day}, when {enrolled} had a place ({reason}). {amendment.changes}"
-        )
+        paragraphs.append(f"The study was amended on {day}, when {enrolled} had begun. {amendment.changes}")
     return paragraphs
-
-
-def _without_ids(text: str, sample: Sample) -> str:
-    """Put [ID] in the place of each participant's ID.
-
-    An amendment's reason is written for the paper, but may still mention the participant who prompted it.
-    """
-    ids = set(sample.people.index)
-    ids.update(participant for participant, _ in sample.identities.people)
-    longest_first = sorted(ids, key=len, reverse=True)
-    any_id = "|".join(re.escape(participant) for participant in longest_first)
-    return re.sub(rf"(?<!\w)(?:sub-)?(?:{any_id})(?!\w)", "[ID]", text, flags=re.IGNORECASE)

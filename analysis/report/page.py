@@ -179,6 +179,7 @@ def render(
         problems=checks.problems_table(problems),
         flagged_runs=checks.flagged_runs_table(sections),
         exclusions=checks.exclusions_table(samples),
+        amendments=checks.amendments_table(samples),
         pages=build_participant_pages(sections),
     )
     return {"report.html": report, "participants.html": for_the_lab, **figures.files}

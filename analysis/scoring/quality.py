@@ -20,14 +20,27 @@ FLAGS = {
     "chance_accuracy": f"accuracy is not above chance (one-sided test, p ≥ {CHANCE_P})",
     "not_done": "the task was not done at all (such as nothing right, or one answer throughout)",
     "lapse": f"a trial took far too long (over {LAPSE_OVER_S} s, and over {LAPSE_OVER_MEDIANS} times the run's median)",
+    "doubtful_onset": "the onset of a spoken answer is doubtful, and nobody has checked it",
     "anticipations": f"over {ANTICIPATIONS_OVER_PCT}% of answers came within {ANTICIPATION_MS} ms",
     "dropped_frames": f"over {DROPPED_OVER_PCT}% of trials dropped a frame",
     "no_hardware_timing": "the display had no vertical sync, or an answer had no time from its own device",
 }
+# What the operator sees each flag called. A task's own flag is shown by its name.
+FLAG_LABELS = {
+    "incomplete": "incomplete",
+    "unscored": "answers to enter",
+    "chance_accuracy": "at chance",
+    "not_done": "task not done",
+    "lapse": "very slow answer",
+    "doubtful_onset": "onsets to check",
+    "anticipations": "too fast",
+    "dropped_frames": "late frames",
+    "no_hardware_timing": "rough timing",
+}
 MEASURES = (
     Score("anticipations_pct", f"Share of answers within {ANTICIPATION_MS} ms."),
     Score("dropped_trials_pct", "Share of test trials that dropped a frame."),
-    Score("hardware_timed_pct", "Share of answers timed by the key queue."),
+    Score("hardware_timed_pct", "Share of answers timed by their own device."),
     Score("frame_locked", "1 if every onset was stamped at the display's refresh.", bool),
     Score("interrupted_trials", "Test trials that a pause or lost focus preceded or broke.", int),
     Score("trimmed_trials", "Times left out by the trimming rules.", int),
@@ -43,6 +56,19 @@ def all_flags(scorers: Iterable[Scorer]) -> dict[str, str]:
             if score.name in scorer.own_flags:
                 flags[score.name] = score.about.removeprefix("1 ").rstrip(".")
     return flags
+
+
+def flag_labels(flags: str | None) -> str:
+    """Put a run's `flags` into a few words each, such as "at chance, too fast"."""
+    return ", ".join(FLAG_LABELS.get(flag, flag.replace("_", " ")) for flag in (flags or "").split())
+
+
+def unchecked_onsets(scorer: Scorer, runs: Runs) -> Array:
+    """Return a mask of the rows whose time rests on a doubtful voice onset that nobody has reviewed."""
+    if not scorer.takes_spoken_answers:
+        return np.zeros(len(runs.index), dtype=bool)
+    is_unchecked: Array = (runs["onset_doubtful"] == 1) & (runs["reviewed"] != 1) & ~np.isnan(runs["rt_ms"])
+    return is_unchecked
 
 
 @dataclass(frozen=True)
@@ -78,6 +104,7 @@ def assess_quality(
         "chance_accuracy": guessed | (is_not_above_chance(runs, scorer.chance(runs)) & ~unscored),
         "not_done": not_done & ~guessed & ~unscored,  # One flag is enough, so that one --include brings the run back.
         "lapse": runs.count(is_lapse) > 0,
+        "doubtful_onset": runs.count(unchecked_onsets(scorer, runs)) > 0,
         "anticipations": measures["anticipations_pct"] > ANTICIPATIONS_OVER_PCT,
         "dropped_frames": measures["dropped_trials_pct"] > DROPPED_OVER_PCT,
         "no_hardware_timing": (measures["frame_locked"] == 0) | (measures["hardware_timed_pct"] < 100),

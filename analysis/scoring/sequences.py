@@ -36,6 +36,18 @@ def trials_missing_before(trials: pd.DataFrame, groups: Sequence[object]) -> Arr
     return missing
 
 
+def run_keys(trials: pd.DataFrame) -> list[pd.Series]:
+    """Return what groups rows into runs in a scorer's `faults`, which comes before the runs are numbered.
+
+    Args:
+        trials: What a scorer's `faults` is given.
+
+    Example:
+        rules_in_run = trials["rule"].groupby(run_keys(trials), dropna=False).transform("nunique")
+    """
+    return [trials[name].astype(object) for name in ("_source", "participant", "session", "run")]
+
+
 def lacks_trial_number(trials: pd.DataFrame) -> tuple[pd.Series, str, str]:
     """Find the rows with no trial number in a run that has them. A scorer's `faults` yields the result.
 
@@ -45,8 +57,7 @@ def lacks_trial_number(trials: pd.DataFrame) -> tuple[pd.Series, str, str]:
     Example:
         yield lacks_trial_number(trials)
     """
-    run = [trials[name].astype(object) for name in ("participant", "session", "run")]
-    run_has_numbers = trials["trial"].notna().groupby(run, dropna=False).transform("any")
+    run_has_numbers = trials["trial"].notna().groupby(run_keys(trials), dropna=False).transform("any")
     return run_has_numbers & trials["trial"].isna(), "trial", "is empty, so this trial's place in the order is unknown"
 
 

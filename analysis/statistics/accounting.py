@@ -38,7 +38,7 @@ def _explain_runs_without_scores(task: TaskCohort, problems: Problems) -> None:
     has_no_score = task.counted[labelled_score_names(task)].isna().all(axis=1)
     for run in task.counted[has_no_score].itertuples():
         which_run = f"Participant {run.participant}'s {task.scorer.name} run {run.run} of session {run.session}"
-        problems.add("note", run.file, f"{which_run} is in no group figure: it has no score that is averaged.")
+        problems.add("note", run.file, f"{which_run} is in no figure across people: it has no score that is averaged.")
 
 
 def _explain_change(task: TaskCohort, problems: Problems) -> None:
@@ -58,7 +58,7 @@ def _explain_change(task: TaskCohort, problems: Problems) -> None:
                 message = f"{where}, change.csv compares sessions {first} and {last}. {omissions}"
                 problems.add("note", task.scorer.name, message)
         elif task.paired_steps and sessions_of_arm[group.index].max() > 1:
-            message = f"{where}, change.csv has no row: like steps are compared by name, and it has one session."
+            message = f"{where}, change.csv has no row: only one session has a step of this name."
             problems.add("note", task.scorer.name, message)
 
 
@@ -83,5 +83,7 @@ def _omissions_in_words(runs: pd.DataFrame, first: int, last: int) -> str:
     has_last = set(runs.loc[runs["session"] == last, "participant"])
     lacking = sorted(set(runs["participant"]) - (has_first & has_last))
     if lacking:
-        sentences.append(f"That comparison omits the {len(lacking)} who lack one of them: {ids_in_words(lacking)}.")
+        sentences.append(
+            f"That comparison leaves out the {len(lacking)} who lack one of them: {ids_in_words(lacking)}."
+        )
     return " ".join(sentences)

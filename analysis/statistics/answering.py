@@ -88,9 +88,13 @@ def _add_anovas(findings: Findings, design: AnovaDesign, number: int, groupings:
     if not all_run_sets:
         findings.unanswered.append(_why_no_runs(sample, design))
         return
+    # An option may ask for what the plan already has for some task.
+    planned_tasks = [one.task for one in sample.plan.written.designs if one.task and one.for_any_task() == design]
     anovas = []
     refusals = {}
     for run_set in all_run_sets:
+        if run_set.task.scorer.name in planned_tasks:
+            continue
         try:
             anovas.append(analyse_runs(sample, run_set, design, number, groupings))
         except Unsupported as refusal:

@@ -209,7 +209,7 @@ def _cautions(sample: Sample, measure: Measure, score: Score, timepoint: str, pa
     if n_incomplete:
         cautions.append(f"It counts {counted_as(n_incomplete, 'incomplete run')}, as was asked for with 'include'.")
     if not score.across_days and measure.level:
-        cautions.append("The task adapts its difficulty, so this score is not like for like.")
+        cautions.append("The task adapts its difficulty, so this score does not compare trials that were equally hard.")
     return " ".join(cautions)
 
 

@@ -39,8 +39,14 @@ class PeopleTable:
     rows: pd.DataFrame
 
 
+def _real_if_there_are_any(samples: Sequence[Sample]) -> Sequence[Sample]:
+    """Leave out simulated participants beside real ones. Other software would analyse the two together."""
+    return [sample for sample in samples if not sample.simulated] or samples
+
+
 def people_table(samples: Sequence[Sample]) -> PeopleTable:
-    """Make people.csv, with a row for each participant. A run that is in no group figure leaves its cells empty."""
+    """Make people.csv, with a row for each participant. A run that does not count leaves its cells empty."""
+    samples = _real_if_there_are_any(samples)
     leading_columns = [PARTICIPANT, *ROSTER_COLUMNS, SIMULATED]
     if not samples:
         return PeopleTable(leading_columns, table_of([], leading_columns))
@@ -79,7 +85,7 @@ def _scores_by_timepoint(sample: Sample) -> dict[Score, pd.Series]:
 def long_table(samples: Iterable[Sample]) -> pd.DataFrame:
     """Make long.csv, with a row for each numeric score that has a value, in each run that counts."""
     parts = []
-    for sample in samples:
+    for sample in _real_if_there_are_any(list(samples)):
         parts += [_long_rows(measure) for measure in sample.measures]
     if not parts:
         return table_of([], LONG_COLUMNS)

@@ -114,7 +114,7 @@ def _real_sample(paths: Sequence[Path], study_file: Path | None) -> Sample:
         if not sample.simulated:
             return sample
     raise NumboothError(
-        "These data are simulated. Our model participants' effects and correlations were made up, so no sample "
+        "These data are simulated. Our simulated participants' effects and correlations were made up, so no sample "
         "size may rest on them. Use a pilot with people, or give --effect and --correlation."
     )
 

@@ -102,9 +102,7 @@ def find_study(
         return None, None
     first_plan, *other_plans = [study.file.analysis for study in studies.values()]
     if strict and any(plan != first_plan for plan in other_plans):
-        raise NumboothError(
-            f"{' and '.join(map(str, studies))} have different analysis plans. Choose one with --study."
-        )
+        raise NumboothError(f"{' and '.join(map(str, studies))} have different analysis plans. Name one with --study.")
     first_file, *_ = studies
     return studies[first_file], first_file
 
@@ -216,7 +214,9 @@ def with_questions(plan: Plan, within: Sequence[str], between: Sequence[str], ca
 
     departures = list(plan.departures)
     if plan.is_written and design and design not in plan.written.designs:
-        departures.append(f"The analysis by {in_words(design.factors)} is not in the plan.")
+        planned_tasks = [one.task for one in plan.written.designs if one.task and one.for_any_task() == design]
+        where = f"is in the plan only for {in_words(planned_tasks)}" if planned_tasks else "is not in the plan"
+        departures.append(f"The analysis by {in_words(design.factors)} {where}.")
     if plan.is_written and set(cases) - set(plan.written.case):
         departures.append("--case tests a participant whom the plan does not name.")  # The report names nobody.
     return replace(plan, design_asked=design, cases_asked=tuple(cases), departures=tuple(departures))

@@ -123,7 +123,7 @@ def load_wording(
         notices += _notices_of_unused_sections(language, study_folder)
     if untranslated:
         notices.append(
-            f"These strings have no '{language}' text, and will be in English: {_first_few(untranslated)}. Add them to "
+            f"These texts have no '{language}' text, and will be in English: {_first_few(untranslated)}. Add them to "
             f"the study folder's conditions/language/{language}.toml."
         )
     texts = {name: str(string.value).strip() for name, string in strings.items()}
@@ -173,7 +173,7 @@ def _load_section(section: str, language: str, study_folder: Path | None, earlie
         english_file = task_folder(section, study_folder) / "en.toml"
         raise NumboothError(
             f"{section} has no text in the language '{language}'. Translate {english_file}, and put "
-            f"the strings under [{section}] in the study folder's conditions/language/{language}.toml."
+            f"the translation under [{section}] in the study folder's conditions/language/{language}.toml."
         )
 
     known = earlier_strings | english
@@ -229,8 +229,8 @@ def _check_unknown_names(file_strings: _Strings, known: _Strings, section: str) 
     for name in unknown:
         meant = closest(name, lacking, likeness=_MISSPELLING_LIKENESS)
         if meant:
-            raise NumboothError(f"In {file}, there is no string '{name}'. Did you mean '{meant}'?")
-    return [f"In {file}, nothing uses these strings of [{section}]: {_first_few(unknown)}."]
+            raise NumboothError(f"In {file}, there is no text called '{name}'. Did you mean '{meant}'?")
+    return [f"In {file}, nothing uses these texts of [{section}]: {_first_few(unknown)}."]
 
 
 def _notices_of_unused_sections(language: str, study_folder: Path) -> list[str]:

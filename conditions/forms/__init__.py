@@ -1,1 +1,1 @@
-"""The steps of a visit that are not tasks: pages, consent and questionnaires. See docs/visit.md."""
+"""The steps of a visit that are not tasks: pages, consent and questionnaires. See docs/reference/forms.md."""

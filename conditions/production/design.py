@@ -119,7 +119,9 @@ def _draw_practice(settings: Settings, seed: int, avoid: Collection[Fact]) -> li
             size = SIZES[(lap + position) % 2]
             pool = possible_facts(operation, size, settings)
             if not pool:
-                raise NumboothError(f"The operand ranges and small_max_sum leave no {size} {operation} problem.")
+                raise NumboothError(
+                    f"The ranges of the operands and small_max_sum leave no {size} {operation} problem."
+                )
             # A conditions file may hold every fact, and practice must then share some with it.
             fact = rng.choice([fact for fact in pool if fact not in used] or pool)
             used.add(fact)

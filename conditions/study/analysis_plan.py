@@ -67,6 +67,10 @@ class AnovaDesign(Model):
         """The names of all its factors."""
         return (*self.within, *self.between)
 
+    def for_any_task(self) -> "AnovaDesign":
+        """Return the same analysis, without its limit to one task."""
+        return self.model_copy(update={"task": None})
+
 
 def check_factors(within: tuple[str, ...], between: tuple[str, ...]) -> None:
     """Raise ValueError for too many factors, or for a factor that is named twice."""
@@ -93,7 +97,7 @@ class Pair(Model):
 
 
 class AnalysisPlan(Model):
-    """The analysis plan. docs/paper.md explains each key."""
+    """The analysis plan. docs/reference/study-file.md explains each key."""
 
     baseline: str | None = None
     control: str | None = None

@@ -18,7 +18,7 @@ from conditions.errors import NumboothError, TaskMistake, cause_of
 
 T = TypeVar("T")
 
-# The modules of ours that a task may import. They keep working in later releases; docs/own-task.md lists them.
+# The modules of ours that a task may import. Later releases keep them; docs/reference/task-code.md lists them.
 MAY_IMPORT = (
     "conditions.columns",
     "conditions.config.wording",

@@ -29,7 +29,7 @@ def with_cells_taken_apart(table: Table, task_columns: Sequence[Column], read_ce
     for line, text in zip(table.lines, table.texts(index), strict=True):
         cells = read_cell(text)
         if not cells:
-            raise NumboothError(f"Row {line}, column {table.headings[index]}: '{text}' is not of the others' form.")
+            raise NumboothError(f"Row {line}, column {table.headings[index]}: '{text}' is not written like the others.")
         rows.append(cells)
 
     # The file's own columns of those names are carried along under other names.

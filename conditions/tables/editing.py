@@ -164,7 +164,9 @@ class EditedTable:
             added_characters = "".join(Counter(text) - Counter(self._original_text))
             can_hold_new_text = self.encoding.startswith("utf") or added_characters.isascii()
             if not (keeps_old_bytes and can_hold_new_text):
-                raise NumboothError("It is in an old code page, which may lack the new text. Save it as UTF-8.")
+                raise NumboothError(
+                    "It is saved in an old format of text, which may lack the new letters. Save it as UTF-8."
+                )
         byte_order_mark = self._original_data.removesuffix(original_encoded)
         return byte_order_mark + text.encode(self.encoding, "replace")
 

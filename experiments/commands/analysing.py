@@ -27,8 +27,10 @@ app = Typer()
 
 @app.command()
 def review(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and trials files.")],
-    participant: Annotated[str | None, Option(metavar="ID", help="Default: everyone.")] = None,
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Data folders, or single runs' trials files.")],
+    participant: Annotated[
+        str | None, Option(metavar="ID", help="Review only this participant. Default: everyone.")
+    ] = None,
     doubtful_first: Annotated[
         bool, Option("--doubtful-first", help="Begin with the answers that are not entered or have a doubtful onset.")
     ] = False,
@@ -55,7 +57,9 @@ def review(
 
 @app.command()
 def onsets(
-    wavs: Annotated[list[Path], Argument(metavar="WAV...", help="Files of one answer each, or folders of them.")],
+    wavs: Annotated[
+        list[Path], Argument(metavar="WAV...", help="Sound files that hold one answer each, or folders of them.")
+    ],
     out: Annotated[Path, Option(metavar="FILE", help="The table to write, ending in .csv.")],
 ) -> None:
     """Find where the voice begins in any program's recordings."""
@@ -72,30 +76,62 @@ def onsets(
 
 @app.command()
 def analyze(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Data folders, or single files.")],
     out: OutFolder,
-    report: Annotated[bool, Option(help="Without it, all-trials tables and reliability are skipped too.")] = True,
-    exclude: Annotated[list[str] | None, Option(metavar="FLAG", help="Keep flagged runs out of group figures.")] = None,
+    report: Annotated[
+        bool, Option(help="--no-report is quicker. It skips the report, the tables of trials and reliability.")
+    ] = True,
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FLAG", help="Leave runs with this flag, such as anticipations, out of all figures across people."
+        ),
+    ] = None,
     include: Annotated[
         list[str] | None, Option(metavar="FLAG", help="Count runs that are left out by default, such as incomplete.")
     ] = None,
-    min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim faster times.")] = None,
-    max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Trim slower times.")] = None,
-    trim_sd: Annotated[float | None, Option(metavar="SD", help="Trim times this far from a run's mean.")] = None,
-    task: Annotated[
-        str | None, Option("--task", metavar="TASK", help="For files whose columns fit several tasks.")
+    min_rt_ms: Annotated[float | None, Option(metavar="MS", help="Leave out reaction times below this.")] = None,
+    max_rt_ms: Annotated[float | None, Option(metavar="MS", help="Leave out reaction times above this.")] = None,
+    trim_sd: Annotated[
+        float | None,
+        Option(metavar="SD", help="Leave out times that are more than this many SDs from their run's mean."),
     ] = None,
-    map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Reads another program's tables.")] = None,
-    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Add scores and plots for each level.")] = None,
+    task: Annotated[
+        str | None,
+        Option("--task", metavar="TASK", help="The task of another program's files, if their columns do not show it."),
+    ] = None,
+    map_file: Annotated[
+        Path | None,
+        Option("--map", metavar="FILE", help="A map, which says how another program's columns become ours."),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Also give the scores for each value of this column of the trials."),
+    ] = None,
     within: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A factor for an ANOVA: a trials column, step or timepoint.")
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="A factor within people, for an ANOVA: a column of the trials, step or timepoint."
+        ),
     ] = None,
     between: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Compare groups: arm, or a column of participants.tsv.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="A factor between people: arm, or a column of the participants' details."),
     ] = None,
     case: Annotated[list[str] | None, Option(metavar="ID", help="Test this participant against the controls.")] = None,
-    study: Annotated[Path | None, Option(metavar="FILE", help="With the plan. Default: beside the data.")] = None,
-    control: Annotated[str | None, Option(metavar="ARM", help="Default: the plan's, or the arm control.")] = None,
+    study: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="The study file, whose analysis plan is followed. Default: the one beside the data."
+        ),
+    ] = None,
+    control: Annotated[
+        str | None,
+        Option(
+            metavar="ARM",
+            help="The arm that the others are compared with. Default: the plan's, or else the arm called control.",
+        ),
+    ] = None,
     free_text: FreeText = False,
 ) -> None:
     """Score every run, and write tables and a report."""
@@ -166,13 +202,18 @@ def _print_count_of_problems(problems: "Problems", problems_file: Path) -> None:
 
 @app.command()
 def align(
-    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="The run's EEG file, or its parts.")],
-    events_csv: Annotated[Path, Argument(help="The run's events file.")],
+    recordings: Annotated[
+        list[Path],
+        Argument(
+            metavar="RECORDING...", help="The EEG file that holds the run. If it is in several files, name them all."
+        ),
+    ],
+    events_csv: Annotated[Path, Argument(help="The run's file whose name ends in _events.csv.")],
     out: OutFolder,
     photodiode: DiodeChannel = None,
     study: StudyFile = None,
 ) -> None:
-    """Put a run's events on an EEG recording's clock."""
+    """Find a run's trials in an EEG recording."""
     from analysis.eeg.align import align_recording
 
     lines, is_whole = align_recording(recordings, events_csv, out, study_folder_for(study), photodiode)
@@ -184,16 +225,28 @@ def align(
 def bids(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Data folders.")],
     out: OutFolder,
-    eeg: Annotated[Path | None, Option(metavar="DIR", help="Add the recordings in this folder.")] = None,
+    eeg: Annotated[Path | None, Option(metavar="DIR", help="Add the EEG recordings that are in this folder.")] = None,
     photodiode: DiodeChannel = None,
     notes: Annotated[bool, Option("--notes", help="Include the operators' notes, which can name people.")] = False,
     free_text: FreeText = False,
+    ids_are_codes: Annotated[
+        bool, Option("--ids-are-codes", help="Share IDs that have no digit. Give this only if none of them is a name.")
+    ] = False,
     study: StudyFile = None,
 ) -> None:
-    """Export a BIDS dataset."""
+    """Make a BIDS dataset that is safe to share."""
     from analysis.bids.export import export
 
-    lines, problems = export(paths, out, study, eeg=eeg, channel=photodiode, with_notes=notes, free_text=free_text)
+    lines, problems = export(
+        paths,
+        out,
+        study,
+        eeg=eeg,
+        channel=photodiode,
+        with_notes=notes,
+        free_text=free_text,
+        ids_are_codes=ids_are_codes,
+    )
     print(*lines, sep="\n")
     for problem in problems:
         print(f"{problem.severity.capitalize()} in {problem.file}: {problem.message}", file=sys.stderr)

@@ -25,11 +25,11 @@ def run_demo(out: Path, tasks: Sequence[str] = ()) -> bool:
     """Show these tasks, or else the usual few, and write a report inside `out`. Return False if it was stopped."""
     tasks = [known_task(name) for name in dict.fromkeys(tasks)]
     folder = _unused_demo_folder(out)
-    print("A model participant does a short form of some tasks. All data are SIMULATED. Escape stops.", flush=True)
+    print("A simulated participant does a short form of some tasks. All data are SIMULATED. Escape stops.", flush=True)
     if not _show_model_participant(tasks or DEMO_TASKS, folder / "window"):
         return False
 
-    print(f"\nSimulating a study of {COHORT_SIZE} model participants.", flush=True)
+    print(f"\nSimulating a study of {COHORT_SIZE} participants.", flush=True)
     data_folder = folder / "cohort"
     results_folder = folder / "results"
     run_count = rehearse(Study(_demo_study_file(tasks), folder), COHORT_SIZE, data_folder)

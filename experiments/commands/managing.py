@@ -16,15 +16,19 @@ if TYPE_CHECKING:
     from experiments.visits.corrections.correcting import CorrectionReport
 
 app = typer.Typer()
-participant_app = typer.Typer(help="Correct a participant's ID, or their place in the study.", rich_markup_mode=None)
+participant_app = typer.Typer(help="Rename, withdraw or exclude a participant.", rich_markup_mode=None)
 app.add_typer(participant_app, name="participant")
 
-StudyPath = Annotated[Path, Argument(metavar="STUDY_FILE")]
-StudyOrFolder = Annotated[Path, Argument(metavar="STUDY_FILE", help="Outside a study, the data folder.")]
-ParticipantId = Annotated[str, Argument(metavar="ID")]
-DataFolder = Annotated[Path | None, Option(metavar="DIR", help="The data folder. Default: the study file's.")]
-Reason = Annotated[str | None, Option(metavar="TEXT", help="For corrections.tsv.")]
-Undo = Annotated[bool, Option("--undo", help="Take it back.")]
+StudyPath = Annotated[Path, Argument(metavar="STUDY_FILE", help="The study file, such as study.toml.")]
+StudyOrFolder = Annotated[
+    Path, Argument(metavar="STUDY_FILE", help="The study file. For runs outside a study, give the data folder.")
+]
+ParticipantId = Annotated[str, Argument(metavar="ID", help="The participant's ID.")]
+DataFolder = Annotated[
+    Path | None, Option(metavar="DIR", help="The data folder. Default: the one that the study file names.")
+]
+Reason = Annotated[str | None, Option(metavar="TEXT", help="Why. It is logged in corrections.tsv.")]
+Undo = Annotated[bool, Option("--undo", help="Take this correction back.")]
 
 
 def _study_and_data_folder(file: Path, out: Path | None) -> tuple["Study | None", Path]:
@@ -70,8 +74,8 @@ def status(file: StudyPath, out: DataFolder = None) -> None:
 @participant_app.command()
 def rename(
     file: StudyOrFolder,
-    old: Annotated[str, Argument(metavar="OLD")],
-    new: Annotated[str, Argument(metavar="NEW")],
+    old: Annotated[str, Argument(metavar="OLD", help="The ID as it was typed.")],
+    new: Annotated[str, Argument(metavar="NEW", help="The right ID.")],
     reason: Reason = None,
     out: DataFolder = None,
 ) -> None:
@@ -93,7 +97,7 @@ def withdraw(
     undo: Undo = False,
     out: DataFolder = None,
 ) -> None:
-    """Take someone out of the study. Their data then count nowhere, and their place in the allocation is kept."""
+    """Take someone out of the study. Their data are then left out of every analysis."""
     from experiments.visits.corrections import withdraw as correction
 
     def confirm(listing: Sequence[str]) -> bool:
@@ -121,14 +125,18 @@ def withdraw(
 def exclude(
     file: StudyOrFolder,
     participant: ParticipantId,
-    reason: Annotated[str | None, Option(metavar="TEXT", help="Needed. The report shows it.")] = None,
-    session: Annotated[int | None, Option(metavar="N", min=1, help="Only this visit.")] = None,
-    task: Annotated[str | None, Option("--task", metavar="TASK", help="Only this task, questionnaire or step.")] = None,
-    run: Annotated[int | None, Option(metavar="N", min=1, help="Only the run with this number.")] = None,
+    reason: Annotated[
+        str | None, Option(metavar="TEXT", help="Why. This is needed, and participants.html shows it.")
+    ] = None,
+    session: Annotated[int | None, Option(metavar="N", min=1, help="Exclude only the visit with this number.")] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="Exclude only this task, questionnaire or step.")
+    ] = None,
+    run: Annotated[int | None, Option(metavar="N", min=1, help="Exclude only the run with this number.")] = None,
     undo: Undo = False,
     out: DataFolder = None,
 ) -> None:
-    """Keep a person, or some of their runs, out of group figures."""
+    """Keep a person, or some of their runs, out of all figures across people."""
     from experiments.visits.corrections import exclude as correction
 
     study, data_folder = _study_and_data_folder(file, out)

@@ -70,8 +70,10 @@ def check(
 @app.command()
 def run(
     task: TaskName,
-    participant: Annotated[str | None, Option(metavar="ID", help="Asked for in a dialog if left out.")] = None,
-    session: Annotated[int, Option(metavar="N", min=1)] = 1,
+    participant: Annotated[
+        str | None, Option(metavar="ID", help="The participant's ID. If you leave it out, a window asks for it.")
+    ] = None,
+    session: Annotated[int, Option(metavar="N", min=1, help="The number of this visit.")] = 1,
     protocol: Protocol = None,
     seed: Seed = None,
     out: DataFolder = None,
@@ -137,13 +139,23 @@ def run(
 
 @app.command()
 def study(
-    file: Annotated[Path, Argument(help="A study file.")],
-    participant: Annotated[str | None, Option(metavar="ID")] = None,
-    session: Annotated[int | None, Option(metavar="N", min=1, help="Default: the visit that comes next.")] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Default: the study file's.")] = None,
+    file: Annotated[Path, Argument(help="The study file, such as study.toml.")],
+    participant: Annotated[str | None, Option(metavar="ID", help="The participant's ID.")] = None,
+    session: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="The number of the visit to run. Default: the participant's next one."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The data folder. Default: the one that the study file names.")
+    ] = None,
     booth: BoothPath = None,
-    resume: Annotated[bool, Option("--resume/--restart", help="What to do with an unfinished task.")] = True,
-    simulate: Annotated[int | None, Option(metavar="N", min=1, help="Rehearse with N model participants.")] = None,
+    resume: Annotated[
+        bool, Option("--resume/--restart", help="Go on with an unfinished task, or begin it again.")
+    ] = True,
+    simulate: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Rehearse the whole study with N simulated participants, and no window."),
+    ] = None,
     trigger: Trigger = None,
     responses: Responses = None,
     photodiode: Photodiode = False,
@@ -151,12 +163,21 @@ def study(
     allow_unsynced: Unsynced = False,
     new: NewPerson = False,
     stratum: Annotated[
-        list[str] | None, Option(metavar="COLUMN=VALUE", help="For stratify_by, unless participants.tsv has it.")
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE", help="A new participant's detail that the allocation needs, such as sex=female."
+        ),
     ] = None,
-    early: Annotated[str | None, Option(metavar="REASON", help="Run a visit before its min_days, and log it.")] = None,
+    early: Annotated[
+        str | None, Option(metavar="REASON", help="Run a visit sooner than the study allows. The reason is logged.")
+    ] = None,
     amend: Annotated[str | None, Option(metavar="REASON", help="Log a change to a study that is under way.")] = None,
-    same_arm: Annotated[list[str] | None, Option(metavar="OLD=NEW", help="With --amend: an arm was renamed.")] = None,
-    closed_arm: Annotated[list[str] | None, Option(metavar="ARM", help="With --amend: an arm was closed.")] = None,
+    same_arm: Annotated[
+        list[str] | None, Option(metavar="OLD=NEW", help="With --amend: say that this arm was renamed.")
+    ] = None,
+    closed_arm: Annotated[
+        list[str] | None, Option(metavar="ARM", help="With --amend: say that this arm was closed.")
+    ] = None,
 ) -> None:
     """Run a participant's next visit of a study."""
     with large_imports():
@@ -188,7 +209,7 @@ def study(
         }
         unused = [option for option, value in options_for_a_real_visit.items() if value]
         if unused:
-            note = f"--simulate takes models through every visit, with no booth. It does not use {in_words(unused)}."
+            note = f"--simulate rehearses every visit, with no booth. It does not use {in_words(unused)}."
             print(note, file=sys.stderr)
         data_folder = out or loaded_study.folder / "simulated-data"
         run_count = rehearse(loaded_study, simulate, data_folder)
@@ -244,7 +265,9 @@ def _amend(study: "Study", data_folder: Path, reason: str, same_arms: list[str],
 
 @app.command()
 def watch(
-    participant: Annotated[str | None, Option(metavar="ID", help="Default: whoever is being run.")] = None,
+    participant: Annotated[
+        str | None, Option(metavar="ID", help="Follow this participant. Default: whoever is being run.")
+    ] = None,
     out: DataFolder = None,
     study: StudyFile = None,
 ) -> None:
@@ -257,10 +280,12 @@ def watch(
 
 @app.command()
 def handout(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders and files.")],
-    participant: Annotated[str, Option(metavar="ID")],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Data folders, or single files.")],
+    participant: Annotated[str, Option(metavar="ID", help="The participant's ID.")],
     out: Annotated[Path, Option(metavar="FILE", help="The page to write, ending in .html.")],
-    language: Annotated[str | None, Option(metavar="CODE", help="Default: that of their latest run.")] = None,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="The page's language. Default: that of their latest run.")
+    ] = None,
     study: StudyFile = None,
 ) -> None:
     """Write one printable page of one participant's results."""

@@ -10,26 +10,75 @@ from typer import Argument, Exit, Option
 from conditions.registry import SCRIPTS
 from conditions.study.folder import study_file_above, study_folder_for
 
-TaskName = Annotated[str, Argument(metavar="TASK", help=f"{', '.join(SCRIPTS)}, or one of the study folder's own.")]
+TaskName = Annotated[str, Argument(metavar="TASK", help=f"{', '.join(SCRIPTS)}, or a task of your own.")]
 DataFolder = Annotated[
-    Path | None, Option(metavar="DIR", help="The data folder. Default: the study file's, or else data.")
+    Path | None,
+    Option(metavar="DIR", help="The data folder. Default: the one that the study file names, or else data."),
 ]
-StudyFile = Annotated[Path | None, Option(metavar="FILE", help="Names the study folder. Default: the one we are in.")]
-OutFolder = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
-Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: standard.")]
-Seed = Annotated[int | None, Option(metavar="N", help="Default: drawn afresh, and saved.")]
-Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting.")]
-Conditions = Annotated[Path | None, Option(metavar="FILE", help="A lab's own list of trials.")]
-Language = Annotated[str | None, Option(metavar="CODE", help="Of the participant's text. Default: en.")]
-BoothPath = Annotated[Path | None, Option(metavar="FILE", help="Default: the study folder's booth.toml.")]
-Trigger = Annotated[list[str] | None, Option(metavar="DEVICE:PORT", help="Such as serial:COM3. Repeat it for more.")]
-Responses = Annotated[str | None, Option(metavar="DEVICE:PORT", help="A response box: cedrus, srbox or forp.")]
-Photodiode = Annotated[bool, Option("--photodiode", help="Draw the patch in the top left corner.")]
-DiodeChannel = Annotated[str | None, Option(metavar="CHANNEL", help="Measure true onsets on this channel.")]
+StudyFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="A study file, whose folder's settings and tasks are used. Default: the study folder that you are in.",
+    ),
+]
+OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
+Protocol = Annotated[
+    str | None, Option(metavar="NAME", help="A ready-made variant of the task, such as demo. Default: standard.")
+]
+Seed = Annotated[
+    int | None,
+    Option(metavar="N", help="The same seed gives the same trials. Default: a new one, which is saved with the run."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change one of the task's settings, such as deadline_ms=800. Repeat it for more.",
+    ),
+]
+Conditions = Annotated[
+    Path | None, Option(metavar="FILE", help="Your own list of trials, as a CSV file or a workbook.")
+]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="The language of the participant's text, such as de. Default: en.")
+]
+BoothPath = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="The file that describes this booth. Default: the study folder's booth.toml."),
+]
+Trigger = Annotated[
+    list[str] | None,
+    Option(
+        metavar="DEVICE:PORT", help="Send EEG triggers to this device, such as serial:COM3. Repeat it for more devices."
+    ),
+]
+Responses = Annotated[
+    str | None,
+    Option(
+        metavar="DEVICE:PORT",
+        help="Take answers from a response box, such as cedrus:COM4. The devices are cedrus, srbox and forp.",
+    ),
+]
+Photodiode = Annotated[
+    bool,
+    Option("--photodiode", help="Show a white patch for a photodiode, in the top left corner, with each stimulus."),
+]
+DiodeChannel = Annotated[
+    str | None,
+    Option(metavar="CHANNEL", help="The channel that recorded a photodiode. The onsets are corrected by it."),
+]
 FreeText = Annotated[bool, Option("--free-text", help="Include what participants typed, which can name people.")]
 NewPerson = Annotated[bool, Option("--new", help="The ID is a new person, although it looks like a known one.")]
 Windowed = Annotated[bool, Option("--windowed", help="Use a window instead of the full screen.")]
-Unsynced = Annotated[bool, Option("--allow-unsynced", help="Accept a display without vertical sync.")]
+Unsynced = Annotated[
+    bool,
+    Option(
+        "--allow-unsynced",
+        help="Run even if the screen has no fixed refresh. The timing is then rough, so use this only to try things.",
+    ),
+]
 
 
 class Folders(NamedTuple):

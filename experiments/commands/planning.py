@@ -27,10 +27,12 @@ app = Typer()
 
 @app.command()
 def demo(
-    tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help=f"Of {', '.join(SCRIPTS)}.")] = None,
+    tasks: Annotated[
+        list[str] | None, Argument(metavar="[TASK]...", help=f"Any of {', '.join(SCRIPTS)}. Default: a few of them.")
+    ] = None,
     out: OutFolder = Path("demo-output"),
 ) -> None:
-    """Watch a model participant, then see the data scored."""
+    """Watch a simulated participant, and get a report."""
     from experiments.commands.demo import run_demo
 
     finish(run_demo(out, tasks or []))
@@ -38,12 +40,12 @@ def demo(
 
 @app.command()
 def init(
-    folder: Annotated[Path, Argument(metavar="DIR")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="The new folder.")],
     template: Annotated[
-        str, Option(metavar="NAME", help="To begin from: experiment, training, visit, check or erp.")
+        str, Option(metavar="NAME", help="The study to begin from: experiment, training, visit, check or erp.")
     ] = "training",
 ) -> None:
-    """Make a study folder with editable settings and a launcher."""
+    """Make a study folder, with settings to edit."""
     from experiments.scaffolding.new_study import make_study_folder
 
     launcher_path = make_study_folder(folder, template)
@@ -52,9 +54,14 @@ def init(
 
 @app.command()
 def new_task(
-    name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters and digits.")],
+    name: Annotated[str, Argument(metavar="NAME", help="Your task's name, in lower-case letters and digits.")],
     original: Annotated[
-        str | None, Option("--from", metavar="TASK", help="Copy this task of ours. Default: a small one, odd or even.")
+        str | None,
+        Option(
+            "--from",
+            metavar="TASK",
+            help="Copy this task of ours. Default: a small task, in which a digit is judged as odd or even.",
+        ),
     ] = None,
 ) -> None:
     """Start a task of your own in this study folder."""
@@ -69,8 +76,8 @@ def new_task(
 @app.command()
 def simulate(
     task: TaskName,
-    participants: Annotated[int, Option(metavar="N", min=1)],
-    sessions: Annotated[int, Option(metavar="N", min=1, help="Runs per participant.")] = 1,
+    participants: Annotated[int, Option(metavar="N", min=1, help="How many participants to simulate.")],
+    sessions: Annotated[int, Option(metavar="N", min=1, help="How often each of them does the task.")] = 1,
     seed: Seed = None,
     out: DataFolder = None,
     protocol: Protocol = None,
@@ -79,7 +86,7 @@ def simulate(
     language: Language = None,
     study: StudyFile = None,
 ) -> None:
-    """Run model participants through a task, with no window."""
+    """Let simulated participants do a task, with no window."""
     from conditions.settings import parse_overrides
     from experiments.session import simulation
     from experiments.session.request import Request
@@ -107,20 +114,47 @@ def simulate(
 
 @app.command()
 def power(
-    file: Annotated[Path | None, Argument(metavar="[STUDY_FILE]", help="Default: that of the study folder.")] = None,
-    design: Annotated[str, Option(metavar="NAME", help="trial, paired, groups or correlation.")] = "trial",
-    effect: Annotated[float | None, Option(metavar="SDS", help="The difference to find, in SDs.")] = None,
-    correlation: Annotated[
-        float | None, Option(metavar="R", help="The one to find, or that of a person's two scores.")
+    file: Annotated[
+        Path | None,
+        Argument(
+            metavar="[STUDY_FILE]", help="The study file of a trial. Default: that of the study folder that you are in."
+        ),
     ] = None,
-    ratio: Annotated[float, Option(metavar="N", help="For groups: the larger's size over the smaller's.")] = 1,
-    pilot: Annotated[list[Path] | None, Option(metavar="PATH", help="Data that supply what is not given.")] = None,
+    design: Annotated[
+        str, Option(metavar="NAME", help="The test that you plan: trial, paired, groups or correlation.")
+    ] = "trial",
+    effect: Annotated[
+        float | None, Option(metavar="SDS", help="The smallest difference that matters, in standard deviations.")
+    ] = None,
+    correlation: Annotated[
+        float | None,
+        Option(
+            metavar="R",
+            help="The r to find. For trial and paired, the r between a person's two scores.",
+        ),
+    ] = None,
+    ratio: Annotated[
+        float, Option(metavar="N", help="For the design groups: how many times larger one group is than the other.")
+    ] = 1,
+    pilot: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH", help="A pilot study's data. They supply the effect or the correlation, if you leave it out."
+        ),
+    ] = None,
     power: Annotated[float, Option(metavar="P", help="The chance of finding the effect.")] = 0.8,
-    alpha: Annotated[float, Option(metavar="P", help="Two-sided.")] = 0.05,
-    dropout_pct: Annotated[float, Option(metavar="PCT", help="The share expected to leave.")] = 0,
-    covariate_terms: Annotated[int | None, Option(metavar="N", min=0, max=100, help="Default: one each.")] = None,
+    alpha: Annotated[float, Option(metavar="P", help="The significance level of the two-sided test.")] = 0.05,
+    dropout_pct: Annotated[
+        float, Option(metavar="PCT", help="The percentage of people who are expected to leave.")
+    ] = 0,
+    covariate_terms: Annotated[
+        int | None,
+        Option(
+            metavar="N", min=0, max=100, help="The degrees of freedom that the covariates take. Default: one for each."
+        ),
+    ] = None,
 ) -> None:
-    """Say how many people a trial, a paired effect, two groups or a correlation need."""
+    """Work out how many participants a study needs."""
     from analysis.statistics.sample_size import sample_size
     from analysis.statistics.simple_power import simple_sample_size
 

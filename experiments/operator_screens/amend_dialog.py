@@ -27,7 +27,7 @@ class AmendDialog(QDialog):
         self.changes.setHtml(paragraphs(comparison.changes))
         self.arms = {arm: _menu_for_lost_arm(arm, comparison) for arm in comparison.lost_arms}
         self.reason = QLineEdit()
-        self.reason.setPlaceholderText("Needed. The report's Method section gives it, so name nobody.")
+        self.reason.setPlaceholderText("Needed. Say why the study was changed.")
         self.notice = label(style="notice")
         self.notice.setMinimumHeight(48)
         self.apply = QPushButton("&Log the change")

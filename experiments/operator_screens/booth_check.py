@@ -129,7 +129,7 @@ def _plot_intervals(findings: Sequence[Finding]) -> bytes:
             axes.plot(frames, finding.intervals_ms, ".", markersize=3, label=finding.name)
             first_frame += len(frames)
     _, top_ms = axes.get_ylim()
-    axes.set(xlabel="Frame", ylabel="Time since the flip before (ms)", title="Frame intervals", ylim=(0, 1.3 * top_ms))
+    axes.set(xlabel="Frame", ylabel="Time between frames (ms)", title="Frame intervals", ylim=(0, 1.3 * top_ms))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(ncols=4, loc="lower center", frameon=False, fontsize=8, markerscale=3)
     picture = io.BytesIO()

@@ -84,12 +84,12 @@ def probe_refresh_rate(station: Station) -> Finding:
     if refresh.frame_locked:
         measured = f"{refresh.hz:.2f} Hz"
     else:
-        measured = f"no vertical sync; paced at {refresh.hz:.0f} Hz in software"
+        measured = f"no vertical sync, so frames are shown at {refresh.hz:.0f} Hz by the clock"
     why_refused = why_display_is_refused(refresh, station.booth)
     if why_refused:
         return Finding("Refresh rate", "fail", measured, why_refused)
     if refresh.fault:
-        remedy = "Onsets are not frame-locked. Switch vertical sync on before collecting data."
+        remedy = "The times of stimuli may be off by a frame. Switch vertical sync on before collecting data."
         return Finding("Refresh rate", "warn", measured, remedy)
     return Finding("Refresh rate", "pass", measured)
 
@@ -108,7 +108,11 @@ def probe_regularity(station: Station) -> Finding:
 def probe_window(station: Station) -> list[Finding]:
     """Judge what the system may do to a picture after we have handed it over: stretch it, or delay it."""
     facts = station.display.describe()
-    scale = f"the system's scale is {facts['scaling_pct']}%" if facts["scaling_pct"] else "the system gives no scale"
+    scale = (
+        f"the system's display scale is {facts['scaling_pct']}%"
+        if facts["scaling_pct"]
+        else "the system does not say whether it enlarges the picture"
+    )
     scale_and_size = f"{scale}; drawing {facts['width_px']} x {facts['height_px']} pixels"
     findings = [_judged_by_caveat(station, "Display scaling", scale_and_size, caveat="stretched")]
 
@@ -138,7 +142,7 @@ def probe_variable_refresh(station: Station) -> Finding:
     fault = station.refresh.fault
     display = station.display
     if fault and fault != VARIABLE_REFRESH:
-        return Finding(name, "warn", "cannot be told without a vertical sync", CAVEATS["no_sync"].remedy)
+        return Finding(name, "warn", "cannot be tested without a vertical sync", CAVEATS["no_sync"].remedy)
     if fault == VARIABLE_REFRESH or not is_still_fixed(display, display.build([]), station.refresh.period_s):
         remedy = "Switch G-Sync, FreeSync, Adaptive Sync or ProMotion off in the graphics settings or on the monitor."
         return Finding(name, "fail", "on: a late picture does not wait for the next refresh", remedy)
@@ -169,9 +173,9 @@ def probe_heaviest_screen(station: Station, prepared: PreparedRun) -> Finding:
 def probe_keyboard_back_end(station: Station) -> Finding:
     """Say whether key presses are timed by the hardware queue."""
     if station.keyboard == "ptb":
-        return Finding("Keyboard back end", "pass", "Psychtoolbox queue")
+        return Finding("Keyboard timing", "pass", "exact, through Psychtoolbox")
     remedy = "Reinstall psychtoolbox. On macOS, allow Input Monitoring for the terminal."
-    return Finding("Keyboard back end", "warn", "window events, with no hardware timing", remedy)
+    return Finding("Keyboard timing", "warn", "keys are timed only roughly, up to a frame late", remedy)
 
 
 def probe_keys(station: Station, stage: Stage, prepared_tasks: Sequence[PreparedRun]) -> Finding:
@@ -213,7 +217,7 @@ def probe_sleep() -> Finding:
         slept_ms.append(1000 * (time.perf_counter() - start_s))
     median_ms = statistics.median(slept_ms)
     percentile_95_ms = statistics.quantiles(slept_ms, n=20)[-1]
-    measured = f"a {1000 * POLL_S:g} ms sleep takes {median_ms:.2f} ms; 95% take under {percentile_95_ms:.2f} ms"
+    measured = f"waiting for {1000 * POLL_S:g} ms takes {median_ms:.2f} ms; 95% take under {percentile_95_ms:.2f} ms"
     remedy = "Response triggers will be this late. Use mains power and a high-performance power plan."
     return _graded("Sleep", SLEEP_MS_LIMITS.verdict_on(percentile_95_ms), measured, remedy)
 
@@ -285,7 +289,7 @@ def probe_data_folder(out: Path) -> Finding:
             write_ms = 1000 * (time.perf_counter() - start_s) / WRITES_TIMED
     except (NumboothError, OSError) as error:
         return Finding("Data folder", "fail", f"{out} cannot take a run", str(error))
-    measured = f"{free_mb / 1000:.1f} GB free; a synced write takes {write_ms:.0f} ms"
+    measured = f"{free_mb / 1000:.1f} GB free; saving a row takes {write_ms:.0f} ms"
     if free_mb < LOW_DISK_MB or write_ms > SLOW_DISK_MS:
         remedy = "Use a local disk with room to spare. A slow one lengthens the gaps between trials."
         return Finding("Data folder", "warn", measured, remedy)

@@ -26,10 +26,10 @@ UNDO_WITHDRAW = "Undo a withdrawal"
 # The menu's items, in order, each with what the dialog says of it.
 EXPLANATIONS = {
     RENAME: "Corrects a mistyped ID in every file. They keep their arm, visits and training level.",
-    WITHDRAW: "They get no more visits. Their data stay in the folder, but count nowhere.",
-    KEEP_DATA: "They get no more visits. Choose this only if they allow their data to be used: those then still count.",
-    DELETE: "You are shown what will go, and asked first. Their place in the allocation stays, without a name.",
-    EXCLUDE: "Nothing is deleted, and the report gives the reason.",
+    WITHDRAW: "They get no more visits. Their data stay in the folder, but are left out of every analysis.",
+    KEEP_DATA: "They get no more visits. Their data are still analysed, so choose this only if they allow that.",
+    DELETE: "You are shown which files will be deleted, and asked to confirm. Later participants' arms do not change.",
+    EXCLUDE: "Nothing is deleted. The reason is shown in participants.html.",
     ONE_PERSON: "Says that the runs which two computers saved under this ID are one person's, so that they count.",
     UNDO_EXCLUDE: "The runs count again in the next analysis.",
     UNDO_WITHDRAW: "They go on from where they stopped.",

@@ -31,7 +31,9 @@ class DetailsForm:
         self.schooling = QLineEdit()
         self.notes = QPlainTextEdit()
         self.notes.setTabChangesFocus(True)
-        self.notes.setPlaceholderText("Saved at Start or after consent, at Next participant and on closing")
+        self.notes.setPlaceholderText(
+            "Notes are saved by themselves. If the study asks for consent, that happens once it is given."
+        )
 
     @property
     def fields(self) -> dict[str, QWidget]:

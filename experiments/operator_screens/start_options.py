@@ -11,6 +11,7 @@ from analysis.records.files import DESIGN
 from analysis.records.location import find_data_folder
 from analysis.records.problems import Problems
 from analysis.records.saved_runs import runs_of, saved_runs
+from analysis.scoring.quality import flag_labels
 from conditions.config.booth_file import BoothFile, load_booth
 from conditions.config.ids import valid_id
 from conditions.errors import NumboothError
@@ -238,12 +239,11 @@ class StartOptions:
 def _heading_of(result: Result) -> str:
     """Name a run by its task, session, day and flags. Its step is not named, since that could show the arm."""
     score = result.score
-    marks = ["SIMULATED"] if score["simulated"] else []
-    marks += (score["flags"] or "").split()
     parts = [
         f"{result.scorer.title} ({score['protocol']})",
         f"session {score['session']}",
         result.day,
-        ", ".join(marks).replace("_", " "),
+        "SIMULATED" if score["simulated"] else "",
+        flag_labels(score["flags"]),
     ]
     return " · ".join(part for part in parts if part)

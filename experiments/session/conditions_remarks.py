@@ -54,7 +54,7 @@ def _summary(file: ListFile, trials: TrialList[Any], design: ListDesign) -> str:
         carried.append(name if heading == name else f"{heading} (as {name})")
     return (
         f"{trials.path.name} has {test}, and {practice}. Columns that change the run: {', '.join(design.steering)}. "
-        f"Only carried into the data: {', '.join(carried) or 'none'}."
+        f"Columns that are only saved: {', '.join(carried) or 'none'}."
     )
 
 

@@ -119,8 +119,8 @@ def claim_unfinished(files: RunFiles, meta: Meta, row_type: type[Trial], mend: b
         try:
             stack.enter_context(locked(files.trials))
         except Timeout:
-            raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None
+            raise NumboothError(f"{files.stem} is still being run in another window. End it there first.") from None
         if read_meta(files.meta) != meta:
-            raise NumboothError(f"Another process has just resumed {files.stem}.")
+            raise NumboothError(f"Another window has just resumed {files.stem}.")
         check_can_grow(files, meta, row_type, mend=mend)
         yield files

@@ -19,8 +19,8 @@ def announce(station: Station) -> None:
             tell(caveat_notice(name))
     if not station.refresh.frame_locked:
         tell(
-            f"No vertical sync ({station.refresh.fault}): paced at {station.refresh.hz:.0f} Hz in software, "
-            "and the data say so."
+            f"No vertical sync ({station.refresh.fault}), so frames are shown at {station.refresh.hz:.0f} Hz "
+            "by the clock. The data are marked as roughly timed."
         )
 
 

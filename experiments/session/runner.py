@@ -14,6 +14,7 @@ from analysis.records.run_format.caveats import CAVEATS
 from analysis.records.run_format.meta import Meta, Segment
 from analysis.records.run_format.names import RunFiles
 from analysis.scorer import Scorer
+from analysis.scoring.quality import flag_labels
 from analysis.summary import first_run, score_file
 from conditions.config.code_identity import code_identity
 from conditions.errors import NumboothError, TaskMistake, cause_of, counted_as
@@ -94,7 +95,7 @@ class RunOutcome:
                 sentences.append(str(error))
             else:
                 if flags:
-                    sentences.append(f"Quality flags: {flags.replace(' ', ', ')}.")
+                    sentences.append(f"Flags: {flag_labels(flags)}.")
         return " ".join(sentences)
 
 

@@ -95,7 +95,7 @@ def amend(study: Study, data_folder: Path, reason: str, arm_decisions: ArmDecisi
     """
     logged_reason = tidy_reason(reason)
     if not logged_reason:
-        raise NumboothError("An amendment needs a reason, which the report's Method section will give.")
+        raise NumboothError("An amendment needs a reason. Say why the study was changed.")
     try_every_step(study, None)  # A mistake is not worth logging.
     folders = DataFolder(data_folder).folders_with_a_roster
     comparisons = {folder: compare_with_saved_design(study, folder) for folder in folders}

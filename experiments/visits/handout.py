@@ -13,6 +13,7 @@ from analysis.output.writing import write_files
 from analysis.records.problems import Problems
 from analysis.records.run_format.meta import meta_beside
 from analysis.records.run_format.names import RunFiles
+from analysis.scoring.quality import flag_labels
 from conditions.config.ids import folded
 from conditions.config.wording import HANDOUT, Wording, load_wording
 from conditions.errors import NumboothError, counted_as
@@ -75,7 +76,7 @@ def write_handout(
         tables.append(columns)
         notes += task_text.notices
         flagged_runs = [run for run in shown_runs if run.score["flags"]]
-        notes += [f"A {task_name} run on it is flagged: {run.score['flags']}." for run in flagged_runs]
+        notes += [f"A {task_name} run on it is flagged: {flag_labels(run.score['flags'])}." for run in flagged_runs]
 
     left_out = len(runs) - sum(len(columns) for columns in tables)
     if left_out:

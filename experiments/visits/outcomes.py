@@ -1,6 +1,5 @@
 """What the operator is told after a visit: its steps, scores and flags, in words."""
 
-import re
 from pathlib import Path
 
 from analysis.records.data_folder import DataFolder
@@ -9,9 +8,8 @@ from analysis.records.run_format.meta import Meta
 from analysis.records.run_format.names import RunFiles
 from analysis.records.saved_runs import saved_runs
 from analysis.report.formatting import Table
-from analysis.scorer import Scorer
 from analysis.scoring.loading import scorer_for
-from analysis.scoring.quality import all_flags
+from analysis.scoring.quality import flag_labels
 from analysis.scoring.questionnaire import Questionnaire
 from conditions.study.allocation import ordered_steps
 from conditions.study.study_file import Study
@@ -19,8 +17,6 @@ from experiments.session.participant_results import Result, results_by_step
 from experiments.visits.schedule import is_declined_consent
 from experiments.visits.timetable import timetable
 
-# The parts of a flag's meaning that the operator is spared: a remark in brackets, and an opening "if".
-_FINE_PRINT = re.compile(r" \(.*\)|^if ")
 _NOT_BEGUN = ["not begun", "", ""]
 
 
@@ -44,16 +40,17 @@ def _scored_in_arm(study: Study, arm: str) -> set[str]:
 
 
 def remarks_on(result: Result) -> str:
-    """Say what is flagged in a run, and what follows for whether it counts."""
-    sentences = [_flags_in_words(result.scorer, result.score["flags"]), result.verdict]
-    return ". ".join(sentence for sentence in sentences if sentence)
+    """Say what is flagged in a run, and why the run or its times do not count."""
+    labels = flag_labels(result.score["flags"]).capitalize()
+    return ". ".join(sentence for sentence in (labels, result.verdict) if sentence)
 
 
-def _flags_in_words(scorer: Scorer, flags: str | None) -> str:
-    meanings = all_flags([scorer])
-    phrases = [_FINE_PRINT.sub("", meanings[flag]) for flag in (flags or "").split()]
-    text = "; ".join(phrases)
-    return text[:1].upper() + text[1:]
+def _flags_in_brief(result: Result) -> str:
+    """Say the same in a few words, since the visit's table must leave room for the scores."""
+    phrases = [flag_labels(result.score["flags"])]
+    if result.score["not_counted_because"]:
+        phrases.append("only accuracy counts" if result.score["run_counts"] else "does not count")
+    return "; ".join(phrase for phrase in phrases if phrase).capitalize()
 
 
 def visit_table(study: Study, data_folder: Path, participant: str, session: int) -> Table:
@@ -94,7 +91,7 @@ def _cells_of_run(files: RunFiles, meta: Meta, result: Result | None) -> list[st
     if meta.status != "complete":
         return ["unfinished; can be resumed", "", ""]
     if result:
-        return ["done", result.main_figures, remarks_on(result)]
+        return ["done", result.main_figures, _flags_in_brief(result)]
     if is_declined_consent(files, meta):
         return ["declined", "", ""]
     return ["done", "", ""]

@@ -58,7 +58,7 @@ def _last_model_number(data_folder: Path) -> int:
         is_model = digits.isdecimal() and model_id(int(digits)) == entry.participant
         if not is_model:
             raise NumboothError(
-                f"{data_folder / ROSTER} holds real participants, and models would take their places. "
+                f"{data_folder / ROSTER} holds real participants, and simulated ones would take their places. "
                 "Use another --out."
             )
         last_number = max(last_number, int(digits))

@@ -85,9 +85,9 @@ def _write_launchers(home: Path, python: Path) -> Path:
     name, script = json.loads(subprocess.check_output([python, "-I", "-c", ASK_FOR_LAUNCHER]))
     scripts = {name: script}
     if ON_WINDOWS:
-        scripts["numbooth.bat"] = f'@"%~dp0{python.relative_to(home)}" -I -m experiments %*\r\n'
+        scripts["numbooth.bat"] = f'@"%~dp0{python.relative_to(home)}" -P -m experiments %*\r\n'
     else:
-        scripts["numbooth"] = f'#!/bin/sh\nexec {shlex.quote(str(python))} -I -m experiments "$@"\n'
+        scripts["numbooth"] = f'#!/bin/sh\nexec {shlex.quote(str(python))} -P -m experiments "$@"\n'
     for file_name, text in scripts.items():
         (home / file_name).write_bytes(text.encode("utf-8"))
         (home / file_name).chmod(0o755)

@@ -98,7 +98,9 @@ def test_every_run_is_in_a_group_figure_or_problems_says_why(seed):
     runs = random_study(Random(seed))
     results = analysis.load("data", exclude=["incomplete"] if seed % 2 else [])
     explained = set(
-        results.problems.loc[results.problems["message"].str.contains("run .* is in no group figure: ."), "file"]
+        results.problems.loc[
+            results.problems["message"].str.contains("run .* is in no figure across people: ."), "file"
+        ]
     )
     others = defaultdict(list)
     for file, group, rt_ms in runs:

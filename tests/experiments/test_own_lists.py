@@ -141,7 +141,7 @@ def test_the_operator_is_told_what_steers_what_is_carried_and_what_is_overruled(
         0,
         [
             "own.csv has 12 test rows in 2 blocks (2, 5), and 2 practice rows. Columns that change the run: operation, "
-            "operand1, operand2, shown, phase, block, trigger, fixation_ms. Only carried into the data: item_id, "
+            "operand1, operand2, shown, phase, block, trigger, fixation_ms. Columns that are only saved: item_id, "
             "kind_of, correct (as lab_correct), deadline, part_ms.",
             "The file overrules distances = [1, 2, 5], blocks = 3, practice_problems = 6, fixation_ms = 500 "
             "(in 1 row).",
@@ -161,7 +161,7 @@ def test_a_list_too_lopsided_for_the_tasks_own_limit_is_shuffled_and_said_to_be(
 
 def test_the_start_screen_has_the_briefing(cli):
     cli("init", ".", "--template", "erp")
-    assert "Only carried into the data: item, relatedness" in StartOptions(Path()).briefing()[0]
+    assert "Columns that are only saved: item, relatedness" in StartOptions(Path()).briefing()[0]
     edit("lists/relatedness.csv", ",81\n", ",250\n")
     assert "250 is reserved for run_start" in StartOptions(Path()).briefing()[0]
 
@@ -266,7 +266,7 @@ def test_a_run_that_the_release_began_keeps_its_old_plan(task):
 def test_a_labs_own_task_gets_the_same_by_declaring_its_rows(cli):
     cli("init", ".")
     cli("new-task", "parity")
-    page = (ROOT / "docs" / "own-task.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/task-code.md").read_text(encoding="utf-8")
     declared = page.partition("## Trials from a conditions file")[2].partition("```text\n")[2].partition("```")[0]
     Path("tasks/parity/listed.py").write_text(declared, encoding="utf-8")
     script = Path("tasks/parity/procedure.py")

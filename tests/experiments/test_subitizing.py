@@ -46,7 +46,7 @@ def test_area_and_spread_predict_number_poorly():
     widths = [max(math.dist((a.x, a.y), (b.x, b.y)) for a, b in itertools.combinations(dots, 2)) for dots in several]
     spread = np.corrcoef([len(dots) for dots in several], widths)[0, 1]
     print(f"correlation with number: total area {area:.3f}, greatest distance {spread:.3f}")
-    page = " ".join((ROOT / "docs" / "tasks.md").read_text(encoding="utf-8").split())
+    page = " ".join((ROOT / "docs/tasks/index.md").read_text(encoding="utf-8").split())
     claim = re.search(r"correlates (\S+) with total area and (\S+) with the distance", page)
     assert [round(area, 2), round(spread, 2)] == [float(figure.replace("−", "-")) for figure in claim.groups()]
     assert max(abs(area), abs(spread)) < 0.02

@@ -58,7 +58,7 @@ def cells(*names):
 
 
 def test_the_manuals_words_pictures_and_fractions_are_shown_and_scored_by_their_values():
-    (table,) = [one for one in blocks(ROOT / "docs/own-design.md", "text") if "operand1_text" in one]
+    (table,) = [one for one in blocks(ROOT / "docs/guides/own-trials.md", "csv") if "operand1_text" in one]
     seen = run_list("arithmetic", table, lambda _: Reply("T", 900), practice_problems=0)
     assert seen.stimuli(0.08) == [["three plus", "4.png", "= seven"], ["1/2 + (−0.25) = 1/4"]]
     assert cells("answer", "correct", "operand1_text") == [("7", "1", "three"), ("0.250000", "1", "1/2")]

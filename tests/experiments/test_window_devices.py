@@ -12,6 +12,7 @@ import soundfile
 import analysis
 from experiments.booth.model_input import Reply
 from tests.helpers import BRIEF_CHECK, events, meta, only, play, read_csv, saved_count, sets, trials, write_csv
+from tests.manual import assert_printed, shown_result
 from tests.response_boxes import Cedrus, SrBox
 from tests.voices import NOISE_RMS, click, hiss, room, vowel
 
@@ -187,7 +188,7 @@ def test_the_check_saves_the_boxs_buttons_and_measures_the_microphone(rig, card,
     booth = Path("booth.toml")
     booth.write_text(f"# Room 2\nresponses = 'srbox:{srbox.path}'\n\n[eeg]\nmains_hz = 50\n", encoding="utf-8")
     rig.start("check", "--booth", booth, program=BRIEF_CHECK, **card.environment)
-    rig.until(lambda: "Keyboard back end" in rig.console, poll_s=0.1)
+    rig.until(lambda: "Keyboard timing" in rig.console, poll_s=0.1)
     for button in (1, 5):
         time.sleep(0.4)
         srbox.press(button)
@@ -209,4 +210,5 @@ def test_the_check_saves_the_boxs_buttons_and_measures_the_microphone(rig, card,
         'right_key = "5"',
     ]
     assert findings["Response box"]["verdict"] == "pass"
+    assert_printed(shown_result("response-boxes"), rig.console)
     assert "0 samples clipped" in findings["Microphone"]["measured"]

@@ -140,7 +140,7 @@ def test_dual_n_back_is_seen_and_heard(rig, box, card):
 def test_the_booth_check_speaks_a_digit(rig, card):
     rig.start("check", program=BRIEF_CHECK, **card.environment)
     rig.until(lambda: "Frames: nback" in rig.console, poll_s=0.1)
-    rig.until(lambda: "Keyboard back end" in rig.console, poll_s=0.1)
+    rig.until(lambda: "Keyboard timing" in rig.console, poll_s=0.1)
     rig.until(lambda: "Key test" in rig.console, poll_s=0.1)
     rig.until(lambda: card.heard("1"), poll_s=0.2)
     time.sleep(1)

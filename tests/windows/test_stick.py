@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import copy_project, edit, meta, trials
+from tests.manual import assert_printed, shown_result
 from tests.packing import offer_python, pack, wait_for_start_screen
 from tests.windows.conftest import INSIDE, stop_wine
 from tests.windows.test_files import STUDY
@@ -25,7 +26,8 @@ def test_a_double_click_installs_and_a_study_from_another_computer_runs(rig, tmp
     # The rig's Python has both Lib and lib, which no Windows folder can.
     parts = {path.name: path for path in Path(os.environ["WINE_RIG"], "python").iterdir() if path.name != "lib"}
     python = offer_python(tmp_path, "windows", parts)
-    assert "Python is included" in pack(project, stick, "windows", **python)
+    said = pack(project, stick, "windows", **python)
+    assert_printed(shown_result("offline").replace("E:/numbooth", str(stick)), said)
 
     rig.start("wine", "start", "/wait", "/b", "/unix", stick / "Install Numbooth.bat", program=NO_NETWORK)
     wait_for_start_screen(rig, patience_s=900)

@@ -22,12 +22,12 @@ class Caveat:
 
 CAVEATS = {
     "no_sync": Caveat(
-        warning="The display has no vertical sync, so it is paced in software.",
+        warning="The display has no vertical sync, so the times of stimuli may be off by a frame.",
         remedy="Switch vertical sync on and variable refresh off in the graphics settings.",
         for_methods="the display had no vertical sync and was paced in software",
     ),
     "sync_lost": Caveat(
-        warning="The display has stopped keeping a fixed refresh, so it is now paced in software.",
+        warning="The display has stopped keeping a fixed refresh, so the times of stimuli may now be off by a frame.",
         remedy="Before the next participant, switch variable refresh (G-Sync, FreeSync) off and run the booth check.",
         for_methods="the display stopped keeping a fixed refresh and was then paced in software",
     ),

@@ -97,7 +97,7 @@ class ListDesign(_Record):
 
 
 class Meta(_Record):
-    """The content of a run's meta.json. See docs/data-format.md."""
+    """The content of a run's meta.json. See docs/reference/data-format.md."""
 
     format_version: int = FORMAT_VERSION  # That of the run's files.
     status: Literal["running", "complete", "aborted"] = "running"

@@ -1,1 +1,1 @@
-"""Serial response boxes. None has been tried on hardware; docs/response-boxes.md gives the sources."""
+"""Serial response boxes. None has been tried on hardware; docs/reference/booth-file.md gives the sources."""

@@ -113,7 +113,7 @@ def why_display_is_refused(refresh: Refresh, booth: BoothFile) -> str | None:
     if refresh.fault and not booth.allow_unsynced:
         return (
             f"The display has no usable vertical sync: {refresh.fault}. Switch vertical sync on and variable "
-            f"refresh off in the graphics settings, or pass --allow-unsynced to pace it at {PACED_HZ} Hz in software."
+            f"refresh off in the graphics settings, or add --allow-unsynced to run with rough timing."
         )
     if is_other_rate(refresh.hz, booth.refresh_hz):
         return (
@@ -135,7 +135,7 @@ def _measure_once(display: Display, picture: Any, expected_hz: float | None, rou
     plain_intervals_s = _intervals(plain_flips_s)
     period_s = statistics.median(plain_intervals_s)
     if regular_share(plain_intervals_s, period_s) < REGULAR_SHARE:
-        return _unsynced("flips are too irregular for the refresh rate to be measured")
+        return _unsynced("its pictures come too irregularly for the refresh rate to be measured")
 
     # Flips with no delay and with a short delay take turns.
     short_flips_s = _flip_after_each(display, picture, [0, SHORT_DELAY_FRAMES * period_s] * SHORT_DELAY_COUNT)
@@ -145,7 +145,7 @@ def _measure_once(display: Display, picture: Any, expected_hz: float | None, rou
     frames_later = (delayed_interval_s - undelayed_interval_s) / period_s
     # On a slow machine the delay may cost a whole refresh, which shows a sync just as well.
     if SHORT_DELAY_FRAMES / 2 < frames_later < 1 - REGULAR_WITHIN:
-        return _unsynced("flips do not wait for a refresh")
+        return _unsynced("it shows pictures without waiting for a refresh")
 
     long_flips_s = _flip_after_each(display, picture, [frames * period_s for frames in LONG_DELAYS_FRAMES * rounds])
     if _share_on_the_beat([short_flips_s[-1], *long_flips_s], period_s) < ON_THE_BEAT_SHARE:

@@ -178,7 +178,7 @@ def _first_warnings(display: Display, port: Port | None, why_no_key_queue: str |
         warnings += [caveat_notice(name) for name in display.caveats if CAVEATS[name].unlocks]
     if why_no_key_queue:
         warnings.append(
-            f"Hardware keyboard timing is unavailable: {why_no_key_queue}. Presses will be timed by the window, up to "
+            f"Hardware keyboard timing is unavailable: {why_no_key_queue}. Presses will be timed up to "
             "a frame late, and the data will say so."
         )
     if has_unheard_stream(port):

@@ -1,4 +1,4 @@
-"""Trigger devices, chosen as DEVICE:PORT. None has been tried on hardware; docs/eeg.md gives the sources."""
+"""Trigger devices, chosen as DEVICE:PORT. None has been tried on hardware; see docs/reference/triggers.md."""
 
 import contextlib
 import functools

@@ -1,1 +1,1 @@
-"""Corrections to a study's data folder: renaming, withdrawing and excluding. See docs/corrections.md."""
+"""Corrections to a study's data folder: renaming, withdrawing and excluding. See docs/guides/correct-mistakes.md."""

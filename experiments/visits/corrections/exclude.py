@@ -49,7 +49,7 @@ def exclude(
     participant = valid_id(participant)
     reason = tidy_reason(reason)
     if not (reason or undo):
-        raise NumboothError("An exclusion needs a reason, which the report will show.")
+        raise NumboothError("An exclusion needs a reason. Say what went wrong.")
 
     with correcting(data_folder, participant) as notes:
         paths = finding.paths_of(data_folder, participant)

@@ -26,7 +26,9 @@ def reserved(out: Path, participant: str) -> Iterator[None]:
         try:
             stack.enter_context(locked(out / lock_name))
         except Timeout:
-            raise NumboothError(f"{participant} has a visit or a correction still live in another process.") from None
+            raise NumboothError(
+                f"{participant} has a visit or a correction going on in another window. Wait until it has ended."
+            ) from None
         yield
 
 
@@ -37,4 +39,4 @@ def refuse_if_running(data_folder: Path, participant: str) -> None:
             with locked(files.trials):
                 pass  # Getting the lock shows that no process is writing this run.
         except Timeout:
-            raise NumboothError(f"{files.stem} is still live in another process. End that one first.") from None
+            raise NumboothError(f"{files.stem} is still being run in another window. End it there first.") from None

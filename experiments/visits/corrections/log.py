@@ -21,9 +21,7 @@ def tidy_reason(reason: str | None) -> str | None:
     """Return a reason on one line, or None if it is blank. Refuse a reason that is too long or is not plain text."""
     text = " ".join((reason or "").split())
     if len(text) > MAX_REASON_LENGTH or not text.isprintable():
-        raise NumboothError(
-            f"A reason is plain text of up to {MAX_REASON_LENGTH} characters. Put the rest in the notes."
-        )
+        raise NumboothError(f"A reason can have up to {MAX_REASON_LENGTH} characters. Put the rest in the notes.")
     return text or None
 
 

@@ -114,4 +114,4 @@ def _notes_on_the_labs_files(data_folder: Path, old_id: str) -> list[str]:
     our_files = [path for path in finding.everything_in(data_folder) if is_study_record(path)]
     our_files += finding.result_files_in(data_folder)
     paths = paths_that_mention(data_folder, old_id, run_ids=(), skipped=our_files)
-    return [f"{path} is not one of Numbooth's own, and still has {old_id}." for path in paths]
+    return [f"{path} is not one of Numbooth's files, so it was not changed, and still has {old_id}." for path in paths]

@@ -178,6 +178,6 @@ def _lines_after(deletion: Deletion, data_folder: Path) -> list[str]:
 
 def _notes_on_leftovers(data_folder: Path, participant: str, run_ids: Sequence[str]) -> list[str]:
     return [
-        f"{path} still has the ID or their trials, and is not deleted for you. See to it by hand."
+        f"{path} still has the ID or their trials, and is not deleted for you. Do that yourself."
         for path in paths_that_mention(data_folder, participant, run_ids)
     ]

@@ -18,6 +18,7 @@ from tests.analysis.eeg.amplifier import (
     save,
 )
 from tests.helpers import ROOT, blocks, events, only, sets, trials, tries
+from tests.manual import assert_printed, shown_result
 
 
 def test_from_a_real_window_through_the_port_to_epochs(rig, box, cli):
@@ -124,14 +125,15 @@ def test_a_recording_that_was_paused_is_fitted_stretch_by_stretch(cli):
 
 
 def test_the_manuals_command_and_python_give_the_average_of_the_right_trials(cli):
-    page, lines = ROOT / "docs" / "eeg.md", amplifier(recorded_run(participant="001"))
+    page, lines = ROOT / "docs/guides/record-eeg.md", amplifier(recorded_run(participant="001"))
     # The one channel is high for 100 ms after each large test problem, whose codes have an odd number of tens.
     markers, signal = found_by_mne(lines)[:, [0, 2]], np.zeros((1, len(lines)))
     for sample, code in markers:
         signal[0, sample + 1 : sample + 26] += 1e-6 if code < 100 and code // 10 % 2 else 0
     pybv.write_brainvision(data=signal, sfreq=HZ, ch_names=["Cz"], fname_base="sub-001", folder_out=".", events=markers)
-    command, (code,) = blocks(page, "console")[0], blocks(page, "python")
+    command, (code,) = blocks(page, "console")[0].splitlines()[1], blocks(page, "python")
     assert cli(*command.split()[2:])[0] == 0
+    assert_printed(shown_result("record-eeg"), cli.stdout)
     names = {}
     exec(code, names)
     wanted = [row for row in trials() if (row["phase"], row["size"], row["correct"]) == ("test", "large", "1")]

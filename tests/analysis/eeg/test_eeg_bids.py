@@ -170,7 +170,7 @@ def test_from_the_template_in_a_real_window_to_the_planted_n400(rig, box, card, 
         )
         rig.answer("f" if is_true != is_swapped else "j", after_s=0.1 + 0.013 * at)
     assert rig.press_until_it_ends("space", "f") == 0, rig.console
-    assert "Only carried into the data: item, relatedness" in rig.console
+    assert "Columns that are only saved: item, relatedness" in rig.console
     assert {row["correct"] for row in trials(which="arithmetic")} == {"1"}
     assert [code for code in box.codes if code > 220] == [250, 233, 251, 250, 221, 251, 250, 226, 251]
 

@@ -180,7 +180,7 @@ def test_a_row_torn_at_any_byte_is_reported_and_never_read(cohort, task):
     path.write_bytes(b"".join(lines))
     whole = analysis.load(path)
     expected, notes = whole.summary(task), whole.problems["message"].tolist()
-    assert all("is in no group figure" in note for note in notes)
+    assert all("is in no figure across people" in note for note in notes)
     inside_a_character = [at + 1 for at, byte in enumerate(last) if byte > 0xC0]
     anywhere = [*Random(task).sample(range(1, len(last) - 1), 12), 1, len(last) - 3]
     for cut in {len(last) - 2, *inside_a_character[: tries(1, 99)], *anywhere[: tries(1, 14)]}:

@@ -341,7 +341,7 @@ def test_power_refuses_what_it_would_not_use(options, cli):
 
 
 def test_the_manuals_plan_and_models_work_on_a_rehearsal(cli):
-    page = ROOT / "docs" / "effects.md"
+    page = ROOT / "docs/guides/anova.md"
     assert cli("init", ".", "--template", "experiment")[0] == 0
     study = Path("study.toml").read_text(encoding="utf-8")
     edit("study.toml", study[study.index("[analysis]") :], blocks(page, "toml")[0])
@@ -359,3 +359,10 @@ def test_the_manuals_plan_and_models_work_on_a_rehearsal(cli):
     names = {}
     exec("\n".join(blocks(page, "py")), names)
     assert (names["regression"].nobs, names["mixed"].params["size[T.small]"] < 0) == (10, True)
+
+
+def test_an_option_that_repeats_the_plan_gives_no_second_analysis(cli):
+    assert cli("init", ".", "--template", "experiment")[0] == 0
+    assert cli("study", "study.toml", "--simulate", 4, "--out", "data")[0] == 0
+    results = analysis.load("data", within=["size", "is_true"], between=["group"])
+    assert len(results.effects()) == 2 * 7  # Two measures, each with three main effects and four interactions.

@@ -56,5 +56,5 @@ def test_a_labs_own_language_falls_back_on_english_and_says_so(cli):
 def test_text_that_nothing_uses_is_named():
     lab_text("en", '[ospan]\nour_remark = "x"\n[opsan]\ntitle = "x"\n')
     strings, section = load_wording("en", "ospan", Path()).notices
-    assert strings.endswith("nothing uses these strings of [ospan]: our_remark.")
+    assert strings.endswith("nothing uses these texts of [ospan]: our_remark.")
     assert section.endswith("are not used: opsan.")

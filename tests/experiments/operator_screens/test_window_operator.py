@@ -98,8 +98,8 @@ def test_the_booth_check(rig, box):
     record = json.loads(only("data", "check_*.json").read_bytes())
     findings = {one["name"]: one for one in record["findings"]}
     assert {
-        name: findings[name]["verdict"] for name in ("Refresh rate", "Keyboard back end", "Key test", "Triggers")
-    } == {"Refresh rate": "fail", "Keyboard back end": "pass", "Key test": "pass", "Triggers": "pass"}
+        name: findings[name]["verdict"] for name in ("Refresh rate", "Keyboard timing", "Key test", "Triggers")
+    } == {"Refresh rate": "fail", "Keyboard timing": "pass", "Key test": "pass", "Triggers": "pass"}
     assert [findings[name]["verdict"] for name in ("Variable refresh", "Windowed mode", "Display scaling")] == [
         "fail",
         "warn",

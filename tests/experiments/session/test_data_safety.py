@@ -69,7 +69,10 @@ def test_two_processes_in_one_folder_make_separate_whole_runs():
     assert [process.wait() for process in processes] == [0, 0]
     results = analysis.load("data")
     assert results.summary("arithmetic")["complete"].tolist() == [1] * 32
-    assert results.problems["message"].str.contains("run 2 of session .* is in no group figure").tolist() == [True] * 16
+    assert (
+        results.problems["message"].str.contains("run 2 of session .* is in no figure across people").tolist()
+        == [True] * 16
+    )
 
 
 @pytest.mark.parametrize(

@@ -242,7 +242,9 @@ def test_a_labs_task_is_not_displaced_by_a_later_one_of_ours_with_its_name():
 
 
 def test_the_guide_lists_exactly_what_may_be_imported():
-    section = (ROOT / "docs" / "own-task.md").read_text(encoding="utf-8").partition("## What a task may import")[2]
+    section = (
+        (ROOT / "docs/reference/task-code.md").read_text(encoding="utf-8").partition("## What a task may import")[2]
+    )
     rows = re.findall(r"^\| `([\w.]+)` \|(.*)\|$", section, re.MULTILINE)
     assert [module for module, _ in rows] == list(MAY_IMPORT)
     for module, names in rows:
@@ -252,7 +254,9 @@ def test_the_guide_lists_exactly_what_may_be_imported():
 
 
 def test_our_tasks_import_only_names_that_the_guide_lists():
-    section = (ROOT / "docs" / "own-task.md").read_text(encoding="utf-8").partition("## What a task may import")[2]
+    section = (
+        (ROOT / "docs/reference/task-code.md").read_text(encoding="utf-8").partition("## What a task may import")[2]
+    )
     listed = dict(re.findall(r"^\| `([\w.]+)` \|(.*)\|$", section, re.MULTILINE))
     used = set()
     for task in SCRIPTS:
