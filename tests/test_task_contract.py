@@ -83,7 +83,8 @@ def test_results_are_described_and_export_as_valid_bids(task, cli, cohort, cohor
     ]
     for table, path in tables:
         assert {(table, name) for name in pd.read_csv(path, nrows=0)} <= described
-    assert task in {row["task"] for row in read_csv(out / "reliability.csv")}
+    has_reliability = task in {row["task"] for row in read_csv(out / "reliability.csv")}
+    assert has_reliability == (task not in ("digitspan", "corsi"))
     assert read_csv(out / "problems.csv") == []
     assert "are not on file" not in (out / "report.html").read_text(encoding="utf-8")
     assert read_csv(only(dataset / "sub-sim001", f"*task-{task}_*.tsv"), "\t")

@@ -85,7 +85,8 @@ def pair_recordings(
             doubtful.add(recording)
             message = (
                 f"This recording fits {' and '.join(undecided)}, but no presses show whose it is, so it was given to "
-                "none. Put the participant's ID in its name, as in sub-01_ses-1_run-1, or use numbooth align."
+                "none. If it is of someone whose data were deleted, delete it too. Otherwise put the participant's ID "
+                "in its name, as in sub-01_ses-1_run-1."
             )
             problems.add("error", recording.path, message)
     return Pairing(dict(recordings_by_run), doubtful)

@@ -126,7 +126,9 @@ class RecordingWriter:
         if events is not None and events["trigger_s"].notna().any():
             self._problems.add("error", run.trials_file, "No recording of this run was found.")
         else:
-            self._problems.add("warning", run.trials_file, "No recording of this run was found. It sent no triggers.")
+            self._problems.add(
+                "warning", run.trials_file, "No recording of this run was found. It had no trigger device."
+            )
 
     def _report_unused_recording(self, recording: Recording, shared_runs: Sequence[BidsRun], pairing: Pairing) -> None:
         runs_held = [run for run in shared_runs if recording.path in pairing.paths_of([run])]

@@ -74,7 +74,8 @@ def rows_by_id(file: EditedTable) -> dict[str, Row]:
 def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> dict[str, dict[str, str]]:
     """Return each participant's details by column, joined from several participants files and any copies of them.
 
-    `folders` gives the IDs that have runs in each data folder. Where two files disagree, the first is used.
+    `folders` gives the IDs that have runs in each data folder. Where two copies of participants.tsv disagree, the
+    first is used. Where a lab's own list disagrees with another file, neither is.
     """
     ids_by_file = {}
     for folder, ids in folders.items():
@@ -82,18 +83,25 @@ def details_in(folders: Mapping[Path, Collection[str]], problems: Problems) -> d
             ids_by_file[path] = ids
 
     details: dict[str, dict[str, str]] = defaultdict(dict)
+    file_by_detail: dict[tuple[str, str], Path] = {}
+    in_dispute = []
     for path, ids in ids_by_file.items():
         for participant, cells in _read_details(path, ids, problems).items():
             for name, value in cells.items():
                 earlier = details[participant].get(name, MISSING)
                 if earlier == MISSING:
                     details[participant][name] = value
+                    file_by_detail[participant, name] = path
                 elif value not in (MISSING, earlier):
-                    problems.add(
-                        "warning",
-                        path,
-                        f"It gives {participant}'s {name} as '{value}'. Another gives '{earlier}', which was used.",
-                    )
+                    other = file_by_detail[participant, name]
+                    both = f"It gives {participant}'s {name} as '{value}', and {other} gives '{earlier}'"
+                    if path.suffix == other.suffix == ".tsv":
+                        problems.add("warning", path, f"{both}, which was used.")
+                    elif value.casefold() != earlier.casefold():
+                        problems.add("error", path, f"{both}. Neither was used. Correct one of them.")
+                        in_dispute.append((participant, name))
+    for participant, name in in_dispute:
+        details[participant][name] = MISSING
     return details
 
 

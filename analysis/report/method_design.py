@@ -33,7 +33,7 @@ def participants_paragraph(comparison: Comparison, findings: Findings) -> str:
 
 
 def _size_sentences(sample: Sample) -> Iterator[str]:
-    noun = "model participant" if sample.simulated else "participant"
+    noun = "simulated participant" if sample.simulated else "participant"
     participants = counted_as(len(sample.members), noun)
     if len(sample.arms) > 1:
         arm_sizes = [f"{len(sample.counted(sample.in_arm(arm)))} in the {arm} arm" for arm in sample.arms]
@@ -157,6 +157,8 @@ def _describe_arms_visits(study: Study, arm: str, task_titles: Mapping[str, str]
     for visit in visits:
         names_by_tasks[_describe_tasks(study, visit, task_titles)].append(_name_visit(visit))
     visit_count = counted_as(len(study.visits(arm)), "visit")
+    if len(study.visits(arm)) == 1:
+        return f"{visit_count}, in which they did {next(iter(names_by_tasks))}."
     all_names = in_words(_name_visit(visit) for visit in visits)
     sentences = [f"At {in_words(names)} they did {tasks}." for tasks, names in names_by_tasks.items()]
     return f"{visit_count}: {all_names}. {' '.join(sentences)}"

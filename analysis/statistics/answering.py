@@ -181,7 +181,7 @@ def _refuse_options_that_fit_no_sample(all_findings: Sequence[Findings]) -> None
 def _report_problems(findings: Findings, problems: Problems, is_main_sample: bool) -> None:
     sample = findings.sample
     file = sample.plan.path or "effects"
-    whose = "" if is_main_sample else "For the model participants: "
+    whose = "" if is_main_sample else "For the simulated participants: "
     for item in findings.unanswered:
         problems.add("error" if item.is_error and is_main_sample else "warning", file, whose + item.message)
 

@@ -112,5 +112,7 @@ def checked_categories(subject: str, cells: pd.Series) -> pd.Series:
     for word in words:
         first_spelling = first_spellings.setdefault(word.casefold(), word)
         if first_spelling != word:
-            raise Unsupported(f"{subject} has both '{first_spelling}' and '{word}'. Spell them alike in {PARTICIPANTS}")
+            raise Unsupported(
+                f"{subject} has both '{first_spelling}' and '{word}'. Spell them alike in the table of participants"
+            )
     return cells

@@ -32,7 +32,7 @@ def _about_anovas(findings: Findings) -> Iterator[str]:
                     "empty where the run's times do not count."
                 )
             if measure.without_group:
-                yield f"{subject} leaves out {ids_in_words(measure.without_group)}, who have no group."
+                yield f"{subject} leaves out {ids_in_words(measure.without_group)}, for lack of a group."
 
 
 def _about_comparisons(findings: Findings) -> Iterator[str]:

@@ -17,7 +17,7 @@ from experiments.visits.corrections.withdraw import undo_withdrawal, withdraw, w
 
 RENAME = "Rename"
 WITHDRAW = "Withdraw"
-KEEP_DATA = "Withdraw, and keep their data"
+KEEP_DATA = "Withdraw, and still use their data"
 DELETE = "Withdraw, and delete their data"
 EXCLUDE = "Exclude from group figures"
 ONE_PERSON = "One person on two computers"

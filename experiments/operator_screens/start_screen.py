@@ -383,6 +383,9 @@ class StartScreen(QWidget):
             self._consent_watch.stop()
         self._show_earlier()
         self._show_message(heading, html)
+        if not was_refused:
+            # The participant may still be pressing keys. Those must not change the ID, or start another visit.
+            self.messages.setFocus()
         self._show_booth_status()
 
     def _output_of_command(self, was_refused: bool) -> list[str]:

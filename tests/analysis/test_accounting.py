@@ -64,7 +64,7 @@ def test_change_is_between_sessions_that_half_of_the_arm_have(odd_session, peopl
     results = analysis.load("data")
     assert times(results.change(), "first_session", "second_session", "n") == [[1, 2, 10], *more]
     (note,) = results.problems["message"]
-    assert (f"Fewer than half of the arm have session {odd_session}" if people < 5 else "omits the 5") in note
+    assert (f"Fewer than half of the arm have session {odd_session}" if people < 5 else "leaves out the 5") in note
 
 
 def test_one_id_in_two_arms_is_an_error_and_in_neither(cli):

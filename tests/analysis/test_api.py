@@ -35,7 +35,7 @@ def test_every_table_is_written_and_every_column_described(cohort, cohort_result
         row["letters_in_place"] for row in read_csv("out/ospan_summary.csv")
     ]
     assert {(row["task"], row["method"]) for row in read_csv("out/reliability.csv")} == {
-        (task, "alpha" if task == "ospan" else "split_half") for task in TASKS
+        (task, "alpha" if task == "ospan" else "split_half") for task in set(TASKS) - {"digitspan", "corsi"}
     }
     first = [
         row

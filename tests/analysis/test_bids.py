@@ -21,7 +21,7 @@ def test_the_official_validator_finds_no_errors(cohort, cli):
     save_details(
         Path("data"), "007", {"age": "23", "sex": "female", "handedness": "left", "notes": "=tired\tbut\nfine"}
     )
-    assert cli("bids", "data", "--out", "bids", "--notes") == (0, "")
+    assert cli("bids", "--ids-are-codes", "data", "--out", "bids", "--notes") == (0, "")
 
     assert_valid_bids("bids")
 
@@ -48,7 +48,7 @@ def test_the_official_validator_finds_no_errors(cohort, cli):
         "'=tired but fine",
     ]
     assert "SIMULATED" in Path("bids/dataset_description.json").read_text(encoding="utf-8")
-    assert cli("bids", "data", "--out", "data")[0] == 2
+    assert cli("bids", "--ids-are-codes", "data", "--out", "data")[0] == 2
     assert "error" not in set(analysis.load("bids").problems["severity"])
 
 
@@ -62,5 +62,5 @@ def test_two_sites_files_of_one_name_are_both_kept(cli):
     for site, folder in (("north", "data"), ("south", "data"), ("west", "Data")):
         Path(site, folder).mkdir(parents=True)
         write_csv(f"{site}/{folder}/results.csv", subitizing_rows(site, [500, 600]))
-    assert cli("bids", "north", "south", "west", "--out", "bids")[0] == 0
+    assert cli("bids", "--ids-are-codes", "north", "south", "west", "--out", "bids")[0] == 0
     assert sorted(analysis.load("bids").summary("subitizing")["participant"]) == ["north", "south", "west"]

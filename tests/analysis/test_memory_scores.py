@@ -171,4 +171,13 @@ def test_a_mistyped_rule_is_pointed_out():
     rules = ["a", "a", "b", "b", "a", "aa", "b", "b"]
     rows = [{"participant": "x", "block": 1, "rule": rule, "correct": 1, "rt_ms": 700} for rule in rules]
     (problem,) = analysis.load(write_csv("own.csv", rows)).problems.to_dict("records")
-    assert (problem["severity"], problem["row"], "mistyped" in problem["message"]) == ("warning", 7, True)
+    assert (problem["severity"], problem["row"], "mistyped" in problem["message"]) == ("error", 7, True)
+
+
+def test_a_block_whose_n_or_time_limit_changes_is_not_scored():
+    nback = [{"participant": "x", "block": 1, "n": n, "item": "A", "pressed": 0} for n in (1, 1, 2, 2)]
+    problem = {"participant": "x", "operation": "addition", "operand1": 1, "operand2": 2, "response": 3, "rt_ms": 900}
+    fluency = [problem | {"limit_s": limit_s} for limit_s in (60, 60, 30)]
+    for task, rows in (("nback", nback), ("fluency", fluency)):
+        results = analysis.load(write_csv("own.csv", rows), task=task)
+        assert (results.tasks, results.problems["row"][0]) == ([], 4)

@@ -111,7 +111,7 @@ def test_planted_weights_of_number_size_and_spacing_are_recovered():
     assert found[["beta_number", "beta_size", "beta_spacing", "beta_side"]].median().tolist() == pytest.approx(
         planted, rel=0.12
     )
-    assert found["weber_adjusted"] == pytest.approx(1 / 2**0.5 / 2.5, rel=0.06)
+    assert found["weber_adjusted"].median() == pytest.approx(1 / 2**0.5 / 2.5, rel=0.06)
 
 
 def test_a_fit_with_no_finite_answer_is_empty_and_says_why():

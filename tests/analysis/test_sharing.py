@@ -166,14 +166,14 @@ def test_the_report_has_no_id_and_nothing_typed_about_anyone(lab):
     # These three describe the study, in the Method section.
     assert (re.findall(rb"zq\d\d", report), set(MARKER.findall(report))) == (
         [],
-        {b"MARKERamend", b"MARKER_version", b"MARKER_list"},
+        {b"MARKER_version", b"MARKER_list"},
     )
     assert not any(re.search(rb"\bzq\d\d\b", path.read_bytes()) for path in Path("out/figures").glob("*.svg"))
     assert all(text in for_the_lab for text in (b"For the lab only", b"zq13", b"MARKER_person", b"MARKER_run", b"1999"))
 
 
 def test_a_second_export_brings_it_up_to_date_and_keeps_what_the_lab_wrote(lab, cli, monkeypatch):
-    cli("bids", "data", "--out", "bids")
+    cli("bids", "--ids-are-codes", "data", "--out", "bids")
     description = json.loads(Path("bids/dataset_description.json").read_bytes())
     description |= {"Name": "Ours", "Authors": ["The lab"], "License": "CC0"}
     Path("bids/dataset_description.json").write_text(json.dumps(description), encoding="utf-8-sig")
@@ -183,7 +183,7 @@ def test_a_second_export_brings_it_up_to_date_and_keeps_what_the_lab_wrote(lab, 
     cli("participant", "withdraw", "study.toml", "zq14", "--reason", "asked", "--keep-data")
     visit(monkeypatch, "new")
     for _ in range(2):
-        assert cli("bids", "data", "--out", "bids")[0] == 0
+        assert cli("bids", "--ids-are-codes", "data", "--out", "bids")[0] == 0
         assert (found_in("bids", b"zq14"), "new" in subjects()) == (set(), True)
         assert {name for _, name in found_in("bids", b"Written by the lab")} == {
             "README",
@@ -195,7 +195,7 @@ def test_a_second_export_brings_it_up_to_date_and_keeps_what_the_lab_wrote(lab, 
     now = json.loads(Path("bids/dataset_description.json").read_bytes())
     assert [now[name] for name in ("Name", "Authors", "License")] == ["Ours", ["The lab"], "CC0"]
     Path("bids/code/iq.tsv").write_text("participant_id\tiq\nsub-zq14\t100\n", encoding="utf-8")
-    status, said = cli("bids", "data", "--out", "bids")
+    status, said = cli("bids", "--ids-are-codes", "data", "--out", "bids")
     assert (status, "iq.tsv: This file of yours mentions zq14" in said) == (1, True)
 
 
@@ -233,11 +233,11 @@ def test_who_ticked_what_decides_who_is_exported(statement, shared, cli, monkeyp
     only("data/sub-lost", "*consent*conditions.txt").unlink()
     play("dots", participant="model", protocol="demo")
     write_csv("data/theirs.csv", subitizing_rows("unasked", [500, 600]))
-    assert (cli("bids", "data", "--out", "bids")[0], subjects()) == (0, shared)
+    assert (cli("bids", "--ids-are-codes", "data", "--out", "bids")[0], subjects()) == (0, shared)
     assert all(f"Left out: {who}," in cli.stdout for who in ("first", "none", "lost", "model", "unasked"))
 
     Path("study.toml").unlink()
-    status, said = cli("bids", only("data/sub-none", "*questionnaire*trials.csv"), "--out", "single")
+    status, said = cli("bids", "--ids-are-codes", only("data/sub-none", "*questionnaire*trials.csv"), "--out", "single")
     assert (status, "Left out: none" in said, Path("single").exists()) == (2, True, False)
 
 
@@ -276,7 +276,7 @@ def test_each_persons_dates_move_together_and_by_another_amount(cli):
         for (who, session), start in starts.items()
         for row in subitizing_rows(who, [500, 600 + session])
     ]
-    cli("bids", write_csv("theirs.csv", rows), "--out", "bids")
+    cli("bids", "--ids-are-codes", write_csv("theirs.csv", rows), "--out", "bids")
     first, second, other = (
         pd.Timestamp(read_csv(path, "\t")[0]["acq_time"]) for path in sorted(Path("bids").rglob("*scans.tsv"))
     )
@@ -318,3 +318,10 @@ def test_excluding_one_run_of_another_programs_leaves_the_participants_other_run
     assert not found_in("bids", b"Jane")
     for folder in ("data", "bids"):
         assert analysis.load(folder).summary("subitizing")["excluded"].tolist() == [1, 0]
+
+
+def test_an_id_that_may_be_a_name_is_not_shared_by_default(cli):
+    rows = [{"participant": who, "value": 2, "response": 2, "rt_ms": 500} for who in ("p1", "Annegret")]
+    status, said = cli("bids", write_csv("theirs.csv", rows), "--out", "bids")
+    assert (status, "may be names: Annegret." in said, Path("bids").exists()) == (2, True, False)
+    assert cli("bids", "theirs.csv", "--out", "bids", "--ids-are-codes")[0] == 0

@@ -156,7 +156,7 @@ def test_the_operator_is_told_what_steers_what_is_carried_and_what_is_overruled(
 def test_a_list_too_lopsided_for_the_tasks_own_limit_is_shuffled_and_said_to_be(cli):
     path = write_csv("own.csv", [OWN["arithmetic"](at) for at in (0, *range(1, 30, 2))])
     status, said = cli("simulate", "arithmetic", "--participants", 1, "--conditions", path)
-    assert (status, "too lopsided for max_in_a_row" in said, len(trials())) == (0, True, 22)
+    assert (status, "too many trials of one kind" in said, len(trials())) == (0, True, 22)
 
 
 def test_the_start_screen_has_the_briefing(cli):

@@ -13,7 +13,7 @@ from conditions.errors import NumboothError
 from experiments.booth.model_input import Reply
 from experiments.booth.simulated.display import virtual_station
 from experiments.session.spoken_review import find_spoken_answers
-from tests.helpers import SteppingDisplay, edit, events, only, play, read_csv, stop_after, trials
+from tests.helpers import SteppingDisplay, edit, events, only, play, read_csv, stop_after, trials, write_csv
 
 SHORT = {"problems_per_operation": 2, "practice_problems": 1, "countdown_s": 0}
 FOR_REVIEW = SHORT | {"experimenter_types": False}
@@ -207,3 +207,27 @@ def test_a_labs_own_task_takes_spoken_words_and_is_told_what_it_lacks(cli):
     for answer in answers():
         answer.decide(answer.expected, answer.rt_ms, is_spoilt=False)
     assert analysis.load("data").summary("parity")["accuracy_pct"].tolist() == [100]
+
+
+def test_a_doubtful_onset_counts_across_people_only_once_it_is_checked():
+    path = speak().files.trials
+    rows = read_csv(path)
+    rows[-1] |= {"onset_doubtful": "1", "rt_ms": "2600"}
+    write_csv(path, [row if row is rows[-1] else row | {"rt_ms": "800"} for row in rows])
+
+    def group_mean(**options):
+        return analysis.load("data", **options).groups().set_index("score").loc["mean_rt_ms", "mean"]
+
+    with_it = (5 * 800 + 2600) / 6
+    assert (summary()["mean_rt_ms"], "doubtful_onset" in summary()["flags"]) == (with_it, True)
+    assert (group_mean(), group_mean(include=["doubtful_onset"])) == (800, with_it)
+    last = rows[-1]
+    decision = {
+        "run_id": last["run_id"],
+        "trial": last["trial"],
+        "response": last["response"],
+        "rt_ms": 2600,
+        "spoilt": 0,
+    }
+    write_csv(str(path).replace("_trials", "_review"), [decision | {"reviewed_at": "2026-01-01T10:00:00+00:00"}])
+    assert (group_mean(), "doubtful_onset" in (summary()["flags"] or "")) == (with_it, False)

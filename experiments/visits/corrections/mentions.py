@@ -83,7 +83,7 @@ def _text_in(path: Path) -> str:
         content = read_bytes(path, SEARCHED_UP_TO_MB)
         if zipfile.is_zipfile(io.BytesIO(content)):  # A workbook is a zip file too.
             return _text_in_zip(content)
-        if path.suffix.lower() in PICTURE_SUFFIXES:
+        if path.suffix.lower() in (*PICTURE_SUFFIXES, ".wav"):
             return ""
         text, _ = decode(content)
         return text

@@ -44,7 +44,7 @@ def withdraw(data_folder: Path, participant: str, reason: str | None, *, keep_da
     if keep_data:
         about_data = "They allow their data to be used, so those still count."
     else:
-        about_data = "Their data stay in the folder, but count nowhere unless they allow it, which --keep-data records."
+        about_data = "Their data stay in the folder, but are left out of every analysis."
     return CorrectionReport([*notes, f"{participant} has withdrawn, and gets no more visits. {about_data}"])
 
 

@@ -259,19 +259,26 @@ def test_covariates_with_no_contrast_are_refused(cli):
 
 
 def test_reliability_is_of_the_people_who_have_the_score(cli):
-    def backward():
-        return analysis.load("data").reliability().query("score == 'backward_mean_span'").iloc[0]
+    def of_times():
+        return analysis.load("data").reliability().query("score == 'mean_rt_ms'").iloc[0]
 
-    assert cli("simulate", "digitspan", "--participants", 8, "--seed", 1, "--out", "data")[0] == 0
-    weak = sorted(Path("data").glob("*/*_trials.csv"))[-2:]
-    for path in weak:
+    assert cli("simulate", "symbolic", "--participants", 8, "--seed", 1, "--out", "data")[0] == 0
+    guessers = sorted(Path("data").glob("*/*_trials.csv"))[-2:]
+    for path in guessers:
         shutil.move(path.parent, path.parent.name)
-    without_them = backward()
-    for path in weak:
+    without_them = of_times()
+    for path in guessers:
         shutil.move(path.parent.name, path.parent)
-        rows = read_csv(path)
-        write_csv(
-            path, [row | {"recalled": "0", "correct": "0"} if row["direction"] == "backward" else row for row in rows]
-        )
-    assert (backward()["n"], without_them["n"]) == (6, 6)
-    assert backward()["reliability"] == pytest.approx(without_them["reliability"], abs=0.05)
+        write_csv(path, [row | {"response": "larger"} for row in read_csv(path)])
+    assert (of_times()["n"], without_them["n"]) == (6, 6)
+    assert of_times()["reliability"] == pytest.approx(without_them["reliability"], abs=0.05)
+
+
+def test_the_tables_for_other_software_do_not_mix_simulated_people_with_real_ones():
+    play("subitizing", participant="sim1")
+    assert analysis.load("data").people()["participant"].tolist() == ["sim1"]
+    write_csv(
+        "data/theirs.csv", [{"participant": "p1", "value": value, "response": value, "rt_ms": 500} for value in (1, 2)]
+    )
+    results = analysis.load("data")
+    assert (set(results.people()["participant"]), set(results.long()["participant"])) == ({"p1"}, {"p1"})

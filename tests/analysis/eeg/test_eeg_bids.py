@@ -60,7 +60,7 @@ def test_each_run_finds_its_recording_whatever_the_names_and_the_rest_are_listed
     play("ospan", participant="A", out="booth0")
     save_details(Path("booth0"), "A", {"age": "23", "sex": "female", "handedness": "left", "notes": "Ann was late"})
 
-    status, said = cli("bids", "booth0", "booth1", "--eeg", "eeg", "--out", "bids")
+    status, said = cli("bids", "--ids-are-codes", "booth0", "booth1", "--eeg", "eeg", "--out", "bids")
     assert (status, "Of these, 6 with EEG" in cli.stdout) == (1, True)
     assert "sub-C_ses-1_task-arithmetic_run-1: y.vhdr, x.vhdr" in cli.stdout
     for pattern in (
@@ -69,7 +69,7 @@ def test_each_run_finds_its_recording_whatever_the_names_and_the_rest_are_listed
         r"Error in .*broken.edf: MNE cannot read",
         r"Error in .*A.bdf: Trigger line 3 \(value 4\) is stuck",
         r"Error in .*sub-G_.*: No recording of this run was found.\n",
-        r"Warning in .*task-ospan.*: No recording of this run was found. It sent no triggers",
+        r"Warning in .*task-ospan.*: No recording of this run was found. It had no trigger device",
     ):
         assert re.search(pattern, said), pattern
     assert_valid_bids("bids")

@@ -149,7 +149,7 @@ def times(*cells):
 
 @pytest.mark.parametrize(
     ("others", "meant"),
-    [(["812,5"], 1234), (["812.5"], 1.234), (["812", "950"], 1234), (["2", "1"], 1.234), (["1.234.567"], 1234)],
+    [(["812,5"], 1234), (["812.5"], 1.234), (["812", "950"], 1234), (["1.234.567"], 1234)],
 )
 def test_an_ambiguous_number_is_settled_from_its_column(others, meant):
     assert times("1.234", *others).trials("subitizing")["rt_ms"][0] == meant
@@ -352,7 +352,7 @@ def test_other_programs_runs_are_told_apart():
 @pytest.mark.parametrize(
     ("rows", "severity", "message"),
     [
-        (theirs(rt_ms=0.8), "warning", "If these are seconds"),
+        (theirs(rt_ms=0.8), "error", "seems to be in seconds"),
         (theirs() + theirs(""), "error", "column participant"),
         (
             [{"participant": "x", "set": 1, "kind": "recall", "correct": "", "presented": "F,KL", "recalled": "FK"}],

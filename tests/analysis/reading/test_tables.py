@@ -171,7 +171,11 @@ def test_a_labs_columns_are_carried_to_every_table_as_text(cli):
     carried = {"item_id": "007", "z": "-1.5", "cmd": "'=1+1", "lab_onset": "3", "lab_rt_ms": "5", "z_2": "2"}
     study = 'name = "S"\nseed = 1\narms.all.visits = [{ timepoint = "one", steps = ["arithmetic"] }]\n'
     Path("study.toml").write_text(f"{study}share.trial_columns = {list(carried)}", encoding="utf-8")
-    assert cli("analyze", "other.csv", "--out", "out") == cli("bids", "other.csv", "--out", "bids") == (0, "")
+    assert (
+        cli("analyze", "other.csv", "--out", "out")
+        == cli("bids", "--ids-are-codes", "other.csv", "--out", "bids")
+        == (0, "")
+    )
     for row in (read_csv("out/arithmetic_trials.csv")[0], read_csv(only("bids/sub-A", "*_beh.tsv"), "\t")[0]):
         assert row.items() >= carried.items()
     assert {row["column"] for row in read_csv("out/dictionary.csv")} >= carried.keys()

@@ -153,6 +153,10 @@ def test_a_labs_workbook_of_participants_gives_their_details(cli):
     (person,) = read_csv("out/people.csv")
     assert (person["participant"], float(person["age"]), person["group"]) == ("s1", 21, "control")
 
+    save("theirs/participants.tsv", "participant_id\tgroup\nsub-s1\tdyscalculia\n")
+    disputed = analysis.load("theirs")
+    assert ("Neither was used" in messages(disputed), disputed.people()["group"].isna().all()) == (True, True)
+
     book.active.append(["S1", 22, "control"])
     book.save("theirs/participants.xlsx")
     assert "has S1 in rows 2 and 4" in messages(analysis.load("theirs"))

@@ -159,7 +159,7 @@ def test_someone_with_an_empty_cell_or_no_group_is_left_out_and_counted():
     assert effects[["n", "n_empty_cell", "n_no_group"]].drop_duplicates().to_numpy().tolist() == [[32, 1, 1]]
     said = " ".join(results.problems["message"])
     assert "leaves out p03, for an empty cell" in said
-    assert "leaves out p04, who have no group" in said
+    assert "leaves out p04, for lack of a group" in said
     write_experiment(cells=design().query("participant not in ['p03', 'p04']"))
     assert list(effects["f"]) == pytest.approx(
         list(analysis.load("data", within="load", between="group").effects()["f"])

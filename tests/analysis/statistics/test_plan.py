@@ -46,7 +46,7 @@ def test_two_booths_must_have_one_plan(cli):
     assert analysis.load("booths").contrasts().equals(analysis.load("whole").contrasts())
     edit("booths/b/study.toml", '"age", ', "")
     status, said = analyze(cli, "booths")
-    assert (status, "different analysis plans. Choose one with --study" in said) == (2, True)
+    assert (status, "different analysis plans. Name one with --study" in said) == (2, True)
     assert analyze(cli, "booths", "--study", "booths/b/study.toml")[0] == 0
 
 

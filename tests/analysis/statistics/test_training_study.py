@@ -153,7 +153,7 @@ def test_tables_leave_out_constants_and_training_times(page):
 def test_the_method_section(page):
     text = " ".join(page.select_one(".method").text.split())
     for part in (
-        "The sample had 8 model participants",
+        "The sample had 8 simulated participants",
         "Not in the sample: 1 never tested",
         "Age ranged from 21 to 28 (M = 24.5, SD = 2.4)",
         "Sex was male for 4 and female for 4",

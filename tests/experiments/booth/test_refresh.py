@@ -26,7 +26,7 @@ class Unsynced(VirtualDisplay):
     ("display", "expected_hz", "cause"),
     [
         (Unsynced(lambda: 0.002), None, "flips take only 2.0 ms"),
-        (Unsynced(lambda: 1 / 167), None, "do not wait for a refresh"),
+        (Unsynced(lambda: 1 / 167), None, "without waiting for a refresh"),
         (
             SteppingDisplay(240, lambda display, _: display.wait(Random(len(display.frames)).choice((0, 0.005, 0.01)))),
             None,

@@ -28,7 +28,7 @@ def test_allowed_it_is_paced_and_the_data_say_so(rig):
     for _ in range(6):
         rig.answer("t")
     assert rig.finish() == 0
-    assert "paced at 60 Hz" in rig.console
+    assert "at 60 Hz by the clock" in rig.console
     assert {row["frame_locked"] for row in trials()} == {"0"}
     assert meta()["segments"][0]["timing_caveats"] == ["no_sync"]
     assert min(float(one["duration_s"]) for one in events() if one["event"] == "fixation") > 0.08

@@ -40,7 +40,7 @@ def test_ending_in_trial_4_leaves_three_rows_that_can_be_scored(rig, box, cli, e
     rig.next_stimulus()
     if ending == "escape":
         status, said = cli("run", "arithmetic", "--participant", "P1", "--resume")
-        assert (status, "still live" in said) == (2, True)
+        assert (status, "in another window" in said) == (2, True)
     time.sleep(0.1)
     ENDINGS[ending](rig)
     killed = ending == "kill -9"

@@ -111,6 +111,8 @@ def test_consent_a_questionnaire_and_two_tasks(rig, desk):
         rig.answer("2")
         rig.until(lambda count=count: saved_count("lab", "subitizing_run-1") == count)
     back_at(rig, desk)
+    rig.press("j", "Return")  # A participant's last presses start nothing.
+    time.sleep(1)
     rig.snap("start-after-visit")
     assert not rig.window_titled("Live view")
 

@@ -56,7 +56,7 @@ def test_the_corrections_are_all_in_the_dialog(monkeypatch):
 
     assert "needs a reason" in correct("Exclude from group figures").notice.text()
     correct("Exclude from group figures", "alarm", "Session 1: feelings, run 1")
-    for action in ("Undo an exclusion", "Withdraw, and keep their data", "Undo a withdrawal"):
+    for action in ("Undo an exclusion", "Withdraw, and still use their data", "Undo a withdrawal"):
         assert correct(action).outcome
     assert [(row["action"], row["detail"]) for row in read_csv("data/corrections.tsv", "\t")] == [
         ("exclude", "feelings run 1 of session 1"),

@@ -12,7 +12,7 @@ from conditions.study.study_file import load_study
 from experiments.visits.roster import enrol
 from experiments.visits.schedule import next_appointment
 from tests.experiments.form_scripts.lab import FORMS_ONLY, STUDY, make_lab, visit
-from tests.helpers import ROOT, edit, read_csv, write_csv
+from tests.helpers import ROOT, edit, only, read_csv, write_csv
 
 POST = '{ timepoint = "post"'
 MID = '{ timepoint = "mid", steps = ["about_you"] },\n    '
@@ -88,7 +88,9 @@ def test_the_method_section_reports_it_and_the_later_runs_are_not_pooled(lab, cl
     edit("study.toml", "trials = 2", "trials = 3")
     amend(cli)
     visit(monkeypatch, "e")
-    assert "when 4 participants had a place (the committee asked). In the step count, trials was 2 and" in method()
+    assert "when 4 participants had begun. In the step count, trials was 2 and" in method()
+    assert "the committee asked" not in method()
+    assert "the committee asked" in only(".", "participants.html").read_text(encoding="utf-8")
     assert [row["not_counted_because"] for row in read_csv("out/subitizing_summary.csv")][-1] == "other_procedure"
 
 
@@ -215,7 +217,7 @@ def test_one_amendment_holds_for_every_booths_folder(cli, monkeypatch):
     make_lab(study=FORMS_ONLY.replace("seed = 5", "seed = 6"))
     assert "seed was 5 and is now 6" in cli("status", "study.toml")[1]
     assert (amend(cli)[0], cli("status", "study.toml")[0]) == (0, 0)
-    assert (method().count("The study was amended"), "when 5 participants had a place" in method()) == (1, True)
+    assert (method().count("The study was amended"), "when 5 participants had begun" in method()) == (1, True)
     status, said = cli("study", "study.toml", "--participant", "c", "--out", "data/b1")
     assert (status, "already has a place in" in said) == (2, True)
 
@@ -226,7 +228,7 @@ def test_a_study_with_no_saved_design_can_be_amended_and_nobody_has_done_the_new
     visit(monkeypatch, "a")
     Path("data/design.json").unlink()
     make_lab(study=FORMS_ONLY.replace(POST, MID + POST))
-    assert (amend(cli)[0], "the committee asked" in method()) == (0, True)
+    assert (amend(cli)[0], "The study was amended" in method()) == (0, True)
     cli("status", "study.toml")
     assert re.search(r"Did mid\D+0\D+0", cli.stdout)
 

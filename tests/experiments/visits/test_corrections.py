@@ -121,7 +121,7 @@ def test_nothing_is_corrected_while_they_are_in_the_booth(lab, cli):
             if files:
                 files.trials.touch()
             status, said = participant(cli, "withdraw", "AB01", "--delete-data", "--yes")
-        assert (status, "still live" in said) == (2, True)
+        assert (status, "in another window" in said) == (2, True)
 
 
 class Killed(BaseException):

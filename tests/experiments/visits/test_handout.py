@@ -122,7 +122,7 @@ def test_the_start_screen_lists_a_returning_ids_results_without_the_arm(typed):
     play("dots", participant="P10")
     options, results = StartOptions(Path()), analysis.load("data")
     (flash, accuracy), (line, error) = options.earlier_results(typed)
-    assert re.fullmatch(r"Number line \(standard\) · session 2 · [\d-]{10} · SIMULATED, incomplete", line)
+    assert re.fullmatch(r"Number line \(standard\) · session 2 · [\d-]{10} · SIMULATED · incomplete", line)
     assert error.startswith(f"Absolute error (%) {results.summary('numberline')['pae_pct'][0]:.1f},")
     assert accuracy.startswith(f"Accuracy (%) {results.summary('subitizing')['accuracy_pct'][0]:.1f},")
     assert not re.search("control|fixed|level", (flash + accuracy).lower())

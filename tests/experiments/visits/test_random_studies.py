@@ -90,7 +90,7 @@ class Lab:
             assert is_complete == (mishap != "declined")
             assert f"({timepoint})" in table.caption
             # What the operator is told is what the analysis will do.
-            assert ("Only its accuracy counts" in str(table.rows)) == (mishap == "one key")
+            assert ("only accuracy counts" in str(table.rows)) == (mishap == "one key")
         if mishap in ("stopped", "declined"):
             self.gone[participant] = mishap == "stopped"
         self.runs += [run] if mishap != "declined" else []

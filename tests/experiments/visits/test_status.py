@@ -43,7 +43,7 @@ def test_the_status_counts_people_and_names_those_to_see_to(monkeypatch, cli, ca
     } <= set(lines)
     for start in ("broke unfinished visit 1 of 2 (pre), 3 steps left", "due due visit 2 of 2", "gone withdrawn ill"):
         assert any(line.startswith(start) for line in lines), start
-    assert any(line.startswith("broke pre") and "Fewer test trials were done than planned" in line for line in lines)
+    assert any(line.startswith("broke pre") and "Incomplete" in line for line in lines)
     assert sum("training" in line or "control" in line for line in lines) == 1
 
     save_details(Path("data"), "due", {"notes": "needs the high chair"})
