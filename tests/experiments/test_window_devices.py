@@ -52,9 +52,7 @@ def test_spoken_answers_are_timed_triggered_typed_and_kept_through_a_kill(rig, b
         rig.press(keys[-1])
         rig.until(lambda at=at: saved_count() > at)
         true_ms.append(1000 * (noisy_room.time_of(SIX, seen_s) - seen_s))
-    rig.next_stimulus()
-    rig.press("Return")  # The microphone has missed an answer.
-    rig.until(lambda: not rig.lit())
+    rig.answer("Return")  # The microphone has missed an answer.
     time.sleep(0.2)
     rig.press("1", "0", "Return")
     rig.until(lambda: saved_count() == 5)
