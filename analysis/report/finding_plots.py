@@ -20,6 +20,7 @@ from analysis.statistics.factors import Factor
 
 MOST_PANELS = 12
 LINES_WIDTH = 0.24  # The share of the distance between two levels over which the lines are set apart.
+LONGEST_CODE = 3  # In characters.
 _NO_FACTOR = Factor("", "", ("",))
 
 
@@ -74,8 +75,16 @@ def _names_of_groups(measure: MeasureAnova) -> list[str]:
     """Name each group, in the order of their numbers. Without groups, there is one name, which is empty."""
     assert measure.cell_means
     between = [measure.factors[name] for name in measure.cell_means.between]
-    words = [[factor.word(level) for level in factor.levels] for factor in between]
-    return [", ".join(combination) for combination in itertools.product(*words)]
+    names = [_names_of_levels(factor) for factor in between]
+    return [", ".join(combination) for combination in itertools.product(*names)]
+
+
+def _names_of_levels(factor: Factor) -> list[str]:
+    """Name a factor's levels. Codes such as "2" and "yes" say nothing by themselves, so they get the factor's name."""
+    words = [factor.word(level) for level in factor.levels]
+    if all(len(word) <= LONGEST_CODE for word in words):
+        return [f"{factor.label}: {word}" for word in words]
+    return words
 
 
 def _draw_participants(axes: Any, places: Array, values: Array, look: Look) -> None:

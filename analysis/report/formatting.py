@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.scorer import Score
 from analysis.statistics.descriptives import mean_interval, numbers
 from conditions.columns import unit_of
+from conditions.errors import counted_as
 
 DASH = "–"
 _DECIMALS_BY_UNIT = {"ms": 0, "%": 1}
@@ -134,6 +135,16 @@ def in_a_sentence(label: str) -> str:
     if label[1:2].isupper():
         return label
     return label[:1].lower() + label[1:]
+
+
+def describe_covariates(covariates: pd.DataFrame) -> list[str]:
+    """Name each covariate with the way that it was fitted, as in "age (linear)" and "site (3 levels)"."""
+    descriptions = []
+    for name, values in covariates.items():
+        is_linear = pd.api.types.is_float_dtype(values)
+        fitted_as = "linear" if is_linear else counted_as(values.nunique(), "level")
+        descriptions.append(f"{name} ({fitted_as})")
+    return descriptions
 
 
 def first_to_last(series: Sequence[str]) -> str:

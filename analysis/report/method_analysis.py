@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
-import pandas as pd
-
 from analysis.cohort.rules import Rules
 from analysis.cohort.tally import runs_sentences, times_sentences
 from analysis.report.flow import describe_losses
+from analysis.report.formatting import describe_covariates
 from analysis.report.headline import first_primary_contrast, has_unused_covariates, outcome_name
 from analysis.scoring.trimming import LAPSE_OVER_MEDIANS, LAPSE_OVER_S
 from analysis.statistics.contrasts import Comparison, Contrast
@@ -111,7 +110,7 @@ def _general_sentences(comparison: Comparison) -> Iterator[str]:
 def _model_sentences(comparison: Comparison) -> Iterator[str]:
     sample = comparison.sample
     terms = [f"the score at {sample.baseline}", "the arm"]
-    terms += [_describe_covariate(name, values) for name, values in comparison.covariates.items()]
+    terms += describe_covariates(comparison.covariates)
     yield (
         f"Each arm was compared with the {sample.control} arm by analysis of covariance. At each later timepoint, a "
         f"score was regressed on {in_words(terms)} by least squares (statsmodels {version('statsmodels')}), over all "
@@ -141,9 +140,3 @@ def _model_sentences(comparison: Comparison) -> Iterator[str]:
 
 def _count_fitted(comparison: Comparison, role: str) -> int:
     return sum(contrast.effect is not None for contrast in comparison.with_role(role))
-
-
-def _describe_covariate(name: str, values: pd.Series) -> str:
-    if pd.api.types.is_float_dtype(values):
-        return f"{name} (linear)"
-    return f"{name} ({counted_as(values.nunique(), 'level')})"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from analysis.report.formatting import describe_covariates
 from analysis.statistics.findings import Findings
 from analysis.statistics.natural_groups import planned_references
 from conditions.errors import counted_as, in_words
@@ -49,7 +50,7 @@ def _group_sentences(findings: Findings) -> Iterator[str]:
     if not count:
         return
     if len(findings.covariates.columns):
-        how = f"the group's coefficient in a linear model with {in_words(findings.covariates.columns)}"
+        how = f"the group's coefficient in a linear model with {in_words(describe_covariates(findings.covariates))}"
     else:
         how = "t tests for unequal variances (Welch, 1947)"
     yield (

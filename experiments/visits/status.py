@@ -149,9 +149,11 @@ def _count_by_arm(label: str, entries: Sequence[RosterEntry], arms: Sequence[str
 def _count_visits_by_arm(study: Study, enrolled: Sequence[Attendance], arms: Sequence[str]) -> list[list[object]]:
     """Make a row for each timepoint, with how many in each arm have done it. An arm without it gets a dash."""
     timepoints_by_arm = {arm: timepoints.visits_of_arm(study, arm) for arm in study.file.arms}
+    all_timepoints = timepoints.visits_of_study(study)
     rows = []
-    for timepoint in timepoints.visits_of_study(study):
-        row: list[object] = [f"Did {timepoint}"]
+    for timepoint in all_timepoints:
+        label = f"Did {timepoint}" if len(all_timepoints) > 1 else "Did the visit"
+        row: list[object] = [label]
         for arm in arms:
             if timepoint in timepoints_by_arm.get(arm, ()):
                 number = timepoints_by_arm[arm].index(timepoint) + 1

@@ -211,6 +211,17 @@ def test_the_plot_of_an_effect_shows_zero_however_far_away_it_is():
     assert ">0</text>" in plot.read_text(encoding="utf-8")
 
 
+@pytest.mark.renders
+def test_groups_that_are_codes_are_plotted_with_their_factor_and_covariates_are_described():
+    cells = design()
+    cells["group"] = cells["group"].map({"control": "no", "dyscalculia": "yes", "dyslexia": "no"})
+    write_experiment('within = "load"\nbetween = "group"\ncovariates = ["age", "site"]', cells)
+    analysis.analyze("data", "out")
+    plots = [plot.read_text(encoding="utf-8") for plot in Path("out/figures").glob("*.svg")]
+    assert any(">group: no</text>" in plot and ">group: yes</text>" in plot for plot in plots)
+    assert "a linear model with age (linear) and site (2 levels)" in text_of("out/report.html")
+
+
 def test_only_takes_some_trials_and_measures_names_another():
     write_experiment(
         'effects = [{ within = "format", only = { carry = 1, load = ["low", "high"] }, measures = "median_rt_ms" }]'
