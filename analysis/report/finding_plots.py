@@ -20,7 +20,7 @@ from analysis.statistics.factors import Factor
 
 MOST_PANELS = 12
 LINES_WIDTH = 0.24  # The share of the distance between two levels over which the lines are set apart.
-LONGEST_CODE = 3  # In characters.
+LONGEST_CODE = 3  # A group's name with no more characters than this is taken for a code.
 _NO_FACTOR = Factor("", "", ("",))
 
 

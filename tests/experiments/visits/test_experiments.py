@@ -131,6 +131,13 @@ def test_an_early_visit_needs_a_reason_which_is_logged_and_stays_out_of_the_repo
     assert "abroad" not in report
 
 
+def test_status_does_not_name_the_timepoint_of_a_study_with_one_visit(cli):
+    Path("study.toml").write_text(f'name = "Once"\nseed = 1\n{ONE_VISIT}', encoding="utf-8")
+    assert cli("study", "study.toml", "--simulate", 2, "--out", "data")[0] == 0
+    assert cli("status", "study.toml")[0] == 0
+    assert ["Did", "the", "visit", "2"] in [line.split() for line in cli.stdout.splitlines()]
+
+
 def test_people_listed_in_advance_are_offered_and_any_other_id_is_questioned(monkeypatch, cli, screen):
     make_lab(study=FORMS_ONLY)
     Path("data").mkdir()
